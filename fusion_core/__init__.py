@@ -1,0 +1,1 @@
+"""Fuse classifiers on a table, and learn honestly whether it helped."""
