@@ -1,14 +1,17 @@
 """A table made ready to learn from: an outcome, features, and the rows that belong together."""
 
+import hashlib
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
-from fusion_core.tables.table import Table
+from fusion_core.tables.table import Table, is_numeric
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 Kind = Literal["numeric", "categorical"]
@@ -59,3 +62,63 @@ class Dataset:
     groups: np.ndarray | None
     units: np.ndarray | None
     findings: tuple[Finding, ...]
+    positive: str | None = None
+    group_column: str | None = None
+
+    @property
+    def rows_read(self) -> int:
+        """The rows of the table, those that were left out included."""
+        return len(self.table.frame)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The rows of each class, in class order."""
+        return dict(zip(self.classes, np.bincount(self.labels, minlength=len(self.classes)).tolist(), strict=True))
+
+    @cached_property
+    def ids(self) -> pd.DataFrame:
+        """The identifier and group columns as text, spelt as in the file."""
+        names = [column.name for column in self.columns if column.role in ("id", "group")]
+        return self.table.text(names).loc[self.features.index]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A SHA-256 digest of everything that training depends on: features, labels, classes and units."""
+        categories = {c.name: [c.levels, c.ordered] for c in self.columns if c.role == "feature" and c.levels}
+        outline = [list(self.features.columns), categories, self.classes, len(self.labels), self.units is None]
+        digest = hashlib.sha256(json.dumps(outline).encode())
+        values = as_matrix(self.features)
+        # NaN and zero each have several bit patterns.
+        digest.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8").tobytes())
+        for numbers in (self.labels, self.units):
+            if numbers is not None:
+                digest.update(numbers.astype("<i8").tobytes())
+        return digest.hexdigest()
+
+
+def as_matrix(features: pd.DataFrame) -> np.ndarray:
+    """Features as floats [rows, columns], with a category as the position of its level and NaN where missing."""
+    numeric = is_numeric(features)
+    values = np.empty(features.shape)
+    values[:, numeric] = features.loc[:, numeric].to_numpy(float)
+    for position in np.flatnonzero(~numeric):
+        codes = features.iloc[:, position].array.codes
+        values[:, position] = np.where(codes < 0, np.nan, codes)
+    return values
+
+
+def inspect(dataset: Dataset) -> dict[str, Any]:
+    """What ``fusion-lab inspect --json`` prints. Counts and means describe the rows in use."""
+    return {
+        "rows": len(dataset.labels),
+        "rows_read": dataset.rows_read,
+        "target": dataset.target,
+        "positive": dataset.positive,
+        "classes": dataset.counts,
+        "groups": None if dataset.groups is None else len(np.unique(dataset.groups)),
+        "columns": [
+            {"name": c.name, "role": c.role, "kind": c.kind, "missing": c.missing, "mean": c.mean}
+            for c in dataset.columns
+        ],
+        "findings": [asdict(finding) for finding in dataset.findings],
+    }

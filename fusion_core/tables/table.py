@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
@@ -28,3 +29,12 @@ class Table:
     options: ReadOptions
     sheets: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    def text(self, names: list[str]) -> pd.DataFrame:
+        """The named columns as text."""
+        return self.frame[names].astype("str")
+
+
+def is_numeric(frame: pd.DataFrame) -> np.ndarray:
+    """Which columns hold floats."""
+    return np.array([dtype.kind == "f" for dtype in frame.dtypes], dtype=bool)
