@@ -1,0 +1,1 @@
+"""Fusion rules, decision templates and diversity: numpy on decision profiles."""

@@ -1,0 +1,76 @@
+"""What a fusion rule is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fusion_core.fusion.supports import normalise
+
+
+def _unchanged(pooled: np.ndarray, size: Any, learned: Any) -> np.ndarray:
+    return pooled
+
+
+def per_member(pooled: np.ndarray, size: Any, learned: Any) -> np.ndarray:
+    """Finish a sum over members as their mean."""
+    return pooled / size
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """A rule in three steps: a term for each member, pooled over the members, then finished.
+
+    A member's term does not depend on the others, so the search can score every subset from one set of terms.
+    """
+
+    terms: Callable[[np.ndarray, Any], np.ndarray]
+    pool: np.ufunc = np.add
+    finish: Callable[[np.ndarray, Any, Any], np.ndarray] = _unchanged
+
+    def __call__(self, profiles: np.ndarray, learned: Any) -> np.ndarray:
+        return self.finish(self.pool.reduce(self.terms(profiles, learned), axis=1), profiles.shape[1], learned)
+
+    def subsets(self, terms: np.ndarray, masks: np.ndarray, learned: Any) -> np.ndarray:
+        """Supports ``[subsets, rows, classes]`` from terms ``[rows, members, classes]`` and masks ``[subsets, members]``."""
+        by_class = np.ascontiguousarray(terms.transpose(2, 1, 0))
+        if self.pool is np.add:
+            pooled = masks.astype(float) @ by_class
+        else:
+            pooled = np.stack([self.pool.reduce(by_class[:, mask], axis=1) for mask in masks], axis=1)
+        return self.finish(np.moveaxis(pooled, 0, -1), masks.sum(axis=1)[:, None, None], learned)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One entry of the catalogue of rules.
+
+    ``combine(profiles, learned)`` gives supports ``[rows, classes]``; ``learn(profiles, labels)`` gives ``learned``.
+    ``working(profile, learned, k)`` spells out the support of class ``k`` for one profile ``[members, classes]``.
+    """
+
+    key: str
+    label: str
+    explanation: str
+    combine: Callable[[np.ndarray, Any], np.ndarray]
+    working: Callable[[np.ndarray, Any, int], str]
+    learn: Callable[[np.ndarray, np.ndarray], Any] | None = None
+    to_scores: Callable[[np.ndarray], np.ndarray] = normalise
+    default: bool = False
+    probability: bool = False  # its scores can be read as risks without calibration
+    templates: bool = False  # it can work on crisp votes too
+    same_labels_as: str | None = None
+    # For a rule that memorises its training rows: which profiles it has met before.
+    seen: Callable[[np.ndarray, Any], np.ndarray] | None = None
+
+
+def number(value: float) -> str:
+    """A number short enough to redo by hand, and never a false zero."""
+    if value != 0 and abs(value) < 0.001:
+        return f"{value:.1e}"
+    return f"{value:.3f}".rstrip("0").rstrip(".")
+
+
+def joined(values: Sequence[float] | np.ndarray, sign: str) -> str:
+    return sign.join(f"({number(value)})" if value < 0 else number(value) for value in values)

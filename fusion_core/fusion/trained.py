@@ -1,0 +1,216 @@
+"""Rules that learn how far to trust each member (Kuncheva, Combining Pattern Classifiers, 2004 and 2014)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+from sklearn.linear_model import LogisticRegression
+
+from fusion_core.fusion.rule import Pooled, Rule, joined, number
+from fusion_core.fusion.supports import decide, harden, normalise, softmax
+
+BLEND_STEPS = 25
+BLEND_SHRINKAGE = 300  # with this many training rows, the weights are half learned and half equal
+
+
+def smoothed_accuracies(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each member's accuracy with one more right and one more wrong, so never 0 or 1."""
+    return ((decide(profiles) == labels[:, None]).sum(axis=0) + 1) / (len(labels) + 2)
+
+
+def vote_weights(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Log odds of being right, zero at chance level and negative below it."""
+    accuracy = smoothed_accuracies(profiles, labels)
+    return np.log(accuracy / (1 - accuracy)) + np.log(profiles.shape[-1] - 1)
+
+
+def _weighted_working(profile: np.ndarray, weights: np.ndarray, k: int) -> str:
+    voters = weights[decide(profile) == k]
+    return f"weights of its voters {joined(voters, ' + ')}" if len(voters) else "no classifier votes for it"
+
+
+@dataclass(frozen=True, eq=False)
+class _Likelihoods:
+    priors: np.ndarray
+    of_vote: np.ndarray  # [members, vote, true class]
+
+    @classmethod
+    def fit(cls, profiles: np.ndarray, labels: np.ndarray) -> "_Likelihoods":
+        classes = profiles.shape[-1]
+        truth = np.eye(classes)[labels]
+        counts = np.tensordot(harden(profiles), truth, axes=(0, 0))
+        return cls(truth.mean(axis=0), (counts + 1 / classes) / (truth.sum(axis=0) + 1))
+
+    def of(self, profiles: np.ndarray) -> np.ndarray:
+        return self.of_vote[np.arange(profiles.shape[-2]), decide(profiles)]
+
+
+def _bayes_working(profile: np.ndarray, learned: _Likelihoods, k: int) -> str:
+    likelihoods = learned.of(profile)
+    products = learned.priors * likelihoods.prod(axis=0)
+    return (
+        f"prior {number(learned.priors[k])} × chances of these votes {joined(likelihoods[:, k], ' × ')} = "
+        f"{number(products[k])}; as a share of all classes, {number(products[k])} / ({joined(products, ' + ')})"
+    )
+
+
+def _vote_patterns(profiles: np.ndarray) -> np.ndarray:
+    votes = np.ascontiguousarray(decide(profiles))
+    return votes.view(f"V{votes.shape[1] * votes.itemsize}").ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class _Behaviour:
+    patterns: np.ndarray
+    counts: np.ndarray  # [patterns, classes]
+
+    @classmethod
+    def fit(cls, profiles: np.ndarray, labels: np.ndarray) -> "_Behaviour":
+        patterns, which = np.unique(_vote_patterns(profiles), return_inverse=True)
+        counts = np.zeros((len(patterns), profiles.shape[-1]))
+        np.add.at(counts, (which, labels), 1)
+        return cls(patterns, counts)
+
+    def of(self, profiles: np.ndarray) -> np.ndarray:
+        """Class counts of the training rows with the same votes; all zero for a pattern never seen."""
+        patterns = _vote_patterns(profiles)
+        nearest = np.searchsorted(self.patterns, patterns).clip(max=len(self.patterns) - 1)
+        return self.counts[nearest] * (self.patterns[nearest] == patterns)[:, None]
+
+
+def _bks(profiles: np.ndarray, learned: _Behaviour) -> np.ndarray:
+    counts = learned.of(profiles)
+    return normalise(np.where(counts.any(axis=1, keepdims=True), counts, harden(profiles).sum(axis=1)))
+
+
+def _bks_working(profile: np.ndarray, learned: _Behaviour, k: int) -> str:
+    counts = learned.of(profile[None])[0]
+    if not counts.any():
+        return f"no training row had these votes, so count votes: {harden(profile)[:, k].sum():.0f} / {len(profile)}"
+    return f"its share of the training rows with these very votes, {counts[k]:.0f} / {counts.sum():.0f}"
+
+
+def sugeno_lambda(densities: np.ndarray) -> float:
+    """The root other than 0 of 1 + λ = Π(1 + λ g), which makes the measure of the whole pool 1."""
+    excess = densities.sum() - 1
+    if len(densities) < 2 or abs(excess) < 1e-12:
+        return 0.0
+
+    def gap(root: float) -> float:
+        return (np.expm1(np.log1p(root * densities).sum()) - root) / root if root else excess
+
+    if excess > 0:
+        return float(brentq(gap, -1, 0, xtol=1e-15))
+    high = 1.0
+    while gap(high) < 0:
+        high *= 2
+    return float(brentq(gap, 0, high, xtol=1e-15))
+
+
+def _sugeno_steps(profiles: np.ndarray, learned: tuple[np.ndarray, float]) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's supports from the highest down, and the measure of the members passed so far."""
+    densities, root = learned
+    order = np.argsort(-profiles, axis=1, kind="stable")
+    measure = densities[order]
+    for step in range(1, len(densities)):
+        measure[:, step] += measure[:, step - 1] * (1 + root * measure[:, step])
+    return np.take_along_axis(profiles, order, axis=1), measure
+
+
+def _fit_sugeno(profiles: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
+    densities = smoothed_accuracies(profiles, labels)
+    return densities, sugeno_lambda(densities)
+
+
+def _sugeno_working(profile: np.ndarray, learned: tuple[np.ndarray, float], k: int) -> str:
+    supports, measure = (part[0, :, k] for part in _sugeno_steps(profile[None], learned))
+    pairs = ", ".join(f"min({number(a)}, {number(b)})" for a, b in zip(supports, measure, strict=True))
+    return f"each support from the highest down, capped by the trust gathered so far: max({pairs})"
+
+
+def _flat(profiles: np.ndarray) -> np.ndarray:
+    return profiles.reshape(len(profiles), -1)
+
+
+def _stacking_working(profile: np.ndarray, model: Any, k: int) -> str:
+    two = len(model.coef_) == 1
+    sign, row = (2 * k - 1, 0) if two else (1, k)
+    weights, intercept = sign * model.coef_[row], sign * model.intercept_[row]
+    terms = " + ".join(joined([w, cell], " × ") for w, cell in zip(weights, profile.ravel(), strict=True))
+    share = "1 / (1 + exp(−z))" if two else "exp(z) as a share of all classes"
+    return f"z = {number(intercept)} + {terms} = {number(intercept + weights @ profile.ravel())}; {share}"
+
+
+def blend_weights(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Greedy ensemble selection on the Brier score (Caruana et al., 2004), shrunk towards equal weights."""
+    rows, members, classes = profiles.shape
+    errors = (profiles - np.eye(classes)[labels][:, None]).transpose(1, 0, 2).reshape(members, -1)
+    products = errors @ errors.T
+    picks = np.zeros(members)
+    for _ in range(BLEND_STEPS):
+        picks[np.argmin(2 * products @ picks + products.diagonal())] += 1
+    trust = rows / (rows + BLEND_SHRINKAGE)
+    return trust * picks / BLEND_STEPS + (1 - trust) / members
+
+
+TRAINED_RULES = (
+    Rule(
+        "weighted_majority",
+        "Weighted vote",
+        "A vote counts for more when its classifier was more often right on the training rows.",
+        Pooled(lambda profiles, weights: harden(profiles) * weights[:, None]),
+        _weighted_working,
+        vote_weights,
+        to_scores=softmax,
+    ),
+    Rule(
+        "naive_bayes",
+        "Naive Bayes of votes",
+        "Each vote is evidence, weighed by how often that classifier casts it for each true class.",
+        Pooled(
+            lambda profiles, learned: np.log(learned.of(profiles)),
+            finish=lambda pooled, size, learned: softmax(pooled + np.log(learned.priors)),
+        ),
+        _bayes_working,
+        _Likelihoods.fit,
+    ),
+    Rule(
+        "bks",
+        "Vote look-up (BKS)",
+        "Behaviour-knowledge space: look up what the truth was on training rows that got exactly these votes.",
+        _bks,
+        _bks_working,
+        _Behaviour.fit,
+        seen=lambda profiles, learned: learned.of(profiles).any(axis=1),
+    ),
+    Rule(
+        "sugeno",
+        "Sugeno integral",
+        "The highest support on which a trustworthy enough group of classifiers agrees.",
+        lambda profiles, learned: np.minimum(*_sugeno_steps(profiles, learned)).max(axis=1),
+        _sugeno_working,
+        _fit_sugeno,
+    ),
+    Rule(
+        "stacking",
+        "Stacking",
+        "A logistic regression learns to predict the outcome from the classifiers' supports.",
+        lambda profiles, model: model.predict_proba(_flat(profiles)),
+        _stacking_working,
+        lambda profiles, labels: LogisticRegression(max_iter=1000).fit(_flat(profiles), labels),
+        probability=True,
+    ),
+    Rule(
+        "blend",
+        "Blend",
+        "A weighted average that leans towards the classifiers that worked well together on the training rows.",
+        lambda profiles, weights: weights @ profiles,
+        lambda profile, weights, k: " + ".join(
+            joined(pair, " × ") for pair in np.column_stack([weights, profile[:, k]])
+        ),
+        blend_weights,
+        default=True,
+        probability=True,
+    ),
+)

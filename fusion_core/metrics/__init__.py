@@ -1,0 +1,1 @@
+"""Measures, curves and intervals: numpy on scores."""

@@ -1,0 +1,69 @@
+"""95% intervals and tests."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtr, expit, logit, ndtr, ndtri
+
+Z = float(ndtri(0.975))
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval. NaN stands for undefined."""
+
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+
+    def text(self, digits: int = 3, sign: str = "") -> str:
+        if np.isnan(self.value):
+            return "undefined"
+        value, low, high = (f"{part:{sign}.{digits}f}".replace("-", "−") for part in self)
+        return value if np.isnan(self.low) else f"{value} ({low} to {high})"
+
+
+def wilson(share: float, count: float) -> Estimate:
+    """Wilson's score interval for a share of ``count`` trials."""
+    if count <= 0 or np.isnan(share):
+        return Estimate(np.nan)
+    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    half = Z * np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    return Estimate(share, min(share, max(0.0, float(centre - half))), max(share, min(1.0, float(centre + half))))
+
+
+def auc_interval(area: float, variance: float, smallest_class: int, on_logit_scale: bool) -> Estimate:
+    """An AUC's interval. Perfect or constant scores have no variance, so they get Wilson's on the smallest class."""
+    if np.isnan(area) or np.isnan(variance):
+        return Estimate(area)
+    if variance < 1e-20 or not 1e-12 < area < 1 - 1e-12:
+        return wilson(area, smallest_class)
+    half = Z * float(np.sqrt(variance))
+    if not on_logit_scale:
+        return Estimate(area, max(0.0, area - half), min(1.0, area + half))
+    low, high = expit(logit(area) + np.array([-half, half]) / (area * (1 - area)))
+    return Estimate(area, float(low), float(high))
+
+
+def normal_test(difference: float, variance: float) -> tuple[Estimate, float]:
+    """A difference with its interval, and the two-sided p. Without any variance there is no interval to give."""
+    if np.isnan(difference) or np.isnan(variance):
+        return Estimate(difference), np.nan
+    if variance < 1e-20:
+        return (Estimate(0.0), 1.0) if abs(difference) < 1e-12 else (Estimate(difference), np.nan)
+    error = float(np.sqrt(variance))
+    return Estimate(difference, difference - Z * error, difference + Z * error), float(
+        2 * ndtr(-abs(difference) / error)
+    )
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p for the rows on which just one of two fixed classifiers is right."""
+    return min(1.0, float(2 * bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Holm's adjustment of a family of p-values. Undefined ones stay undefined and are not counted."""
+    adjusted = np.full(len(p_values), np.nan)
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted

@@ -1,0 +1,1 @@
+"""Members, splits, and the only loop that fits members."""

@@ -1,0 +1,320 @@
+"""The catalogue of base classifiers, and a member: one of them with its settings."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from fusion_core.findings import FusionError, unknown
+from fusion_core.training.preparation import Preparation, Unprepared, Unscaled
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One setting of a kind: a number within ``limits``, or one of ``choices``. Tuning tries the ``grid``."""
+
+    key: str
+    label: str
+    explanation: str
+    default: Any
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    grid: tuple[Any, ...] = ()
+
+    def checked(self, value: Any) -> Any:
+        if self.limits is None:
+            if value not in self.choices:
+                raise unknown(f"choice of {self.key}", str(value), self.choices)
+            return value
+        low, high = self.limits
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            number = np.nan
+        whole = isinstance(self.default, int)
+        if not low <= number <= high or (whole and not number.is_integer()):
+            wanted = "a whole number" if whole else "a number"
+            raise FusionError(f'The setting "{self.key}" must be {wanted} from {low:g} to {high:g}, not "{value}".')
+        return int(number) if whole else number
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One entry of the catalogue. ``build(settings, shape)`` makes an estimator for a training matrix of that shape."""
+
+    key: str
+    label: str
+    explanation: str
+    build: Callable[[Settings, tuple[int, int]], Any]
+    options: tuple[Option, ...] = ()
+    default: bool = False
+    out_of_bag: bool = False  # its out-of-bag supports can stand in for inner profiles
+    most_rows: int | None = None  # beyond this it learns from a random sample of the training rows
+    preparation: type[Preparation] = Preparation
+    cost: tuple[float, float] = (0.003, 0.05)  # rough seconds a fit, and more for each million cells
+
+
+def _strength(*grid: float) -> Option:
+    text = "How hard it tries to fit every training row: small is smooth, large is tight."
+    return Option("C", "C", text, 1.0, (0.001, 1000), grid=grid)
+
+
+def _trees() -> tuple[Option, ...]:
+    return (
+        Option("trees", "Trees", "How many trees vote.", 100, (30, 1000)),
+        Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 1, (1, 100), grid=(1, 3, 10)),
+    )
+
+
+def _svm(settings: Settings, **kernel: Any) -> SVC:
+    return SVC(C=settings["C"], max_iter=1_000_000, **kernel)
+
+
+class _GivenScore(ClassifierMixin, BaseEstimator):
+    """Passes on a column that already holds the probability of the positive class."""
+
+    def fit(self, values: np.ndarray, labels: np.ndarray) -> "_GivenScore":
+        self.classes_ = np.array([0, 1])
+        return self
+
+    def predict_proba(self, values: np.ndarray) -> np.ndarray:
+        return np.column_stack([values[:, 0], 1 - values[:, 0]])
+
+
+KINDS = {
+    kind.key: kind
+    for kind in (
+        Kind(
+            "logistic",
+            "Logistic regression",
+            "Adds up weighted columns and turns the sum into a probability: the usual clinical model.",
+            lambda s, shape: LogisticRegression(C=s["C"], max_iter=1000),
+            (_strength(0.01, 0.1, 1.0, 10.0),),
+            default=True,
+            cost=(0.005, 0.2),
+        ),
+        Kind(
+            "svm_linear",
+            "Linear SVM",
+            "A support vector machine: the flat boundary with the widest margin between the classes.",
+            lambda s, shape: _svm(s, kernel="linear"),
+            (_strength(0.01, 0.1, 1.0, 10.0),),
+            most_rows=4000,
+            cost=(0.003, 8),
+        ),
+        Kind(
+            "svm_poly",
+            "Polynomial SVM",
+            "A support vector machine whose boundary is curved by the kernel (x·x′ + 1)^d.",
+            lambda s, shape: _svm(s, kernel="poly", degree=s["degree"], gamma=1.0, coef0=1.0),
+            (_strength(0.01, 0.1, 1.0), Option("degree", "Degree d", "How curved the boundary may be.", 2, (1, 5))),
+            most_rows=2000,
+            cost=(0.003, 20),
+        ),
+        Kind(
+            "svm_rbf",
+            "RBF SVM",
+            "A support vector machine that follows any smooth boundary, by the likeness of nearby rows.",
+            lambda s, shape: _svm(s, kernel="rbf", gamma=1 / (shape[1] * s["width"] ** 2)),
+            (
+                _strength(0.3, 1.0, 10.0),
+                Option(
+                    "width", "Kernel width", "How far a row's influence reaches.", 1.0, (0.05, 20), grid=(0.5, 1.0, 2.0)
+                ),
+            ),
+            default=True,
+            most_rows=4000,
+            cost=(0.003, 8),
+        ),
+        Kind(
+            "knn",
+            "k nearest neighbours",
+            "The k most similar training rows vote.",
+            lambda s, shape: KNeighborsClassifier(
+                min(s["k"], max(1, shape[0] - 1)), weights="distance" if s["vote"] == "distance" else "uniform"
+            ),
+            (
+                Option("k", "k", "How many neighbours vote.", 15, (1, 200), grid=(3, 7, 15, 31)),
+                Option(
+                    "vote", "Vote", "Plain, or nearer neighbours count more.", "plain", choices=("plain", "distance")
+                ),
+            ),
+            default=True,
+            most_rows=20_000,
+            cost=(0.003, 3),
+        ),
+        Kind(
+            "tree",
+            "Decision tree",
+            "Asks a series of yes-or-no questions about single columns.",
+            lambda s, shape: DecisionTreeClassifier(
+                criterion=s["criterion"], max_depth=s["depth"], min_samples_leaf=s["leaf"]
+            ),
+            (
+                Option(
+                    "criterion", "Split by", "How a question's worth is judged.", "entropy", choices=("entropy", "gini")
+                ),
+                Option("depth", "Depth", "The most questions in a row.", 4, (1, 30), grid=(2, 3, 4, 6, 10)),
+                Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 5, (1, 100)),
+            ),
+            default=True,
+            cost=(0.002, 0.6),
+        ),
+        Kind(
+            "gaussian_nb",
+            "Gaussian naive Bayes",
+            "Treats each column as a separate bell curve in each class.",
+            lambda s, shape: GaussianNB(var_smoothing=1e-3),
+        ),
+        Kind(
+            "lda",
+            "Linear discriminant",
+            "LDA: the classes as bell-shaped clouds of one shared shape, with a flat boundary between them.",
+            lambda s, shape: (
+                LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+                if shape[1] <= 1000
+                else LinearDiscriminantAnalysis()
+            ),
+            default=True,
+            cost=(0.005, 0.2),
+        ),
+        Kind(
+            "forest",
+            "Random forest",
+            "Many trees, each grown on a random draw of the rows and columns.",
+            lambda s, shape: RandomForestClassifier(s["trees"], min_samples_leaf=s["leaf"]),
+            _trees(),
+            default=True,
+            out_of_bag=True,
+            most_rows=20_000,
+            cost=(0.12, 25),
+        ),
+        Kind(
+            "extra_trees",
+            "Extra trees",
+            "A forest whose cut points are drawn at random, which makes it smoother.",
+            lambda s, shape: ExtraTreesClassifier(s["trees"], min_samples_leaf=s["leaf"], bootstrap=True),
+            _trees(),
+            default=True,
+            out_of_bag=True,
+            most_rows=20_000,
+            cost=(0.12, 6),
+        ),
+        Kind(
+            "boosting",
+            "Gradient boosting",
+            "Small trees added one after another, each correcting the ones before.",
+            lambda s, shape: HistGradientBoostingClassifier(
+                max_iter=s["rounds"],
+                max_depth=s["depth"],
+                min_samples_leaf=max(1, min(20, shape[0] // 10)),
+                early_stopping=False,
+            ),
+            (
+                Option("rounds", "Rounds", "How many trees are added.", 60, (10, 1000)),
+                Option("depth", "Depth", "The most questions in a row in each tree.", 3, (1, 12), grid=(1, 3, 6)),
+            ),
+            cost=(0.06, 1),
+        ),
+        Kind(
+            "mlp",
+            "Neural network",
+            "A small network with one hidden layer.",
+            lambda s, shape: MLPClassifier((s["units"],), alpha=s["penalty"], solver="lbfgs", max_iter=100),
+            (
+                Option("units", "Hidden units", "The size of the hidden layer.", 16, (2, 256)),
+                Option(
+                    "penalty",
+                    "Penalty",
+                    "Larger keeps the network smoother.",
+                    3.0,
+                    (0.0001, 100),
+                    grid=(0.3, 3.0, 10.0),
+                ),
+            ),
+            most_rows=20_000,
+            cost=(0.04, 3),
+        ),
+    )
+}
+DEFAULT_MEMBERS = tuple(key for key, kind in KINDS.items() if kind.default)
+CLINICAL_BASELINE = "logistic"
+
+GIVEN = Kind(
+    "given", "Existing score", "A column of probabilities.", lambda s, shape: _GivenScore(), preparation=Unprepared
+)
+CUSTOM = Kind("custom", "Own classifier", "An estimator.", lambda s, shape: clone(s["estimator"]), preparation=Unscaled)
+PIPELINE = replace(CUSTOM, key="pipeline", preparation=Unprepared)
+_UNLISTED = {kind.key: kind for kind in (GIVEN, CUSTOM, PIPELINE)}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A base classifier in a pool: its kind, changed settings, and optionally its own columns.
+
+    ``name`` tells two of one kind apart and defaults to the kind. With ``tune``, the kind's main settings are chosen
+    on the inner profiles of each split.
+
+    >>> Member("knn", {"k": 3}, name="knn_3").label
+    'k nearest neighbours 3'
+    """
+
+    kind: str
+    settings: Settings = field(default_factory=dict)
+    name: str = ""
+    columns: tuple[str, ...] | None = None
+    tune: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or self.kind)
+        if self.columns is not None:
+            object.__setattr__(self, "columns", tuple(self.columns))
+        if self.entry not in (CUSTOM, PIPELINE):
+            options = {option.key: option for option in self.entry.options}
+            for key in self.settings.keys() - options.keys():
+                raise unknown(f"setting of {self.kind} called", key, options)
+            settings = {key: option.checked(self.settings.get(key, option.default)) for key, option in options.items()}
+            object.__setattr__(self, "settings", settings)
+
+    @property
+    def entry(self) -> Kind:
+        if self.kind not in KINDS and self.kind not in _UNLISTED:
+            raise unknown("base classifier", self.kind, KINDS)
+        return KINDS.get(self.kind) or _UNLISTED[self.kind]
+
+    @property
+    def label(self) -> str:
+        if self.kind in KINDS and self.name.startswith(self.kind):
+            return self.entry.label + self.name.removeprefix(self.kind).replace("_", " ")
+        return self.name
+
+    @property
+    def candidates(self) -> list[Settings]:
+        """The settings to try: one, or with tuning every combination of the grids."""
+        grids = {option.key: option.grid for option in self.entry.options if self.tune and option.grid}
+        return [{**self.settings, **dict(zip(grids, values, strict=True))} for values in product(*grids.values())]
+
+    def estimator(self, shape: tuple[int, int], seed: int = 0, settings: Settings | None = None) -> Any:
+        """An unfitted scikit-learn estimator for a training matrix of ``shape``."""
+        estimator = self.entry.build(self.settings if settings is None else settings, shape)
+        if self.entry in (CUSTOM, PIPELINE):
+            unseeded = [
+                key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
+            ]
+            estimator.set_params(**dict.fromkeys(unseeded, seed))
+        elif hasattr(estimator, "random_state"):
+            estimator.random_state = seed
+        return estimator

@@ -1,0 +1,59 @@
+"""Members fitted for use on new rows, with the inner profiles from which a rule can learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.findings import FusionError
+from fusion_core.profiles import Layout
+from fusion_core.training.fitting import Model
+from fusion_core.training.loop import Problem, fit_members
+from fusion_core.training.members import Member
+from fusion_core.training.preparation import Features
+from fusion_core.training.splits import INNER_FOLDS, assign_folds
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """``inner`` is ``[training rows, members, classes]``. ``failed`` says why each dropped member failed."""
+
+    models: dict[str, Model]
+    layout: Layout
+    inner: np.ndarray
+    failed: dict[str, str]
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        members: Sequence[Member],
+        layout: Layout | None = None,
+        workers: Workers = IN_PROCESS,
+        progress: Progress = no_progress,
+    ) -> "Pool":
+        """Fit on the training rows of ``layout``, or on all rows."""
+        if layout is None:
+            rows = np.arange(len(problem.labels))
+            units = rows if problem.units is None else problem.units
+            inner_fold = assign_folds(problem.labels, units, INNER_FOLDS, np.random.default_rng(problem.seed))
+            layout = Layout(0, 0, rows, rows[:0], inner_fold)
+        fits = fit_members(problem, [layout], members, workers, progress, keep=True)
+        failed = {name: fit.error for name, fit in fits.items() if fit.error}
+        fits = {name: fit for name, fit in fits.items() if name not in failed}
+        if not fits:
+            raise all_failed(failed)
+        inner = np.stack([fit.inner[0] for fit in fits.values()], axis=1)
+        return cls({name: fit.models[0] for name, fit in fits.items()}, layout, inner, failed)
+
+    def profiles(self, features: Features) -> np.ndarray:
+        """Decision profiles ``[rows, members, classes]`` of new rows."""
+        preparations = {id(model.preparation): model.preparation for model in self.models.values()}
+        matrices = {key: preparation.transform(features) for key, preparation in preparations.items()}
+        return np.stack([model.supports(matrices[id(model.preparation)]) for model in self.models.values()], axis=1)
+
+
+def all_failed(errors: dict[str, str]) -> FusionError:
+    reasons = "; ".join(f"{name}: {error}" for name, error in errors.items())
+    return FusionError(f"No base classifier could be trained on this table ({reasons}). Check the feature columns.")

@@ -1,0 +1,150 @@
+"""Where tasks run: in this process, in a bounded pool of processes, or on a Dask cluster."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from fusion_core.findings import FusionError
+
+# Called with the tasks done and their total, several times a second. It cancels the work by raising.
+Progress = Callable[[int, int], None]
+
+_TRIES = 3
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def no_progress(done: int, total: int) -> None:
+    """For callers that do not watch."""
+
+
+class Workers:
+    """Runs tasks one after another in this process."""
+
+    size = 1
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any], total: int, progress: Progress) -> list[Any]:
+        """``function`` of each task, in the order of the tasks, which are drawn only as they are needed."""
+        results = []
+        progress(0, total)
+        for task in tasks:
+            results.append(function(task))
+            progress(len(results), total)
+        return results
+
+    def close(self) -> None:
+        """Release whatever the workers hold."""
+
+
+IN_PROCESS = Workers()
+
+
+class SharedWorkers(Workers):
+    """An executor that several threads use at once. They take turns, one task each, so a long job starves nobody.
+
+    The queue stays here, never in the executor: a cancelled job just stops submitting, and a broken executor loses
+    only the few tasks in flight, which are run again.
+    """
+
+    def __init__(self, start: Callable[[], Executor], size: int) -> None:
+        self.size, self._start, self._executor = size, start, start()
+        self._changed, self._restarting = threading.Condition(), threading.Lock()
+        self._turns: deque[object] = deque()
+        self._in_flight = 0
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any], total: int, progress: Progress) -> list[Any]:
+        ticket, source = object(), ((index, task, 1) for index, task in enumerate(tasks))
+        waiting: deque[tuple[int, Any, int]] = deque()
+        running: dict[Future, tuple[int, Any, int]] = {}
+        results: dict[int, Any] = {}
+        try:
+            while len(results) < total:
+                progress(len(results), total)
+                if not waiting:
+                    waiting.extend(islice(source, 1))
+                if self._await_turn(ticket, bool(waiting), running):
+                    entry = waiting.popleft()
+                    running[self._submit(function, entry[1])] = entry
+                for future in [future for future in running if future.done()]:
+                    index, task, tries = running.pop(future)
+                    if not isinstance(future.exception(), BrokenExecutor):
+                        results[index] = future.result()
+                    elif tries < _TRIES:
+                        waiting.append((index, task, tries + 1))
+                    else:
+                        raise FusionError("Training kept dying, perhaps for want of memory. Try fewer columns or rows.")
+        finally:
+            with self._changed:
+                if ticket in self._turns:
+                    self._turns.remove(ticket)
+                self._changed.notify_all()
+        progress(total, total)
+        return [results[index] for index in range(total)]
+
+    def _await_turn(self, ticket: object, wanted: bool, running: Iterable[Future]) -> bool:
+        with self._changed:
+            if wanted and ticket not in self._turns:
+                self._turns.append(ticket)
+            if wanted and self._turns[0] is ticket and self._in_flight <= self.size:  # one spare keeps workers fed
+                self._turns.popleft()
+                self._in_flight += 1
+                self._changed.notify_all()
+                return True
+            if not any(future.done() for future in running):
+                self._changed.wait(0.2)
+            return False
+
+    def _submit(self, function: Callable[[Any], Any], task: Any) -> Future:
+        with self._restarting:
+            try:
+                future = self._executor.submit(function, task)
+            except Exception as error:  # handed to the caller through the future, so that the turn is given back
+                future = Future()
+                future.set_exception(error)
+                if isinstance(error, BrokenExecutor):
+                    self._executor.shutdown(wait=False)
+                    self._executor = self._start()
+        future.add_done_callback(self._finished)
+        return future
+
+    def _finished(self, future: Future) -> None:
+        with self._changed:
+            self._in_flight -= 1
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        self._executor.shutdown()
+
+
+def _warm_up() -> None:
+    import_module("fusion_core.training.fitting")
+
+
+def process_pool(size: int) -> SharedWorkers:
+    """``size`` local processes, which start loading scikit-learn at once."""
+
+    def start() -> Executor:
+        executor = ProcessPoolExecutor(size, env=_ONE_THREAD, initializer=_warm_up)
+        executor.submit(_warm_up)
+        return executor
+
+    return SharedWorkers(start, size)
+
+
+def cluster(address: str) -> SharedWorkers:
+    """The workers of the Dask scheduler at ``address``."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise FusionError('--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+        client.wait_for_workers(1, timeout=30)
+    except (OSError, ValueError) as error:
+        raise FusionError(f"No Dask scheduler with a worker answered at {address}: {error}") from None
+    return SharedWorkers(lambda: client.get_executor(pure=False), sum(client.nthreads().values()))
