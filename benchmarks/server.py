@@ -1,0 +1,81 @@
+"""A real dashboard on loopback, and a browser to drive it: for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: psutil.Process
+    log: Path
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command: list[str], log: Path, port: int | None = None) -> Iterator[psutil.Process]:
+    """Run a command, wait until it listens on ``port``, and afterwards end it with its children."""
+    with log.open("w") as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        deadline = time.monotonic() + 90
+        while port is not None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+                break
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{command} did not start:\n{log.read_text()}")
+            time.sleep(0.05)
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for member in (*process.children(recursive=True), process):
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
+        process.wait()
+
+
+@contextmanager
+def dashboard(*flags: str) -> Iterator[Server]:
+    """A cold ``fusion-lab`` on a free port."""
+    port = free_port()
+    command = [sys.executable, "-m", "fusion_core.cli", "--port", str(port), "--no-browser", *flags]
+    with TemporaryDirectory() as folder, running(command, log := Path(folder, "log"), port) as process:
+        yield Server(f"http://127.0.0.1:{port}", process, log)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The browser named by CHROMIUM, or one on the PATH, or Playwright's own."""
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield browser
+        browser.close()
+
+
+def settle(page: Page) -> None:
+    """Wait until the page's script has finished and stayed finished, then fail on any traceback."""
+    idle = page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    page.locator("h1").first.wait_for(timeout=90_000)
+    for _ in range(2):
+        page.wait_for_timeout(250)
+        idle.wait_for(timeout=90_000)
+    for traceback in page.locator('[data-testid="stException"]').all_inner_texts():
+        raise AssertionError(traceback)

@@ -1,0 +1,1 @@
+"""What leaves the program: CSV, the workbook, the report and the script."""

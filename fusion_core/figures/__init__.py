@@ -1,0 +1,1 @@
+"""Plotly figures in one theme. They take tables and compute nothing."""

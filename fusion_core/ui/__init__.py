@@ -1,0 +1,1 @@
+"""The Streamlit shell, each visitor's state, background jobs and shared widgets."""

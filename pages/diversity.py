@@ -1,0 +1,3 @@
+from fusion_core.ui.shell import ensure
+
+ensure()
