@@ -1,19 +1,54 @@
 """From bytes to a typed Table to a Dataset, with the checks for leaks and limits."""
 
-from fusion_core.tables.dataset import Choices, Column, Dataset, inspect
+from fusion_core.tables.dataset import Choices, Column, Dataset, Kind, Role, inspect
+from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
+from fusion_core.tables.new_rows import NewRows, new_rows_from_values, read_new_rows
+from fusion_core.tables.outcome import outcome_candidates, outcome_classes
+from fusion_core.tables.packing import pack_dataset, unpack_dataset
 from fusion_core.tables.preparing import make_dataset
-from fusion_core.tables.reading import read_path, read_table, table_from_frame
+from fusion_core.tables.reading import describe_reading, read_bytes, read_path, read_table, table_from_frame
+from fusion_core.tables.summaries import (
+    characteristics,
+    column_overview,
+    feature_by_class,
+    row_map,
+    score_columns,
+    subgroups,
+)
 from fusion_core.tables.table import ReadOptions, Table
 
 __all__ = [
+    "MAX_BYTES",
+    "MAX_CELLS",
+    "MAX_CLASSES",
+    "MAX_COLUMNS",
+    "MAX_ROWS",
+    "MAX_UNPACKED_BYTES",
     "Choices",
     "Column",
     "Dataset",
+    "Kind",
+    "NewRows",
     "ReadOptions",
+    "Role",
     "Table",
+    "characteristics",
+    "column_overview",
+    "describe_reading",
+    "feature_by_class",
     "inspect",
     "make_dataset",
+    "new_rows_from_values",
+    "outcome_candidates",
+    "outcome_classes",
+    "pack_dataset",
+    "read_bytes",
+    "read_new_rows",
     "read_path",
     "read_table",
+    "row_map",
+    "score_columns",
+    "subgroups",
     "table_from_frame",
+    "unpack_dataset",
 ]

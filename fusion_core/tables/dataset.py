@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
-from fusion_core.tables.table import Table, is_numeric
+from fusion_core.tables.table import Table, assemble, is_numeric
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 Kind = Literal["numeric", "categorical"]
@@ -50,6 +50,8 @@ class Dataset:
     ``features`` holds float64 and category columns, indexed by row number in the file. ``labels`` index
     ``classes``, whose first is the positive one when there are two. ``groups`` numbers the patients. ``units``
     numbers what a split must keep together (patients and copied rows), and is None when every row stands alone.
+    ``class_of`` gives the label for each of the outcome's values before merging, and -1 for those left out.
+    ``group_by_stem`` says that patients are the group column's values without their final counter.
     """
 
     table: Table
@@ -64,6 +66,8 @@ class Dataset:
     findings: tuple[Finding, ...]
     positive: str | None = None
     group_column: str | None = None
+    group_by_stem: bool = False
+    class_of: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def rows_read(self) -> int:
@@ -101,10 +105,27 @@ def as_matrix(features: pd.DataFrame) -> np.ndarray:
     numeric = is_numeric(features)
     values = np.empty(features.shape)
     values[:, numeric] = features.loc[:, numeric].to_numpy(float)
-    for position in np.flatnonzero(~numeric):
-        codes = features.iloc[:, position].array.codes
-        values[:, position] = np.where(codes < 0, np.nan, codes)
+    for position, (_, column) in zip(np.flatnonzero(~numeric), features.loc[:, ~numeric].items(), strict=True):
+        values[:, position] = np.where(column.array.codes < 0, np.nan, column.array.codes)
     return values
+
+
+def as_features(values: np.ndarray, columns: Sequence[Column], index: Any) -> pd.DataFrame:
+    """The inverse of ``as_matrix``."""
+
+    @cache
+    def dtype(levels: tuple[str, ...], ordered: bool) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(levels, dtype="str"), ordered)
+
+    categories = {
+        position: pd.Categorical.from_codes(
+            np.where(np.isnan(values[:, position]), -1, values[:, position]).astype(int),
+            dtype=dtype(column.levels, column.ordered),
+        )
+        for position, column in enumerate(columns)
+        if column.kind == "categorical"
+    }
+    return assemble([column.name for column in columns], index, values, categories)
 
 
 def inspect(dataset: Dataset) -> dict[str, Any]:

@@ -1,11 +1,14 @@
 """A file after reading: typed columns, and what was assumed to get them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
+from fusion_core.tables.spelling import number_text
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,22 @@ class ReadOptions:
     encoding: str | None = None
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What the file itself says of its columns, in the formats that can."""
+
+    target: str | None = None
+    categorical: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns are float64 or str, with NaN where missing. The index is each row's number in the file."""
+    """Columns are float64 or str, with NaN where missing. The index is each row's number in the file.
+
+    ``dates`` names the text columns that hold dates or times. ``spellings`` keeps, by column and row, those cells of
+    number columns that were more than a plain number, such as ``<0.5``, ``07`` or ``17b``.
+    """
 
     name: str
     format: str
@@ -29,12 +45,40 @@ class Table:
     options: ReadOptions
     sheets: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    dates: tuple[str, ...] = ()
+    spellings: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    declared: Declared = Declared()
 
-    def text(self, names: list[str]) -> pd.DataFrame:
-        """The named columns as text."""
-        return self.frame[names].astype("str")
+    def text(self, names: Sequence[str]) -> pd.DataFrame:
+        """The named columns as text, spelt as in the file, with NaN where missing."""
+        return pd.DataFrame({name: self._text(name) for name in names}, index=self.frame.index)
+
+    def _text(self, name: str) -> pd.Series:
+        column = self.frame[name]
+        if column.dtype.kind != "f":
+            return column
+        spelt = self.spellings.get(name, {})
+        cells = [
+            spelt.get(row, None if np.isnan(value) else number_text(value))
+            for row, value in zip(column.index.tolist(), column.tolist(), strict=True)
+        ]
+        return pd.Series(cells, index=column.index, dtype="str")
 
 
 def is_numeric(frame: pd.DataFrame) -> np.ndarray:
     """Which columns hold floats."""
     return np.array([dtype.kind == "f" for dtype in frame.dtypes], dtype=bool)
+
+
+def assemble(names: Sequence[str], index: Any, numbers: np.ndarray, others: Mapping[int, Any]) -> pd.DataFrame:
+    """A frame of ``numbers`` [rows, columns], but for the positions whose arrays ``others`` gives.
+
+    The floats stay in one block, which keeps a frame of many thousand columns quick.
+    """
+    index = pd.Index(index, dtype="int64")
+    plain = [position for position in range(len(names)) if position not in others]
+    frame = pd.DataFrame(numbers[:, plain], index=index, columns=plain, dtype=float, copy=False)
+    if others:
+        frame = pd.concat([frame, pd.DataFrame(dict(others), index=index, copy=False)], axis=1)
+        frame = frame[list(range(len(names)))]
+    return frame.set_axis(pd.Index(names, dtype="str"), axis=1)

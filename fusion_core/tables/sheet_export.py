@@ -1,0 +1,76 @@
+"""A script that turns one sheet of a workbook into CSV, in a process of its own.
+
+The workbook library allocates a sheet's whole extent, and aborts its process when it cannot. Here that costs only this
+process, whose memory is capped where the system allows. Standard input is the workbook and the one argument is a JSON
+object with the sheet wanted and the most rows allowed. Standard output is a line of JSON and then the CSV.
+"""
+
+import contextlib
+import csv
+import datetime
+import io
+import json
+import sys
+from typing import Any
+
+# Precedes a number that the file stored as a number, whose point is therefore a decimal point.
+EXACT = "\x02"
+OUT_OF_ROOM = 3
+_MEMORY = 900 * 2**20
+
+
+def cell_text(cell: Any) -> str:
+    """A typed cell as text."""
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else EXACT + repr(cell)
+    if type(cell) is datetime.date:
+        return f"{cell} 00:00:00"
+    return "" if cell is None else str(cell)
+
+
+def _as_csv(sheet: Any) -> tuple[int, str]:
+    """The number of filled cells in rows that have several, and the sheet from its first row on."""
+    output, filled = io.StringIO(), 0
+    writer = csv.writer(output)
+    for row in sheet.iter_rows() if sheet.height else ():
+        count = len(row) - row.count("")
+        filled += count if count > 1 else 0
+        writer.writerow(map(cell_text, row) if count else ())
+    return filled, output.getvalue()
+
+
+def _export(wanted: str, max_rows: int) -> tuple[dict[str, Any], str]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    best, chosen, text = (-1, False), None, ""
+    for name in [name for name in names if name == wanted] if wanted else visible or names:
+        sheet = workbook.get_sheet_by_name(name)
+        if sheet.height > max_rows:
+            return {"sheets": names, "sheet": name, "rows": sheet.height}, ""
+        filled, candidate = _as_csv(sheet)
+        if (filled, bool(candidate)) > best:
+            best, chosen, text = (filled, bool(candidate)), name, candidate
+        del sheet
+    return {"sheets": names, "sheet": chosen, "rows": 0}, text
+
+
+def main() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    try:
+        outline, text = _export(**json.loads(sys.argv[1]))
+    except MemoryError:
+        sys.exit(OUT_OF_ROOM)
+    sys.stdout.buffer.write(f"{json.dumps(outline)}\n{text}".encode())
+
+
+if __name__ == "__main__":
+    main()

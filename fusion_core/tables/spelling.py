@@ -1,0 +1,83 @@
+"""When two spellings name the same thing, and in which order names come."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+
+from fusion_core.findings import unknown
+
+# Greek drops its accents in capitals, so they cannot tell two words apart.
+_GREEK_ACCENTS = str.maketrans("άέήίόύώ", "αεηιουω")
+_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
+_WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
+
+
+def number_text(value: float) -> str:
+    """The shortest spelling of a number: 1 for 1.0."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(float(value))
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """One spelling for all that differ in letter case, spacing, a final full stop, or as 1 does from 1.0."""
+    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split()).translate(_GREEK_ACCENTS)
+    whole = _WHOLE.fullmatch(folded)
+    return whole[1] if whole else folded.removesuffix(".") or folded
+
+
+def unaccented(text: str) -> str:
+    """The text without its accents."""
+    if text.isascii():
+        return text
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
+
+
+def words(name: str) -> list[str]:
+    """The words of a name, in lower case and without accents or digits: patientID2 gives patient, id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
+    return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+
+
+def natural_key(text: str) -> tuple[int, float, list[str | tuple[int, str]], str]:
+    """Sorts numbers by value, then text without regard to case and with stage 2 before stage 10."""
+    if _NUMBER.fullmatch(text):
+        return 0, float(text.replace(",", ".")), [], text
+    parts = re.split(r"(\d+)", unaccented(text).casefold())
+    return 1, 0.0, [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(parts)], text
+
+
+def _loose(text: str) -> str:
+    text = fold(text)
+    if _NUMBER.fullmatch(text):
+        return number_text(float(text.replace(",", ".")))
+    spaced = re.sub(r"_|(?<=\w)[.-](?=[^\W\d])|(?<=[^\W\d])[.-](?=\w)", " ", unaccented(text))
+    return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
+
+
+class Names:
+    """Known names, to be looked up in any spelling that can mean only one of them."""
+
+    def __init__(self, known: Iterable[str], what: str = "column") -> None:
+        self._known = dict.fromkeys(known)
+        self._what = what
+        self._index = cache(self._build_index)
+
+    def _build_index(self, key: Callable[[str], str]) -> dict[str, str | None]:
+        index: dict[str, str | None] = {}
+        for name in self._known:
+            spelling = key(name)
+            index[spelling] = None if spelling in index else name
+        return index
+
+    def get(self, name: str) -> str | None:
+        """The known name that is meant, if there is exactly one."""
+        if name in self._known:
+            return name
+        return self._index(fold).get(fold(name)) or self._index(_loose).get(_loose(name))
+
+    def __getitem__(self, name: object) -> str:
+        found = self.get(str(name))
+        if found is None:
+            raise unknown(self._what, str(name), self._known)
+        return found
