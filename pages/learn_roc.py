@@ -1,3 +1,90 @@
+"""Lesson: what moving a threshold does, and what prevalence does."""
+
+import streamlit as st
+
+from fusion_core.figures.lessons.curves import four_counts
+from fusion_core.figures.lessons.thresholds import distributions, predictive_curves, roc
+from fusion_core.lessons.screening import CLASSES, PEOPLE, Screening
+from fusion_core.metrics.measures import MEASURES
+from fusion_core.ui.display import chart, csv_download
+from fusion_core.ui.lessons.controls import control_row, percent, slider, views
+from fusion_core.ui.lessons.teaching import ending, share, worked
 from fusion_core.ui.shell import ensure
+from fusion_core.ui.text import say
 
 ensure()
+
+
+def set_up() -> Screening:
+    with control_row():
+        return Screening(
+            slider("Threshold", "threshold", (0, 100, 1), 50, "A score at or above this is called positive."),
+            slider("Separation", "separation", (0.0, 4.0, 0.25), 2.0, "How far apart the curves are, in their SDs."),
+            percent("Prevalence", "prevalence", 1, 99, 30, f"The share of the {PEOPLE:,} people who are ill."),
+        )
+
+
+def rates(test: Screening, *keys: str) -> None:
+    with st.container(horizontal=True):
+        for key in keys:
+            nobody = "nobody tests " + ("positive" if key == "precision" else "negative")
+            share(MEASURES[key].label, *test.fraction(key), MEASURES[key].explanation, nobody)
+
+
+def threshold() -> None:
+    test = set_up()
+    left, middle, right = st.columns([4, 3, 3.4])
+    with left:
+        chart(distributions(test), "score_distributions")
+    with middle:
+        chart(roc(test), "roc_curve")
+    with right:
+        names = ("Found", "Missed", "False alarm", "Cleared")
+        shades = test.matrix / test.sizes[:, None]
+        chart(
+            four_counts(test.matrix, shades, names, CLASSES, ("Tests positive", "Tests negative")), "confusion_matrix"
+        )
+    rates(test, "sensitivity", "specificity", "precision", "npv", "accuracy")
+    say(f"The ROC curve is the path of the dot over all thresholds. AUC: {MEASURES['auc'].explanation}", "caption")
+    right_calls, healthy = test.fraction("accuracy")[0], test.sizes[1]
+    ending(
+        "Lower the threshold until 99% of the ill are found. What does it cost in false alarms? Then change the "
+        "separation, and then the prevalence. Which of them moves the ROC curve?",
+        f"This test is right on {right_calls / PEOPLE:.1%} of the people. How accurate is a test that calls everybody "
+        "healthy?",
+        f"{healthy:,} / {PEOPLE:,} = {healthy / PEOPLE:.1%}, with a sensitivity of 0. Accuracy means little until you "
+        "know the prevalence.",
+    )
+
+
+def prevalence() -> None:
+    test = set_up()
+    left, right = st.columns(2)
+    with left:
+        chart(predictive_curves(test.by_prevalence(), test.prevalence), "predictive_values")
+    with right:
+        rates(test, "sensitivity", "specificity")
+        rates(test, "precision", "npv")
+        positive, negative = test.bayes_working()
+        worked(
+            [
+                ("Bayes' rule", "weighs the test's rates by the shares of the ill and of the healthy."),
+                ("PPV = found / (found + false alarms) =", positive),
+                ("NPV = cleared / (cleared + missed) =", negative),
+            ]
+        )
+        say("The four rates count whole people, so they can differ a little from the formula.", "caption")
+    csv_download(test.by_prevalence(), "predictive_values")
+    (found, _), (alarms, _) = test.matrix
+    ending(
+        "Lower the prevalence to 1%, as in screening a whole town. Sensitivity and specificity stay. What is a "
+        "positive result worth now?",
+        f"Of {PEOPLE:,} people, {found:,} ill and {alarms:,} healthy ones test positive. You test positive. How likely "
+        "is it that you are ill?",
+        f"{found:,} / ({found:,} + {alarms:,}) = {found / (found + alarms):.1%}: the positive predictive value."
+        if found + alarms
+        else "It is undefined: nobody tests positive at this threshold.",
+    )
+
+
+views({"Threshold": threshold, "Prevalence": prevalence})

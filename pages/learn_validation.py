@@ -1,3 +1,105 @@
+"""Lesson: how validation estimates a classifier's error, and how it is fooled."""
+
+import streamlit as st
+
+from fusion_core.figures.lessons.validation import contest_scores, estimates, who_tests
+from fusion_core.lessons.validation import STUDIES, TAUGHT, Contest, OneStudy, many_studies
+from fusion_core.training.splits import SCHEMES
+from fusion_core.ui.display import chart, csv_download, table
+from fusion_core.ui.lessons.controls import control_row, menu, slider, steps, views
+from fusion_core.ui.lessons.teaching import ending, share, worked
 from fusion_core.ui.shell import ensure
+from fusion_core.ui.text import say
 
 ensure()
+
+NAMES = dict(zip(TAUGHT, ("Resubstitution", "Hold-out", "k-fold", "Stratified k-fold", "Leave-one-out"), strict=True))
+
+
+def choose_folds(used: bool = True) -> int:
+    return slider("Folds", "folds", (2, 10, 1), 5, "The number of parts in k-fold validation.", disabled=not used)
+
+
+def choose_neighbours() -> int:
+    return slider("Neighbours", "neighbours", (1, 9, 2), 3, "The classifier is a vote of so many nearest neighbours.")
+
+
+def choose_draw() -> int:
+    return slider("Random draw", "draw", (0, 20, 1), 0, "The same experiment with other luck.")
+
+
+def schemes() -> None:
+    with control_row():
+        scheme = SCHEMES[menu("Scheme", "scheme", TAUGHT, "stratified", format_func=NAMES.get)]
+        folds, k, draw = choose_folds("folds" in scheme.options), choose_neighbours(), choose_draw()
+    study = OneStudy.run(scheme.key, 30, folds, k, draw)
+    splits = study.table()
+    wrong, tested = splits["Mistakes"].sum(), splits["Test rows"].sum()
+    left, right = st.columns([5, 2])
+    with left:
+        chart(who_tests(study), "who_trains_and_who_tests")
+    with right:
+        share("Estimated error", wrong, tested, "The mistakes of all splits, over all their tests.")
+        st.metric("True error", f"{study.true_error:.1%}", help="On thousands more: only a simulation can know it.")
+        say(scheme.explanation)
+        if scheme.tests_each_unit_alone:
+            say("A gap is a row of the other class that sits out too, to keep the classes in balance.", "caption")
+    worked([("Estimated error =", f"({' + '.join(map(str, splits['Mistakes']))}) / {tested} = {wrong / tested:.1%}")])
+    table(splits, "splits", {"Ill among them": "Stratifying keeps this as even as it can be."})
+    ending(
+        "Choose Resubstitution with 1 neighbour: every row is its own nearest. Then compare k-fold with Stratified "
+        "k-fold over a few draws, counting the ill in each test fold.",
+        "How many classifiers were trained for this picture, and by how much would one more mistake move the estimate?",
+        f"{len(splits)}, one for each split. There are {tested} tests, so one mistake is worth {1 / tested:.1%}.",
+    )
+
+
+def bias() -> None:
+    with control_row():
+        rows = steps("Patients in a study", "patients", (20, 30, 40, 60), 30, "How many rows each study has.")
+        studies = many_studies(rows, choose_folds(), choose_neighbours())
+    summary = studies.table()
+    left, right = st.columns([5, 4])
+    with left:
+        chart(estimates(studies), "estimates_of_the_error")
+    with right:
+        say(f"{STUDIES} invented studies estimate their error. On average it is truly {studies.true_error:.1%}.")
+        hints = {"Bias": "The mean estimate less the true error.", "Spread": "The estimates' standard deviation."}
+        table(summary, "bias_and_spread", hints)
+        name, mean, gap, _ = summary.iloc[0]
+        worked([(f"Bias of {name.lower()} =", f"{mean:.3f} − {studies.true_error:.3f} = {gap:.3f}".replace("-", "−"))])
+    flattering, widest = summary.loc[summary["Bias"].idxmin()], summary.loc[summary["Spread"].idxmax()]
+    ending(
+        "Set 1 neighbour and look at resubstitution. Then go from 20 patients to 60. Which shrinks: the bias of "
+        "resubstitution, or the spread of the others?",
+        "Which scheme flatters most here, and which depends most on luck?",
+        f"{flattering['Scheme']} flatters most, with a bias of {flattering['Bias']:.3f}. {widest['Scheme']} depends "
+        f"most on luck, with a spread of {widest['Spread']:.3f}.",
+    )
+
+
+def winner() -> None:
+    with control_row():
+        candidates = steps("Candidates", "candidates", (1, 3, 10, 30, 100, 300, 1000), 100, "How many are compared.")
+        rows = steps("Test rows", "cases", (10, 20, 30, 50, 100, 300, 1000), 30, "All are scored on the same rows.")
+        contest = Contest.run(candidates, rows, choose_draw())
+    left, right = st.columns([3, 2])
+    with left:
+        chart(contest_scores(contest), "scores_of_the_candidates")
+    with right:
+        say("Every candidate only tosses a coin, so each is truly right half of the time. We pick the best.")
+        share("The winner", contest.best, rows, "Its accuracy on the rows by which it was chosen.")
+        share("The winner on fresh rows", contest.winner_again, rows, "Its accuracy on rows that had no say.")
+        one, some = f"{contest.chance_of_one:.3g}", f"{contest.chance_of_any:.2f}"
+        luck = f"1 − (1 − {one})^{candidates} = {some}"
+        worked([(f"Chance of {contest.best} or more right:", f"{one} for one, but {luck} for the best of them.")])
+    csv_download(contest.table(), "scores_of_the_candidates")
+    ending(
+        "Go from 1 candidate to 1000, then give them 1000 test rows. A search among combinations of base classifiers "
+        "is such a contest, which is why its winner needs a test of its own.",
+        f"The winner scored {contest.best / rows:.1%}. What should you expect of it on new patients?",
+        f"50%: it is a coin. The best of {candidates} on {rows} rows scores {contest.expected_best:.1%} on average.",
+    )
+
+
+views({"Schemes": schemes, "Bias and spread": bias, "Lucky winner": winner})

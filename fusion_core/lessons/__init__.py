@@ -1,0 +1,1 @@
+"""The arithmetic and the toy data behind the lessons."""

@@ -1,0 +1,76 @@
+"""A screening test whose scores form two bell curves, and what a threshold makes of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from fusion_core.metrics.measures import MEASURES, Counts, predictive_values
+
+PEOPLE = 10_000
+MIDDLE, SPREAD = 50, 10
+SCORES = np.linspace(0, 100, 201)
+CLASSES = ("Ill", "Healthy")
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The ill score ``separation`` standard deviations above the healthy. A score at the threshold is positive."""
+
+    threshold: float
+    separation: float
+    prevalence: float
+
+    @property
+    def _means(self) -> np.ndarray:
+        return MIDDLE + SPREAD * self.separation * np.array([0.5, -0.5])
+
+    @property
+    def sizes(self) -> np.ndarray:
+        ill = round(PEOPLE * self.prevalence)
+        return np.array([ill, PEOPLE - ill])
+
+    def positive_rates(self, thresholds: float | np.ndarray) -> np.ndarray:
+        """The share of the ill and of the healthy who test positive: ``[..., class]``."""
+        return ndtr((self._means - np.asarray(thresholds)[..., None]) / SPREAD)
+
+    def people_per_point(self) -> np.ndarray:
+        """The height of each class's curve at ``SCORES``: ``[scores, class]``."""
+        gaps = (SCORES[:, None] - self._means) / SPREAD
+        return self.sizes * np.exp(-(gaps**2) / 2) / (SPREAD * np.sqrt(2 * np.pi))
+
+    @property
+    def auc(self) -> float:
+        return float(ndtr(self.separation / np.sqrt(2)))
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """Whole people ``[ill or healthy, positive or negative]``."""
+        positive = np.round(self.sizes * self.positive_rates(self.threshold)).astype(int)
+        return np.column_stack([positive, self.sizes - positive])
+
+    def fraction(self, key: str) -> tuple[int, int]:
+        """The top and bottom of a measure of the catalogue."""
+        fraction = MEASURES[key].fraction
+        assert fraction is not None
+        top, bottom = fraction(Counts(self.matrix))
+        return int(top[0]), int(bottom[0])
+
+    def by_prevalence(self) -> pd.DataFrame:
+        """Predictive values of the same test and threshold in other populations."""
+        found, alarmed = self.positive_rates(self.threshold)
+        shares = np.arange(1, 100) / 100
+        values = [(share, *predictive_values(found, 1 - alarmed, share)) for share in shares]
+        return pd.DataFrame(values, columns=["Prevalence", MEASURES["precision"].label, MEASURES["npv"].label])
+
+    def bayes_working(self) -> tuple[str, str]:
+        """Bayes' rule for the positive and for the negative predictive value."""
+        found, alarmed = self.positive_rates(self.threshold)
+        ill, healthy = f"{self.prevalence:.2f}", f"{1 - self.prevalence:.2f}"
+        positive, negative = predictive_values(found, 1 - alarmed, self.prevalence)
+        hits, cleared = f"{found:.3g} × {ill}", f"{1 - alarmed:.3g} × {healthy}"
+        return (
+            f"{hits} / ({hits} + {alarmed:.3g} × {healthy}) = {positive:.1%}",
+            f"{cleared} / ({cleared} + {1 - found:.3g} × {ill}) = {negative:.1%}",
+        )

@@ -1,0 +1,82 @@
+"""Controls whose values live in the page's address. Streamlit drops a value that a control does not offer.
+
+A choice appears in the address as its label, so both keys and labels are part of the links that people share.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from fusion_core.fusion.rules import RULES
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+IN_ADDRESS: dict[str, Any] = {"bind": "query-params"}
+
+
+def views(drawers: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs, of which only the open one is computed."""
+    for tab, draw in zip(st.tabs(list(drawers), key="view", **IN_ADDRESS), drawers.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def control_row() -> Any:
+    """A row of controls that wraps on a narrow screen."""
+    return st.container(horizontal=True, gap="medium", vertical_alignment="top")
+
+
+def slider(
+    label: str, key: str, limits: tuple[Number, Number, Number], value: Number, hint: str, **more: Any
+) -> Number:
+    """``limits`` are the lowest value, the highest and the step."""
+    low, high, step = limits
+    chosen = st.slider(label, low, high, value, step, key=key, help=hint, **IN_ADDRESS, **more)
+    steps = (chosen - low) / step  # an address may hold a value between two steps
+    return value if steps != steps else round(low + round(steps) * step, 10)
+
+
+def percent(label: str, key: str, low: int, high: int, value: int, hint: str) -> float:
+    """A slider of whole per cents, returned as a share."""
+    return slider(label, key, (low, high, 1), value, hint, format="%d%%") / 100
+
+
+def steps(label: str, key: str, options: Sequence[Number], value: Number, hint: str) -> Number:
+    """A slider over unevenly spaced values."""
+    chosen = st.select_slider(label, options, value, "{:g}".format, key=key, help=hint, **IN_ADDRESS)
+    return chosen if chosen in options else value
+
+
+def counter(label: str, key: str, most: int, value: int, hint: str, width: int = 140) -> int:
+    return st.number_input(label, 0, most, value, key=key, help=hint, width=width, **IN_ADDRESS)
+
+
+def switch(label: str, key: str, options: Sequence[str], hint: str) -> str:
+    """A few choices side by side, the first being the default."""
+    more = {"required": True, "key": key, "help": hint, **IN_ADDRESS}
+    return st.segmented_control(label, options, default=options[0], **more) or options[0]
+
+
+def menu(label: str, key: str, options: Sequence[T], value: T, hint: str | None = None, **more: Any) -> T:
+    return st.selectbox(label, options, options.index(value), key=key, help=hint, **IN_ADDRESS, **more)
+
+
+def rule_menu(value: str) -> str:
+    hint = "How the base classifiers' supports are combined into one decision."
+    return menu("Fusion rule", "rule", list(RULES), value, hint, format_func=lambda key: RULES[key].label, width=230)
+
+
+def more_settings() -> Any:
+    """Where the controls go that a first look does not need."""
+    with st.container(width="content", gap=None):
+        st.space(28)  # level with the controls that have a label above them
+        return st.popover("More", icon=":material/tune:")
+
+
+def assign(**values: object) -> None:
+    """Set controls from a callback."""
+    for key, value in values.items():
+        st.session_state[key] = value

@@ -1,0 +1,179 @@
+"""The three views of the lesson on why fusion works."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from fusion_core.figures.lessons.curves import four_counts, majority_against_size, votes_right
+from fusion_core.figures.lessons.playground import gallery, regions
+from fusion_core.fusion.rule import number
+from fusion_core.fusion.supports import decide, tied
+from fusion_core.lessons.committee import MEMBERS, Committee, train_member
+from fusion_core.lessons.plane import Plane
+from fusion_core.lessons.voting import MOST_VOTERS, Jury, pair_table
+from fusion_core.ui.display import chart, csv_download, table
+from fusion_core.ui.lessons.controls import IN_ADDRESS, control_row, counter, menu, percent, rule_menu, slider, switch
+from fusion_core.ui.lessons.playground import data_menu, playground, remembered
+from fusion_core.ui.lessons.teaching import ending, scores, worked
+from fusion_core.ui.text import note, say, wrapped_table
+
+_MOST_MEMBERS = 6
+_FIRST_MEMBERS = ["Logistic", "Neighbours", "Tree"]
+_CELLS = (
+    ("both", "Both right", 60),
+    ("first", "Only the first", 15),
+    ("second", "Only the second", 15),
+    ("neither", "Both wrong", 10),
+)
+
+
+def _committee(plane: Plane, names: Sequence[str]) -> Committee:
+    return Committee(plane, {name: remembered(plane, name, partial(train_member, plane, name)) for name in names})
+
+
+def fused_regions() -> None:
+    with control_row():
+        source = data_menu("Moons")
+        hint = "\n\n".join(f"**{name}.** {member.entry.explanation}" for name, member in MEMBERS.items())
+        more = {"key": "members", "help": hint, "max_selections": _MOST_MEMBERS, **IN_ADDRESS}
+        names = st.multiselect("Base classifiers", list(MEMBERS), _FIRST_MEMBERS, **more)
+        key, ground = rule_menu("average"), playground(source)
+    if len(names) < 2:
+        note("Fusion needs two base classifiers or more, so another stands in until you choose one.")
+        names = list(dict.fromkeys([*names, *_FIRST_MEMBERS]))[:2]
+    plane = ground.plane
+    committee = _committee(plane, names)
+    rule = committee.fit(key)
+    fused, label, best = committee.fused(rule), rule.rule.label, committee.best
+    _, fixed, spoilt, _ = committee.right_and_wrong(fused, committee.members[best])
+
+    left, right = st.columns(2)
+    with left:
+        ground.show(regions(plane, fused.grid))
+    with right:
+        scores(*fused.scores(plane))
+        panels = {}
+        for name, member in committee.members.items():
+            training, test = member.scores(plane)
+            panels[name] = f"train {training.accuracy:.0%}, test {test.accuracy:.1%}", member.grid
+        chart(gallery(plane, panels), "regions_of_the_base_classifiers")
+    say(
+        f"The large picture and the two scores are the fusion's. On the test rows, {label} mended {fixed} of the "
+        f"mistakes of {best} and added {spoilt}. {best} did best in cross-validation on the training rows. A gap of a "
+        "few rows can be chance.",
+        "verdict",
+    )
+    st.subheader("The new case, worked out", anchor=False)
+    profile = committee.profile(ground.case)
+    rows = ([name, *map(number, row), plane.classes[decide(row)]] for name, row in zip(names, profile, strict=True))
+    wrapped_table(["Base classifier", *(f"Support for {name}" for name in plane.classes), "Vote"], rows)
+    steps = [(f"{name}:", step) for name, step in zip(plane.classes, rule.working(profile), strict=True)]
+    supports = rule.supports(profile[None])[0]
+    decision = plane.classes[decide(supports)] + (" (a tie goes to the first class)" if tied(supports) else "")
+    worked([(f"{label}.", rule.rule.explanation), *steps, ("Decision:", decision)])
+    csv_download(committee.table([(label, fused)]), "fusion_scores", "Download the scores")
+    test_rows, own = len(plane.test), committee.members[best].scores(plane)[1].right
+    ending(
+        "Choose Product and watch a base classifier with supports of 0 and 1 take over. Then choose Circles, where "
+        "Logistic can only guess. Which rules cope with a useless member?",
+        f"{best} is right on {own} of the {test_rows} test rows. The fusion mends {fixed} and spoils {spoilt}. Did "
+        "fusion help here?",
+        f"It is right on {own} + {fixed} − {spoilt} = {own + fixed - spoilt} rows, so on these rows it did "
+        f"{'better' if fixed > spoilt else 'worse' if fixed < spoilt else 'just as well'}. Try other random draws, "
+        "under More, before you believe it.",
+    )
+
+
+def majority_vote() -> None:
+    with control_row():
+        voters = slider("Base classifiers", "voters", (1, MOST_VOTERS, 2), 5, "An odd number, so that no vote is tied.")
+        accuracy = percent("Accuracy of each", "accuracy", 30, 95, 70, "How often each is right on its own.")
+        hint = "0: they fail independently. 1: they all fail on the same rows."
+        jury = Jury(voters, accuracy, slider("Correlation", "correlation", (0.0, 1.0, 0.05), 0.0, hint))
+    say(
+        f"Alone, each is right on {accuracy:.0%} of the rows. The majority of {voters} is right on {jury.majority:.1%}.",
+        "verdict",
+    )
+    left, right = st.columns(2)
+    with left:
+        chart(majority_against_size(jury.by_size(), jury), "accuracy_of_the_majority")
+    with right:
+        chart(votes_right(jury), "number_that_are_right")
+    alone, together = jury.working()
+    worked([(f"Independent, at least {jury.needed} of {voters} right:", alone), ("With the correlation:", together)])
+    say(
+        f"Correlation can take many forms. Here all cast the same vote on {jury.correlation:.0%} of the rows, and vote "
+        "independently on the rest. Real classifiers learn from the same rows, so they are seldom independent.",
+        "caption",
+    )
+    csv_download(jury.by_size(), "accuracy_of_the_majority")
+    limit = jury.correlation * accuracy + (1 - jury.correlation) * (np.sign(accuracy - 0.5) + 1) / 2
+    fate = "always right" if accuracy > 0.5 else "always wrong" if accuracy < 0.5 else "right half of the time"
+    ending(
+        "Take 21 base classifiers, then raise the correlation to 0.5. Then lower the accuracy of each to 45%: what do "
+        "more voters do now?",
+        f"With an accuracy of {accuracy:.0%} each and a correlation of {jury.correlation:g}, how accurate would the "
+        "majority of a million be?",
+        f"{limit:.1%}. Where they vote independently, so large a majority is {fate}. On the other "
+        f"{jury.correlation:.0%} of the rows they are no better than one alone.",
+    )
+
+
+def _trained_pair() -> tuple[list[int], Sequence[str]]:
+    source = data_menu("Moons")
+    names = [
+        menu(label, label.lower(), list(MEMBERS), name) for label, name in (("One", "Logistic"), ("Other", "Tree"))
+    ]
+    ground = playground(source)
+    committee = _committee(ground.plane, names)
+    if ground.problem:
+        note(ground.problem, "warning")
+    return committee.right_and_wrong(*(committee.members[name] for name in names)).tolist(), names
+
+
+def diversity() -> None:
+    with control_row():
+        hint = "Type the four counts, or count the test rows of two base classifiers on the playground."
+        if switch("Counts", "counts", ("Typed", "Trained"), hint) == "Trained":
+            counts, names = _trained_pair()
+        else:
+            cells = zip("abcd", _CELLS, strict=True)
+            counts = [
+                counter(f"{a}: {label}", key, 1000, start, "A number of rows.", 165) for a, (key, label, start) in cells
+            ]
+            names = ("First", "Second")
+    if not any(counts):
+        note("With no rows, every measure is undefined. Raise one of the counts.")
+        return
+    (a, b, c, d), total, measures = counts, sum(counts), pair_table(counts)
+    left, right = st.columns([2, 3])
+    with left:
+        cells_of = np.reshape(counts, (2, 2))
+        sides = ([f"{name} right", f"{name} wrong"] for name in names)
+        chart(four_counts(cells_of, cells_of / total, "abcd", *sides), "right_and_wrong")
+        say(
+            f"The first is right on {(a + b) / total:.1%} of the rows and the second on {(a + c) / total:.1%}. At least "
+            f"one is right on {1 - d / total:.1%}, which is the most that choosing between them could reach."
+        )
+    with right:
+        table(
+            measures.iloc[:, :3], "diversity_measures", {"More diverse": "Which end means more diverse."}, row_height=31
+        )
+    st.subheader("Each measure, worked out", anchor=False)
+    say(
+        f"N = {total} rows and L = 2 base classifiers, whose mean accuracy is p = {(2 * a + b + c) / (2 * total):.3f}. "
+        f"The number that are right, l, is 2 on {a} rows, 1 on {b + c} and 0 on {d}."
+    )
+    shown = measures.assign(Value=[f"{value:.3f}".replace("nan", "undefined") for value in measures["Value"]])
+    wrapped_table(columns := ["Measure", "Meaning", "Working", "Value"], shown[columns].to_numpy())
+    expected = (c + d) * (b + d) / total
+    ending(
+        "Type 49, 21, 21 and 9: two independent classifiers of 70%. Which measures are 0? Then 40, 30, 30 and 0: the "
+        "same accuracies, but they never fail together.",
+        f"The first fails on {c + d} of {total} rows and the second on {b + d}. If they failed independently, on how "
+        "many rows would both fail?",
+        f"{c + d} × {b + d} / {total} = {expected:.1f}. They really both fail on {d}"
+        + (", so they tend to fail together." if d > expected else ", so they do not tend to fail together."),
+    )

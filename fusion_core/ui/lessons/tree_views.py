@@ -1,0 +1,184 @@
+"""The three views of the lesson on decision trees."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from fusion_core.figures.lessons.curves import gain_against_cut
+from fusion_core.figures.lessons.playground import boxes, cut_line
+from fusion_core.figures.lessons.tree_diagram import diagram
+from fusion_core.lessons.categories import EXAMPLES, Example, leave_one_out
+from fusion_core.lessons.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
+from fusion_core.lessons.plane import Score, short
+from fusion_core.lessons.trees import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
+from fusion_core.ui.display import chart, csv_download, table
+from fusion_core.ui.lessons.controls import assign, control_row, counter, menu, percent, slider, switch
+from fusion_core.ui.lessons.playground import data_menu, playground
+from fusion_core.ui.lessons.teaching import ending, scores, worked
+from fusion_core.ui.text import say, wrapped_table
+
+_SPLITS = "Press + to make the next split: the one that removes most impurity."
+_WIDE_FROM = 8  # a diagram with so many splits needs the width of the page
+
+
+def _criterion() -> Criterion:
+    by_label = {criterion.label: criterion for criterion in CRITERIA.values()}
+    hint = "Two measures of impurity, that is, of how mixed the classes are. Both are 0 when all rows share one class."
+    return by_label[switch("Impurity", "impurity", list(by_label), hint)]
+
+
+def _purity() -> float:
+    return percent("Purity to stop at", "purity", 50, 100, 100, "A node is not split once one class has this share.")
+
+
+def one_split() -> None:
+    with control_row():
+        source = data_menu("Moons")
+        column = ("Across", "Up").index(switch("Feature", "feature", ("Across", "Up"), "The axis that is cut."))
+        place = slider("Cut", "cut", (0, 100, 1), 50, "Per cent of the way along the axis.", format="%d%%")
+        criterion = _criterion()
+        ground = playground(source)
+    plane = ground.plane
+    question = Question(column, plane.axes[column], plane.at([place, place])[column])
+    counts = branch_counts(question.branches(plane.train), plane.train_labels, 2, len(plane.classes))
+    whole, gain = counts.sum(axis=0), float(criterion.gain(counts))
+    stump = Node(whole, question, tuple(Node(side if side.any() else whole) for side in counts))
+    curve = gain_curve(plane.train[:, column], plane.train_labels, criterion)
+
+    left, right = st.columns(2)
+    with left:
+        layers = [*boxes(stump.boxes(plane.limits)), cut_line(plane, column, question.cut)]
+        ground.show(layers, move_cut=lambda spot: assign(cut=spot[column]))
+    with right:
+        scores(*plane.scores(stump.supports))
+        if curve.empty:
+            say("This feature has the same value in every training row, so no cut divides them.")
+        else:
+            figure = gain_against_cut(
+                curve, question.name, plane.limits[column], (question.cut, gain), criterion.gain_label
+            )
+            chart(figure, "gain_of_every_cut")
+        worked(
+            [(criterion.gain_label, "= impurity before − impurity after"), ("", "= " + criterion.gain_working(counts))]
+        )
+    nodes = split_table(question.conditions, counts, plane.classes)
+    wrapped_table(nodes.columns, nodes.to_numpy())
+    worked((f"{other.gain_label} =", other.gain_working(counts)) for other in CRITERIA.values() if other != criterion)
+    csv_download(curve, "gain_of_every_cut", "Download the gain of every cut")
+    ending(
+        "Drag the cut to the top of the curve, then try the other feature. Now choose XOR: why does no single cut "
+        "gain much, though two cuts together would do well?",
+        f"The impurity ({criterion.label}) of all rows is {criterion.impurity(whole):.3f}, and the cut at "
+        f"{short(question.cut)} gains {gain:.3f}. What would a perfect split gain, and how much of that is missing?",
+        f"A perfect split leaves pure nodes, of impurity 0, so it gains all {criterion.impurity(whole):.3f}. Missing is "
+        f"{criterion.after(counts):.3f}: the impurity of the two sides, each weighted by its share of the rows.",
+    )
+
+
+def _diagram(root: Node, classes: Sequence[str], case: np.ndarray, **size: int) -> None:
+    ink = "#FAFAFA" if st.context.theme.type == "dark" else "#31333F"
+    st.graphviz_chart(diagram(root, classes, root.path(case), ink), alt="The decision tree", **size)
+
+
+def _progress(growth: Growth, criterion: Criterion) -> list[tuple[str, str]]:
+    lines = [
+        (f"Split {len(growth.order)}, on {node.question.name}, gains", criterion.gain_working(node.child_counts))
+        for node in growth.order[-1:]
+        if node.question
+    ]
+    return lines + [("Finished:", "every leaf is pure enough or cannot be split.")] * growth.finished
+
+
+def _rules(root: Node, classes: Sequence[str]) -> None:
+    st.subheader("The same tree as rules", anchor=False)
+    frame = rules(root, classes)
+    wrapped_table(frame.columns, frame.to_numpy())
+    csv_download(frame, "tree_rules")
+
+
+def growing() -> None:
+    with control_row():
+        source = data_menu("Moons")
+        splits = counter("Splits", "splits", MOST_SPLITS, 3, _SPLITS)
+        purity, criterion, ground = _purity(), _criterion(), playground(source)
+    plane = ground.plane
+    growth = grow(plane_tree(plane, criterion), criterion, splits, purity)
+    root, wide = growth.root, len(growth.order) >= _WIDE_FROM
+
+    left, right = st.columns(2)
+    with left:
+        ground.show(boxes(root.boxes(plane.limits)))
+    with right:
+        training, test = plane.scores(root.supports)
+        scores(training, test)
+        if not wide:
+            _diagram(root, plane.classes, ground.case)
+        worked([("The new case:", story(root, ground.case, plane.classes)), *_progress(growth, criterion)])
+    if wide:
+        _diagram(root, plane.classes, ground.case)
+    say(f"Each box counts the training rows that reach it: {', '.join(plane.classes)}.", "caption")
+    _rules(root, plane.classes)
+    leaves = [node for node, _ in root.walk() if not node.question]
+    wrong = [leaf.counts.sum() - leaf.counts.max() for leaf in leaves]
+    ending(
+        "Add splits until the training accuracy is 100%. Did the test accuracy follow? Then lower the purity to 85% "
+        "and see which leaves go.",
+        "Use only the counts in the leaves: how many training rows does this tree get wrong?",
+        f"Each leaf is wrong on the rows outside its largest class: {' + '.join(map(str, wrong))} = {sum(wrong)} of "
+        f"{training.rows}.",
+    )
+
+
+def _case(example: Example) -> np.ndarray:
+    values: list[object] = []
+    for name, column, first in zip(example.attributes, example.rows.T, example.case, strict=True):
+        if isinstance(first, int):
+            values.append(slider(name, name.lower(), (17, 80, 1), first, "In years."))
+        else:
+            unseen = example.unseen.get(name)
+            hint = f'No row of the table has "{unseen}".' if unseen else None
+            options = [*dict.fromkeys(column), *filter(None, [unseen])]
+            values.append(menu(name, name.lower(), options, first, hint, width=100))
+    return np.array(values, dtype=object)
+
+
+def categories() -> None:
+    with control_row():
+        example = EXAMPLES[switch("Table", "example", list(EXAMPLES), "Two small invented tables.")]
+        splits = counter("Splits", "questions", 5, 2, _SPLITS)
+        purity, criterion = _purity(), _criterion()
+    growth = grow(example.tree(criterion), criterion, splits, purity)
+    root, classes = growth.root, example.classes
+
+    left, right = st.columns(2)
+    with left:
+        say(example.about, "caption")
+        table(example.frame, "example_table", row_height=28)
+    with right:
+        drawing = st.container()
+        say("The new case", "strong")
+        with st.container(horizontal=True):
+            case = _case(example)
+        say(story(root, case, classes))
+        with drawing:
+            hint = "Each row is judged by a tree grown on the other rows."
+            training = Score.of(root.supports(example.rows), example.labels)
+            scores(training, leave_one_out(example, criterion, splits, purity), "Leave-one-out accuracy", hint)
+            _diagram(root, classes, case)
+    node = growth.order[-1] if growth.order else root
+    where = " and ".join(dict(root.walk())[node])
+    st.subheader(f"Which attribute to ask about {f'where {where}' if where else 'first'}?", anchor=False)
+    gains = example.gains(root, node, criterion)
+    table(gains, "gain_of_each_attribute", {criterion.gain_label: "The impurity before, less the impurity after."})
+    worked([(f"{criterion.label} before:", criterion.working(node.counts)), *_progress(growth, criterion)])
+    _rules(root, classes)
+    end = root.path(case)[-1]
+    name, unseen = next(iter(example.unseen.items()))
+    ending(
+        f'Start from no splits and predict each next one from the table. Then set {name} to "{unseen}", which no row '
+        "has. Where does the case stop?",
+        f"The new case ends among {end.counts[0]} “{classes[0]}” and {end.counts[1]} “{classes[1]}”. What is the "
+        f"impurity ({criterion.label}) there?",
+        criterion.working(end.counts) + ".",
+    )
