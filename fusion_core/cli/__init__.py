@@ -1,15 +1,29 @@
-import argparse
+"""The ``fusion-lab`` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from fusion_core.cli.arguments import build_parser
+from fusion_core.findings import FusionError
 
 
-def main() -> int:
-    from fusion_core.cli.launch import launch
-
-    p = argparse.ArgumentParser()
-    p.add_argument("--host", default="127.0.0.1")
-    p.add_argument("--port", type=int)
-    p.add_argument("--jobs", type=int)
-    p.add_argument("--scheduler")
-    p.add_argument("--shared", action="store_true")
-    p.add_argument("--no-browser", action="store_true")
-    launch(p.parse_args())
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. A user's mistake gives exit code 2 and one message on standard error."""
+    arguments = build_parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # names may be in any alphabet, whatever the terminal's locale
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        # Each command has a module of its own, so it loads only the libraries that it needs.
+        import_module(f"fusion_core.cli.{arguments.command or 'launch'}").run(arguments)
+        sys.stdout.flush()
+    except FusionError as error:
+        print(f"fusion-lab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -9,7 +9,7 @@ from fusion_core.resources import APP_FOLDER
 from fusion_core.ui import serving
 
 
-def launch(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> None:
     from streamlit.web.cli import main as streamlit
 
     _check_address(arguments.host, arguments.port or 0)

@@ -15,11 +15,20 @@ class Estimate(NamedTuple):
     low: float = np.nan
     high: float = np.nan
 
+    def interval(self, digits: int = 3, sign: str = "") -> str:
+        return "" if np.isnan(self.low) else " to ".join(decimal(end, digits, sign) for end in (self.low, self.high))
+
     def text(self, digits: int = 3, sign: str = "") -> str:
-        if np.isnan(self.value):
-            return "undefined"
-        value, low, high = (f"{part:{sign}.{digits}f}".replace("-", "−") for part in self)
-        return value if np.isnan(self.low) else f"{value} ({low} to {high})"
+        value = decimal(self.value, digits, sign)
+        return value if np.isnan(self.low) else f"{value} ({self.interval(digits, sign)})"
+
+
+def decimal(value: float, digits: int = 3, sign: str = "") -> str:
+    return "undefined" if np.isnan(value) else f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else decimal(p)
 
 
 def wilson(share: float, count: float) -> Estimate:

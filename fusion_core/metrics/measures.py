@@ -62,6 +62,7 @@ class Measure:
     higher_is_better: bool = True
     proportion: bool = False  # a share of rows, so it takes a Wilson interval
     per_class: bool = False
+    ranks: bool = False  # it judges the order of raw scores, fold by fold, rather than risks
     searchable: bool = False
     undefined_when: str = ""
 
@@ -113,6 +114,8 @@ MEASURES = {
             "AUC",
             "The chance that a row of the class gets a higher score than one outside it: 0.5 is guessing, 1 perfect.",
             of_scores=many_aucs,
+            per_class=True,
+            ranks=True,
             searchable=True,
             undefined_when="the model gives no scores, or the rows hold only one class",
         ),
@@ -174,14 +177,14 @@ MEASURES = {
             "Precision (PPV)",
             "Positive predictive value: of the rows put in the class, the share that belong there.",
             lambda c: (c.tp, c.called),
-            "the model never predicts the class",
+            "the class is never predicted, in one repeat or more",
         ),
         _rate(
             "npv",
             "Negative predictive value",
             "Of the rows cleared of the class, the share rightly cleared.",
             lambda c: (c.tn, c.total - c.called),
-            "the model always predicts the class",
+            "the class is always predicted, in one repeat or more",
         ),
         Measure(
             "f1",

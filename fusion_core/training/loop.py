@@ -171,3 +171,12 @@ def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Seque
         fits = len(member.candidates) * (1 if problem.uses_out_of_bag(member) else 1 + inner_fits)
         seconds += fits * (fixed + per_million * cells / 1e6)
     return seconds * len(layouts)
+
+
+def about(seconds: float) -> str:
+    """A rough duration in words."""
+    if seconds < 2:
+        return "a moment"
+    if seconds < 90:
+        return f"about {round(seconds) if seconds < 15 else 5 * round(seconds / 5)} seconds"
+    return f"about {round(seconds / 60)} minutes" if seconds < 5400 else f"about {round(seconds / 3600)} hours"

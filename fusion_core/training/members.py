@@ -1,6 +1,6 @@
 """The catalogue of base classifiers, and a member: one of them with its settings."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -208,7 +208,6 @@ KINDS = {
             "A forest whose cut points are drawn at random, which makes it smoother.",
             lambda s, shape: ExtraTreesClassifier(s["trees"], min_samples_leaf=s["leaf"], bootstrap=True),
             _trees(),
-            default=True,
             out_of_bag=True,
             most_rows=20_000,
             cost=(0.12, 6),
@@ -245,6 +244,7 @@ KINDS = {
                     grid=(0.3, 3.0, 10.0),
                 ),
             ),
+            default=True,
             most_rows=20_000,
             cost=(0.04, 3),
         ),
@@ -297,6 +297,8 @@ class Member:
 
     @property
     def label(self) -> str:
+        if self.entry is GIVEN and self.columns:
+            return self.columns[0]
         if self.kind in KINDS and self.name.startswith(self.kind):
             return self.entry.label + self.name.removeprefix(self.kind).replace("_", " ")
         return self.name
@@ -318,3 +320,15 @@ class Member:
         elif hasattr(estimator, "random_state"):
             estimator.random_state = seed
         return estimator
+
+
+def named_apart(members: Sequence[Member]) -> tuple[Member, ...]:
+    """The members with a number after any name already taken: knn, knn_2, knn_3."""
+    if not members:
+        raise FusionError("Choose at least one base classifier.")
+    named: dict[str, Member] = {}
+    for member in members:
+        names = (member.name, *(f"{member.name}_{number}" for number in range(2, len(members) + 2)))
+        name = next(name for name in names if name not in named)
+        named[name] = replace(member, name=name)
+    return tuple(named.values())

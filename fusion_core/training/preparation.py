@@ -12,6 +12,7 @@ from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fusion_core.findings import Finding, FusionError, unknown
+from fusion_core.tables.dataset import as_matrix
 
 WIDE_FROM = 100  # columns; a table is wide when it also has more columns than rows
 ALWAYS_WIDE_FROM = 1000
@@ -70,13 +71,8 @@ class Features:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Features":
         """Encode a frame of float and category columns."""
-        categorical = np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes], dtype=bool)
-        values, nominal = np.empty(frame.shape), np.zeros(frame.shape[1], dtype=bool)
-        values[:, ~categorical] = frame.loc[:, ~categorical].to_numpy(dtype=float)
-        for index in np.flatnonzero(categorical):
-            column = frame.iloc[:, index].cat
-            values[:, index], nominal[index] = column.codes.where(column.codes >= 0), not column.ordered
-        return cls(values, tuple(frame.columns), nominal)
+        nominal = [isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered for dtype in frame.dtypes]
+        return cls(as_matrix(frame), tuple(frame.columns), np.array(nominal, dtype=bool))
 
     def rows(self, rows: np.ndarray) -> "Features":
         return replace(

@@ -1,0 +1,179 @@
+"""The models of a study side by side: the table of measures, paired comparisons and ROC curves."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.analysis.evaluation import Evaluation
+from fusion_core.analysis.models import BEST_MEMBER, Model, Threshold
+from fusion_core.findings import unknown
+from fusion_core.metrics.curves import mean_roc, roc_curve
+from fusion_core.metrics.intervals import Estimate, holm, p_text
+from fusion_core.metrics.measures import MEASURES, find_measure
+from fusion_core.training.members import CLINICAL_BASELINE
+
+OPTIMISTIC = "The top score is optimistic: of many models, the luckiest comes first."
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One model's line in a chart, with the figure that its legend quotes."""
+
+    model: Model
+    x: np.ndarray
+    y: np.ndarray
+    summary: Estimate = Estimate(np.nan)  # noqa: RUF009 (a tuple)
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """An evaluation seen through a study's models and threshold. ``headline`` is the key of the fusion on trial."""
+
+    evaluation: Evaluation
+    classes: tuple[str, ...]
+    models: dict[str, Model]
+    headline: str
+    threshold: Threshold
+
+    def model(self, key: str) -> Model:
+        if key not in self.models:
+            raise unknown("model", key, self.models)
+        return self.models[key]
+
+    @property
+    def members(self) -> list[Model]:
+        return [model for model in self.models.values() if model.kind == "member"]
+
+    @property
+    def scored(self) -> list[str]:
+        """The keys of the models that give scores: all but the oracle."""
+        return [key for key, model in self.models.items() if model.has_scores]
+
+    @property
+    def baseline(self) -> Model | None:
+        return self.models.get(CLINICAL_BASELINE)
+
+    @property
+    def highlights(self) -> list[str]:
+        """About six models to open a chart with, chosen by role and never by score."""
+        wanted = [self.headline, BEST_MEMBER, CLINICAL_BASELINE, "majority", "average", "dt_euclidean", *self.scored]
+        return [key for key in dict.fromkeys(wanted) if key in self.models][:6]
+
+    @property
+    def positive_note(self) -> str:
+        if len(self.classes) == 2:
+            return f'The positive class is "{self.classes[0]}".'
+        return f"Measures of one class against the rest are averaged over the {len(self.classes)} classes."
+
+    @property
+    def threshold_note(self) -> str:
+        return self.threshold.describe(self.classes[0])
+
+    @property
+    def calibration_note(self) -> str:
+        names = [model.label for model in self.models.values() if model.calibrated]
+        if not names:
+            return ""
+        listed = ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more rules"
+        return f"The supports of {listed} are not probabilities, so their risks were calibrated on the training rows."
+
+    def predicted(self, key: str) -> np.ndarray:
+        return self.evaluation.predicted(self.model(key), self.threshold)
+
+    def estimate(self, key: str, measure: str, of_class: int | None = None) -> Estimate:
+        return self.evaluation.estimates([find_measure(measure)], self.model(key), self.threshold, of_class)[0]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row a model, indexed by key: label, kind, each measure, and ``_low`` and ``_high`` where there are."""
+        return self._table(None)
+
+    def class_table(self, of_class: int) -> pd.DataFrame:
+        """Like ``table``, for one class against the rest."""
+        return self._table(of_class)
+
+    def _table(self, of_class: int | None) -> pd.DataFrame:
+        measures = [measure for measure in MEASURES.values() if of_class is None or measure.per_class]
+        rows = []
+        for model in self.models.values():
+            row: dict[str, object] = {"label": model.label, "kind": model.kind}
+            found = self.evaluation.estimates(measures, model, self.threshold, of_class)
+            for measure, (value, low, high) in zip(measures, found, strict=True):
+                row[measure.key] = value
+                if measure.proportion or measure.ranks:
+                    row |= {f"{measure.key}_low": low, f"{measure.key}_high": high}
+            rows.append(row)
+        return pd.DataFrame(rows, index=pd.Index(self.models, name="key"))
+
+    def comparisons(self, reference: str = BEST_MEMBER) -> pd.DataFrame:
+        """Each model's AUC less the reference's, with the p-values before and after Holm's correction."""
+        keys = [key for key in self.scored if key != reference]
+        tests = [self.evaluation.difference(self.models[key], self.model(reference)) for key in keys]
+        rows = [(self.models[key].label, *difference, p) for key, (difference, p) in zip(keys, tests, strict=True)]
+        table = pd.DataFrame(rows, pd.Index(keys, name="key"), ["label", "difference", "low", "high", "p"])
+        return table.assign(p_holm=holm(table["p"].to_numpy()))
+
+    def roc(self, keys: Iterable[str], of_class: int = 0) -> list[Curve]:
+        """Mean ROC curves over the folds, so that each area is the AUC of the table."""
+        evaluation, curves = self.evaluation, []
+        positive = evaluation.truth == of_class
+        if positive.all() or not positive.any():
+            return []
+        for model in map(self.model, keys):
+            scores = evaluation.held_out(model).scores[:, of_class]
+            x, y = mean_roc([roc_curve(scores[part], positive[part]) for part in evaluation.auc_parts])
+            curves.append(Curve(model, x, y, evaluation.auc(model, of_class if len(self.classes) > 2 else None)))
+        return curves
+
+
+def estimate_in(row: pd.Series, measure: str) -> Estimate:
+    """A measure and its interval from a row of ``Results.table``."""
+    return Estimate(row[measure], row.get(f"{measure}_low", np.nan), row.get(f"{measure}_high", np.nan))
+
+
+def top_model(table: pd.DataFrame, measure: str = "auc") -> str | None:
+    """The key of the member or fusion with the best value, which is optimistic for being the best."""
+    values = table.loc[table["kind"] != "reference", measure].dropna()
+    if len(values) < 2:
+        return None
+    return str(values.idxmax() if MEASURES[measure].higher_is_better else values.idxmin())
+
+
+def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool = False) -> pd.DataFrame:
+    """A table of results under the reader's headings, with the top AUC marked.
+
+    With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own.
+    """
+    top = top_model(table)
+    kinds = {"member": "base classifier", "fusion": "fusion", "reference": "reference"}
+    columns: dict[str, object] = {
+        "Model": [label + " (top, optimistic)" * (key == top) for key, label in table["label"].items()],
+        "Kind": table["kind"].map(kinds).tolist(),
+    }
+    for key in measures:
+        label, found = MEASURES[key].label, [estimate_in(row, key) for _, row in table.iterrows()]
+        columns[label] = [estimate.value if intervals_apart else estimate.text() for estimate in found]
+        if intervals_apart and not all(np.isnan(estimate.low) for estimate in found):
+            columns[f"{label} 95%"] = [estimate.interval() for estimate in found]
+    return pd.DataFrame(columns)
+
+
+def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]:
+    """Why each of ``measures`` is undefined wherever it is."""
+    reasons = []
+    for measure in (MEASURES[key] for key in measures):
+        if names := table.loc[table[measure.key].isna(), "label"].tolist():
+            reasons.append(f"{measure.label} is undefined for {', '.join(names)}: {measure.undefined_when}.")
+    return reasons
+
+
+def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:
+    """``Results.comparisons`` under the reader's headings."""
+    headings = {"label": "Model", "difference": "Difference in AUC", "low": "95% from", "high": "95% to"}
+    tests = {name: table[name].map(p_text) for name in table.columns if name == "p" or name.startswith("p_")}
+    return table.assign(**tests).rename(
+        columns=headings | {"p_holm": "p after Holm", "p_mcnemar": "McNemar p (accuracy)"}
+    )

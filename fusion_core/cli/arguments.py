@@ -1,0 +1,119 @@
+"""The command line's grammar."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from importlib import import_module
+from typing import Any
+
+from fusion_core import __version__
+
+_CATALOGUES = (
+    ("Base classifiers", "training.members", "KINDS"),
+    ("Fusion rules", "fusion.rules", "RULES"),
+    ("Validation schemes", "training.splits", "SCHEMES"),
+    ("Diversity measures", "fusion.diversity", "DIVERSITY"),
+)
+
+
+class _Parser(ArgumentParser):
+    """Ends the help of the training commands with the catalogues, which are loaded only if help is asked for."""
+
+    def format_help(self) -> str:
+        if self.get_default("seed") is not None:
+            catalogues = (
+                (title, getattr(import_module(f"fusion_core.{home}"), name)) for title, home, name in _CATALOGUES
+            )
+            self.epilog = " ".join(f"{title}: {', '.join(keys)}." for title, keys in catalogues)
+        return super().format_help()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading (worked out unless given)").add_argument
+    add("--separator", metavar="S", help="a character, or tab, or space")
+    add("--decimal", choices=(".", ","), help="the decimal mark")
+    add("--header-row", type=int, metavar="N", help="the row of column names, from 1; 0 for none")
+    add("--sheet", metavar="NAME", help="a workbook's sheet")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1253")
+
+
+def _table(parser: ArgumentParser, required: bool = False) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table: CSV, TSV, text, Excel, ods, ARFF, Orange or SPSS")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _reading(parser)
+    add = parser.add_argument_group("columns and classes (proposed unless given)").add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--target", metavar="C", required=required, help="the outcome column")
+    add("--positive", metavar="V", required=required, help="the positive class")
+    add("--group", metavar="C", help="the column that names the patient")
+    add("--exclude", metavar="C,...", help="columns to leave out", **many)
+    add("--include", metavar="C,...", help="columns to use although a guard left them out", **many)
+    add("--categorical", metavar="C,...", help="number codes that are categories", **many)
+    add("--order", metavar="C=A,B,...", help="a column's categories, from low to high", **many)
+    add("--merge", metavar="A=B", help="count class A as B", **many)
+    add("--leave-out", metavar="CLASS", help="drop the rows of a class", **many)
+
+
+def _workers(parser: ArgumentParser, default: Any) -> None:
+    parser.add_argument("--jobs", type=_positive, metavar="N", default=default, help="worker processes")
+    parser.add_argument("--scheduler", metavar="ADDRESS", default=default, help="send the fits to a Dask cluster")
+
+
+def _study(parser: ArgumentParser) -> None:
+    _table(parser)
+    _workers(parser, SUPPRESS)
+    add = parser.add_argument_group("the study").add_argument
+    add("--members", metavar="K,...", help="base classifiers, or all; with settings as in knn:k=5:vote=distance")
+    add("--columns", metavar="K=C,...", action="append", default=[], help="give one base classifier its own columns")
+    add("--tune", action="store_true", help="choose the main settings inside each split")
+    add("--select", type=int, metavar="N", help="keep the N best features in each training set; 0 is off")
+    add("--components", type=int, metavar="N", help="reduce to N principal components; 0 is off")
+    add("--rules", metavar="K,...", help="fusion rules, or all")
+    add("--headline", metavar="K", help="the rule that the verdict judges (blend, or else the first)")
+    add("--crisp", action="store_true", help="templates work on votes instead of supports")
+    add("--validation", metavar="SCHEME", default="stratified")
+    add("--folds", type=int, metavar="N", default=5)
+    add("--repeats", type=int, metavar="N", help="5, or fewer on a large table")
+    add("--test-share", type=float, metavar="S", default=0.3, help="the share that a hold-out tests")
+    add("--threshold", metavar="T", help="a risk such as 0.2, or youden, or sensitivity=0.9")
+    add("--seed", type=int, metavar="N", default=0)
+    add = parser.add_argument_group("files to write").add_argument
+    add("--save", metavar="STUDY", help="a .fusion file, which contains the data")
+    add("--report", metavar="HTML", help="a report that works offline")
+    add("--report-rows", action="store_true", help="put the individual predictions in the report")
+    add("--workbook", metavar="XLSX", help="every table, and the held-out predictions")
+    add("--script", metavar="PY", help="a Python script that reproduces the numbers")
+
+
+def build_parser() -> ArgumentParser:
+    about = "Fuse classifiers on your own table. With no command, this starts the dashboard."
+    parser = _Parser(prog="fusion-lab", description=about)
+    parser.add_argument("--version", action="version", version=f"Fusion Lab {__version__}")
+    parser.add_argument("--host", default="127.0.0.1", metavar="H", help="any address but loopback implies --shared")
+    parser.add_argument("--port", type=_positive, metavar="N", help="8501, or the next free one")
+    parser.add_argument("--shared", action="store_true", help="visitors are strangers to each other")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    _workers(parser, None)
+    command = parser.add_subparsers(dest="command").add_parser
+
+    _table(command("inspect", help="how a file is read, and what the guards find"))
+    _study(command("evaluate", help="train, fuse and say whether combining helped"))
+    _study(search := command("search", help="the best combination, with its honest score"))
+    search.add_argument("--measure", metavar="K", default="auc", help="auc, accuracy, balanced_accuracy, f1 or mcc")
+    search.add_argument("--diversity", metavar="K", default="disagreement", help="ranks the subsets by diversity")
+    search.add_argument("--size", type=int, metavar="N", default=3, help="the size of those subsets")
+    _table(score := command("score", help="judge and compare scores that the table already holds"), required=True)
+    score.add_argument("--scores", metavar="C,...", action="append", required=True, help="higher means positive")
+
+    predict = command("predict", help="score new rows with a saved study, as CSV")
+    predict.add_argument("study", metavar="STUDY")
+    predict.add_argument("file", metavar="FILE")
+    predict.add_argument("--model", metavar="K", help="the study's headline fusion unless given")
+    predict.add_argument("--details", action="store_true", help="add what each base classifier said")
+    _reading(predict)
+    _workers(predict, SUPPRESS)
+    return parser

@@ -1,0 +1,33 @@
+"""``fusion-lab predict``. The CSV goes to standard output, and every remark to standard error."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from fusion_core.cli.printing import print_findings, say
+from fusion_core.cli.study_options import progress_bar, workers_from
+from fusion_core.cli.table_options import read_options
+from fusion_core.export.csv_text import to_csv
+from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.prediction import Predictor
+from fusion_core.study.storage import open_study
+from fusion_core.tables import read_bytes, read_new_rows
+
+
+def run(arguments: Namespace) -> None:
+    study = open_study(arguments.study)
+    model = study.results.model(arguments.model or study.results.headline)
+    rows = read_new_rows(read_bytes(arguments.file), Path(arguments.file).name, study.dataset, read_options(arguments))
+    with workers_from(arguments) as workers, progress_bar("Refitting on all rows") as progress:
+        prediction = Predictor.fit(study, workers, progress).score(rows, model.key)
+    sys.stdout.write(to_csv(prediction.table(arguments.details)))
+    calibrated = " Its probabilities were calibrated on the training rows." * model.calibrated
+    say(f"Model: {model.label}.{calibrated} {study.results.threshold_note}", stream=sys.stderr)
+    print_findings(prediction.findings, sys.stderr)
+    if (external := prediction.external) is not None:
+        figures = (
+            f"{MEASURES[key].label} {external.estimate(model.key, key).text()}, "
+            f"against {study.results.estimate(model.key, key).text()} in the study."
+            for key in ("auc", "accuracy", "sensitivity", "specificity", "brier")
+        )
+        say(f"External validation on {len(external.evaluation.truth):,} rows:", *figures, stream=sys.stderr)

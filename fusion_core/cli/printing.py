@@ -1,0 +1,58 @@
+"""Printing for people and for programs."""
+
+import json
+import math
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+import pandas as pd
+
+from fusion_core.findings import Finding
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _defined(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_defined(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(_defined(document), indent=1, allow_nan=False))
+
+
+def say(*paragraphs: str, stream: TextIO | None = None) -> None:
+    """Paragraphs, wrapped if they go to a terminal, then a blank line."""
+    stream = stream or sys.stdout
+    shown = [_CONTROL.sub(" ", text) for text in paragraphs if text]
+    width = min(shutil.get_terminal_size().columns, 110)
+    if shown:
+        print(*(textwrap.fill(text, width) if stream.isatty() else text for text in shown), "", sep="\n", file=stream)
+
+
+def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
+    leads = {"serious": "IMPORTANT", "warning": "Check", "info": "Note"}
+    say(
+        *(f"{lead}: {one.message}" for level, lead in leads.items() for one in findings if one.severity == level),
+        stream=stream,
+    )
+
+
+def print_table(table: pd.DataFrame, undefined: str = "undefined") -> None:
+    """Text to the left, numbers to the right."""
+    widths = {
+        name: max(len(name), *map(len, column))
+        for name, column in table.items()
+        if len(column) and column.dtype == "str"
+    }
+    left = {name: f"{{:<{width}}}".format for name, width in widths.items()}
+    header = [left[name](name) if name in left else name for name in table.columns]
+    text = table.to_string(index=False, header=header, formatters=left, float_format="{:.3f}".format, na_rep=undefined)
+    print(_CONTROL.sub(" ", text), end="\n\n")

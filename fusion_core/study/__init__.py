@@ -1,0 +1,1 @@
+"""A study: a table, a recipe and the profiles. Running, saving, opening and predicting."""

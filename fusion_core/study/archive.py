@@ -1,0 +1,103 @@
+"""The container of a saved study: a ZIP of one JSON document and numeric arrays, each with its checksum."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from fusion_core.findings import FusionError
+
+FORMAT, VERSION = "fusion-lab-study", 1
+MOST_BYTES, MOST_UNPACKED, MOST_JSON = 200 * 2**20, 2**30, 150 * 2**20
+_MANIFEST, _DOCUMENT = "manifest.json", "study.json"
+
+DAMAGED = "The saved study is damaged: it was cut short or altered after saving. Use another copy."
+_TOO_LARGE = (
+    f"A saved study may take {MOST_BYTES // 2**20} MB, and {MOST_UNPACKED // 2**20:,} MB unpacked; this one is larger. "
+    "Use fewer repeats, base classifiers or columns."
+)
+
+
+def looks_like_study(data: bytes) -> bool:
+    """Whether the bytes begin as a saved study does, even if they are cut short."""
+    return data.startswith(b"PK") and data[30:].startswith(_MANIFEST.encode())
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise FusionError(_TOO_LARGE)
+
+
+def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
+    files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode()}
+    for name, array in arrays.items():
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        files[f"{name}.npy"] = buffer.getvalue()
+    _check_unpacked({name: len(content) for name, content in files.items()})
+    checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "version": VERSION, "sha256": checksums}, indent=1))
+        for name, content in files.items():
+            archive.writestr(name, content)
+    check_size(buffer.tell())
+    return buffer.getvalue()
+
+
+def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    check_size(len(data))
+    if not data.startswith(b"PK"):
+        raise FusionError("This is not a saved study. Choose a .fusion file, made on the Export page or by --save.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+            _check_unpacked(sizes)
+            if _MANIFEST not in sizes:
+                raise FusionError("This is not a saved study: it has no manifest. Choose a .fusion file.")
+
+            def read(name: str) -> bytes:
+                with archive.open(name) as file:
+                    return file.read(sizes[name])
+
+            manifest = json.loads(read(_MANIFEST))
+            if manifest["format"] == FORMAT and manifest["version"] > VERSION:
+                raise FusionError(
+                    f"The study was saved by a newer Fusion Lab (format {manifest['version']}; this one reads up to "
+                    f"{VERSION}). Upgrade Fusion Lab to open it."
+                )
+            files = {name: read(name) for name in manifest["sha256"]}
+        checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
+        if (manifest["format"], manifest["version"], manifest["sha256"]) != (FORMAT, VERSION, checksums):
+            raise FusionError(DAMAGED)
+        document = json.loads(files.pop(_DOCUMENT))
+        return document, {name.removesuffix(".npy"): _array(content) for name, content in files.items()}
+    except FusionError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+        KeyError,
+        TypeError,
+        MemoryError,
+    ):
+        raise FusionError(DAMAGED) from None
+
+
+def _array(content: bytes) -> np.ndarray:
+    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind not in "iuf":
+        raise FusionError(DAMAGED)
+    return array
+
+
+def _check_unpacked(sizes: Mapping[str, int]) -> None:
+    if sum(sizes.values()) > MOST_UNPACKED or max(sizes.get(_DOCUMENT, 0), sizes.get(_MANIFEST, 0)) > MOST_JSON:
+        raise FusionError(_TOO_LARGE)

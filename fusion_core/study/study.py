@@ -1,0 +1,150 @@
+"""A study: one table, one recipe, and the profiles from which every result follows."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.analysis.models import BEST_MEMBER, ORACLE, Model
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.verdict import Verdict, verdict
+from fusion_core.findings import Finding, FusionError
+from fusion_core.fusion.rules import RULES
+from fusion_core.study import remarks
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.run import Cache, Planned, Run, fit_key, problem_of
+from fusion_core.tables import Dataset
+from fusion_core.training.loop import Problem
+from fusion_core.training.members import Member
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Train once with ``Study.run``; ``with_recipe`` then changes rules, subset or threshold without any refit."""
+
+    dataset: Dataset
+    recipe: Recipe
+    training: Run
+
+    def __post_init__(self) -> None:
+        check_threshold(self.dataset, self.recipe)
+
+    @classmethod
+    def run(
+        cls,
+        dataset: Dataset,
+        recipe: Recipe | None = None,
+        workers: Workers = IN_PROCESS,
+        progress: Progress = no_progress,
+        cache: Cache | None = None,
+    ) -> "Study":
+        """Fit the recipe's members in every split. With a ``cache``, those fitted before are reused."""
+        recipe = recipe or Recipe()
+        check_threshold(dataset, recipe)
+        return cls(dataset, recipe, Planned(dataset, recipe, cache).run(workers, progress))
+
+    def covers(self, dataset: Dataset, recipe: Recipe) -> bool:
+        """Whether these profiles already answer that recipe on that dataset."""
+        planned = self.training.recipe
+        known = {member.name: fit_key(self.dataset, planned, member) for member in planned.members}
+        same = all(known.get(member.name) == fit_key(dataset, recipe, member) for member in recipe.members)
+        return same and bool(set(recipe.names) - set(self.training.errors))
+
+    def with_recipe(self, recipe: Recipe) -> "Study":
+        if not self.covers(self.dataset, recipe):
+            raise FusionError("That recipe needs base classifiers that this study has not trained. Run it instead.")
+        return replace(self, recipe=recipe)
+
+    @cached_property
+    def members(self) -> tuple[Member, ...]:
+        """The recipe's members, less any that failed."""
+        return tuple(member for member in self.recipe.members if member.name not in self.training.errors)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return problem_of(self.dataset, self.training.reduction, self.recipe.seed)
+
+    @cached_property
+    def results(self) -> Results:
+        recipe, names = self.recipe, tuple(member.name for member in self.members)
+        members = tuple(Model(member.name, member.label, "member", (member.name,)) for member in self.members)
+
+        def fusion(key: str, rule: str, subset: tuple[str, ...], suffix: str = "") -> Model:
+            crisp = recipe.crisp and RULES[rule].templates
+            return Model(key, RULES[rule].label + ", crisp" * crisp + suffix, "fusion", subset, rule, crisp)
+
+        models = [fusion(rule, rule, names) for rule in dict.fromkeys((recipe.headline_rule, *recipe.rules))]
+        for number, (rule, subset) in enumerate(recipe.fusions, 1):
+            if set(subset) <= set(names):
+                suffix = f" of {len(subset)} (searched{f' {number}' * (number > 1)})"
+                models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, suffix))
+        models += [
+            *members,
+            Model(BEST_MEMBER, "Best single classifier", "reference", names),
+            Model(ORACLE, "Oracle (needs the answer)", "reference", names, voters=members),
+        ]
+        keyed = {model.key: model for model in models}
+        return Results(self.training.evaluation, self.dataset.classes, keyed, recipe.headline_rule, recipe.threshold)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return verdict(self.results)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return (
+            *self.dataset.findings,
+            *self.training.findings,
+            *remarks.about_members(self.training, self.recipe),
+            *remarks.about_results(self.results),
+            *remarks.about_hindsight(self.training, self.recipe),
+        )
+
+    def describe(self) -> str:
+        """What was tested on what, in one line."""
+        dataset = self.dataset
+        patients = "" if dataset.groups is None else f" of {len(np.unique(dataset.groups)):,} patients, kept together"
+        return (
+            f'{dataset.table.name}: "{dataset.target}" in {len(dataset.labels):,} rows{patients}, by '
+            f"{self.training.validation.describe()}. {self.results.positive_note}"
+        )
+
+    def choices_made(self) -> pd.DataFrame:
+        """What was chosen inside the folds, and in how many splits: the best member, and each tuned member's settings."""
+        evaluation, best = self.training.evaluation, self.results.model(BEST_MEMBER)
+        picks = (evaluation.profiles.members[decider.positions[0]] for decider in evaluation.held_out(best).deciders)
+        counts = Counter((best.label, self.results.model(name).label) for name in picks)
+        for member in self.members:
+            tuned = [option for option in member.entry.options if option.grid]
+            for settings in self.training.chosen.get(member.name, ()) if tuned else ():
+                counts[member.label, ", ".join(f"{option.label} = {settings[option.key]:g}" for option in tuned)] += 1
+        table = pd.DataFrame([(*key, count) for key, count in counts.items()], columns=["For", "Choice", "Splits"])
+        return table.sort_values(["For", "Splits"], ascending=[True, False], ignore_index=True)
+
+    def identify(self, positions: np.ndarray) -> pd.DataFrame:
+        """The number in the file and the identifiers of the rows at these positions in the dataset."""
+        ids = self.dataset.ids.iloc[positions]
+        return pd.concat([pd.DataFrame({"Row in file": ids.index}), ids.reset_index(drop=True)], axis=1)
+
+    def held_out_predictions(self, key: str) -> pd.DataFrame:
+        """One model's predictions for every tested row, each with its repeat and fold, counted from 1."""
+        evaluation, classes = self.training.evaluation, self.dataset.classes
+        held_out, names = evaluation.held_out(self.results.model(key)), np.array(classes, dtype=object)
+        folds = np.array([split.layout.fold for split in evaluation.profiles.splits])
+        columns = {
+            "repeat": evaluation.repeat_of + 1,
+            "fold": folds[evaluation.split_of] + 1,
+            "true": names[evaluation.truth],
+            "predicted": names[self.results.predicted(key)],
+            **{f"score({name})": held_out.scores[:, k] for k, name in enumerate(classes)},
+            **{f"P({name})": held_out.risks[:, k] for k, name in enumerate(classes)},
+        }
+        return pd.concat([self.identify(evaluation.rows), pd.DataFrame(columns)], axis=1)
+
+
+def check_threshold(dataset: Dataset, recipe: Recipe) -> None:
+    if recipe.threshold.mode != "own" and len(dataset.classes) != 2:
+        raise FusionError("A risk threshold needs two classes. With more, each row gets the class with most support.")
