@@ -51,6 +51,13 @@ def settle(
         )
         remarks.add(body.names[j], Finding("mixed_decimals", "warning", message))
 
+    if shown is not None:
+        # 1,080 among 720 and 960, in a column with no other decimals, is a thousand and eighty in any file.
+        unproven = (points + commas == 0) & ((either_points if decimal == "." else either_commas) > 0)
+        for j in np.flatnonzero(unproven).tolist():
+            whole = value[style[:, j] == PLAIN, j]
+            if len(np.unique(whole[whole >= 100])) > 2 and not (whole % 1).any():
+                own[j] = "," if decimal == "." else "."
     doubtful = np.where(own == ".", either_commas, either_points) > 0
     if shown is None:
         # Nothing but the size of their neighbours can cast doubt on 1.234 in a file with no other decimals.

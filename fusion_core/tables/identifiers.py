@@ -1,5 +1,7 @@
 """Columns that describe the record and not the case: row numbers, identifiers, dates and free text."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,12 @@ from fusion_core.tables.column_types import FEW_VALUES
 
 # More columns of long numbers than this are counts or intensities, not identifiers.
 _FEW_COLUMNS = 3
+_READING = re.compile(r"[<>≤≥]?\d{1,3}([.,]\d+)? ?([/x×:+] ?\d{1,3}([.,]\d+)? ?)+\w*|[\d.,]+ \w+")
+
+
+def holds_readings(column: Coded) -> bool:
+    """Text such as 120/80, 3x4 or 6 months."""
+    return all(map(_READING.fullmatch, column.levels[:50])) and not vocabulary.names_identifier(column.name)
 
 
 def is_free_text(column: Coded) -> bool:
@@ -33,6 +41,15 @@ def is_numbered_date(column: Coded) -> bool:
     return bool(days.notna().all())
 
 
+def looks_like_day_numbers(column: Coded) -> bool:
+    """Whole numbers that all lie where a spreadsheet's dates from 2000 to 2040 do, as hardly any measurement does."""
+    numbers = column.numbers
+    if numbers is None or column.distinct <= FEW_VALUES or not 36_526 <= numbers[0] < numbers[-1] < 51_136:
+        return False
+    round_sums = (numbers % 10 == 0).all()
+    return column.whole and not round_sums and not vocabulary.mentions(column.name, vocabulary.MEASUREMENT)
+
+
 def is_counter(column: Coded) -> bool:
     """Row numbers, in order or shuffled, perhaps with some rows since deleted."""
     if column.numbers is None or column.distinct < max(column.filled, 6) or not column.whole:
@@ -52,7 +69,8 @@ def find_identifiers(columns: dict[str, Coded], first: str) -> dict[str, str]:
         if column.distinct < 4 or column.distinct < 0.8 * column.filled:
             continue
         if column.numbers is None:
-            if column.distinct > FEW_VALUES or (column.distinct == column.filled and vocabulary.names_identifier(name)):
+            unique = column.distinct == column.filled and vocabulary.names_identifier(name)
+            if unique or (column.distinct > FEW_VALUES and not holds_readings(column)):
                 reasons[name] = "nearly every row has its own text"
         elif not column.whole:
             continue

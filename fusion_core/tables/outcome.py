@@ -50,7 +50,8 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[str, Findin
     if not ranked or _name_score(table, ranked[0]) < _LIKELY:
         # A column that is called the outcome and cannot be one is refused with its reason, not passed over.
         for name in columns:
-            if _name_score(table, name) >= _SURE and (fold(name) != "y" or name == table.frame.columns[-1]):
+            score, last = _name_score(table, name), name == table.frame.columns[-1]
+            if name not in table.dates and (score >= _LIKELY if last else score >= _SURE and fold(name) != "y"):
                 return name, Finding("target", "info", f"{quoted(name)} was taken as the outcome. {_CHOOSE}")
     if not ranked:
         if len(table.frame.columns) == 1:
@@ -63,7 +64,7 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[str, Findin
             "If yours is a measurement, add a column that sorts it into classes, such as high and low."
         )
     target = ranked[0]
-    clear = len(ranked) == 1 or target == table.frame.columns[-1] or _name_score(table, target) >= _LIKELY
+    clear = target == table.frame.columns[-1] or _name_score(table, target) >= _LIKELY
     guess = "" if clear else ", which is only a guess"
     message = f"{quoted(target)} was taken as the outcome{guess}. Choose another on the Data page or with --target."
     return target, Finding("target", "info" if clear else "warning", message)

@@ -15,12 +15,12 @@ from scipy.special import chdtr
 from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.column_types import FEW_VALUES
+from fusion_core.tables.identifiers import holds_readings
 
 # Sets of more rows than this are categories, such as hospitals, unless the name or their likeness says otherwise.
 SMALL_SET = 12
 _WITNESSES, _SUSPECTS = 40, 60
 _STEM = re.compile(r"(.*[^\W_])[-_./ #]+[^\W\d_]{0,9}\d{1,3}|(.*\d)[-_./ ]?[^\W\d_]{1,5}\d{0,2}")
-_READING = re.compile(r"[<>≤≥]?[\d.,]+ ?([/x×:+] ?[\d.,]+)*( \w+)?")
 
 
 def find_patient_column(columns: dict[str, Coded], identifiers: Sequence[str], first: str) -> str | None:
@@ -39,7 +39,10 @@ def find_patient_column(columns: dict[str, Coded], identifiers: Sequence[str], f
     scores = {c.name: (_evidence(c, witnesses, c.name == first), c.numbers is None, c.distinct) for c in suspects}
     best = max(scores, key=scores.__getitem__, default=None)
     if best is not None and scores[best][0] >= 3:
-        return best
+        # A patient's age behaves like a label too, but the true label determines it.
+        finer = [c for c in suspects if scores[c.name][0] >= 1.5 and _determines(c, columns[best])]
+        plain_number = columns[best].numbers is not None and not _serial(columns[best])
+        return max(finer, key=lambda c: c.distinct).name if finer and plain_number else best
     return next((column.name for column in repeating if column.name in identifiers), None)
 
 
@@ -59,6 +62,12 @@ def named_as_label(column: Coded) -> bool:
     if vocabulary.mentions(column.name, vocabulary.CATEGORY):
         return size < 3
     return size <= 50 or column.name.casefold() == "id"
+
+
+def _determines(fine: Coded, coarse: Coded) -> bool:
+    both = (fine.codes >= 0) & (coarse.codes >= 0)
+    pairs = fine.codes[both].astype(np.int64) * coarse.distinct + coarse.codes[both]
+    return fine.distinct > coarse.distinct and len(np.unique(pairs)) == len(np.unique(fine.codes[both]))
 
 
 def _could_be_label(column: Coded) -> bool:
@@ -90,15 +99,19 @@ def _evidence(column: Coded, witnesses: "_Witnesses", first: bool) -> float:
     points = min(2 * alike, 4) + alike / 100 + in_runs + 1.5 * even + 0.5 * first
     points += vocabulary.names_number(column.name) or vocabulary.names_identifier(column.name)
     if column.numbers is None:
-        if all(_READING.fullmatch(level) and not level.isdigit() for level in column.levels[:50]):
+        if holds_readings(column):
             return 0
         many = column.distinct >= 20 and size <= 8
         return points + (1.5 + 1.5 * many if _one_pattern(column) else 1 + 2 * (many and size <= 4))
     numbers = column.numbers
+    if column.distinct < 30 and numbers[-1] < 100 and not (alike or in_runs):
+        return 0
     span = (numbers[-1] - numbers[0]) / np.gcd.reduce(np.diff(numbers).astype(np.int64), initial=0).clip(1) + 1
     if _serial(column):
         # Values drawn at random would leave gaps in the series.
-        gapless = span == column.distinct and (span * np.exp(-size) > 5 or (span >= 30 and spread < 2.5 * span))
+        gapless = span == column.distinct and (
+            span * np.exp(-size) > 5 or (span >= 30 and size <= 6 and spread < 2.5 * span)
+        )
         return points + 1.5 + gapless + 0.5 * (gapless and span * np.exp(-size) > 5)
     if numbers[0] >= 1e4 and span > 20 * column.filled and size > 1.3 and (numbers % 10 == 0).mean() < 0.5:
         return points + 3
@@ -143,19 +156,21 @@ class _Witnesses:
         rows = self._rows[suspect.codes[self._rows] >= 0]
         rows = rows[np.argsort(suspect.codes[rows], kind="stable")][:5000]
         same = np.diff(suspect.codes[rows]) == 0
-        count = 0
+        certainty = []
         for position, witness in enumerate(self._columns):
             codes = self._codes[rows, position]
             known = (codes[1:] >= 0) & (codes[:-1] >= 0)
-            if witness is suspect or (known & same).sum() < 8 or (known & ~same).sum() < 8:
+            if witness is suspect or (known & same).sum() < 4 or (known & ~same).sum() < 4:
                 continue
             pairs = np.stack([np.diff(codes), codes[1:] - self._codes[self._rows[: len(rows) - 1], position]])
             near, anywhere = np.abs(pairs) if witness.numbers is not None else pairs != 0
             within, between = near[known & same], near[known & ~same]
             if within.mean() < 0.5 * between.mean() and between.mean() > 0.6 * anywhere.mean():
                 error = np.sqrt(near[known].var() * (1 / len(within) + 1 / len(between)))
-                count += between.mean() - within.mean() > 4 * error
-        return int(count)
+                certainty.append((between.mean() - within.mean()) / error)
+        # A small table cannot make one column convincing, but many can agree.
+        sure, likely = (sum(z > least for z in certainty) for least in (4, 2.5))
+        return int(likely if likely >= max(3, 0.15 * len(self._columns)) else sure)
 
 
 def stem_of(identifier: str) -> str:

@@ -9,7 +9,7 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
 from fusion_core.tables.dataset import Choices, Role
 from fusion_core.tables.giveaways import gives_away, is_copy
-from fusion_core.tables.identifiers import find_identifiers, is_free_text, is_numbered_date
+from fusion_core.tables.identifiers import find_identifiers, is_free_text, is_numbered_date, looks_like_day_numbers
 from fusion_core.tables.outcome import Outcome
 from fusion_core.tables.patients import find_patient_column, named_as_label, shares_stems, stem_of
 from fusion_core.tables.table import Table
@@ -46,6 +46,8 @@ def cast(table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Cho
     for name, column in labelling.items():
         if name == proposed or named_as_label(column):
             identifiers.setdefault(name, "it labels patients or their records")
+        elif name not in identifiers and looks_like_day_numbers(column):
+            dates.add(name)
 
     categorical, set_aside = set(table.declared.categorical), set(table.declared.ignored)
     unmerged = np.unique(outcome.unmerged, return_inverse=True)[1]
