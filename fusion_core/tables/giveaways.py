@@ -26,7 +26,7 @@ def is_copy(column: Coded, labels: np.ndarray, classes: int) -> bool:
     if column.distinct == classes:
         counts = counts[1:]
     seen = counts > 0
-    return bool(2 * counts.sum() >= len(labels) and seen.sum() == classes == seen.any(axis=0).sum())
+    return bool(2 * counts.sum() >= len(labels) and (seen.sum(axis=0) == 1).all() and (seen.sum(axis=1) == 1).all())
 
 
 def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | None:

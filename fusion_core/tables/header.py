@@ -107,7 +107,8 @@ class Top:
         look = self._look(int(at[0]))
         if look.fits or (self._style[at[0], self._numeric] >= PLAIN).any():
             return False
-        return look.words_among_numbers > 1 or (look.words_among_numbers == 1 and look.units)
+        # Among a few rows, a patient's categories may not come again, and so cannot show that the row is data.
+        return look.words_among_numbers > 0 if look.units else look.words_among_numbers > 1 and len(self._rows) > 10
 
 
 def _ordered(numbers: np.ndarray) -> bool:

@@ -15,14 +15,13 @@ from typing import Any
 
 # Precedes a number that the file stored as a number, whose point is therefore a decimal point.
 EXACT = "\x02"
-OUT_OF_ROOM = 3
 _MEMORY = 900 * 2**20
 
 
 def cell_text(cell: Any) -> str:
     """A typed cell as text."""
     if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else EXACT + repr(cell)
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else EXACT + repr(float(cell))
     if type(cell) is datetime.date:
         return f"{cell} 00:00:00"
     return "" if cell is None else str(cell)
@@ -65,10 +64,7 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    try:
-        outline, text = _export(**json.loads(sys.argv[1]))
-    except MemoryError:
-        sys.exit(OUT_OF_ROOM)
+    outline, text = _export(**json.loads(sys.argv[1]))
     sys.stdout.buffer.write(f"{json.dumps(outline)}\n{text}".encode())
 
 

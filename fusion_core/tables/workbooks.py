@@ -28,6 +28,8 @@ _STRAY_CELLS = (
     "If the table is small, delete the stray cells beyond it (Ctrl+End finds the last) or copy it to a new file."
 )
 _PATIENCE_SECONDS = 120
+# As Python, the library's allocator and the library's own bound put it.
+_OUT_OF_ROOM = (b"MemoryError", b"memory allocation", b"Cell limit exceeded")
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Source:
@@ -84,7 +86,7 @@ def _export(data: bytes, sheet: str) -> tuple[dict[str, Any], bytes]:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_PATIENCE_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         raise FusionError("The workbook takes too long to open. Save the one sheet that you need as CSV.") from None
-    if done.returncode == sheet_export.OUT_OF_ROOM or b"memory allocation" in done.stderr:
+    if done.returncode and any(sign in done.stderr for sign in _OUT_OF_ROOM):
         raise FusionError(f"A sheet spans more rows and columns than the limit of memory allows. {_STRAY_CELLS}")
     if done.returncode:
         raise FusionError(_DAMAGED)

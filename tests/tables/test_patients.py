@@ -1,0 +1,102 @@
+"""Finding the rows that belong to one patient."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+LABELS = {
+    "serial": np.arange(1, 41),
+    "scattered": np.random.default_rng(2).choice(900, 40, replace=False) + 100,
+    "long": np.random.default_rng(2).choice(9 * 10**6, 40, replace=False) + 10**6,
+    "padded": np.array([f"{i:03}" for i in range(40)]),
+    "text": np.array([f"K-{i}" for i in range(40)]),
+}
+
+
+def visits(name, labels, sizes=3, alike=True):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(40), sizes)
+    values = alike * rng.normal(size=(40, 4))[patient] + rng.normal(0, 0.05, (len(patient), 4))
+    frame = pd.DataFrame(values.round(4), columns=list("abcd"))
+    frame.insert(2, name, labels[patient])
+    return frame.assign(y=rng.integers(0, 2, len(patient)))
+
+
+def same_sets(numbers, values):
+    return np.array_equal(pd.factorize(numbers)[0], pd.factorize(values)[0])
+
+
+@pytest.mark.parametrize("labels", LABELS.values(), ids=LABELS)
+@pytest.mark.parametrize("sizes", [3, np.arange(40) % 5 + 1], ids=["even", "uneven"])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_repeating_identifier_needs_no_helpful_name(prepare, labels, sizes, shuffled):
+    frame = visits("v", labels, sizes)
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    dataset = prepare(frame)
+    assert list(dataset.features.columns) == list("abcd")
+    assert same_sets(dataset.groups, frame["v"])
+    assert same_sets(dataset.units, frame["v"])
+    assert dataset.ids["v"].tolist() == frame["v"].astype(str).tolist()
+
+
+@pytest.mark.parametrize("name", ["patient", "Subject No.", "patientID", "ΑΜΚΑ", "Κωδικός ασθενούς", "id"])
+def test_a_name_is_enough(prepare, name):
+    frame = visits(name, LABELS["scattered"], np.arange(40) % 5 + 1, alike=False).sample(frac=1, random_state=0)
+    assert prepare(frame).group_column == name
+
+
+@pytest.mark.parametrize("name", ["hospital", "hospital_id", "patient_age", "PT", "ID1", "v"])
+def test_categories_and_measurements_are_not_patients(prepare, name):
+    rng = np.random.default_rng(0)
+    values = rng.integers(1, 13, 300) if name.startswith("hospital") else rng.integers(20, 90, 300)
+    frame = pd.DataFrame({name: values, "band": values // 5, "x": (values + rng.normal(size=300)).round(2)})
+    dataset = prepare(frame.assign(centre=[f"H{i}" for i in rng.integers(0, 25, 300)], y=rng.integers(0, 2, 300)))
+    assert dataset.features.shape[1] == 4
+
+
+def test_of_nested_identifiers_the_patient_is_the_group(prepare):
+    frame = visits("patient", LABELS["serial"], 4).assign(
+        admission_id=np.arange(160) // 2, age=np.arange(160) // 4 % 30
+    )
+    dataset = prepare(frame)
+    assert dataset.group_column == "patient"
+    assert list(dataset.features.columns) == [*"abcd", "age"]
+
+
+def test_a_shared_stem_becomes_the_group(prepare):
+    frame = visits("recording", LABELS["text"])
+    stems = frame["recording"].copy()
+    frame["recording"] += [f"_{i % 3 + 1}" for i in range(120)]
+    assert same_sets(prepare(frame).groups, stems)
+    assert same_sets(prepare(frame, roles={"recording": "group"}).groups, stems)
+
+
+def test_one_common_prefix_is_no_stem(prepare, clinic):
+    assert prepare(clinic.assign(v=[f"case_{i}" for i in range(60)])).groups is None
+
+
+def test_a_row_without_a_patient_stands_alone(prepare):
+    frame = visits("patient", LABELS["text"])
+    frame.loc[:1, "patient"] = None
+    assert len(set(prepare(frame).groups)) == 42
+
+
+def test_a_few_lettered_numbers_keep_their_rows_together(prepare):
+    labels = np.array([*map(str, range(1, 40)), "17b"])
+    dataset = prepare(visits("patient", labels))
+    assert len(set(dataset.groups)) == 40
+    assert dataset.ids["patient"].iloc[-1] == "17b"
+
+
+@pytest.mark.parametrize("role", ["id", "ignored"])
+def test_grouping_can_be_turned_off_but_not_quietly(prepare, role):
+    dataset = prepare(visits("patient", LABELS["text"]), roles={"patient": role})
+    assert dataset.groups is dataset.units is dataset.group_column is None
+    assert [f.code for f in dataset.findings if f.severity == "serious"] == ["grouping_off"]
+
+
+def test_another_group_can_be_chosen(prepare):
+    frame = visits("v", LABELS["serial"]).assign(centre=np.arange(120) // 24)
+    dataset = prepare(frame, roles={"Centre": "group"})
+    assert same_sets(dataset.groups, frame["centre"])
+    assert "v" not in dataset.features

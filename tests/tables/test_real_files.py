@@ -1,0 +1,54 @@
+"""The sample tables, and published files that are kept outside the repository."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fusion_core.findings import FusionError
+from fusion_core.tables import Choices, inspect, make_dataset, read_path
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+EXPECTED = SHARED / "wild" / "expected.json"
+WILD = json.loads(EXPECTED.read_text("utf-8"))["files"] if EXPECTED.exists() else {}
+CLEAN = sorted([*ROOT.glob("sample_data/*.csv"), *SHARED.glob("bench/*.csv")])
+
+
+@pytest.mark.parametrize("path", CLEAN, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_no_ordinary_feature_is_left_out(path):
+    dataset = make_dataset(read_path(path))
+    roles = [column.role for column in dataset.columns]
+    assert roles[-1] == "target"
+    assert set(roles[1:-1]) == {"feature"}
+    assert roles[0] == ("group" if path.stem == "respiratory_visits" else "feature")
+    assert (dataset.units is not None) == (path.stem in ("respiratory_visits", "phoneme"))
+
+
+@pytest.mark.parametrize("name", WILD)
+def test_a_published_file(name):
+    expected, path = WILD[name], EXPECTED.parent / name
+    if "hand_repair" in expected:
+        with pytest.raises(FusionError, match="line 99"):
+            read_path(path)
+        return
+    target = None if expected.get("target_is_obvious", True) else expected["target"]
+    dataset = make_dataset(read_path(path), Choices(target=target))
+    found = inspect(dataset)
+    columns = {column["name"]: column for column in found["columns"]}
+    assert list(columns) == expected["column_names"]
+    assert (found["rows"], found["target"]) == (expected["rows"], expected["target"])
+    assert found["classes"] == expected["class_counts"]
+    assert expected["positive_class"] in (None, found["positive"])
+    assert expected.get("groups", found["groups"]) == found["groups"]
+    assert list(dataset.ids.columns) == expected["id_columns"]
+    assert set(dataset.features.columns) == {*expected["numeric_columns"], *expected["categorical_columns"]}
+    assert {n: c["missing"] for n, c in columns.items() if c["missing"]} == expected["missing_by_column"]
+    for column in set(expected["numeric_columns"]) - set(expected["numeric_but_category_codes"]):
+        assert columns[column]["kind"] == "numeric"
+    for column, levels in expected["category_levels"].items():
+        assert set(dataset.features[column].cat.categories) == set(levels)
+    for column, mean in expected["check_mean"].items():
+        assert columns[column]["mean"] == pytest.approx(mean, abs=1e-6)
+    for column in expected["leak_columns"]:
+        assert any(column in f.message for f in dataset.findings if f.severity == "serious")
