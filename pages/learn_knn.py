@@ -16,7 +16,7 @@ ensure()
 
 
 def choose_k() -> int:
-    return slider("Neighbours k", "k", (1, MOST_K, 1), 5, "How many of the nearest training rows vote.")
+    return slider("Neighbours k", "k", (1, MOST_K, 1), 7, "How many of the nearest training rows vote.")
 
 
 def set_up() -> tuple[Playground, Neighbours]:
@@ -42,7 +42,7 @@ def voting() -> None:
         votes = ("Plain vote:", near.vote_working(False)), ("Weighted vote:", near.vote_working(True))
         worked([("Distance to the nearest:", near.distance_working()), *votes])
         hints = {"Distance": "Euclidean: in a straight line to the new case.", "Weight": "1 / distance."}
-        table(near.table(), "neighbours", hints, height=min(5, model.k) * 30 + 38, row_height=30)
+        table(near.table(), "neighbours", hints, height=min(7, model.k) * 26 + 38, row_height=26)
     fewer = max(1, model.k - 2)
     nearer = Neighbours(plane, fewer, False, model.standardised).around(ground.case)
     ending(

@@ -39,13 +39,17 @@ def threshold() -> None:
     with middle:
         chart(roc(test), "roc_curve")
     with right:
-        names = ("Found", "Missed", "False alarm", "Cleared")
+        names = ("TP found", "FN missed", "FP false alarm", "TN cleared")
         shades = test.matrix / test.sizes[:, None]
         chart(
             four_counts(test.matrix, shades, names, CLASSES, ("Tests positive", "Tests negative")), "confusion_matrix"
         )
     rates(test, "sensitivity", "specificity", "precision", "npv", "accuracy")
-    say(f"The ROC curve is the path of the dot over all thresholds. AUC: {MEASURES['auc'].explanation}", "caption")
+    say(
+        "TP, FP, TN and FN are true and false positives and negatives. The ROC curve is the dot's path over all "
+        "thresholds. The area under it (AUC) is the chance that an ill person scores higher than a healthy one.",
+        "caption",
+    )
     right_calls, healthy = test.fraction("accuracy")[0], test.sizes[1]
     ending(
         "Lower the threshold until 99% of the ill are found. What does it cost in false alarms? Then change the "

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fusion_core.figures.lessons.validation import contest_scores, estimates, who_tests
+from fusion_core.lessons.notation import raised
 from fusion_core.lessons.validation import STUDIES, TAUGHT, Contest, OneStudy, many_studies
 from fusion_core.training.splits import SCHEMES
 from fusion_core.ui.display import chart, csv_download, table
@@ -91,8 +92,8 @@ def winner() -> None:
         share("The winner", contest.best, rows, "Its accuracy on the rows by which it was chosen.")
         share("The winner on fresh rows", contest.winner_again, rows, "Its accuracy on rows that had no say.")
         one, some = f"{contest.chance_of_one:.3g}", f"{contest.chance_of_any:.2f}"
-        luck = f"1 − (1 − {one})^{candidates} = {some}"
-        worked([(f"Chance of {contest.best} or more right:", f"{one} for one, but {luck} for the best of them.")])
+        luck = f"1 − (1 − {one}){raised(candidates)} = {some}"
+        worked([(f"Chance that a given one gets {contest.best} or more:", one), ("Chance that some one does:", luck)])
     csv_download(contest.table(), "scores_of_the_candidates")
     ending(
         "Go from 1 candidate to 1000, then give them 1000 test rows. A search among combinations of base classifiers "

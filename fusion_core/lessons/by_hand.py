@@ -69,6 +69,11 @@ def write_supports(supports: np.ndarray) -> str:
     return "_".join(".".join(str(round(100 * value)) for value in row) for row in supports)
 
 
+def _shares(typed: np.ndarray) -> np.ndarray:
+    """Rows that sum to 1, rounded so that equal cells stay exactly equal."""
+    return normalise(typed).round(14)
+
+
 def outcome(supports: np.ndarray) -> str:
     """The winning class, or the classes that tie."""
     if not tied(supports):
@@ -89,10 +94,10 @@ class Worksheet:
 
     @cached_property
     def templates(self) -> np.ndarray:
-        return normalise(self.typed_templates)
+        return _shares(self.typed_templates)
 
     def profile(self, crisp: bool) -> np.ndarray:
-        soft = normalise(self.typed_profile)
+        soft = _shares(self.typed_profile)
         return harden(soft) if crisp else soft
 
     @cached_property

@@ -21,13 +21,20 @@ MEMBERS = {
     for name, kind, settings in (
         ("Logistic", "logistic", {"C": 1.0}),
         ("Naive Bayes", "gaussian_nb", {}),
-        ("Neighbours", "knn", {"k": 3, "vote": "plain"}),
+        ("Neighbour", "knn", {"k": 1, "vote": "plain"}),
         ("Tree", "tree", {"criterion": "entropy", "depth": 4, "leaf": 3}),
         ("Polynomial SVM", "svm_poly", {"C": 0.1, "degree": 2}),
         ("RBF SVM", "svm_rbf", {"C": 1.0, "width": 1.0}),
         ("Forest", "forest", {"trees": 30, "leaf": 1}),
     )
 }
+
+
+def described(name: str) -> str:
+    """What one of ``MEMBERS`` is, with its settings."""
+    member = MEMBERS[name]
+    settings = ", ".join(f"{key} = {value}" for key, value in member.settings.items())
+    return member.entry.explanation + (f" Here {settings}." if settings else "")
 
 
 def _features(points: np.ndarray) -> Features:

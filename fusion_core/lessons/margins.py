@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from fusion_core.fusion.rule import joined, number
+from fusion_core.lessons.notation import raised
 from fusion_core.lessons.plane import Plane
 from fusion_core.training.members import Member
 
@@ -71,7 +72,7 @@ class Machine:
         svm = self._svm
         if svm.kernel == "rbf":
             return f"K(u, v) = exp(−{number(svm.gamma)} × ‖u − v‖²)"
-        return "K(u, v) = u·v" if self.flat else f"K(u, v) = (u·v + 1)^{svm.degree}"
+        return "K(u, v) = u·v" if self.flat else f"K(u, v) = (u·v + 1){raised(svm.degree)}"
 
     def width_working(self) -> str:
         if np.isnan(self.width):

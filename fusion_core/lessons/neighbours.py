@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise, tied
-from fusion_core.lessons.plane import Plane, short
+from fusion_core.lessons.notation import short
+from fusion_core.lessons.plane import Plane
 from fusion_core.training.members import Member
 
 MOST_K = 50
@@ -106,7 +107,9 @@ class Neighbourhood:
         )
 
     def distance_working(self) -> str:
-        gaps = [f"({short(a)} − {short(b)})" for a, b in zip(self.case, self.points[0], strict=True)]
+        gaps = [
+            f"({short(a)} − {short(b)})".replace("− -", "+ ") for a, b in zip(self.case, self.points[0], strict=True)
+        ]
         if self.model.standardised:
             gaps = [f"({gap} / {short(unit)})" for gap, unit in zip(gaps, self.model.unit, strict=True)]
         return f"√({gaps[0]}² + {gaps[1]}²) = {short(self.distances[0])}"

@@ -120,10 +120,3 @@ def read_spots(text: str) -> list[tuple[int, int, int]]:
 
 def write_spots(spots: Sequence[tuple[int, int, int]]) -> str:
     return "_".join(f"{CLASS_LETTERS[k]}{across}.{up}" for k, across, up in spots[:MOST_ADDED])
-
-
-def short(value: float) -> str:
-    """A measurement to four significant figures, whatever its unit."""
-    return (
-        np.format_float_positional(value, 4, fractional=False, trim="-") if 1e-4 < abs(value) < 1e9 else f"{value:.4g}"
-    )

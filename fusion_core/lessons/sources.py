@@ -28,7 +28,7 @@ def _blobs(rows: int, random: np.random.Generator) -> Rows:
 
 def _moons(rows: int, random: np.random.Generator) -> Rows:
     points, labels = make_moons(rows, shuffle=False)
-    return (points - [0.5, 0.25]) * [2.5, 3.5], labels
+    return (points - [0.5, 0.25]) * [2.7, 4], labels
 
 
 def _circles(rows: int, random: np.random.Generator) -> Rows:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise
 from fusion_core.lessons.impurity import Criterion
-from fusion_core.lessons.plane import Plane, short
+from fusion_core.lessons.notation import short
+from fusion_core.lessons.plane import Plane
 from fusion_core.training.members import Member
 
 MOST_SPLITS = 20

@@ -133,7 +133,7 @@ class Contest:
     @classmethod
     def run(cls, candidates: int, rows: int, seed: int) -> "Contest":
         right = np.random.default_rng([seed, 0]).binomial(rows, 0.5, candidates)
-        return cls(rows, right, int(np.random.default_rng([seed, 1, right.argmax()]).binomial(rows, 0.5)))
+        return cls(rows, right, int(np.random.default_rng([seed, 1, int(right.argmax())]).binomial(rows, 0.5)))
 
     @property
     def best(self) -> int:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, pool_diversity, pool_key
+from fusion_core.lessons.notation import raised
 
 MOST_VOTERS = 51
 
@@ -54,7 +55,8 @@ class Jury:
         """The majority's accuracy if the voters were independent, and as they are."""
         size, right, shared = self.voters, self.accuracy, self.correlation
         terms = [
-            f"{comb(size, k):,} × {right:g}^{k} × {1 - right:.2g}^{size - k}" for k in range(self.needed, size + 1)
+            f"{comb(size, k):,} × {right:g}{raised(k)} × {1 - right:.2g}{raised(size - k)}"
+            for k in range(self.needed, size + 1)
         ]
         alone = replace(self, correlation=0).majority
         return (

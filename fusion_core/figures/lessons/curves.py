@@ -1,6 +1,7 @@
 """The lessons' curves and bars: error against k, gain against the cut, and votes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,10 @@ def error_against_k(errors: pd.DataFrame, k: int) -> go.Figure:
         line(errors["k"], errors["Test error"], GREEN, "Test error"),
         here([k, k], errors.iloc[k - 1, 1:].tolist(), f"k = {k}"),
     ]
-    return framed(traces, axis("Neighbours k"), axis("Error", tickformat=".0%", rangemode="tozero"))
+    return framed(traces, axis("Neighbours k"), axis("Error", tickformat=".0%", rangemode="tozero"), 340)
 
 
-def gain_against_cut(
-    curve: pd.DataFrame, name: str, limits: np.ndarray, chosen: tuple[float, float], gain_label: str
-) -> go.Figure:
+def gain_against_cut(curve: pd.DataFrame, name: str, limits: np.ndarray, chosen: tuple[float, float]) -> go.Figure:
     """The gain of every cut of one feature, with the best and the ``chosen`` one marked."""
     best = curve.nlargest(1, "Gain")
     traces = [
@@ -30,7 +29,7 @@ def gain_against_cut(
         dots(best["Cut"], best["Gain"], "Best", color=GREEN, size=13, symbol="diamond"),
         here([chosen[0]], [chosen[1]], "Your cut"),
     ]
-    return framed(traces, axis(f"Cut on {literal(name[:36])}", list(limits)), axis(gain_label, rangemode="tozero"), 250)
+    return framed(traces, axis(f"Cut on {literal(name[:36])}", list(limits)), axis("Gain", rangemode="tozero"), 205)
 
 
 def majority_against_size(by_size: pd.DataFrame, jury: Jury) -> go.Figure:
@@ -42,7 +41,7 @@ def majority_against_size(by_size: pd.DataFrame, jury: Jury) -> go.Figure:
         here([jury.voters], [jury.majority]),
     ]
     y = axis("Accuracy of the majority", [-0.03 if jury.accuracy < 0.5 else 0.47, 1.03], tickformat=".0%")
-    return framed(traces, axis("Base classifiers"), y, 310)
+    return framed(traces, axis("Base classifiers"), y, 290)
 
 
 def votes_right(jury: Jury) -> go.Figure:
@@ -51,7 +50,7 @@ def votes_right(jury: Jury) -> go.Figure:
     sides = (("Majority wrong", counts < jury.needed, GREY), ("Majority right", counts >= jury.needed, GREEN))
     traces = [bars(counts[side], jury.chances[side], colour, name) for name, side, colour in sides]
     x = axis("Base classifiers that are right", dtick=1 + jury.voters // 12)
-    return framed(traces, x, axis("Share of rows", tickformat=".0%"), 310, barmode="overlay")
+    return framed(traces, x, axis("Share of rows", tickformat=".0%"), 290, barmode="overlay")
 
 
 def bars(x: object, y: object, colour: object = ACCENT, name: str = "", **more: object) -> Trace:
@@ -61,7 +60,12 @@ def bars(x: object, y: object, colour: object = ACCENT, name: str = "", **more: 
 
 def class_supports(classes: Sequence[str], supports: np.ndarray, texts: Sequence[str]) -> go.Figure:
     colours = [class_marker(k)["color"] for k in range(len(classes))]
-    printed = {"text": list(texts), "textposition": "outside", "cliponaxis": False, "textfont": {"size": 16}}
+    printed: dict[str, Any] = {
+        "text": list(texts),
+        "textposition": "outside",
+        "cliponaxis": False,
+        "textfont": {"size": 16},
+    }
     trace = bars(np.arange(len(classes)), supports, colours, **printed)
     y = axis("Support", [1.4 * min(0, supports.min()), 1.15 * max(0, supports.max()) or 1], showticklabels=False)
     return framed([trace], named_axis(classes), {**y, "showgrid": False}, 150, margin={"l": 0, "r": 0, "t": 10, "b": 0})
@@ -71,5 +75,8 @@ def four_counts(
     counts: np.ndarray, shades: np.ndarray, names: Sequence[str], rows: Sequence[str], columns: Sequence[str]
 ) -> go.Figure:
     """A two-by-two table of counts, each under its name, shaded by ``shades`` from 0 to 1."""
-    text = np.reshape([f"{name}<br><b>{count:,}</b>" for name, count in zip(names, counts.flat, strict=True)], (2, 2))
+    text = np.reshape(
+        [f"{name.replace(' ', '<br>', 1)}<br><b>{count:,}</b>" for name, count in zip(names, counts.flat, strict=True)],
+        (2, 2),
+    )
     return heatmap(shades, named_axis(rows, wrap=10), named_axis(columns, wrap=10, side="top"), text=text, height=290)

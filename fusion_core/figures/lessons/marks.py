@@ -8,7 +8,7 @@ from plotly.colors import hex_to_rgb
 
 from fusion_core.figures.theme import GREY, figure
 
-HEIGHT = 390  # with the title, the tabs and a row of controls, this fills a 720-pixel screen
+HEIGHT = 400  # with the title, the tabs and a row of controls, this fills a 720-pixel screen
 ACCENT = "#8C6BD6"  # whatever the visitor moves; no class has this colour
 
 Trace = dict[str, Any]
@@ -33,14 +33,18 @@ def dots(x: Any, y: Any, name: str = "", **marker: Any) -> Trace:
     return _scatter(x, y, name, mode="markers", marker=marker)
 
 
-def here(x: Sequence[float], y: Sequence[float], name: str = "") -> Trace:
+def here(x: Any, y: Any, name: str = "") -> Trace:
     """The place on a curve that the controls have chosen."""
     return dots(x, y, name, color=ACCENT, size=15, line={"color": "white", "width": 2})
 
 
 def framed(traces: Sequence[Trace], x: dict, y: dict, height: int = HEIGHT, **layout: Any) -> go.Figure:
     """A figure that cannot be zoomed by accident, with its legend in a row above it."""
-    legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 14}, "traceorder": "normal"}
+    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 14}, "traceorder": "normal"}
     still = {"itemclick": False, "itemdoubleclick": False}
-    look = {"legend": legend | still, "dragmode": False, **layout}
-    return figure(traces, {**x, "fixedrange": True}, {**y, "fixedrange": True}, height, **look)
+    margin = {"l": 10, "r": 16, "t": 34, "b": 10, "pad": 0}
+    x, y = (
+        {**side, "title": {**side["title"], "standoff": 4}, "ticklabelstandoff": 3, "fixedrange": True}
+        for side in (x, y)
+    )
+    return figure(traces, x, y, height, **{"legend": legend | still, "dragmode": False, "margin": margin, **layout})

@@ -1,6 +1,7 @@
 """The playground's picture: decision regions, rows, and what each lesson draws over them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -16,6 +17,14 @@ _REGION_OPACITY = 0.18
 
 def _name(text: str, width: int) -> str:
     return literal(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def _path(points: np.ndarray, colour: str, **look: Any) -> Trace:
+    return line(points[:, 0], points[:, 1], colour, **look)
+
+
+def _marks(points: np.ndarray, name: str, **marker: Any) -> Trace:
+    return dots(points[:, 0], points[:, 1], name, **marker)
 
 
 def _contour(plane: Plane, values: np.ndarray, **look: object) -> Trace:
@@ -47,7 +56,9 @@ def boxes(leaves: Iterable[tuple[np.ndarray, int]]) -> list[Trace]:
         outline = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom), (np.nan, np.nan)]
         corners.setdefault(k, []).extend(outline)
     return [
-        line(*np.array(outline).T, width=1.5, fill="toself", fillcolor=tint(class_marker(k)["color"], _REGION_OPACITY))
+        _path(
+            np.array(outline), GREY, width=1.5, fill="toself", fillcolor=tint(class_marker(k)["color"], _REGION_OPACITY)
+        )
         for k, outline in corners.items()
     ]
 
@@ -55,18 +66,18 @@ def boxes(leaves: Iterable[tuple[np.ndarray, int]]) -> list[Trace]:
 def cut_line(plane: Plane, column: int, cut: float) -> Trace:
     ends = plane.limits.copy()
     ends[column] = cut
-    return line(*ends, ACCENT, "Cut", width=4)
+    return _path(ends.T, ACCENT, name="Cut", width=4)
 
 
-def _rings(points: np.ndarray, name: str, size: int = 16) -> Trace:
-    return dots(*points.T, name, symbol="circle-open", size=size, color=ACCENT, line={"width": 2})
+def _rings(points: np.ndarray, name: str) -> Trace:
+    return _marks(points, name, symbol="circle-open", size=17, color=ACCENT, line={"width": 2})
 
 
 def ball(near: Neighbourhood) -> list[Trace]:
     """The ball around a case's neighbours, with a spoke to each."""
     spokes = np.array([end for point in near.points for end in (near.case, point, (np.nan, np.nan))])
-    outline = line(*near.ball.T, ACCENT, width=2.5, fill="toself", fillcolor=tint(ACCENT, 0.12))
-    return [outline, line(*spokes.T, ACCENT, width=1.5)]
+    outline = _path(near.ball, ACCENT, width=2.5, fill="toself", fillcolor=tint(ACCENT, 0.12))
+    return [outline, _path(spokes, ACCENT, width=1.5)]
 
 
 def margin(plane: Plane, decision: np.ndarray, vectors: np.ndarray) -> list[Trace]:
@@ -90,10 +101,10 @@ def _rows(plane: Plane, size: int, show_test: bool) -> list[Trace]:
         marker, own = class_marker(k), plane.train_labels == k
         if show_test:
             hollow = {**marker, "symbol": marker["symbol"] + "-open"}
-            traces.append(dots(*plane.test[plane.test_labels == k].T, size=size - 2, **hollow))
+            traces.append(_marks(plane.test[plane.test_labels == k], "", size=size - 2, **hollow))
         edge = {"color": "white", "width": 0.7}
         size_of = sizes[own] if plane.added else size
-        traces.append(dots(*plane.train[own].T, _name(name, 16), size=size_of, opacity=1, line=edge, **marker))
+        traces.append(_marks(plane.train[own], _name(name, 16), size=size_of, opacity=1, line=edge, **marker))
     return traces
 
 
@@ -104,10 +115,10 @@ def picture(
     traces = [*layers, *_rows(plane, 9, show_test)]
     if case is not None:
         star = {"symbol": "star", "size": 20, "color": ACCENT, "line": {"color": "white", "width": 1.5}}
-        traces.append(dots(*case[:, None], "New case", **star))
+        traces.append(_marks(case[None], "New case", **star))
     steps = np.arange(2, 100, 2)
     targets = plane.at(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2))
-    traces.append({**dots(*targets.T, opacity=0), "hoverinfo": "none"})
+    traces.append({**_marks(targets, "", opacity=0), "hoverinfo": "none"})
     for trace in traces:
         if trace.get("mode") == "markers":
             trace["unselected"] = {"marker": {"opacity": trace["marker"].get("opacity", 1)}}
@@ -118,20 +129,22 @@ def picture(
 
 
 def gallery(plane: Plane, panels: Mapping[str, tuple[str, np.ndarray]]) -> go.Figure:
-    """Small pictures in two rows. ``panels`` maps each title to its subtitle and its supports at ``plane.grid``."""
-    columns = max(2, -(-len(panels) // 2))
-    traces, layout, titles = [], {}, []
+    """Small pictures, three to a row. ``panels`` maps each title to its subtitle and its supports at ``plane.grid``."""
+    rows = -(-len(panels) // 3)
+    columns = -(-len(panels) // rows)
+    side, heading = (150 if rows == 1 else 110), 58  # pixels
+    inside = rows * (side + heading) - heading
+    traces, titles = [], []
+    layout: dict[str, Any] = {"showlegend": False, "margin": {"l": 0, "r": 0, "t": heading, "b": 0}, "dragmode": False}
     for index, (title, (subtitle, supports)) in enumerate(panels.items()):
         row, column = divmod(index, columns)
-        n = str(index + 1) if index else ""
-        spans = [column / columns + 0.01, (column + 1) / columns - 0.01], [0.56 - 0.56 * row, 1 - 0.56 * row]
+        n, top = str(index + 1) if index else "", inside - row * (side + heading)
+        spans = [column / columns + 0.01, (column + 1) / columns - 0.01], [(top - side) / inside, top / inside]
         for letter, other, span, ends in zip("xy", "yx", spans, plane.limits, strict=True):
             still = {"visible": False, "fixedrange": True}
             layout[f"{letter}axis{n}"] = {"domain": span, "range": list(ends), "anchor": other + n, **still}
         layers = [*regions(plane, supports), *_rows(plane, 5, show_test=False)]
         traces += [{**trace, "xaxis": "x" + n, "yaxis": "y" + n} for trace in layers]
-        text = f"<b>{title}</b><br>{subtitle}"
-        place = {"x": sum(spans[0]) / 2, "y": spans[1][1], "xref": "paper", "yref": "paper"}
-        titles.append({"text": text, **place, "xanchor": "center", "yanchor": "bottom", "showarrow": False})
-    look = {"annotations": titles, "showlegend": False, "margin": {"l": 0, "r": 0, "t": 42, "b": 0}, "dragmode": False}
-    return figure(traces, layout.pop("xaxis"), layout.pop("yaxis"), HEIGHT, **look, **layout)
+        place = {"x": sum(spans[0]) / 2, "y": spans[1][1], "xref": "paper", "yref": "paper", "showarrow": False}
+        titles.append({"text": f"<b>{title}</b><br>{subtitle}", **place, "xanchor": "center", "yanchor": "bottom"})
+    return figure(traces, layout.pop("xaxis"), layout.pop("yaxis"), inside + heading, annotations=titles, **layout)

@@ -72,4 +72,4 @@ def contest_scores(contest: Contest) -> go.Figure:
         line([contest.winner_again / contest.rows] * 2, [0, top], GREEN, "The winner on fresh rows", dash="dash"),
     ]
     y = axis("Candidates", [0, top], dtick=1 if top < 8 else None)
-    return framed(traces, axis("Accuracy", [0, 1.01], tickformat=".0%"), y)
+    return framed(traces, axis("Accuracy", [0, 1.03], tickformat=".0%"), y)

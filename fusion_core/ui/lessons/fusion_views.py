@@ -10,7 +10,7 @@ from fusion_core.figures.lessons.curves import four_counts, majority_against_siz
 from fusion_core.figures.lessons.playground import gallery, regions
 from fusion_core.fusion.rule import number
 from fusion_core.fusion.supports import decide, tied
-from fusion_core.lessons.committee import MEMBERS, Committee, train_member
+from fusion_core.lessons.committee import MEMBERS, Committee, described, train_member
 from fusion_core.lessons.plane import Plane
 from fusion_core.lessons.voting import MOST_VOTERS, Jury, pair_table
 from fusion_core.ui.display import chart, csv_download, table
@@ -20,7 +20,7 @@ from fusion_core.ui.lessons.teaching import ending, scores, worked
 from fusion_core.ui.text import note, say, wrapped_table
 
 _MOST_MEMBERS = 6
-_FIRST_MEMBERS = ["Logistic", "Neighbours", "Tree"]
+_FIRST_MEMBERS = ["Logistic", "Neighbour", "Tree"]
 _CELLS = (
     ("both", "Both right", 60),
     ("first", "Only the first", 15),
@@ -36,7 +36,7 @@ def _committee(plane: Plane, names: Sequence[str]) -> Committee:
 def fused_regions() -> None:
     with control_row():
         source = data_menu("Moons")
-        hint = "\n\n".join(f"**{name}.** {member.entry.explanation}" for name, member in MEMBERS.items())
+        hint = "\n\n".join(f"**{name}.** {described(name)}" for name in MEMBERS)
         more = {"key": "members", "help": hint, "max_selections": _MOST_MEMBERS, **IN_ADDRESS}
         names = st.multiselect("Base classifiers", list(MEMBERS), _FIRST_MEMBERS, **more)
         key, ground = rule_menu("average"), playground(source)
@@ -53,18 +53,17 @@ def fused_regions() -> None:
     with left:
         ground.show(regions(plane, fused.grid))
     with right:
-        scores(*fused.scores(plane))
+        scores(*fused.scores(plane), of="Fused: ")
         panels = {}
         for name, member in committee.members.items():
             training, test = member.scores(plane)
-            panels[name] = f"train {training.accuracy:.0%}, test {test.accuracy:.1%}", member.grid
+            panels[name] = f"training {training.accuracy:.1%}<br>test {test.accuracy:.1%}", member.grid
         chart(gallery(plane, panels), "regions_of_the_base_classifiers")
-    say(
-        f"The large picture and the two scores are the fusion's. On the test rows, {label} mended {fixed} of the "
-        f"mistakes of {best} and added {spoilt}. {best} did best in cross-validation on the training rows. A gap of a "
-        "few rows can be chance.",
-        "verdict",
-    )
+        say(
+            f"The large picture is their fusion. On the test rows it mends {fixed} of the mistakes of {best}, the best "
+            f"of them in cross-validation, and adds {spoilt}. A gap of a few rows can be chance.",
+            "verdict",
+        )
     st.subheader("The new case, worked out", anchor=False)
     profile = committee.profile(ground.case)
     rows = ([name, *map(number, row), plane.classes[decide(row)]] for name, row in zip(names, profile, strict=True))
@@ -93,7 +92,7 @@ def majority_vote() -> None:
         hint = "0: they fail independently. 1: they all fail on the same rows."
         jury = Jury(voters, accuracy, slider("Correlation", "correlation", (0.0, 1.0, 0.05), 0.0, hint))
     say(
-        f"Alone, each is right on {accuracy:.0%} of the rows. The majority of {voters} is right on {jury.majority:.1%}.",
+        f"Alone, each is right on {accuracy:.0%} of rows. The majority of {voters} is right on {jury.majority:.1%}.",
         "verdict",
     )
     left, right = st.columns(2)
@@ -154,8 +153,8 @@ def diversity() -> None:
         sides = ([f"{name} right", f"{name} wrong"] for name in names)
         chart(four_counts(cells_of, cells_of / total, "abcd", *sides), "right_and_wrong")
         say(
-            f"The first is right on {(a + b) / total:.1%} of the rows and the second on {(a + c) / total:.1%}. At least "
-            f"one is right on {1 - d / total:.1%}, which is the most that choosing between them could reach."
+            f"The first is right on {(a + b) / total:.1%} of the rows and the second on {(a + c) / total:.1%}. "
+            f"At least one is right on {1 - d / total:.1%}, which is the most that choosing between them could reach."
         )
     with right:
         table(

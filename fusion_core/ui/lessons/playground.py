@@ -53,8 +53,10 @@ class Playground:
                     assign(across=spot[0], up=spot[1])
 
         figure = picture(self.plane, layers, None if move_cut else self.case, self.show_test)
-        chart(figure, "playground", on_select=clicked, selection_mode="points")
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        frame = st.container(gap=None)
+        with frame:
+            chart(figure, "playground", on_select=clicked, selection_mode="points")
+        with frame.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown("A click:", width="content")
             actions = ["Move the cut" if move_cut else "Move :violet[★]", *_ADD[: len(self.plane.classes)]]
             look: dict[str, Any] = {"label_visibility": "collapsed", "required": True}
@@ -83,7 +85,7 @@ def playground(source: str, most_classes: int = len(CLASS_LETTERS)) -> Playgroun
     with more_settings():
         own, common = st.columns(2, gap="medium", width=480)
         with common:
-            seed = slider("Random draw", "seed", (0, 20, 1), 0, "Another draw of the training and the test rows.")
+            seed = slider("Random draw", "seed", (1, 20, 1), 1, "Another draw of the training and the test rows.")
             across = slider("New case, across", "across", (0, 100, 1), 44, "Per cent of the picture's width.")
             up = slider("New case, up", "up", (0, 100, 1), 56, "Per cent of the picture's height.")
         with own:
@@ -111,7 +113,7 @@ def _plane(source: str, most_classes: int, seed: int) -> Plane:
         across = st.selectbox("Feature across", names, 0, key="own_across", persist_state="session")
         up = st.selectbox("Feature up", names, 1, key="own_up", persist_state="session")
         return sources.from_table(dataset, across, up, most_classes, seed)
-    noise = slider("Noise", "noise", (0.0, 2.0, 0.1), 1.0, "How far each row strays from its shape.", format="%.1f")
+    noise = slider("Noise", "noise", (0.0, 2.0, 0.1), 0.9, "How far each row strays from its shape.", format="%.1f")
     rows = slider("Training rows", "rows", (20, 200, 20), 80, f"There are always {sources.TOY_TEST_ROWS} test rows.")
     return sources.toy(source, rows, noise, seed)
 

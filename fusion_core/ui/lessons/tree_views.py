@@ -10,7 +10,8 @@ from fusion_core.figures.lessons.playground import boxes, cut_line
 from fusion_core.figures.lessons.tree_diagram import diagram
 from fusion_core.lessons.categories import EXAMPLES, Example, leave_one_out
 from fusion_core.lessons.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
-from fusion_core.lessons.plane import Score, short
+from fusion_core.lessons.notation import short
+from fusion_core.lessons.plane import Score
 from fusion_core.lessons.trees import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
 from fusion_core.ui.display import chart, csv_download, table
 from fusion_core.ui.lessons.controls import assign, control_row, counter, menu, percent, slider, switch
@@ -19,7 +20,7 @@ from fusion_core.ui.lessons.teaching import ending, scores, worked
 from fusion_core.ui.text import say, wrapped_table
 
 _SPLITS = "Press + to make the next split: the one that removes most impurity."
-_WIDE_FROM = 8  # a diagram with so many splits needs the width of the page
+_MOST_BESIDE = 5  # with more splits the diagram goes below the picture, where it has the width of the page
 
 
 def _criterion() -> Criterion:
@@ -55,30 +56,29 @@ def one_split() -> None:
         if curve.empty:
             say("This feature has the same value in every training row, so no cut divides them.")
         else:
-            figure = gain_against_cut(
-                curve, question.name, plane.limits[column], (question.cut, gain), criterion.gain_label
-            )
+            figure = gain_against_cut(curve, question.name, plane.limits[column], (question.cut, gain))
             chart(figure, "gain_of_every_cut")
-        worked(
-            [(criterion.gain_label, "= impurity before − impurity after"), ("", "= " + criterion.gain_working(counts))]
-        )
+        sides = zip(question.conditions, counts, strict=True)
+        lines = [(f"{condition}:", criterion.working(side)) for condition, side in sides]
+        worked([*lines, (f"{criterion.gain_label}:", criterion.gain_working(counts))])
+    st.subheader("Both measures, worked out", anchor=False)
     nodes = split_table(question.conditions, counts, plane.classes)
     wrapped_table(nodes.columns, nodes.to_numpy())
-    worked((f"{other.gain_label} =", other.gain_working(counts)) for other in CRITERIA.values() if other != criterion)
+    worked((f"{other.gain_label} = before − after =", other.gain_working(counts)) for other in CRITERIA.values())
     csv_download(curve, "gain_of_every_cut", "Download the gain of every cut")
     ending(
         "Drag the cut to the top of the curve, then try the other feature. Now choose XOR: why does no single cut "
         "gain much, though two cuts together would do well?",
         f"The impurity ({criterion.label}) of all rows is {criterion.impurity(whole):.3f}, and the cut at "
-        f"{short(question.cut)} gains {gain:.3f}. What would a perfect split gain, and how much of that is missing?",
-        f"A perfect split leaves pure nodes, of impurity 0, so it gains all {criterion.impurity(whole):.3f}. Missing is "
-        f"{criterion.after(counts):.3f}: the impurity of the two sides, each weighted by its share of the rows.",
+        f"{short(question.cut)} gains {gain:.3f}. What would a perfect split gain, and how much is missing?",
+        f"A perfect split leaves pure nodes, of impurity 0, so it gains all {criterion.impurity(whole):.3f}. "
+        f"Missing is {criterion.after(counts):.3f}: the impurity of the two sides, weighted by their sizes.",
     )
 
 
-def _diagram(root: Node, classes: Sequence[str], case: np.ndarray, **size: int) -> None:
+def _diagram(root: Node, classes: Sequence[str], case: np.ndarray) -> None:
     ink = "#FAFAFA" if st.context.theme.type == "dark" else "#31333F"
-    st.graphviz_chart(diagram(root, classes, root.path(case), ink), alt="The decision tree", **size)
+    st.graphviz_chart(diagram(root, classes, root.path(case), ink), alt="The decision tree")
 
 
 def _progress(growth: Growth, criterion: Criterion) -> list[tuple[str, str]]:
@@ -104,7 +104,7 @@ def growing() -> None:
         purity, criterion, ground = _purity(), _criterion(), playground(source)
     plane = ground.plane
     growth = grow(plane_tree(plane, criterion), criterion, splits, purity)
-    root, wide = growth.root, len(growth.order) >= _WIDE_FROM
+    root, wide = growth.root, len(growth.order) > _MOST_BESIDE
 
     left, right = st.columns(2)
     with left:
@@ -115,6 +115,8 @@ def growing() -> None:
         if not wide:
             _diagram(root, plane.classes, ground.case)
         worked([("The new case:", story(root, ground.case, plane.classes)), *_progress(growth, criterion)])
+        if wide:
+            say("The tree has outgrown this space, so it is drawn below.", "caption")
     if wide:
         _diagram(root, plane.classes, ground.case)
     say(f"Each box counts the training rows that reach it: {', '.join(plane.classes)}.", "caption")
@@ -134,12 +136,12 @@ def _case(example: Example) -> np.ndarray:
     values: list[object] = []
     for name, column, first in zip(example.attributes, example.rows.T, example.case, strict=True):
         if isinstance(first, int):
-            values.append(slider(name, name.lower(), (17, 80, 1), first, "In years."))
+            values.append(slider(f"Case: {name}", name.lower(), (17, 80, 1), first, "In years."))
         else:
             unseen = example.unseen.get(name)
             hint = f'No row of the table has "{unseen}".' if unseen else None
             options = [*dict.fromkeys(column), *filter(None, [unseen])]
-            values.append(menu(name, name.lower(), options, first, hint, width=100))
+            values.append(menu(name if values else f"Case: {name}", name.lower(), options, first, hint, width=108))
     return np.array(values, dtype=object)
 
 
@@ -153,19 +155,16 @@ def categories() -> None:
 
     left, right = st.columns(2)
     with left:
-        say(example.about, "caption")
-        table(example.frame, "example_table", row_height=28)
-    with right:
-        drawing = st.container()
-        say("The new case", "strong")
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, gap="xsmall"):
             case = _case(example)
+        _diagram(root, classes, case)
         say(story(root, case, classes))
-        with drawing:
-            hint = "Each row is judged by a tree grown on the other rows."
-            training = Score.of(root.supports(example.rows), example.labels)
-            scores(training, leave_one_out(example, criterion, splits, purity), "Leave-one-out accuracy", hint)
-            _diagram(root, classes, case)
+    with right:
+        hint = "Each row is judged by a tree grown on the other rows."
+        training = Score.of(root.supports(example.rows), example.labels)
+        scores(training, leave_one_out(example, criterion, splits, purity), "Leave-one-out accuracy", hint)
+        say(example.about, "caption")
+        table(example.frame, "example_table", row_height=24)
     node = growth.order[-1] if growth.order else root
     where = " and ".join(dict(root.walk())[node])
     st.subheader(f"Which attribute to ask about {f'where {where}' if where else 'first'}?", anchor=False)

@@ -1,5 +1,7 @@
 """Editable tables of supports that keep their numbers in the page's address."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -36,7 +38,7 @@ class SupportEditor:
             self._remember(supports)
             assign(**{self._key: write_supports(supports)})
 
-        cell = {"min_value": 0.0, "max_value": 1.0, "step": 0.01, "format": "%.2f", "required": True}
+        cell: dict[str, Any] = {"min_value": 0.0, "max_value": 1.0, "step": 0.01, "format": "%.2f", "required": True}
         config = {
             name: st.column_config.NumberColumn(help=f"The support for class {name}.", **cell) for name in CLASSES
         }
