@@ -19,7 +19,15 @@ import psutil
 import xlsxwriter
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, make_dataset, read_path
+from fusion_core.tables import (
+    MAX_BYTES,
+    MAX_CLASSES,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    make_dataset,
+    read_path,
+)
 
 SHAPES = [(10_000, 20), (100_000, 20), (200, 2_000), (200, 20_000)]
 
@@ -43,10 +51,19 @@ def oversized_files(folder: Path) -> Iterator[tuple[str, Path]]:
     with path.open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     yield "too many bytes", path
-    path.write_bytes((b"12.5," * 99 + b"1\n") * (MAX_ROWS + 1000))
-    yield "too many rows, in 96 MB", path
+    path.write_bytes((b"12.5," * 99 + b"1\n") * (MAX_ROWS + 2))
+    yield "too many rows, in 95 MB", path
     path.write_bytes((b"12.5," * MAX_COLUMNS + b"1\n") * 800)
     yield "too many columns, in 95 MB", path
+    path.write_bytes(b"1,2\n" * 100_000 + b"1," * 20_000)
+    yield "too many cells, from one long row", path
+    path.write_text("x,outcome\n" + "".join(f"{row},c{row % (MAX_CLASSES + 1)}\n" for row in range(MAX_ROWS)))
+    yield f"too many classes, in {MAX_ROWS:,} rows", path
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        for row in range(MAX_ROWS + 2):
+            sheet.write_row(row, 0, [row / 8] * 10)
+    yield "a workbook with too many rows of 10 cells", path
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("xl/workbook.xml", "w") as part:
         for _ in range(MAX_UNPACKED_BYTES // 2**20 + 1):
             part.write(bytes(2**20))
@@ -100,7 +117,7 @@ def main() -> None:
             print(f"| {rows:,} × {columns:,} | {path.stat().st_size / 2**20:.1f} MB | {cells} |", flush=True)
         print("\n| file | refusal |\n|---|---|")
         for label, oversized in oversized_files(Path(name)):
-            print(f"| {label} | {measure('read', oversized, refusal=True)} |", flush=True)
+            print(f"| {label} | {measure('guard', oversized, refusal=True)} |", flush=True)
 
 
 if __name__ == "__main__":

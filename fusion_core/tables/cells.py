@@ -15,12 +15,14 @@ BLANK, GAP, EXCUSE, DATE, TEXT = range(5)
 # PLAIN reads the same under either decimal mark. 1.5 is POINT, 1,5 is COMMA, and 1.234 or 1,234 could be either.
 PLAIN, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5, 10)
 
-# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5% or $5; 5 mg.
-PADDED, CODE, BOUND, SYMBOL, UNIT = 1, 2, 4, 8, 16
+# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5%, $5 or 5*; 5 mg; (5) or 5.0-.
+PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED = 1, 2, 4, 8, 16, 32
 
 # Larger values overflow the single precision in which trees are grown.
 LARGEST = 1e30
 
+# Latin, Greek and Cyrillic. A pattern with the class of all letters takes longer to compile than a table to read.
+_LETTERS = "a-zA-ZµÀ-ÖØ-öø-ӿ"
 _GAPS = (
     r"^(NA|na|NaT|(?i:n/a|n\.a\.?|nan|null|<na>|missing|\(blank\)|\\n|δ/α|"
     r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|δ/υ|τιμή!|διαίρ\./0!))|\?+|\.+|[-–—]+)$"
@@ -31,7 +33,8 @@ _EXCUSES = (
 )
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|out|dez|okt|mai|mei|"
-    r"mär|mrt|f[ée]v|avr|jui|ao[uû]|déc|ιαν|φεβ|μ[αά][ρϊΐιί]|απρ|ιο[υύ]|α[υύ]γ|σεπ|οκτ|νο[εέ]|δεκ)\pL{0,8}\.?"
+    r"mär|mrt|f[ée]v|avr|jui|ao[uû]|déc|ιαν|φεβ|μ[αά][ρϊΐιί]|απρ|ιο[υύ]|α[υύ]γ|σεπ|οκτ|νο[εέ]|δεκ)"
+    rf"[{_LETTERS}]*\.?"
 )
 _DAY = r"(0?[1-9]|[12]\d|3[01])"
 _MM = r"(0?[1-9]|1[0-2])"
@@ -48,10 +51,20 @@ _CALENDAR = "|".join(
         rf"{_YEAR}[-/](0[1-9]|1[0-2])|{_MM}/{_YEAR}|{_YEAR}\d{{4}}t\d{{4,6}}z?",
     ]
 )
-_DATE = rf"(?i)^((\pL+,? )?({_CALENDAR})([t, ]+{_TIME})?|\d\d:\d\d|\d{{1,2}}:\d\d:\d\d|\d:\d\d ?[ap]m)$"
+_DATE = rf"(?i)^(([{_LETTERS}]+,? )?({_CALENDAR})([t, ]+{_TIME})?|\d\d:\d\d|\d{{1,2}}:\d\d:\d\d|\d:\d\d ?[ap]m)$"
+# Without a space before it, only a well-known unit is one: 2a is a stage and 17b a patient.
+_JOINED_UNIT = r"^([\W\d]*\d)(?i:(k?g|[mµμ]g|[cm]m|ml|mmhg|bpm|yrs?|years?|days?|min|°[cf]|[a-zµμ]{1,4}/[a-z]{1,3}))$"
+# Other ways to write a number, and the usual way for each: (1.5), 1.5-, 3x10^5 and 70kg.
+_RESPELLINGS = {
+    r"^([$€£]?)\(([$€£]?) ?(\d[\d.,'’ ]*%?)\)$": r"\1\2-\3",
+    r"^(\d[\d.,]*)-$": r"-\1",
+    r"^([+-])([$€£])": r"\2\1",
+    r"(\d) ?[x×*·] ?10\^([+-]?\d{1,2})$": r"\1e\2",
+    _JOINED_UNIT: r"\1 \2",
+}
 _DRESSED = (
     r"^(?P<bound>[<>]=?|[≤≥])? ?(?P<currency>[$€£])? ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?)"
-    r"(?: ?(?P<symbol>[%$€£])| (?P<unit>[\pL°][\pL\pN/^.]*))?$"
+    rf"(?: ?(?P<symbol>[%$€£*↑↓])| (?P<unit>[{_LETTERS}°][{_LETTERS}\d²³⁶⁹/^.]*))?$"
 )
 _CONTROL = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff]"
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
@@ -69,6 +82,11 @@ class Cells(NamedTuple):
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
     """Which cells match an RE2 pattern."""
     return _mask(pc.match_substring_regex(text, pattern))
+
+
+def unit_of(cell: str) -> str:
+    """The unit of a cell such as 5 mg or 70kg."""
+    return re.sub(r"^[\W\d]+", "", cell.rpartition(" ")[2]).casefold()
 
 
 def classify(text: pa.Array) -> Cells:
@@ -123,9 +141,14 @@ def _other_cells(text: pa.Array) -> Cells:
         tidied = pa.array([_tidy(cell) for cell in text.filter(untidy).to_pylist()], text.type)
         text = pc.replace_with_mask(text, pa.array(untidy), tidied)
     value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.int8)
-    dressed = matches(text, _DRESSED)
+    usual = text
+    if matches(text, "|".join(f"(?:{pattern})" for pattern in _RESPELLINGS)).any():
+        for pattern, replacement in _RESPELLINGS.items():
+            usual = pc.replace_substring_regex(usual, pattern, replacement)
+    dressed = matches(usual, _DRESSED)
     if dressed.any():
-        value[dressed], style[dressed], marks[dressed] = _dressed_numbers(text.filter(dressed))
+        value[dressed], style[dressed], marks[dressed] = _dressed_numbers(usual.filter(dressed))
+        marks[dressed & matches(text, r"\)$|-$")] |= NEGATED
     for found, pattern in ((DATE, _DATE), (EXCUSE, _EXCUSES), (GAP, _GAPS), (BLANK, "^$")):
         style[matches(text, pattern)] = found
     value[style < PLAIN], marks[style < PLAIN] = np.nan, 0

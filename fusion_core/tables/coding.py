@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pyarrow as pa
 
-from fusion_core.tables.spelling import fold, natural_key, number_text
+from fusion_core.tables.spelling import as_seen, fold, natural_key, number_text
 from fusion_core.tables.table import Table, is_numeric
 
 
@@ -64,8 +64,9 @@ def code_text(name: str, text: pa.Array | pa.ChunkedArray) -> Coded:
     at = coded.indices.fill_null(-1).to_numpy() if coded.null_count else coded.indices.to_numpy()
     spellings, counts = coded.dictionary.to_pylist(), np.bincount(at + 1)[1:].tolist()
     alike: dict[str, list[tuple[int, str]]] = {}
-    for spelling, count in zip(spellings, counts, strict=True):
-        alike.setdefault(fold(spelling), []).append((-count, spelling))
+    keys: dict[str, str] = {}
+    for count, spelling in sorted(zip(counts, spellings, strict=True), reverse=True):
+        alike.setdefault(keys.setdefault(as_seen(spelling), fold(spelling)), []).append((-count, spelling))
     if len(alike) == 1 and _genotypes(spellings):
         kept = {spelling: spelling for spelling in spellings}
     else:

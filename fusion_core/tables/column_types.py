@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fusion_core.findings import Finding
-from fusion_core.tables.cells import BLANK, BOUND, CODE, DATE, EXCUSE, GAP, PLAIN, SYMBOL, TEXT, UNIT
+from fusion_core.tables.cells import BLANK, BOUND, CODE, DATE, EXCUSE, GAP, NEGATED, PLAIN, SYMBOL, TEXT, UNIT, unit_of
 from fusion_core.tables.decimals import settle
 from fusion_core.tables.layout import Body
 from fusion_core.tables.table import assemble
@@ -68,16 +68,11 @@ def type_columns(body: Body, decimal: str | None, separator: str | None) -> Type
     return Typed(frame, numbers.decimal, date_names, spellings, numbers.findings + remarks.findings())
 
 
-def unit_of(cell: str) -> str:
-    """The unit of a cell such as 5 mg."""
-    return cell.rpartition(" ")[2].casefold()
-
-
 def _number_columns(body: Body, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
     numbers = (style >= PLAIN).any(axis=0)
-    words = ((style == TEXT) | (style == DATE)).any(axis=0)
+    words = ((style >= EXCUSE) & (style < PLAIN)).any(axis=0)
     numeric = np.asarray(numbers | ~(style >= EXCUSE).any(axis=0))
-    for j in np.flatnonzero(numbers & (words | (marks & (CODE | BOUND | UNIT)).any(axis=0))).tolist():
+    for j in np.flatnonzero(numbers & (words | (marks & (CODE | BOUND | UNIT | NEGATED)).any(axis=0))).tolist():
         numeric[j] = _holds_numbers(body, j, value[:, j], style[:, j], marks[:, j])
     return numeric
 
@@ -92,11 +87,20 @@ def _holds_numbers(body: Body, j: int, value: np.ndarray, style: np.ndarray, mar
     filled = number.sum() + odd.sum()
     if len(np.unique(value[number])) > FEW_VALUES:
         return bool(odd.sum() <= 0.3 * filled or (len(words) <= 5 and number.sum() >= 0.2 * filled))
+    if _none_is_a_grade(body, j, value[number], style) or ((marks & NEGATED).any() and odd.any()):
+        return False
     # Among a few codes, "2a" or ">2" used again and again is a code too.
     if 2 * bound.sum() > number.sum() or np.isin(value[bound], value[number & ~bound]).sum() > 2:
         return False
     slips = odd.sum() <= max(1, 0.2 * filled) and max(words.values(), default=0) <= max(2, 0.01 * filled)
     return bool(slips and number.sum() > odd.sum())
+
+
+def _none_is_a_grade(body: Body, j: int, numbers: np.ndarray, style: np.ndarray) -> bool:
+    """Beside grades that start at 1, "None" is the lowest grade. Beside a 0 it can only be a gap."""
+    if numbers.min(initial=np.inf) != 1 or (numbers % 1).any():
+        return False
+    return any(cell.casefold() in ("none", "nil") for cell in body.text(j, style == EXCUSE).unique().to_pylist())
 
 
 def _stray_units(body: Body, j: int, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -132,6 +136,12 @@ def _remark_on_numbers(body: Body, j: int, style: np.ndarray, marks: np.ndarray,
             "To use another value, write it in the file."
         )
         remarks.add(name, Finding("bounded_cells", "warning", message))
+    if (negated := number & (marks & NEGATED > 0)).any():
+        message = (
+            f"In {quoted(name)}, brackets or a final minus were taken to mean a negative number: "
+            f"{_cells(body, j, negated)}. If they mean something else, remove them in the file."
+        )
+        remarks.add(name, Finding("negatives", "warning", message))
     if (dressed := number & (marks & (SYMBOL | UNIT) > 0)).any():
         first = np.arange(len(style)) == dressed.argmax()
         mixed = dressed.sum() < number.sum()

@@ -120,7 +120,7 @@ def from_frame(frame: pd.DataFrame) -> Source:
     numbers = pa.array(frame.loc[:, floats].to_numpy(float).ravel("F"), from_pandas=True).cast(pa.string())
     parts = [pc.binary_join_element_wise(EXACT, numbers, "").fill_null("").cast(pa.large_string())]
     for cells in frame.loc[:, ~floats].astype(object).to_numpy(na_value=None).T:
-        parts.append(pa.array([cell_text(float(c) if isinstance(c, np.floating) else c) for c in cells], parts[0].type))
+        parts.append(pa.array([cell_text(cell) for cell in cells], parts[0].type))
     place = np.argsort(np.argsort(~floats, kind="stable"))
     by_row = pa.concat_arrays(parts).take((np.arange(height)[:, None] + place * height).ravel())
     chunks = (by_row.slice(start, CHUNK_CELLS) for start in range(0, len(by_row), CHUNK_CELLS))

@@ -156,5 +156,7 @@ def _vote(sample: list[str]) -> str:
 def _quote(sample: list[str], separator: str) -> str:
     """Apostrophes are quotation marks only where they enclose whole cells, more often than double ones do."""
     edge, text = re.escape(separator[0]), "".join(sample)
+    if "'" not in text:
+        return '"'
     single, double = (len(re.findall(rf"(?m)(?:^|{edge}) ?{q}[^{q}\n]*{q}(?={edge}|$)", text)) for q in "'\"")
     return "'" if single > double and 2 * single >= len(sample) else '"'

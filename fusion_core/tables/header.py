@@ -100,10 +100,12 @@ class Top:
         return counting or len(look.numbers) > 8 or (look.misfits > 0 and look.fits <= len(look.numbers))
 
     def continues_header(self, row: int) -> bool:
-        """Whether a grid row just below the names holds their units or their second half."""
+        """Whether a grid row just below the names holds their units, their second half or a line of dashes."""
         at = np.flatnonzero(self._rows == row)
         if not len(at) or row == self._rows[-1]:
             return False
+        if not "".join(self._text[at[0]]).strip("-–—=_:"):
+            return True
         look = self._look(int(at[0]))
         if look.fits or (self._style[at[0], self._numeric] >= PLAIN).any():
             return False

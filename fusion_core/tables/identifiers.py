@@ -34,7 +34,7 @@ def is_numbered_date(column: Coded) -> bool:
     if numbers is None or not column.distinct or numbers[0] < 1000:
         return False
     if vocabulary.mentions(column.name, vocabulary.DATE):
-        return True
+        return not vocabulary.mentions(column.name, vocabulary.DURATION)
     if not column.whole or numbers[0] < 19000101 or numbers[-1] > 21001231 or vocabulary.names_identifier(column.name):
         return False
     days = pd.to_datetime(numbers.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")

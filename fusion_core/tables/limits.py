@@ -9,8 +9,8 @@ MAX_COLUMNS = 25_000
 MAX_CELLS = 50_000_000
 MAX_CLASSES = 50
 
-# Titles, headers and totals do not count as rows, so a file is given this much room until they are known.
-SPARE_ROWS = 100
+# The column names do not count as a row. Titles and notes do, so that a long file is refused before it is studied.
+SPARE_ROWS = 1
 
 
 def check_bytes(size: int) -> None:
@@ -24,7 +24,10 @@ def check_bytes(size: int) -> None:
 def check_shape(rows: int, columns: int, spare_rows: int = 0) -> None:
     """Refuse a table with too many rows, columns or cells."""
     if rows - spare_rows > MAX_ROWS:
-        raise FusionError(f"The table has more than the limit of {MAX_ROWS:,} rows. Save a copy with fewer rows.")
+        raise FusionError(
+            f"The table has more than the limit of {MAX_ROWS:,} rows, any titles and notes included. "
+            "Save a copy with fewer rows."
+        )
     if columns > MAX_COLUMNS:
         raise FusionError(
             f"The table has more than the limit of {MAX_COLUMNS:,} columns. Save a copy with fewer columns."

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.findings import Finding
-from fusion_core.tables.cells import BLANK, BOUND, GAP, PLAIN, UNIT
-from fusion_core.tables.column_types import unit_of
+from fusion_core.tables.cells import BLANK, BOUND, GAP, NEGATED, PLAIN, UNIT, unit_of
 from fusion_core.tables.dataset import Column, Dataset, as_matrix
 from fusion_core.tables.decimals import settle, text_as_numbers
 from fusion_core.tables.layout import Body
@@ -67,8 +66,9 @@ def read_cells(
         if column.kind == "numeric":
             cells = np.where(_foreign_units(body, j, marks[:, j], dataset, name), np.nan, numbers.value[:, j])
             _check_range(body, j, name, cells, (lows[position], highs[position]), notes, remarks)
-            if (bound := (marks[:, j] & BOUND > 0) & (style >= PLAIN)).any():
-                notes.add(body, j, bound, f"{name}: ", " was replaced by the limit itself")
+            for mark, reading in ((BOUND, " was replaced by the limit itself"), (NEGATED, " was taken as negative")):
+                if (marked := (marks[:, j] & mark > 0) & (style >= PLAIN)).any():
+                    notes.add(body, j, marked, f"{name}: ", reading)
             fault, code = " is not a number like those in training and was taken as missing", "unreadable"
         else:
             cells = look_up(body, j, {level: code for code, level in enumerate(column.levels)}, decimal or usual)

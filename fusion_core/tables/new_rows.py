@@ -56,7 +56,7 @@ def read_new_rows(data: bytes, name: str, dataset: Dataset, options: ReadOptions
 
 def new_rows_from_values(values: Mapping[str, object], dataset: Dataset) -> NewRows:
     """One patient, given by column name. None, NaN and "" are missing."""
-    cells = ["" if pd.isna(v) else cell_text(float(v) if isinstance(v, np.floating) else v) for v in values.values()]
+    cells = ["" if pd.isna(value) else cell_text(value) for value in values.values()]
     body = Body(Grid.from_rows([(1, [*cells, ""])]), np.arange(1), np.arange(len(cells)), list(values), None, [])
     return _new_rows(body, dataset, "The form", None, None)
 

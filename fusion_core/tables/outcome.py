@@ -9,8 +9,9 @@ from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded, code_as_written, code_columns
 from fusion_core.tables.column_types import FEW_VALUES
 from fusion_core.tables.dataset import Choices
+from fusion_core.tables.identifiers import is_free_text
 from fusion_core.tables.limits import MAX_CLASSES
-from fusion_core.tables.spelling import Names, fold, natural_key, words
+from fusion_core.tables.spelling import Names, fold, is_number, natural_key, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, named, quoted, rows_named
 
@@ -82,8 +83,9 @@ def _name_score(table: Table, name: str) -> float:
 
 
 def _ranked(table: Table, columns: dict[str, Coded]) -> list[str]:
-    dates, last, scores = set(table.dates), table.frame.columns[-1], {}
-    # The outcome is usually last, or else first after the identifier.
+    dates, scores = set(table.dates), {}
+    # The outcome is usually last but for dates and remarks, or else first after the identifier.
+    last = next((name for name in reversed(columns) if name not in dates and not _is_aside(columns[name])), None)
     first = [name for name in table.frame.columns[:2] if name in columns]
     if first and columns[first[0]].distinct <= FEW_VALUES:
         first = first[:1]
@@ -98,6 +100,11 @@ def _ranked(table: Table, columns: dict[str, Coded]) -> list[str]:
         place = 2.5 if name == last else 1 if name in first and not vocabulary.mentions(name, vocabulary.TRAIT) else 0
         scores[name] = (score + place - (0 if likely else 2.4), column.distinct == 2, position)
     return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _is_aside(column: Coded) -> bool:
+    sparse = 2 * column.filled < len(column.codes)
+    return sparse or is_free_text(column) or vocabulary.mentions(column.name, vocabulary.REMARK)
 
 
 def _is_measurement(column: Coded) -> bool:
@@ -192,7 +199,7 @@ def _check_count(name: str, classes: list[str], changed: bool) -> None:
 def _propose_positive(rows: dict[str, int]) -> str:
     """The class that names the event; failing that the larger number, and failing that the rarer class."""
     first, second = rows
-    if natural_key(first)[0] == natural_key(second)[0] == 0:
+    if is_number(first) and is_number(second):
         return second
 
     def eventful(label: str, other: str) -> int:

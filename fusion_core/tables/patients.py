@@ -102,7 +102,8 @@ def _evidence(column: Coded, witnesses: "_Witnesses", first: bool) -> float:
         if holds_readings(column):
             return 0
         many = column.distinct >= 20 and size <= 8
-        return points + (1.5 + 1.5 * many if _one_pattern(column) else 1 + 2 * (many and size <= 4))
+        # Diagnoses and drugs come in many small sets too, so that alone is not enough.
+        return points + (1.5 + many if _one_pattern(column) else 1 + (many and size <= 4))
     numbers = column.numbers
     if column.distinct < 30 and numbers[-1] < 100 and not (alike or in_runs):
         return 0
@@ -171,6 +172,14 @@ class _Witnesses:
         # A small table cannot make one column convincing, but many can agree.
         sure, likely = (sum(z > least for z in certainty) for least in (4, 2.5))
         return int(likely if likely >= max(3, 0.15 * len(self._columns)) else sure)
+
+
+def written_once(column: Coded) -> bool:
+    """Whether an identifier stands in each patient's first row only, with blanks below it."""
+    blanks = column.codes < 0
+    starts = np.count_nonzero(blanks[1:] & ~blanks[:-1])
+    once = column.distinct == column.filled and not blanks[0] and named_as_label(column)
+    return bool(once and starts >= max(3, 0.3 * column.distinct))
 
 
 def stem_of(identifier: str) -> str:

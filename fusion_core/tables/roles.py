@@ -7,12 +7,15 @@ import pyarrow as pa
 
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
+from fusion_core.tables.column_types import FEW_VALUES
 from fusion_core.tables.dataset import Choices, Role
 from fusion_core.tables.giveaways import gives_away, is_copy
 from fusion_core.tables.identifiers import find_identifiers, is_free_text, is_numbered_date, looks_like_day_numbers
 from fusion_core.tables.outcome import Outcome
-from fusion_core.tables.patients import find_patient_column, named_as_label, shares_stems, stem_of
+from fusion_core.tables.patients import find_patient_column, named_as_label, shares_stems, stem_of, written_once
+from fusion_core.tables.spelling import is_number
 from fusion_core.tables.table import Table
+from fusion_core.tables.vocabulary import names_person
 from fusion_core.tables.wording import Remarks, counted, named, quoted
 
 MANY_LEVELS = 50
@@ -131,6 +134,8 @@ def _cautions(column: Coded, labels: np.ndarray, levels: bool, copy: bool) -> li
     if 2 * column.filled < len(labels):
         message = f"{name} is mostly empty ({1 - column.filled / len(labels):.0%}). It was kept; you can {_EXCLUDE}."
         findings.append(Finding("mostly_empty", "warning", message))
+    if levels and (doubt := _doubt_about_categories(column)):
+        findings.append(doubt)
     if not levels and (code := _missing_code(column)) is not None:
         message = (
             f"{name} has the value {code:g}, far from all its others. It was used as a number; if it stands for "
@@ -138,6 +143,26 @@ def _cautions(column: Coded, labels: np.ndarray, levels: bool, copy: bool) -> li
         )
         findings.append(Finding("missing_code", "warning", message))
     return findings
+
+
+def _doubt_about_categories(column: Coded) -> Finding | None:
+    if column.numbers is not None or column.distinct <= FEW_VALUES:
+        return None
+    name, words = quoted(column.name), [level for level in column.levels if not is_number(level)]
+    numbers = column.distinct - len(words)
+    if words and numbers > FEW_VALUES:
+        message = (
+            f"{name} mixes {numbers:,} different numbers with text ({named(words)}), and each was taken as a "
+            "category. If it is a measurement, write the text as numbers in the file."
+        )
+        return Finding("numbers_among_text", "warning", message)
+    if column.distinct >= 2 * FEW_VALUES and column.filled <= 8 * column.distinct:
+        message = (
+            f"{name} has {column.distinct:,} categories with few rows each, and was kept as a feature. If it says "
+            "which rows belong to one patient, make it the group on the Data page or with --group."
+        )
+        return Finding("small_categories", "warning", message)
+    return None
 
 
 def _missing_code(column: Coded) -> float | None:
@@ -153,7 +178,9 @@ def _proposed_group(columns: dict[str, Coded], identifiers: dict[str, str], firs
     repeating = find_patient_column(columns, list(identifiers), first)
     if repeating is not None and repeating not in identifiers:
         return repeating
-    return next((name for name in identifiers if shares_stems(columns[name])), repeating)
+    stemmed = (name for name in identifiers if shares_stems(columns[name]))
+    heading = (name for name in identifiers if name == first or names_person(name))
+    return next(stemmed, None) or next((name for name in heading if written_once(columns[name])), repeating)
 
 
 def _group(
@@ -180,6 +207,9 @@ def _group(
         stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
         codes = np.append(stems.codes, -1)[codes]
         how = f"{how} but for its final counter ({quoted(stem_of(column.levels[0]))} in {quoted(column.levels[0])})"
+    if written_once(column):
+        codes = codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))]
+        how = f"{how}, and the rows below them in which it is blank,"
     casting.groups = number_sets(codes)
     blanks = f" Rows without one ({(codes < 0).sum():,}) count as a patient each." if (codes < 0).any() else ""
     message = (

@@ -11,6 +11,9 @@ import datetime
 import io
 import json
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from numbers import Integral, Real
 from typing import Any
 
 # Precedes a number that the file stored as a number, whose point is therefore a decimal point.
@@ -20,18 +23,39 @@ _MEMORY = 900 * 2**20
 
 def cell_text(cell: Any) -> str:
     """A typed cell as text."""
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else EXACT + repr(float(cell))
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float) or (isinstance(cell, Real) and not isinstance(cell, Integral)):
+        number = float(cell)
+        return str(int(number)) if number.is_integer() and abs(number) < 1e21 else EXACT + repr(number)
     if type(cell) is datetime.date:
         return f"{cell} 00:00:00"
     return "" if cell is None else str(cell)
 
 
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    """The sheet from its first row on. Among the data, a cell merged over several rows stands in each of them."""
+    merges = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merges[top].append((left - sheet.start[1], bottom))
+    held: dict[int, tuple[Any, int]] = {}
+    in_data = False
+    for number, row in enumerate(sheet.iter_rows()):
+        held = {column: pair for column, pair in held.items() if number <= pair[1]}
+        for column, (cell, _) in held.items():
+            row[column] = cell
+        # Titles and names, which come before the first row with a number, are merged only for their looks.
+        in_data = in_data or any(type(cell) in (int, float) for cell in row)
+        if in_data:
+            held |= {column: (row[column], bottom) for column, bottom in merges[number] if 0 <= column < len(row)}
+        yield row
+
+
 def _as_csv(sheet: Any) -> tuple[int, str]:
-    """The number of filled cells in rows that have several, and the sheet from its first row on."""
+    """The number of filled cells in rows that have several, and the sheet as CSV."""
     output, filled = io.StringIO(), 0
     writer = csv.writer(output)
-    for row in sheet.iter_rows() if sheet.height else ():
+    for row in _rows(sheet) if sheet.height else ():
         count = len(row) - row.count("")
         filled += count if count > 1 else 0
         writer.writerow(map(cell_text, row) if count else ())

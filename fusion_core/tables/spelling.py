@@ -9,6 +9,7 @@ from fusion_core.findings import unknown
 
 # Greek drops its accents in capitals, so they cannot tell two words apart.
 _GREEK_ACCENTS = str.maketrans("άέήίόύώ", "αεηιουω")
+_LOOK_ALIKE = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX")
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
 _WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 
@@ -26,6 +27,11 @@ def fold(text: str) -> str:
     return whole[1] if whole else folded.removesuffix(".") or folded
 
 
+def as_seen(text: str) -> str:
+    """One spelling for all that look the same on screen: many Greek capitals have a Latin twin."""
+    return text if text.isascii() else text.translate(_LOOK_ALIKE)
+
+
 def unaccented(text: str) -> str:
     """The text without its accents."""
     if text.isascii():
@@ -39,9 +45,14 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", spaced.casefold())
 
 
+def is_number(text: str) -> bool:
+    """Whether the text is a plain number, with either decimal mark."""
+    return _NUMBER.fullmatch(text) is not None
+
+
 def natural_key(text: str) -> tuple[int, float, list[str | tuple[int, str]], str]:
     """Sorts numbers by value, then text without regard to case and with stage 2 before stage 10."""
-    if _NUMBER.fullmatch(text):
+    if is_number(text):
         return 0, float(text.replace(",", ".")), [], text
     parts = re.split(r"(\d+)", unaccented(text).casefold())
     return 1, 0.0, [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(parts)], text
@@ -49,7 +60,7 @@ def natural_key(text: str) -> tuple[int, float, list[str | tuple[int, str]], str
 
 def _loose(text: str) -> str:
     text = fold(text)
-    if _NUMBER.fullmatch(text):
+    if is_number(text):
         return number_text(float(text.replace(",", ".")))
     spaced = re.sub(r"_|(?<=\w)[.-](?=[^\W\d])|(?<=[^\W\d])[.-](?=\w)", " ", unaccented(text))
     return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
@@ -74,7 +85,7 @@ class Names:
         """The known name that is meant, if there is exactly one."""
         if name in self._known:
             return name
-        return self._index(fold).get(fold(name)) or self._index(_loose).get(_loose(name))
+        return next(filter(None, (self._index(key).get(key(name)) for key in (fold, _loose, as_seen))), None)
 
     def __getitem__(self, name: object) -> str:
         found = self.get(str(name))

@@ -32,7 +32,7 @@ NEGATION = _set("no not non without un μη όχι χωρίς kein keine nicht s
 
 PERSON = _set(
     "patient pat pt subject subj participant person individual animal mouse rat mrn pid sid ptid usubjid subjid nhs "
-    "ssn ασθενής ασθενή ασθενούς ασθενών αμκα μητρώο μητρώου paciente paziente pacjent patienten proband sujet "
+    "ssn ασθενής ασθενή ασθενούς ασθενών αμ αμκα μητρώο μητρώου paciente paziente pacjent patienten proband sujet "
     "sujeto hasta пациент пациента name surname fullname όνομα επώνυμο ονοματεπώνυμο nom nombre nome"
 )
 RECORD = _set(
@@ -40,8 +40,8 @@ RECORD = _set(
     "barcode encounter unnamed δείγμα δείγματος"
 )
 NUMBER = _set(
-    "no nr num number n # code key study unique medical first last full αριθμός αρ α κωδικός κωδ numero nummer código "
-    "номер de del du do"
+    "no nr num number n # code key study unique medical first last full αριθμός αρ α μ κωδικός κωδ numero nummer "
+    "código номер de del du do"
 )
 CATEGORY = _set(
     "hospital site centre center clinic ward unit department dept region country state city county district zip "
@@ -53,11 +53,14 @@ CATEGORY = _set(
 MEASUREMENT = _set(
     "age weight height bmi dose score count time duration day days week weeks month months year years hour hours "
     "minutes size volume area length level rate pressure bp sbp dbp hr pulse glucose cholesterol chol "
+    "platelet thrombocytes leukocytes erythrocytes rbc copies load αιμοπετάλια λευκά ερυθρά "
     "platelets plt wbc income salary cost price amount total mean percent kg cm mm mg ml ηλικία βάρος ύψος δόση ημέρες "
     "μήνες έτος έτη πίεση alter gewicht edad peso âge poids età"
 )
 TRAIT = _set("sex gender φύλο geschlecht sexe sexo sesso visit site centre center hospital")
 DATE = _set("date dob dt datetime timestamp birthdate ημερομηνία ημ datum fecha")
+DURATION = _set("days since until ημέρες")
+REMARK = _set("note notes comment comments remark remarks σχόλια σημειώσεις παρατηρήσεις")
 # Alone, these may be a prothrombin time, a strong ion difference or a score.
 _DOUBTFUL = _set("pt pat sid pid index case sample record row serial")
 

@@ -33,6 +33,10 @@ def column(read):
         ("12,5 %", 12.5),
         ("$1,200.50", 1200.5),
         ("≥ 60", 60),
+        ("-$5.50", -5.5),
+        ("3.2x10^5", 320_000),
+        ("1,5 × 10^-3", 0.0015),
+        ("7.5*", 7.5),
     ],
 )
 def test_spellings_of_a_number(column, cell, value):
@@ -53,7 +57,24 @@ def test_a_limit_stands_for_itself(column, said):
 
 
 def test_one_unit_throughout_is_dropped(column):
-    assert column("70 kg", "81.5 kg", "64 kg").frame["x"].tolist() == [70, 81.5, 64]
+    assert column("70 kg", "81.5kg", "64Kg").frame["x"].tolist() == [70, 81.5, 64]
+
+
+def test_a_number_in_another_unit_is_not_mixed_in(column, said):
+    table = column(*[f"{size}cm" for size in range(1, 13)], "15mm")
+    np.testing.assert_array_equal(table.frame["x"], [*range(1, 13), np.nan])
+    assert '"15mm" in row 14' in said(table, "odd_cells")
+
+
+@pytest.mark.parametrize(("cell", "value"), [("(1.5)", -1.5), ("1,5-", -1.5), ("($1,200.50)", -1200.5), ("3-", -3)])
+def test_an_accountants_negative_is_read_and_reported(column, said, cell, value):
+    table = column(cell, 1, 2)
+    assert table.frame["x"].tolist() == [value, 1, 2]
+    assert f'"{cell}" in row 2' in said(table, "negatives")
+
+
+def test_none_beside_a_zero_is_a_gap(column):
+    np.testing.assert_array_equal(column(0, 1, "None", 1).frame["x"], [0, 1, np.nan, 1])
 
 
 @pytest.mark.parametrize(
@@ -63,6 +84,8 @@ def test_one_unit_throughout_is_dropped(column):
         ["+", "-", "++"],
         ["1", "2", "2a", "3"],
         ["0", "1", "2", ">2"],
+        ["None", "1", "2"],
+        ["4-", "4", "4+"],
         ["<40", "40-60", ">60"],
         ["3 months", "2 years"],
         ["007", "012", "120"],

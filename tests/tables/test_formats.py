@@ -143,3 +143,21 @@ def test_a_data_frame_of_any_dtypes():
     assert table.frame["flag"].tolist() == ["True", "False", "True", "True"]
     assert table.dates == ("seen",)
     assert make_dataset(table).columns[3].kind == "categorical"
+
+
+@pytest.mark.parametrize("left", [1, 3])
+def test_a_cell_merged_over_a_patients_visits_stands_in_each_row(read, left):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    rows = [["patient", "crp", "outcome"], [None, "mg/L", None], ["K1", 1.5, "well"], [None, 2.5, None]]
+    rows += [["K2", 3.5, "ill"], [None, 4.5, None], ["K3", 5.5, None]]
+    for row in [[], *rows]:
+        book.active.append([None] * (left - 1) + row)
+    for top in (2, 4, 6):
+        for column in (left, left + 2):
+            book.active.merge_cells(start_row=top, end_row=top + 1, start_column=column, end_column=column)
+    book.save(file)
+    assert read(file.getvalue()).frame.fillna("").to_dict("list") == {
+        "patient": ["K1", "K1", "K2", "K2", "K3"],
+        "crp": [1.5, 2.5, 3.5, 4.5, 5.5],
+        "outcome": ["well", "well", "ill", "ill", ""],
+    }

@@ -167,3 +167,13 @@ def test_kinds_and_orders(prepare, clinic):
     assert features["dose"].tolist()[:2] == [7, 12]
     assert features["smoking"].dtype == pd.CategoricalDtype(["never", "former", "current"], ordered=True)
     assert features["smoking"].tolist() == frame["smoking"].tolist()
+
+
+def test_a_measurement_that_is_mostly_a_word_is_pointed_out(prepare, clinic, said):
+    frame = pd.concat([clinic] * 2).assign(v=["negative"] * 105 + [f"{i}.5" for i in range(15)])
+    assert '15 different numbers with text ("negative")' in said(prepare(frame), "numbers_among_text")
+
+
+def test_a_duration_is_no_date(prepare, clinic):
+    frame = clinic.assign(**{"days since date of surgery": np.random.default_rng(1).integers(1000, 3000, 60)})
+    assert role(prepare(frame), "days since date of surgery") == "feature"

@@ -109,3 +109,16 @@ def test_the_outcome_is_proposed_by_name_and_then_by_place(read, clinic):
     assert outcome_candidates(read(clinic.iloc[:, ::-1]))[0] == "outcome"
     assert outcome_candidates(read(clinic.rename(columns={"outcome": "k", "smoking": "NYHA class"})))[0] == "k"
     assert "creatinine" not in outcome_candidates(read(clinic))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("v", ["moved", "call back", *[None] * 8]), ("Notes", ["ok", "check"] * 5)]
+)
+def test_remarks_after_the_outcome_are_passed_over(prepare, clinic, name, cells):
+    assert prepare(clinic.rename(columns={"outcome": "MACE"}).assign(**{name: cells * 6})).target == "MACE"
+
+
+def test_greek_and_latin_capitals_that_look_alike_are_one_class(prepare):
+    greek, latin = "\u039d\u0391\u0399", "NAI"
+    dataset = prepare(with_outcome([greek, greek, latin, "ναι", "ΟΧΙ", "ΟΧΙ"]), positive=latin)
+    assert dataset.counts == {greek: 4, "ΟΧΙ": 2}

@@ -100,3 +100,20 @@ def test_another_group_can_be_chosen(prepare):
     dataset = prepare(frame, roles={"Centre": "group"})
     assert same_sets(dataset.groups, frame["centre"])
     assert "v" not in dataset.features
+
+
+@pytest.mark.parametrize("labels", ["serial", "text"])
+def test_a_patient_written_in_the_first_visit_only(prepare, said, labels):
+    frame = visits("patient", LABELS[labels], np.arange(40) % 3 + 1)
+    dataset = prepare(frame.assign(patient=frame["patient"].mask(frame["patient"].duplicated())))
+    assert same_sets(dataset.groups, frame["patient"])
+    assert "in which it is blank" in said(dataset, "group")
+
+
+@pytest.mark.parametrize("spelling", ["C{}.1", "type {:c}"])
+def test_many_small_categories_of_unlike_rows_stay_a_feature(prepare, said, spelling):
+    frame = visits("v", LABELS["serial"], 2, alike=False)
+    frame["v"] = [spelling.format(code) for code in np.random.default_rng(3).integers(97, 122, 80)]
+    dataset = prepare(frame)
+    assert "v" in dataset.features
+    assert "--group" in said(dataset, "small_categories")

@@ -32,6 +32,8 @@ SAVED_AS = {
     "group names": lambda t: "Bloods,,History,,\n" + t,
     "repeated group names": lambda t: "Bloods,Bloods,History,History,Result\n" + t,
     "units": lambda t: under_header(t, "years,mg/dL,,,"),
+    "dashes for units": lambda t: under_header(t, "-,-,,,-"),
+    "a ruled line": lambda t: under_header(t, "===,===,===,===,==="),
     "empty rows": lambda t: under_header(t, ",,,,\n   \n") + ",,,,\n\n",
     "empty columns": lambda t: "," + t.replace("\n", ",\n,"),
     "a total": lambda t: t + "Total,61.2,,,\n",
