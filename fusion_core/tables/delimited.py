@@ -145,8 +145,11 @@ def _vote(sample: list[str]) -> str:
     best = max("\t;|,", key=scores.__getitem__)
     spaced = max((" ", "  "), key=scores.__getitem__)
     absent = scores[best] == -float("inf")
-    only_decimal_commas = best == "," and not re.search(r"\D,|,\D", "".join(sample[len(sample) // 2 :]))
-    if (absent or only_decimal_commas) and scores[spaced] > max(scores[best], 0):
+    only_decimal_commas = not re.search(r"\D,|,\D", "".join(sample[len(sample) // 2 :]))
+    if scores[","] == scores[best] and not only_decimal_commas and sample[-1].count(",") > sample[-1].count(best):
+        # One column has a bar or a semicolon in its name and in every cell.
+        best = ","
+    if (absent or (best == "," and only_decimal_commas)) and scores[spaced] > max(scores[best], 0):
         return spaced
     if absent and scores[spaced] > -float("inf"):
         return spaced

@@ -17,7 +17,7 @@ from fusion_core.tables.header import SEARCHED_ROWS
 from fusion_core.tables.identifiers import is_counter
 from fusion_core.tables.layout import Body, find_body
 from fusion_core.tables.new_cells import look_up, read_cells
-from fusion_core.tables.patients import stem_of
+from fusion_core.tables.patients import filled_down, stem_of, written_once
 from fusion_core.tables.reading import AUTOMATIC, open_source
 from fusion_core.tables.sheet_export import cell_text
 from fusion_core.tables.spelling import Names, fold
@@ -132,7 +132,8 @@ def _new_rows(body: Body, dataset: Dataset, what: str, decimal: str | None, sepa
     patients = keys.get(dataset.group_column or "")
     if patients is None:
         patients = next((_keys(ids[name].tolist(), dataset, name) for name in ids if names_identifier(name)), [])
-    units = number_sets(pd.factorize(pd.Series(patients, dtype="str"))[0])
+    codes = pd.factorize(pd.Series(patients, dtype="str"))[0]
+    units = number_sets(filled_down(codes) if len(codes) and written_once(codes) else codes)
     repeats = len(set(units)) < len(units)
     return NewRows(features, ids, tuple(cells.warnings), labels, units if repeats else None, tuple(findings))
 

@@ -174,12 +174,16 @@ class _Witnesses:
         return int(likely if likely >= max(3, 0.15 * len(self._columns)) else sure)
 
 
-def written_once(column: Coded) -> bool:
+def written_once(codes: np.ndarray) -> bool:
     """Whether an identifier stands in each patient's first row only, with blanks below it."""
-    blanks = column.codes < 0
-    starts = np.count_nonzero(blanks[1:] & ~blanks[:-1])
-    once = column.distinct == column.filled and not blanks[0] and named_as_label(column)
-    return bool(once and starts >= max(3, 0.3 * column.distinct))
+    blanks, distinct = codes < 0, codes.max() + 1
+    followed = np.count_nonzero(blanks[1:] & ~blanks[:-1])
+    return bool(not blanks[0] and distinct == np.count_nonzero(~blanks) and followed >= max(3, 0.3 * distinct))
+
+
+def filled_down(codes: np.ndarray) -> np.ndarray:
+    """The codes with each blank replaced by the nearest code above it."""
+    return codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))]
 
 
 def stem_of(identifier: str) -> str:

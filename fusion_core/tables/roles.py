@@ -12,10 +12,17 @@ from fusion_core.tables.dataset import Choices, Role
 from fusion_core.tables.giveaways import gives_away, is_copy
 from fusion_core.tables.identifiers import find_identifiers, is_free_text, is_numbered_date, looks_like_day_numbers
 from fusion_core.tables.outcome import Outcome
-from fusion_core.tables.patients import find_patient_column, named_as_label, shares_stems, stem_of, written_once
+from fusion_core.tables.patients import (
+    filled_down,
+    find_patient_column,
+    named_as_label,
+    shares_stems,
+    stem_of,
+    written_once,
+)
 from fusion_core.tables.spelling import is_number
 from fusion_core.tables.table import Table
-from fusion_core.tables.vocabulary import names_person
+from fusion_core.tables.vocabulary import names_identifier, names_person
 from fusion_core.tables.wording import Remarks, counted, named, quoted
 
 MANY_LEVELS = 50
@@ -179,8 +186,8 @@ def _proposed_group(columns: dict[str, Coded], identifiers: dict[str, str], firs
     if repeating is not None and repeating not in identifiers:
         return repeating
     stemmed = (name for name in identifiers if shares_stems(columns[name]))
-    heading = (name for name in identifiers if name == first or names_person(name))
-    return next(stemmed, None) or next((name for name in heading if written_once(columns[name])), repeating)
+    heading = (name for name in identifiers if names_person(name) or (name == first and names_identifier(name)))
+    return next(stemmed, None) or next((name for name in heading if written_once(columns[name].codes)), repeating)
 
 
 def _group(
@@ -207,8 +214,8 @@ def _group(
         stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
         codes = np.append(stems.codes, -1)[codes]
         how = f"{how} but for its final counter ({quoted(stem_of(column.levels[0]))} in {quoted(column.levels[0])})"
-    if written_once(column):
-        codes = codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))]
+    if written_once(column.codes):
+        codes = filled_down(codes)
         how = f"{how}, and the rows below them in which it is blank,"
     casting.groups = number_sets(codes)
     blanks = f" Rows without one ({(codes < 0).sum():,}) count as a patient each." if (codes < 0).any() else ""

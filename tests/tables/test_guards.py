@@ -177,3 +177,9 @@ def test_a_measurement_that_is_mostly_a_word_is_pointed_out(prepare, clinic, sai
 def test_a_duration_is_no_date(prepare, clinic):
     frame = clinic.assign(**{"days since date of surgery": np.random.default_rng(1).integers(1000, 3000, 60)})
     assert role(prepare(frame), "days since date of surgery") == "feature"
+
+
+def test_three_positives_in_forty_rows_are_named(prepare, clinic, said):
+    dataset = prepare(clinic.head(40).assign(outcome=["relapse"] * 3 + ["well"] * 37))
+    assert '"relapse" has 3 rows' in said(dataset, "small_class")
+    assert "3 rows for 4 features" in said(dataset, "few_events")

@@ -113,3 +113,15 @@ def test_a_form_gives_what_a_file_does(dataset):
     filed = new(HEADER + "50,1.125,never,\n", dataset)
     pd.testing.assert_frame_equal(typed.features.set_axis([2]), filed.features)
     assert typed.warnings == filed.warnings == ("site: missing",)
+
+
+def test_a_file_with_two_of_three_classes_keeps_the_training_labels(prepare, clinic):
+    dataset = prepare(clinic, target="smoking")
+    rows = new(clinic.head(2).assign(smoking=["never", "former"]), dataset)
+    assert [dataset.classes[label] for label in rows.labels] == ["never", "former"]
+
+
+def test_a_patient_written_in_the_first_visit_only_keeps_the_visits_together(prepare, clinic):
+    dataset = prepare(clinic.assign(patient=np.arange(60) // 2))
+    lines = "".join(f"K{i},50,1,never,A\n,51,1,never,A\n" for i in range(4))
+    assert new("patient," + HEADER + lines, dataset).units.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]

@@ -180,3 +180,9 @@ def test_paths_that_are_not_files(tmp_path):
         read_path(tmp_path / "absent.csv")
     with pytest.raises(FusionError, match="folder"):
         read_path(tmp_path)
+
+
+def test_names_and_labels_that_look_like_markup_stay_as_written(prepare):
+    dataset = prepare("![x](y),<b>,=1+1,a|b\n" + "".join(f"{i}.5,{i % 3},{i % 4},<i>|{i % 2}\n" for i in range(24)))
+    assert [column.name for column in dataset.columns] == ["![x](y)", "<b>", "=1+1", "a|b"]
+    assert dataset.counts == {"<i>|0": 12, "<i>|1": 12}
