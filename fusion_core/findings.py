@@ -21,6 +21,11 @@ class Finding:
     message: str
 
 
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    """The most serious first."""
+    return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> FusionError:
     """The error for a name that is not among the known ones, with the nearest match."""
     names = list(known)

@@ -1,3 +1,41 @@
+"""Set up: the base classifiers, the rules and Run. Everything else is folded."""
+
+import streamlit as st
+
+from fusion_core.ui import recipe_views
+from fusion_core.ui.controls import button
+from fusion_core.ui.progress import run_button
 from fusion_core.ui.shell import ensure
+from fusion_core.ui.text import note, say
+from fusion_core.ui.visitors import workspace
 
 ensure()
+space = workspace()
+dataset = space.dataset
+say(f'Predicting "{dataset.target}" from {len(dataset.labels):,} rows of {space.source.name}.', "caption")
+
+st.subheader("Base classifiers", anchor=False, help="Each is trained on its own. Their answers are then fused.")
+with st.container():
+    if space.fuses_scores:
+        note(f"Existing scores stand in as base classifiers: {', '.join(m.label for m in space.recipe.members)}.")
+        button("Train classifiers instead", "train_instead", lambda: workspace().fuse_scores(()))
+    else:
+        recipe_views.member_boxes()
+
+st.subheader("Fusion rules", anchor=False, help="Ways to combine the answers. Changing them retrains nothing.")
+recipe_views.rule_boxes(default=True)
+run_place = st.container()
+
+with st.expander("More fusion rules", key="more_rules"):
+    recipe_views.rule_boxes(default=False)
+    recipe_views.rule_settings()
+with st.expander("Validation", key="validation"):
+    recipe_views.validation_settings()
+if not space.fuses_scores:
+    with st.expander("Classifier settings, tuning and own columns", key="member_settings"):
+        recipe_views.member_settings()
+    with st.expander("Feature selection", key="reduction"):
+        recipe_views.reduction_settings()
+
+with run_place:
+    run_button(go_to_results=True, with_findings=True)

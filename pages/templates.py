@@ -1,3 +1,84 @@
+"""Templates: each class's decision template, and how every rule decided one row."""
+
+import numpy as np
+import streamlit as st
+
+from fusion_core.analysis.contested import tested_rows
+from fusion_core.analysis.explanation import (
+    HeldOutRow,
+    decision_table,
+    mean_templates,
+    template_model,
+    template_table,
+    templates_of,
+)
+from fusion_core.figures import captions
+from fusion_core.figures.matrices import template_figures
+from fusion_core.fusion.rules import RULES
+from fusion_core.ui.controls import button, number, one_of, row, some_of, switch
+from fusion_core.ui.decision_views import MOST_TEMPLATES, arithmetic, matrices_across, profile_beside_templates
+from fusion_core.ui.display import charts, csv_download, table
+from fusion_core.ui.pages import link
 from fusion_core.ui.shell import ensure
+from fusion_core.ui.study_view import repeat_menu, show_threshold, shown_study
+from fusion_core.ui.text import say
+from fusion_core.ui.visitors import workspace
 
 ensure()
+study = shown_study()
+results, classes = study.results, study.dataset.classes
+members = [member.label for member in results.members]
+
+say(captions.TEMPLATES)
+with row():
+    forms = ["Soft supports", "Crisp votes"][:: -1 if study.recipe.crisp else 1]
+    hint = "A support is a classifier's confidence in a class, from 0 to 1. A crisp vote keeps only its choice."
+    crisp = switch("Built from", "template_form", forms, help=hint) == "Crisp votes"
+    shown = list(range(min(len(classes), MOST_TEMPLATES)))
+    if len(classes) > 2:
+        hint = "The difference is that of the first two."
+        shown = some_of("Classes", "template_classes", dict(enumerate(classes)), shown, max_selections=12, help=hint)
+templates = mean_templates(results, crisp)
+charts(template_figures(templates, members, classes, shown), "template", matrices_across(len(classes)))
+say("A classifier whose row differs much between the templates has much to say about the class.", "caption")
+with row():
+    csv_download(lambda: template_table(results, templates), "templates")
+    link("learn_by_hand")
+
+st.subheader("Follow one row", anchor=False)
+with row():
+    repeat = repeat_menu(results)
+    positions, disputed = tested_rows(results, repeat)
+    numbers = study.dataset.features.index.to_numpy()[positions]
+    first = int(numbers[disputed.argmax()])
+    asked = number("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), first, width=160)
+    at = int(np.searchsorted(numbers, asked))
+    following = int(next(iter(numbers[disputed & (numbers > numbers[at])]), first))
+    button(
+        "Next row in dispute", "next_row", lambda: workspace().views.update(row=following), disabled=not disputed.any()
+    )
+    similarities = {key: rule.label for key, rule in RULES.items() if rule.templates}
+    similarity = template_model(results.members, one_of("Similarity", "similarity", similarities), crisp)
+
+tested = HeldOutRow(results, repeat, int(positions[at]))
+named = "".join(f", {name} {value}" for name, value in study.dataset.ids.iloc[positions[at]].dropna().items())
+say(
+    f"Row {asked} was not tested in this repeat, so here is the next that was. "
+    * bool(numbers[at] != asked)
+    + f'Row {numbers[at]}{named} is truly "{classes[tested.truth]}". In repeat {repeat + 1} it was tested in fold '
+    f"{tested.fold + 1}, against that split's own templates, and the base classifiers "
+    f"{'disagreed' if disputed[at] else 'agreed'}."
+)
+profile_beside_templates(tested.decision(similarity), templates_of(tested.decider(similarity)), members, classes)
+
+fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
+decisions = {label: tested.decision(model) for label, model in fusions.items()}
+table(decision_table(list(decisions.values()), classes, tested.truth), "decisions", digits=4)
+show_threshold(study)
+decision = decisions[one_of("Show the arithmetic of", "worked_rule", list(decisions), width=320)]
+rule = RULES[decision.model.rule or ""]
+say(
+    rule.explanation + " Here a is a cell of the profile, and b the same cell of a template." * rule.templates,
+    "caption",
+)
+arithmetic(decision, classes)

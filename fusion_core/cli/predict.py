@@ -4,11 +4,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from fusion_core.cli.printing import print_findings, say
+from fusion_core.cli.printing import print_findings, print_table, say
 from fusion_core.cli.study_options import progress_bar, workers_from
 from fusion_core.cli.table_options import read_options
 from fusion_core.export.csv_text import to_csv
-from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.prediction import Predictor
 from fusion_core.study.storage import open_study
 from fusion_core.tables import read_bytes, read_new_rows
@@ -25,9 +24,8 @@ def run(arguments: Namespace) -> None:
     say(f"Model: {model.label}.{calibrated} {study.results.threshold_note}", stream=sys.stderr)
     print_findings(prediction.findings, sys.stderr)
     if (external := prediction.external) is not None:
-        figures = (
-            f"{MEASURES[key].label} {external.estimate(model.key, key).text()}, "
-            f"against {study.results.estimate(model.key, key).text()} in the study."
-            for key in ("auc", "accuracy", "sensitivity", "specificity", "brier")
+        say(
+            f"External validation on {len(external.evaluation.truth):,} rows. {external.positive_note}",
+            stream=sys.stderr,
         )
-        say(f"External validation on {len(external.evaluation.truth):,} rows:", *figures, stream=sys.stderr)
+        print_table(prediction.validation_table(), sys.stderr)

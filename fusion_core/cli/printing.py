@@ -11,7 +11,8 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from fusion_core.findings import Finding
+from fusion_core.findings import Finding, by_severity
+from fusion_core.metrics.intervals import decimal
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
 
@@ -39,13 +40,10 @@ def say(*paragraphs: str, stream: TextIO | None = None) -> None:
 
 def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
     leads = {"serious": "IMPORTANT", "warning": "Check", "info": "Note"}
-    say(
-        *(f"{lead}: {one.message}" for level, lead in leads.items() for one in findings if one.severity == level),
-        stream=stream,
-    )
+    say(*(f"{leads[one.severity]}: {one.message}" for one in by_severity(findings)), stream=stream)
 
 
-def print_table(table: pd.DataFrame, undefined: str = "undefined") -> None:
+def print_table(table: pd.DataFrame, stream: TextIO | None = None) -> None:
     """Text to the left, numbers to the right."""
     widths = {
         name: max(len(name), *map(len, column))
@@ -54,5 +52,5 @@ def print_table(table: pd.DataFrame, undefined: str = "undefined") -> None:
     }
     left = {name: f"{{:<{width}}}".format for name, width in widths.items()}
     header = [left[name](name) if name in left else name for name in table.columns]
-    text = table.to_string(index=False, header=header, formatters=left, float_format="{:.3f}".format, na_rep=undefined)
-    print(_CONTROL.sub(" ", text), end="\n\n")
+    text = table.to_string(index=False, header=header, formatters=left, float_format=decimal, na_rep="undefined")
+    print(_CONTROL.sub(" ", text), end="\n\n", file=stream)

@@ -15,6 +15,13 @@ def _as_text(value: object) -> object:
     return value
 
 
+def headed_apart(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a number after any repeated heading, as when a user's column is named like one of ours."""
+    names = pd.Series(table.columns.astype(str))
+    earlier = names.groupby(names).cumcount()
+    return table.set_axis(names.where(earlier == 0, names + " (" + (earlier + 1).astype(str) + ")"), axis=1)
+
+
 def to_csv(table: pd.DataFrame) -> str:
     """The table without its index. An undefined number is an empty cell."""
     safe = table.copy()

@@ -38,7 +38,7 @@ def axis(title: str = "", limits: Sequence[float] | None = None, **more: Any) ->
 
 def named_axis(names: Sequence[str], title: str = "", wrap: int | None = None, **more: Any) -> dict[str, Any]:
     """An axis with a name at each of 0, 1, 2 and so on, so that names such as 1, 2, 10 stay evenly spaced."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [literal(name, wrap) for name in names]}
+    ticks: dict[str, Any] = {"tickvals": list(range(len(names))), "ticktext": [literal(name, wrap) for name in names]}
     return axis(title, showgrid=False, **ticks, **more)
 
 
@@ -56,6 +56,13 @@ def figure(
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), {**look, "xaxis": x, "yaxis": y, "height": height, **layout})
+
+
+def titled(title: str, width: int = 30) -> dict[str, Any]:
+    """The layout of a figure that carries its own title, which may hold a user's words."""
+    text = literal(title, width)
+    heading = {"text": text, "font": {"size": 15}, "x": 0.02, "y": 1, "yanchor": "top", "pad": {"t": 26}}
+    return {"title": heading, "margin": {"l": 10, "r": 10, "t": 50 + 18 * text.count("<br>"), "b": 10}}
 
 
 def guide(x: Sequence[float], y: Sequence[float], name: str = "", dash: str = "dot") -> dict[str, Any]:

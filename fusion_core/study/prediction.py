@@ -14,6 +14,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.analysis.tested import Inference
 from fusion_core.findings import Finding, FusionError
 from fusion_core.fusion.supports import decide
+from fusion_core.metrics.measures import MEASURES
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.run import library_versions
 from fusion_core.study.study import Study
@@ -116,6 +117,16 @@ class Prediction:
         units = None if self.rows.units is None else np.concatenate([np.zeros(trained, dtype=int), self.rows.units])
         evaluation = Evaluation(profiles, np.concatenate([study.dataset.labels, labels]), units, Inference())
         return replace(study.results, evaluation=evaluation)
+
+    def validation_table(self) -> pd.DataFrame:
+        """Every measure on the new rows that have an outcome, beside the study's own."""
+        assert self.external is not None
+        key, rows = self.decider.model.key, []
+        for measure in MEASURES.values():
+            new, own = (results.estimate(key, measure.key) for results in (self.external, self.predictor.study.results))
+            reason = f": {measure.undefined_when}" if np.isnan(new.value) else ""
+            rows.append((measure.label, new.text() + reason, own.text()))
+        return pd.DataFrame(rows, columns=["Measure", "New rows", "In the study"])
 
     @property
     def findings(self) -> tuple[Finding, ...]:

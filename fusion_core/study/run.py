@@ -86,7 +86,7 @@ class Run:
 
 
 class Planned:
-    """A recipe checked against a dataset, before anything is fitted. Members found in ``cache`` are not fitted again."""
+    """A recipe checked against a dataset, before any fit. Members found in ``cache`` are not fitted again."""
 
     def __init__(self, dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> None:
         self.dataset, self.recipe, self._cache = dataset, recipe, {} if cache is None else cache

@@ -44,10 +44,17 @@ def study_to_bytes(study: Study) -> bytes:
     }
     named = {_TABLE + name: array for name, array in table_arrays.items()}
     named |= {_PROFILES + name: array for name, array in arrays.items()}
+    document = {"recipe": study.recipe.to_json(), "training": training, "dataset": dataset, "views": dict(study.views)}
     try:
-        return archive.pack({"recipe": study.recipe.to_json(), "training": training, "dataset": dataset}, named)
+        return archive.pack(document, named)
     except TypeError:
         raise FusionError("A study with your own estimators cannot be saved, as a file holds no code.") from None
+
+
+def surely_fits(study: Study) -> bool:
+    """Whether the study is far enough below a file's limit that saving is quick and cannot be refused."""
+    profiles = sum(split.inner.nbytes + split.held_out.nbytes for split in study.training.profiles.splits)
+    return profiles + 16 * study.dataset.table.frame.size < archive.MOST_BYTES / 8
 
 
 def study_from_bytes(data: bytes) -> Study:
@@ -59,7 +66,9 @@ def study_from_bytes(data: bytes) -> Study:
     try:
         dataset = unpack_dataset(document["dataset"], within(_TABLE))
         run = _run(document["training"], within(_PROFILES), dataset)
-        return Study(dataset, run.recipe, run).with_recipe(Recipe.from_json(document["recipe"]))
+        return Study(dataset, run.recipe, run, dict(document["views"])).with_recipe(
+            Recipe.from_json(document["recipe"])
+        )
     except (KeyError, TypeError, ValueError, AttributeError, IndexError):
         raise FusionError(archive.DAMAGED) from None
 

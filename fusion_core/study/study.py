@@ -1,8 +1,10 @@
 """A study: one table, one recipe, and the profiles from which every result follows."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,11 +25,15 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Train once with ``Study.run``; ``with_recipe`` then changes rules, subset or threshold without any refit."""
+    """Train once with ``Study.run``; ``with_recipe`` then changes rules, subset or threshold without any refit.
+
+    ``views`` holds what was chosen on the dashboard's pages, as plain values. No result depends on it.
+    """
 
     dataset: Dataset
     recipe: Recipe
     training: Run
+    views: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_threshold(self.dataset, self.recipe)
@@ -113,7 +119,7 @@ class Study:
         )
 
     def choices_made(self) -> pd.DataFrame:
-        """What was chosen inside the folds, and in how many splits: the best member, and each tuned member's settings."""
+        """What was chosen inside the folds, and in how many splits: the best member, and any tuned settings."""
         evaluation, best = self.training.evaluation, self.results.model(BEST_MEMBER)
         picks = (evaluation.profiles.members[decider.positions[0]] for decider in evaluation.held_out(best).deciders)
         counts = Counter((best.label, self.results.model(name).label) for name in picks)

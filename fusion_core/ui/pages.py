@@ -18,6 +18,10 @@ class Page:
     def path(self) -> str:
         return f"pages/{self.key}.py"
 
+    @property
+    def shows_results(self) -> bool:
+        return self.group == "Results" or self.key in ("home", "predict", "export")
+
 
 _PURPOSE = "Combine several classifiers on your own table, see how the combining works, and learn whether it helped."
 

@@ -1,10 +1,14 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
+import threading
+
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_core.ui.pages import PAGES
+from fusion_core.ui.pages import PAGES, Page, link
 from fusion_core.ui.text import STYLE, note
+
+_loading = threading.Lock()
 
 
 def main() -> None:
@@ -20,11 +24,32 @@ def main() -> None:
     if page.lead:
         st.markdown(page.lead)
 
-    st.session_state["_via_shell"] = True
     try:
+        _surround(page)
+        st.session_state["_via_shell"] = True
         current.run()
     except FusionError as error:
         note(str(error), "serious")
+        with st.container(horizontal=True):
+            for key in ("data", "setup"):
+                link(key, f"Go to {PAGES[key].name}")
+
+
+def _surround(page: Page) -> None:
+    """The libraries load only now, so that a cold server has already given the visitor something to read."""
+    with _loading:  # threads that import the same libraries at once can find them half loaded
+        from fusion_core.ui.jobs import workers
+
+        workers()
+        from fusion_core.ui import display, progress, visitors
+        from fusion_core.ui.workspace import TRAINING
+
+    with st.container():
+        space = visitors.welcome()
+        if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):
+            progress.watch(TRAINING, job)
+    with st.sidebar:
+        display.image_format_switch()
 
 
 def ensure() -> None:

@@ -4,12 +4,13 @@ Streamlit renders Markdown, images included, in alerts, captions, labels, tabs, 
 name or value from a table goes through this module, or into a dataframe, a select box or ``theme.literal``.
 """
 
+import re
 from collections.abc import Iterable
 from html import escape
 
 import streamlit as st
 
-from fusion_core.findings import Finding, Severity
+from fusion_core.findings import Finding, Severity, by_severity
 
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
@@ -17,25 +18,39 @@ STYLE = """<style>
 .fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .fl-caption { font-size: .9rem; opacity: .8; }
 .fl-strong { font-weight: 600; }
+.fl-heading { font-weight: 600; font-size: 1.3rem; }
 .fl-verdict { font-size: 1.2rem; line-height: 1.45; }
-.fl-verdict, .fl-info, .fl-warning, .fl-serious { padding: .55rem .9rem; border-radius: .4rem; border-left: .3rem solid; }
+.fl-verdict, .fl-info, .fl-warning, .fl-serious {
+  padding: .55rem .9rem; border-radius: .4rem; border-left: .3rem solid;
+}
 .fl-verdict, .fl-info { background: #0072B218; border-color: #0072B2; }
 .fl-warning { background: #E69F0020; border-color: #B08300; }
 .fl-serious { background: #D1345B1C; border-color: #D1345B; }
 .fl-table { border-collapse: collapse; width: 100%; }
-.fl-table th, .fl-table td { padding: .3rem .6rem; border-bottom: 1px solid #85898F55; text-align: left; vertical-align: top; }
+.fl-table th, .fl-table td {
+  padding: .3rem .6rem; border-bottom: 1px solid #85898F55; text-align: left; vertical-align: top;
+}
 </style>"""
 
 
 def say(text: str, style: str = "plain") -> None:
-    """A paragraph shown exactly as typed. Styles: plain, caption, strong, verdict."""
-    st.html(f'<p class="fl fl-{style}">{escape(text)}</p>')
+    """A paragraph shown exactly as typed. Styles: plain, caption, strong, heading, verdict."""
+    if text.strip():
+        st.html(f'<p class="fl fl-{style}">{escape(text.strip())}</p>')
 
 
 def note(text: str, severity: Severity = "info") -> None:
     """A coloured box shown exactly as typed."""
     role = "alert" if severity == "serious" else "status"
     st.html(f'<p class="fl fl-{severity}" role="{role}">{escape(text)}</p>')
+
+
+def as_label(text: str) -> str:
+    """A user's words as a widget's label: plain words as they are, and anything else as a code span."""
+    if re.fullmatch(r"[^\W\d_][^\W_]*([ _][^\W_]+)*", text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
 
 
 def wrapped_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
@@ -48,15 +63,16 @@ def wrapped_table(header: Iterable[object], rows: Iterable[Iterable[object]]) ->
     st.html(f'<div style="overflow-x: auto"><table class="fl-table">{body}</table></div>')
 
 
-def show_findings(findings: Iterable[Finding], folded: bool = True) -> None:
-    """Serious findings in full view, and the others folded or below them."""
-    ordered = sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
-    others = [finding for finding in ordered if folded and finding.severity != "serious"]
-    for finding in ordered[: len(ordered) - len(others)]:
+def show_findings(findings: Iterable[Finding]) -> None:
+    """Findings in full view, the most serious first."""
+    for finding in by_severity(findings):
         note(finding.message, finding.severity)
-    if others:
+
+
+def fold_findings(findings: Iterable[Finding], label: str = "Notes on the data and the run") -> None:
+    """The findings that are not serious, folded. Serious ones belong above the results."""
+    if others := [finding for finding in findings if finding.severity != "serious"]:
         warnings = sum(finding.severity == "warning" for finding in others)
-        label = f"Notes on the data and the run ({len(others)}" + (f", {warnings} to check)" if warnings else ")")
-        with st.expander(label, icon=":material/warning:" if warnings else ":material/info:"):
-            for finding in others:
-                note(finding.message, finding.severity)
+        count = f"{len(others)}, with {warnings} to check" if warnings else len(others)
+        with st.expander(f"{label} ({count})", icon=":material/warning:" if warnings else ":material/info:"):
+            show_findings(others)

@@ -1,0 +1,46 @@
+"""How to read each kind of chart. Pages and the report share these sentences."""
+
+ROC = (
+    "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
+    "better. The AUC is the area under it, with its 95% interval. Fusions are solid and base classifiers dashed."
+)
+INTERVALS = (
+    "Bars are 95% intervals. The upright line is the best single classifier, chosen on the training rows of each "
+    "split. Overlapping bars do not settle a comparison; the paired test does."
+)
+REFERENCES = (
+    "The best single classifier is chosen on the training rows of each split. The oracle is right whenever any base "
+    "classifier is; it needs the answer, so it is a yardstick and not a model."
+)
+COMPARISONS = (
+    "Each model's AUC less the reference's, on the same rows. Holm's correction allows for making many comparisons. "
+    "A large p means not shown to differ; it does not mean the same."
+)
+CONFUSION = (
+    "Rows are the true class and columns the predicted one, so the diagonal is right and the rest are mistakes. "
+    "With repeats, counts are means over the repeats, rounded to add up to the rows tested."
+)
+DIVERSITY = (
+    "Fusion can mend a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
+    "weak guide to which pool does best."
+)
+DIVERSITY_SYMBOLS = (
+    "Of N rows, a pair has both right on a, only the first on b, only the second on c, and neither on d. Of L "
+    "classifiers, l are right on a row, and p is their mean accuracy."
+)
+KAPPA_ERROR = "Each point is a pair of base classifiers. The lower left is best: accurate, and wrong on different rows."
+TEMPLATES = (
+    "A class's template is the mean support that each base classifier gave to the training rows of that class. A new "
+    "row gets the class whose template is most like its own supports. These are means over the splits."
+)
+CALIBRATION = (
+    "On the diagonal, a predicted risk of 20% comes true in 20% of rows. A slope of 1 and an intercept of 0 are ideal: "
+    "a slope below 1 means risks that are too extreme, and an intercept above 0 risks that are too low."
+)
+DECISION_CURVE = (
+    "Net benefit is the cases found less the false alarms, weighted by the risk from which one would act. A model is "
+    "useful at the risks where it lies above both treating all and treating none."
+)
+PRECISION_RECALL = (
+    "As more of the cases are found, how many of the alarms are true? Unlike ROC, this depends on the prevalence."
+)

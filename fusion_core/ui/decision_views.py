@@ -1,0 +1,42 @@
+"""One row's decision, shown the same way for a tested row and for a new patient."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fusion_core.analysis.explanation import Decision
+from fusion_core.figures.matrices import profile_figure
+from fusion_core.fusion.rule import number
+from fusion_core.ui.display import charts
+from fusion_core.ui.text import say, wrapped_table
+
+MOST_TEMPLATES = 6
+
+
+def matrices_across(classes: int) -> int:
+    """How many members-by-classes matrices fit side by side."""
+    return 3 if classes <= 3 else 2 if classes <= 6 else 1
+
+
+def profile_beside_templates(
+    decision: Decision, templates: np.ndarray, members: Sequence[str], classes: Sequence[str]
+) -> None:
+    """The row's profile, then the templates most like it with their similarities."""
+    nearest = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES].tolist())
+    figures = [profile_figure(decision.profile, members, classes, "This row's decision profile")]
+    for k in nearest:
+        title = f'Template of "{classes[k]}": {number(decision.supports[k])}' + " (nearest)" * (k == decision.winner)
+        figures.append(profile_figure(templates[k], members, classes, title))
+    charts(figures, "profile_and_templates", matrices_across(len(classes)))
+    say(f"The number after each template is its similarity to the profile, by {decision.model.label}.", "caption")
+
+
+def arithmetic(decision: Decision, classes: Sequence[str]) -> None:
+    wrapped_table(["Support for", "Worked out"], zip(classes, decision.working, strict=True))
+    said = f'"{classes[decision.winner]}" has the most support' + " (a tie goes to the first class)" * bool(
+        decision.tie
+    )
+    if decision.label != decision.winner:
+        said += f', but its risk of "{classes[0]}" is {decision.risks[0]:.3f}, so the threshold makes it '
+        said += f'"{classes[decision.label]}"'
+    say(f"{said}.")
