@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
@@ -72,7 +72,6 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """``groups`` names each row's patient, whose rows then share an inner fold."""
         rule = find_rule(self.rule)
-        members = named_apart([_member(item) for item in (DEFAULT_MEMBERS if self.members is None else self.members)])
         if y is None:
             raise ValueError("FusionClassifier requires y to be passed, but the target y is None.")
         features, y = self._features(X, fitting=True), column_or_1d(y, warn=True)
@@ -81,6 +80,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise FusionError("The outcome has only one class. Fusion needs two or more.")
+        given = DEFAULT_MEMBERS if self.members is None else self.members
+        members = named_apart([_member(item, self.classes_) for item in given])
         units = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         problem = Problem(features, labels, len(self.classes_), units, Reduction(0, 0), self.random_state or 0)
         self.pool_ = Pool.fit(problem, members)
@@ -131,11 +132,17 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _member(item: Any) -> Member:
+def _member(item: Any, classes: np.ndarray) -> Member:
     if isinstance(item, Member | str):
         return Member(item) if isinstance(item, str) else item
     if not (isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[1], "fit")):
         raise FusionError(f'A member is a key such as "knn", or a (name, estimator) pair, not {item!r}.')
-    name, estimator = item
-    prepares = any(isinstance(part, _PREPARERS) for part in estimator.get_params().values())
+    name, estimator = item[0], clone(item[1])
+    parameters, numbers = estimator.get_params(), {label: k for k, label in enumerate(classes.tolist())}
+    for key, weights in parameters.items():
+        if key.endswith("class_weight") and isinstance(weights, dict):  # members see classes by number, not by name
+            for label in weights.keys() - numbers.keys():
+                raise FusionError(f'The class_weight of "{name}" names {label!r}; the classes are {list(numbers)}.')
+            estimator.set_params(**{key: {numbers[label]: weight for label, weight in weights.items()}})
+    prepares = any(isinstance(part, _PREPARERS) for part in parameters.values())
     return Member((PIPELINE if prepares else CUSTOM).key, {"estimator": estimator}, name)

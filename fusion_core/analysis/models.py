@@ -9,8 +9,10 @@ from scipy.special import logit
 
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import RULES, FittedRule
+from fusion_core.fusion.supports import TIE_TOLERANCE
 from fusion_core.metrics.auc import auc
 from fusion_core.metrics.curves import sensitivity_threshold, youden_threshold
+from fusion_core.metrics.measures import brier
 from fusion_core.sigmoid import Sigmoids
 from fusion_core.training.pool import Pool
 
@@ -86,7 +88,7 @@ class Decider:
         if model.rule is not None:
             self.rule = FittedRule.fit(model.rule, inner[:, self.positions], labels, model.crisp)
         elif len(self.positions) > 1:
-            self.positions = [max(self.positions, key=lambda position: auc(inner[:, position], labels))]
+            self.positions = [max(self.positions, key=lambda position: _merit(inner[:, position], labels))]
 
     @classmethod
     def of_pool(cls, model: Model, pool: Pool, labels: np.ndarray) -> "Decider":
@@ -101,7 +103,7 @@ class Decider:
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares, for ranking rows."""
-        return self.rule.rule.to_scores(supports) if self.rule else supports
+        return self.rule.rule.scores(supports) if self.rule else supports
 
     def risks(self, scores: np.ndarray) -> np.ndarray:
         """Scores as probabilities, calibrated where they are not probabilities already."""
@@ -133,6 +135,11 @@ class Decider:
         return self.scores(supports)
 
 
+def _merit(supports: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The AUC, and among equals the lower Brier score, so that the order of the members decides nothing."""
+    return round(auc(supports, labels), 12), -float(brier(supports, labels))
+
+
 def _stretched(scores: np.ndarray) -> np.ndarray:
     """Log odds, with 0 and 1 pulled in so that a unanimous vote or a veto does not dominate the calibration."""
     return logit(0.01 + 0.98 * scores)
@@ -140,4 +147,4 @@ def _stretched(scores: np.ndarray) -> np.ndarray:
 
 def apply_cut(risks: np.ndarray, cut: float) -> np.ndarray:
     """Class 0, the positive one, where its risk reaches the cut; else class 1."""
-    return (risks[:, 0] < cut - 1e-12).astype(np.int16)
+    return (risks[:, 0] < cut * (1 - TIE_TOLERANCE)).astype(np.int16)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.evaluation import Evaluation
-from fusion_core.analysis.models import BEST_MEMBER, Model, Threshold
+from fusion_core.analysis.models import BEST_MEMBER, ORACLE, Model, Threshold
 from fusion_core.findings import unknown
 from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import Estimate, holm, p_text
@@ -163,11 +163,15 @@ def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool
 
 def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]:
     """Why each of ``measures`` is undefined wherever it is."""
-    reasons = []
+    reasons, unscored = [], []
     for measure in (MEASURES[key] for key in measures):
-        if names := table.loc[table[measure.key].isna(), "label"].tolist():
-            reasons.append(f"{measure.label} is undefined for {', '.join(names)}: {measure.undefined_when}.")
-    return reasons
+        undefined = table.loc[table[measure.key].isna(), "label"]
+        if measure.of_scores and ORACLE in undefined.index:
+            undefined = undefined.drop(ORACLE)
+            unscored.append(measure.label)
+        if len(undefined):
+            reasons.append(f"{measure.label} is undefined for {', '.join(undefined)}: {measure.undefined_when}.")
+    return reasons + [f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] * bool(unscored)
 
 
 def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:

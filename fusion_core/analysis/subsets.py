@@ -70,12 +70,10 @@ class Trial:
                 predicted = np.concatenate([decide(part) for part in supports], axis=1)
                 values.append(measure.overall(Counts.of(truth, predicted, classes)))
             elif self.pooled:
-                values.append(measure.of_scores(rule.to_scores(np.concatenate(supports, axis=1)), truth))
+                values.append(measure.of_scores(rule.scores(np.concatenate(supports, axis=1)), truth))
             else:
                 folds = zip(supports, truths, strict=True)
-                values.append(
-                    np.mean([measure.of_scores(rule.to_scores(part), labels) for part, labels in folds], axis=0)
-                )
+                values.append(np.mean([measure.of_scores(rule.scores(part), labels) for part, labels in folds], axis=0))
         return np.concatenate(values)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.fusion.supports import normalise
+from fusion_core.fusion.supports import normalise, settled
 
 
 def _unchanged(pooled: np.ndarray, size: Any, learned: Any) -> np.ndarray:
@@ -63,6 +63,10 @@ class Rule:
     same_labels_as: str | None = None
     # For a rule that memorises its training rows: which profiles it has met before.
     seen: Callable[[np.ndarray, Any], np.ndarray] | None = None
+
+    def scores(self, supports: np.ndarray) -> np.ndarray:
+        """Supports as shares that rank rows."""
+        return settled(self.to_scores(supports))
 
 
 def number(value: float) -> str:

@@ -16,6 +16,7 @@ from fusion_core.fusion.trained import TRAINED_RULES
 RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES)}
 DEFAULT_RULES = tuple(key for key, rule in RULES.items() if rule.default)
 RECOMMENDED_RULE = "blend"
+_BLOCK_CELLS = 32_000  # fused at a time: few enough to stay in the processor's cache
 
 
 def find_rule(key: str) -> Rule:
@@ -47,7 +48,9 @@ class FittedRule:
         return harden(profiles) if self.crisp else profiles
 
     def supports(self, profiles: np.ndarray) -> np.ndarray:
-        return self.rule.combine(self.sees(profiles), self.learned)
+        step = max(1, _BLOCK_CELLS // (profiles.shape[1] * profiles.shape[2]))
+        blocks = (profiles[start : start + step] for start in range(0, max(1, len(profiles)), step))
+        return np.concatenate([self.rule.combine(self.sees(block), self.learned) for block in blocks])
 
     def working(self, profile: np.ndarray) -> list[str]:
         """For one profile ``[members, classes]``, the arithmetic behind each class's support."""
@@ -84,6 +87,6 @@ def _checked(profiles: ArrayLike, name: str) -> np.ndarray:
     array = np.asarray(profiles, dtype=float)
     if array.ndim != 3 or array.shape[1] < 1 or array.shape[2] < 2:
         raise FusionError(f"{name} must have the shape [rows, members, classes], not {list(array.shape)}.")
-    if not (np.isfinite(array) & (array >= 0)).all():
+    if array.size and not 0 <= array.min() <= array.max() < np.inf:
         raise FusionError(f"{name} holds a missing, infinite or negative support. Supports lie between 0 and 1.")
     return array

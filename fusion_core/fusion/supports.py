@@ -3,6 +3,8 @@
 import numpy as np
 
 TIE_TOLERANCE = 1e-12
+_NEARLY_ONE = 1 - 2**-30
+_SPARE_BITS = np.uint64(2**10 - 1)  # the last 10 of a float's 52
 
 
 def _tie_floor(supports: np.ndarray) -> np.ndarray:
@@ -35,6 +37,16 @@ def normalise(supports: np.ndarray) -> np.ndarray:
     """Supports scaled to sum to 1, or equal shares where every class has none."""
     total = supports.sum(axis=-1, keepdims=True)
     return np.divide(supports, total, out=np.full_like(supports, 1 / supports.shape[-1]), where=total != 0)
+
+
+def settled(scores: np.ndarray) -> np.ndarray:
+    """Scores rounded to about 13 digits, so that rounding error cannot rank one of two equal scores above the other.
+
+    Scores very near 1 are left as they are, since all that tells them apart is in their last digits.
+    """
+    bits = scores.view(np.uint64) + _SPARE_BITS // 2
+    bits &= ~_SPARE_BITS
+    return np.where(scores < _NEARLY_ONE, bits.view(np.float64), scores)
 
 
 def softmax(supports: np.ndarray) -> np.ndarray:

@@ -115,6 +115,7 @@ def _sugeno_steps(profiles: np.ndarray, learned: tuple[np.ndarray, float]) -> tu
     measure = densities[order]
     for step in range(1, len(densities)):
         measure[:, step] += measure[:, step - 1] * (1 + root * measure[:, step])
+    measure[:, -1] = 1  # the whole pool, even if it is one member
     return np.take_along_axis(profiles, order, axis=1), measure
 
 

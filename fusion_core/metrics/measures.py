@@ -117,7 +117,7 @@ MEASURES = {
             per_class=True,
             ranks=True,
             searchable=True,
-            undefined_when="the model gives no scores, or the rows hold only one class",
+            undefined_when="the rows lack the class, or hold no other",
         ),
         Measure(
             "accuracy",
@@ -209,7 +209,7 @@ MEASURES = {
             "The mean squared error of the predicted probabilities: lower is better.",
             of_scores=brier,
             higher_is_better=False,
-            undefined_when="the model gives no probabilities",
+            undefined_when="the scores are not probabilities",
         ),
     )
 }

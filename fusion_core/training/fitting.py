@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from fusion_core.sigmoid import Sigmoids
@@ -90,8 +89,8 @@ def run_task(task: Task) -> dict[str, Outcome]:
     with _threads().limit(limits=1), np.errstate(all="ignore"):
         for member in task.members:
             outcome = outcomes[member.name] = Outcome()
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
+            # The catalogue's members report through their outcome; a caller's own classifier warns as it always does.
+            with warnings.catch_warnings(action=None if "estimator" in member.settings else "ignore"):
                 try:
                     shared = (member.entry.preparation, member.columns)
                     if shared not in prepared:
@@ -104,7 +103,6 @@ def run_task(task: Task) -> dict[str, Outcome]:
                             _fit(task, member, settings, *prepared[shared], outcome)
                 except Exception as error:  # any classifier may raise anything; the others must go on
                     outcome.error = str(error).strip().partition("\n")[0] or type(error).__name__
-            outcome.converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
     return outcomes
 
 
@@ -124,6 +122,7 @@ def _fit(
     estimator.fit(learn_from, labels)
     model = Model(preparation, estimator, seen[estimator.classes_], task.classes)
     outcome.margins = model.gives_margins
+    outcome.converged &= isinstance(estimator, DummyClassifier) or member.entry.converged(estimator)
     outcome.outputs.append(model.outputs(tested))
     if not np.isfinite(outcome.outputs[-1]).all():
         raise ArithmeticError("it gave supports that are not numbers")

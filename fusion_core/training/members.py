@@ -64,6 +64,7 @@ class Kind:
     out_of_bag: bool = False  # its out-of-bag supports can stand in for inner profiles
     most_rows: int | None = None  # beyond this it learns from a random sample of the training rows
     preparation: type[Preparation] = Preparation
+    converged: Callable[[Any], bool] = lambda fitted: True  # a set number of steps is no failure to converge
     cost: tuple[float, float] = (0.003, 0.05)  # rough seconds a fit, and more for each million cells
 
 
@@ -81,6 +82,10 @@ def _trees() -> tuple[Option, ...]:
 
 def _svm(settings: Settings, **kernel: Any) -> SVC:
     return SVC(C=settings["C"], max_iter=1_000_000, **kernel)
+
+
+def _svm_converged(fitted: SVC) -> bool:
+    return not fitted.fit_status_
 
 
 class _GivenScore(ClassifierMixin, BaseEstimator):
@@ -104,6 +109,7 @@ KINDS = {
             lambda s, shape: LogisticRegression(C=s["C"], max_iter=1000),
             (_strength(0.01, 0.1, 1.0, 10.0),),
             default=True,
+            converged=lambda fitted: bool(fitted.n_iter_.max() < fitted.max_iter),
             cost=(0.005, 0.2),
         ),
         Kind(
@@ -113,6 +119,7 @@ KINDS = {
             lambda s, shape: _svm(s, kernel="linear"),
             (_strength(0.01, 0.1, 1.0, 10.0),),
             most_rows=4000,
+            converged=_svm_converged,
             cost=(0.003, 8),
         ),
         Kind(
@@ -122,6 +129,7 @@ KINDS = {
             lambda s, shape: _svm(s, kernel="poly", degree=s["degree"], gamma=1.0, coef0=1.0),
             (_strength(0.01, 0.1, 1.0), Option("degree", "Degree d", "How curved the boundary may be.", 2, (1, 5))),
             most_rows=2000,
+            converged=_svm_converged,
             cost=(0.003, 20),
         ),
         Kind(
@@ -137,6 +145,7 @@ KINDS = {
             ),
             default=True,
             most_rows=4000,
+            converged=_svm_converged,
             cost=(0.003, 8),
         ),
         Kind(
@@ -231,7 +240,7 @@ KINDS = {
         Kind(
             "mlp",
             "Neural network",
-            "A small network with one hidden layer.",
+            "A small network with one hidden layer, trained for at most 100 steps.",
             lambda s, shape: MLPClassifier((s["units"],), alpha=s["penalty"], solver="lbfgs", max_iter=100),
             (
                 Option("units", "Hidden units", "The size of the hidden layer.", 16, (2, 256)),

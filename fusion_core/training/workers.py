@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from importlib import import_module
 from itertools import islice
 from typing import Any
@@ -16,6 +16,7 @@ from fusion_core.findings import FusionError
 Progress = Callable[[int, int], None]
 
 _TRIES = 3
+_KEPT_DYING = "Training kept dying, perhaps for want of memory. Try fewer columns or rows."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -48,14 +49,15 @@ class SharedWorkers(Workers):
     """An executor that several threads use at once. They take turns, one task each, so a long job starves nobody.
 
     The queue stays here, never in the executor: a cancelled job just stops submitting, and a broken executor loses
-    only the few tasks in flight, which are run again.
+    only the few tasks in flight. Each of those is run again alone, so a task that kills its worker fails only its own
+    job.
     """
 
     def __init__(self, start: Callable[[], Executor], size: int) -> None:
         self.size, self._start, self._executor = size, start, start()
         self._changed, self._restarting = threading.Condition(), threading.Lock()
         self._turns: deque[object] = deque()
-        self._in_flight = 0
+        self._places = self._free = size + 1  # one spare keeps workers fed
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any], total: int, progress: Progress) -> list[Any]:
         ticket, source = object(), ((index, task, 1) for index, task in enumerate(tasks))
@@ -67,9 +69,10 @@ class SharedWorkers(Workers):
                 progress(len(results), total)
                 if not waiting:
                     waiting.extend(islice(source, 1))
-                if self._await_turn(ticket, bool(waiting), running):
+                places = 0 if not waiting else 1 if waiting[0][2] == 1 else self._places
+                if self._await_turn(ticket, places, running):
                     entry = waiting.popleft()
-                    running[self._submit(function, entry[1])] = entry
+                    running[self._submit(function, entry[1], places)] = entry
                 for future in [future for future in running if future.done()]:
                     index, task, tries = running.pop(future)
                     if not isinstance(future.exception(), BrokenExecutor):
@@ -77,7 +80,7 @@ class SharedWorkers(Workers):
                     elif tries < _TRIES:
                         waiting.append((index, task, tries + 1))
                     else:
-                        raise FusionError("Training kept dying, perhaps for want of memory. Try fewer columns or rows.")
+                        raise FusionError(_KEPT_DYING)
         finally:
             with self._changed:
                 if ticket in self._turns:
@@ -86,35 +89,38 @@ class SharedWorkers(Workers):
         progress(total, total)
         return [results[index] for index in range(total)]
 
-    def _await_turn(self, ticket: object, wanted: bool, running: Iterable[Future]) -> bool:
+    def _await_turn(self, ticket: object, places: int, running: Iterable[Future]) -> bool:
+        """Take ``places`` if it is this job's turn and they are free; otherwise wait for something to change."""
         with self._changed:
-            if wanted and ticket not in self._turns:
+            if places and ticket not in self._turns:
                 self._turns.append(ticket)
-            if wanted and self._turns[0] is ticket and self._in_flight <= self.size:  # one spare keeps workers fed
+            if places and self._turns[0] is ticket and places <= self._free:
                 self._turns.popleft()
-                self._in_flight += 1
+                self._free -= places
                 self._changed.notify_all()
                 return True
             if not any(future.done() for future in running):
                 self._changed.wait(0.2)
             return False
 
-    def _submit(self, function: Callable[[Any], Any], task: Any) -> Future:
+    def _submit(self, function: Callable[[Any], Any], task: Any, places: int) -> Future:
         with self._restarting:
             try:
-                future = self._executor.submit(function, task)
+                try:
+                    future = self._executor.submit(function, task)
+                except BrokenExecutor:
+                    self._executor.shutdown(wait=False)
+                    self._executor = self._start()
+                    future = self._executor.submit(function, task)
             except Exception as error:  # handed to the caller through the future, so that the turn is given back
                 future = Future()
                 future.set_exception(error)
-                if isinstance(error, BrokenExecutor):
-                    self._executor.shutdown(wait=False)
-                    self._executor = self._start()
-        future.add_done_callback(self._finished)
+        future.add_done_callback(lambda _: self._give_back(places))
         return future
 
-    def _finished(self, future: Future) -> None:
+    def _give_back(self, places: int) -> None:
         with self._changed:
-            self._in_flight -= 1
+            self._free += places
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -136,15 +142,46 @@ def process_pool(size: int) -> SharedWorkers:
     return SharedWorkers(start, size)
 
 
+class _Cluster(SharedWorkers):
+    """Dask itself runs a lost task again. This turns its giving up into errors that say what to do."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        super().__init__(lambda: client.get_executor(pure=False), sum(client.nthreads().values()))
+        self._client, self._address = client, address
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any], total: int, progress: Progress) -> list[Any]:
+        from distributed import KilledWorker
+
+        def watched(done: int, total: int) -> None:
+            if self._client.status != "running":
+                raise CancelledError
+            progress(done, total)
+
+        try:
+            return super().map(function, tasks, total, watched)
+        except KilledWorker:
+            raise FusionError(_KEPT_DYING) from None
+        except Exception:
+            if self._client.status == "running":
+                raise
+            raise FusionError(f"The Dask scheduler at {self._address} was lost. Start it, then start again.") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+
 def cluster(address: str) -> SharedWorkers:
     """The workers of the Dask scheduler at ``address``."""
     try:
         from distributed import Client
     except ImportError:
         raise FusionError('--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]"') from None
+    client = None
     try:
         client = Client(address, timeout=10, set_as_default=False)
         client.wait_for_workers(1, timeout=30)
     except (OSError, ValueError) as error:
+        if client is not None:
+            client.close()
         raise FusionError(f"No Dask scheduler with a worker answered at {address}: {error}") from None
-    return SharedWorkers(lambda: client.get_executor(pure=False), sum(client.nthreads().values()))
+    return _Cluster(client, address)

@@ -1,0 +1,131 @@
+"""The speed of a study, of its workers, of the template rules, of the search and of viewing results.
+
+Run as ``python -m benchmarks.speed``, or name some parts: ``python -m benchmarks.speed rules search``. Figures are
+wall-clock time, so the machine should be otherwise idle. Each peer is measured in the same run.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from benchmarks import peer, row_by_row
+from benchmarks.measuring import report, usage_of
+from fusion_core import Recipe, Study, Threshold, Validation, fuse, load_dataset
+from fusion_core.analysis.search import SearchSettings, search
+from fusion_core.fusion.rules import RULES
+from fusion_core.resources import APP_FOLDER
+from fusion_core.training.members import KINDS
+from fusion_core.training.workers import process_pool
+
+WDBC, TARGET = str(APP_FOLDER / "sample_data" / "wdbc.csv"), "diagnosis"
+EIGHT = list(peer.members(columns=1))
+
+
+def seconds(work: Callable[[], object], tries: int = 1) -> float:
+    """The shortest time of some tries."""
+    times = []
+    for _ in range(tries):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def against_scikit_learn() -> None:
+    options = ["--target", TARGET, "--members", ",".join(EIGHT), "--rules", "all", "--jobs", "1", "--json"]
+    ours = usage_of([sys.executable, "-m", "fusion_core.cli", "evaluate", WDBC, *options], cores=1)
+    theirs = usage_of([sys.executable, "-m", "benchmarks.peer", WDBC, TARGET], cores=1)
+    accuracies = {model["key"]: model["accuracy"] for model in json.loads(ours.output)["models"]}
+    gap = max(abs(accuracies[key] - accuracy) for key, accuracy in json.loads(theirs.output).items())
+    note = (
+        f"{ours.seconds:.1f} s ({ours.cpu_seconds:.1f} s of CPU) for {len(RULES)} rules, against "
+        f"{theirs.seconds:.1f} s ({theirs.cpu_seconds:.1f} s of CPU) for 3; accuracies differ by at most {gap:.3f}"
+    )
+    work = "wdbc, eight members, 5 folds by 5 repeats, against scikit-learn"
+    report(work, theirs.seconds / ours.seconds, " times", at_least=5, note=note)
+
+
+def two_workers() -> None:
+    dataset, recipe = load_dataset(WDBC), Recipe(EIGHT, list(RULES))
+
+    def time_on(size: int) -> float:
+        with closing(process_pool(size)) as workers:
+            Study.run(dataset, replace(recipe, validation=Validation(repeats=1)), workers)
+            return seconds(lambda: Study.run(dataset, recipe, workers).results.table)
+
+    one, two = time_on(1), time_on(2)
+    note = f"{two:.1f} s against {one:.1f} s, from the table to every measure"
+    report("two warm workers against one", one / two, " times", at_least=1.6, digits=2, note=note)
+
+
+def template_rules() -> None:
+    random = np.random.default_rng(0)
+    arrays = random.dirichlet(np.ones(3), (10_000, 7)), random.dirichlet(np.ones(3), (900, 7)), np.arange(900) % 3
+    for key in row_by_row.KEYS:
+        at_once, looped = partial(fuse, key, *arrays), partial(row_by_row.fuse_row_by_row, key, *arrays)
+        np.testing.assert_allclose(at_once(), looped(), atol=1e-12)
+        ours, theirs = seconds(at_once, tries=20), seconds(looped, tries=2)
+        work = f"{key} on 10,000 × 7 × 3, {1000 * ours:.1f} ms against a loop's {1000 * theirs:.0f} ms"
+        report(work, theirs / ours, " times", at_least=50, digits=0)
+
+
+def twelve_members() -> None:
+    with closing(process_pool(2)) as workers:
+        study = Study.run(load_dataset(WDBC), Recipe(list(KINDS)), workers)
+        for measure, limit in (("accuracy", 3), ("auc", 30)):
+            settings = SearchSettings(("majority", "average", "product", "dt_euclidean"), measure)
+            start = time.perf_counter()
+            found = search(study.results, settings, workers)
+            work = f"search of wdbc by {measure}, {found.candidates:,} candidates, honest estimate, two workers"
+            report(work, time.perf_counter() - start, " s", under=limit)
+
+
+def viewing() -> None:
+    with closing(process_pool(2)) as workers:
+        study = Study.run(load_dataset(WDBC), None, workers)
+    recipe = study.recipe
+    changes = {
+        "first view": recipe,
+        "one more rule": replace(recipe, rules=(*recipe.rules, "dempster_shafer")),
+        "one member fewer": replace(recipe, members=recipe.members[:-1]),
+        "a threshold by hand": replace(recipe, threshold=Threshold("fixed", 0.2)),
+        "Youden's threshold": replace(recipe, threshold=Threshold("youden")),
+    }
+    for change, changed in changes.items():
+        work = f"table, verdict, findings and ROC curves of wdbc, {change}"
+        report(work, seconds(partial(view, study, changed)), " s", under=0.5, digits=2)
+
+
+def view(study: Study, recipe: Recipe) -> tuple[object, ...]:
+    study = study.with_recipe(recipe)
+    return study.results.table, study.verdict, study.findings, study.results.roc(study.results.highlights)
+
+
+PARTS = {
+    "peer": against_scikit_learn,
+    "workers": two_workers,
+    "rules": template_rules,
+    "search": twelve_members,
+    "viewing": viewing,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parts = parser.parse_args().parts or list(PARTS)
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part called {unknown.pop()}")
+    for part in parts:
+        PARTS[part]()
+
+
+if __name__ == "__main__":
+    main()
