@@ -67,6 +67,9 @@ if (every := st.expander("What every rule decides, from soft and from crisp labe
 
 asked = "median" if key == "minimum" else "minimum"
 ending(
+    "A decision profile holds every base classifier's support for every class, for one case. Simple rules read it one "
+    "column at a time. A template is the typical profile of a class, and template rules choose the class whose whole "
+    "template the profile resembles most. Crisp labels keep only each classifier's vote, and lose how sure it was.",
     preset.experiment,
     f"The base classifiers vote {', '.join(CLASSES[vote] for vote in decide(seen))}. Work it out before you look: what "
     f"does the rule {RULES[asked].label} decide from these {'crisp' if crisp else 'soft'} labels?",

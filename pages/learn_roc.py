@@ -7,7 +7,7 @@ from fusion_core.figures.lessons.thresholds import distributions, predictive_cur
 from fusion_core.lessons.screening import CLASSES, PEOPLE, Screening
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.ui.display import chart, csv_download
-from fusion_core.ui.lessons.controls import control_row, percent, slider, views
+from fusion_core.ui.lessons.controls import control_row, percent, slider, spaced, steps, views
 from fusion_core.ui.lessons.teaching import ending, share, worked
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.text import say
@@ -18,8 +18,10 @@ ensure()
 def set_up() -> Screening:
     with control_row():
         return Screening(
-            slider("Threshold", "threshold", (0, 100, 1), 50, "A score at or above this is called positive."),
-            slider("Separation", "separation", (0.0, 4.0, 0.25), 2.0, "How far apart the curves are, in their SDs."),
+            slider("Threshold", "threshold", 0, 100, 55, "A score at or above this is called positive."),
+            steps(
+                "Separation", "separation", spaced(4, 0.25), 2.0, "The gap between the peaks, in standard deviations."
+            ),
             percent("Prevalence", "prevalence", 1, 99, 30, f"The share of the {PEOPLE:,} people who are ill."),
         )
 
@@ -45,13 +47,12 @@ def threshold() -> None:
             four_counts(test.matrix, shades, names, CLASSES, ("Tests positive", "Tests negative")), "confusion_matrix"
         )
     rates(test, "sensitivity", "specificity", "precision", "npv", "accuracy")
-    say(
-        "TP, FP, TN and FN are true and false positives and negatives. The ROC curve is the dot's path over all "
-        "thresholds. The area under it (AUC) is the chance that an ill person scores higher than a healthy one.",
-        "caption",
-    )
     right_calls, healthy = test.fraction("accuracy")[0], test.sizes[1]
     ending(
+        f"Each of {PEOPLE:,} people gets a score, and those from the threshold up test positive. That gives true and "
+        "false positives (TP, FP) and true and false negatives (TN, FN). Moving the threshold trades one kind of "
+        "mistake for the other, and the ROC curve is the dot's path over all thresholds. The area under it (AUC) is "
+        "the chance that an ill person scores higher than a healthy one.",
         "Lower the threshold until 99% of the ill are found. What does it cost in false alarms? Then change the "
         "separation, and then the prevalence. Which of them moves the ROC curve?",
         f"This test is right on {right_calls / PEOPLE:.1%} of the people. How accurate is a test that calls everybody "
@@ -81,6 +82,8 @@ def prevalence() -> None:
     csv_download(test.by_prevalence(), "predictive_values")
     (found, _), (alarms, _) = test.matrix
     ending(
+        "Sensitivity and specificity belong to the test. What a result is worth also depends on who is tested: where "
+        "the illness is rare, the few false alarms among the many healthy can outnumber the ill who are found.",
         "Lower the prevalence to 1%, as in screening a whole town. Sensitivity and specificity stay. What is a "
         "positive result worth now?",
         f"Of {PEOPLE:,} people, {found:,} ill and {alarms:,} healthy ones test positive. You test positive. How likely "

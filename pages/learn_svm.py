@@ -4,6 +4,7 @@ import streamlit as st
 
 from fusion_core.figures.lessons.playground import margin, regions
 from fusion_core.lessons.margins import MOST_STEPS, Machine
+from fusion_core.lessons.notation import decimals
 from fusion_core.training.members import KINDS, Member
 from fusion_core.ui.display import folded, table
 from fusion_core.ui.lessons.controls import control_row, slider, steps, switch
@@ -22,7 +23,7 @@ with control_row():
     hints = {option.key: option.explanation for option in kind.options}
     settings = {"C": steps("C", "C", (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0), 1.0, hints["C"])}
     if "degree" in hints:
-        settings["degree"] = slider("Degree", "degree", (1, 5, 1), 2, hints["degree"])
+        settings["degree"] = slider("Degree", "degree", 1, 5, 2, hints["degree"])
     if "width" in hints:
         settings["width"] = steps("Kernel width", "width", (0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 5.0), 1.0, hints["width"])
     ground = playground(source, most_classes=2)
@@ -38,13 +39,13 @@ with right:
     scores(*plane.scores(machine.supports))
     if not machine.converged:
         note(f"The solver stopped after {MOST_STEPS:,} steps, so this is not yet the best margin. Lower C.", "warning")
-    unit = "standard deviations" if machine.flat else "in the kernel's own space, not in the picture"
+    unit = "standard deviations" if machine.flat else "in the kernel's own space"
     worked(
         [
             ("The margin", "lies between the dashed lines, where the decision value f is −1 and +1."),
             (f"Its width ({unit}):", machine.width_working()),
             ("Support vectors:", f"{vectors} of {rows} training rows. They alone place the boundary."),
-            ("The cost that it minimises:", machine.cost_working()),
+            ("It minimises", machine.cost_working()),
             ("Kernel:", machine.kernel_working()),
             ("The new case:", machine.case_working(ground.case)),
         ]
@@ -54,12 +55,16 @@ with right:
 if (listing := folded("The support vectors", "support_vector_list")).open:
     with listing:
         columns = {"Weight α": "How hard the row pushes on the boundary; at most C.", "Slack": "Above 1 is a mistake."}
-        table(machine.table(), "support_vectors", columns)
+        listed = machine.table()
+        table(listed, "support_vectors", columns, decimals(listed[["Across", "Up"]]))
+value, slack = machine.slack_working(ground.case)
 ending(
+    "Of all boundaries between two classes, a support vector machine takes the one with the widest empty margin. C is "
+    "the price of a row that intrudes: a low C buys a wide margin with many intruders. A kernel K measures how alike "
+    "two rows are, and lets the boundary curve. Each support vector pushes on it with a weight α.",
     "Lower C and watch the margin widen and take in more rows. Add a point far behind its own dashed line, then one "
     "inside the margin: which moves the boundary? Then choose Circles and find a kernel that can cope.",
-    f"Suppose that you delete the {rows - vectors} training rows without a ring, keep the scale of the features, and "
-    "train again. What happens to the boundary?",
-    f"Nothing. Their weight α is 0, so f is a sum over the {vectors} support vectors alone, and the rest already lie "
-    "outside the margin.",
+    f"The new case has f = {value:.2f}. Suppose that it becomes a training row of {plane.classes[value < 0]}. What is "
+    "its slack under the present boundary, and would it be a support vector?",
+    slack,
 )

@@ -14,24 +14,25 @@ from fusion_core.ui.text import say
 
 ensure()
 
-NAMES = dict(zip(TAUGHT, ("Resubstitution", "Hold-out", "k-fold", "Stratified k-fold", "Leave-one-out"), strict=True))
-
 
 def choose_folds(used: bool = True) -> int:
-    return slider("Folds", "folds", (2, 10, 1), 5, "The number of parts in k-fold validation.", disabled=not used)
+    return slider("Folds", "folds", 2, 10, 5, "The number of parts in k-fold validation.", disabled=not used)
 
 
 def choose_neighbours() -> int:
-    return slider("Neighbours", "neighbours", (1, 9, 2), 3, "The classifier is a vote of so many nearest neighbours.")
+    return steps(
+        "Neighbours", "neighbours", (1, 3, 5, 7, 9), 3, "The classifier is a vote of so many nearest neighbours."
+    )
 
 
 def choose_draw() -> int:
-    return slider("Random draw", "draw", (0, 20, 1), 0, "The same experiment with other luck.")
+    return slider("Random draw", "draw", 1, 20, 1, "The same experiment with other luck.")
 
 
 def schemes() -> None:
     with control_row():
-        scheme = SCHEMES[menu("Scheme", "scheme", TAUGHT, "stratified", format_func=NAMES.get)]
+        hint = "How the rows are divided into those that train and those that test."
+        scheme = SCHEMES[menu("Scheme", "scheme", TAUGHT, "stratified", hint, format_func=lambda k: SCHEMES[k].label)]
         folds, k, draw = choose_folds("folds" in scheme.options), choose_neighbours(), choose_draw()
     study = OneStudy.run(scheme.key, 30, folds, k, draw)
     splits = study.table()
@@ -48,7 +49,9 @@ def schemes() -> None:
     worked([("Estimated error =", f"({' + '.join(map(str, splits['Mistakes']))}) / {tested} = {wrong / tested:.1%}")])
     table(splits, "splits", {"Ill among them": "Stratifying keeps this as even as it can be."})
     ending(
-        "Choose Resubstitution with 1 neighbour: every row is its own nearest. Then compare k-fold with Stratified "
+        "A classifier must be judged on rows that it did not learn from, and a study has few to spare. Each line of "
+        "the picture trains a classifier on some of 30 invented patients, and counts its mistakes on those it tests.",
+        "Choose Resubstitution with 1 neighbour: every row is its own nearest. Then compare Plain with Stratified "
         "k-fold over a few draws, counting the ill in each test fold.",
         "How many classifiers were trained for this picture, and by how much would one more mistake move the estimate?",
         f"{len(splits)}, one for each split. There are {tested} tests, so one mistake is worth {1 / tested:.1%}.",
@@ -64,13 +67,15 @@ def bias() -> None:
     with left:
         chart(estimates(studies), "estimates_of_the_error")
     with right:
-        say(f"{STUDIES} invented studies estimate their error. On average it is truly {studies.true_error:.1%}.")
+        say(f"{STUDIES} invented studies estimate their error. On average it is truly {studies.true_error:.3f}.")
         hints = {"Bias": "The mean estimate less the true error.", "Spread": "The estimates' standard deviation."}
         table(summary, "bias_and_spread", hints)
-        name, mean, gap, _ = summary.iloc[0]
-        worked([(f"Bias of {name.lower()} =", f"{mean:.3f} − {studies.true_error:.3f} = {gap:.3f}".replace("-", "−"))])
+        _, mean, gap, _ = summary.iloc[0]
+        worked([("Bias of resubstitution =", f"{mean:.3f} − {studies.true_error:.3f} ≈ {gap:.3f}".replace("-", "−"))])
     flattering, widest = summary.loc[summary["Bias"].idxmin()], summary.loc[summary["Spread"].idxmax()]
     ending(
+        "An estimate can be off in two ways. Bias is being off in one direction, study after study. Spread is how much "
+        f"it depends on luck. A bias within ±{studies.bias_margin:.3f} may be the luck of this simulation.",
         "Set 1 neighbour and look at resubstitution. Then go from 20 patients to 60. Which shrinks: the bias of "
         "resubstitution, or the spread of the others?",
         "Which scheme flatters most here, and which depends most on luck?",
@@ -93,11 +98,14 @@ def winner() -> None:
         share("The winner on fresh rows", contest.winner_again, rows, "Its accuracy on rows that had no say.")
         one, some = f"{contest.chance_of_one:.3g}", f"{contest.chance_of_any:.2f}"
         luck = f"1 − (1 − {one}){raised(candidates)} = {some}"
-        worked([(f"Chance that a given one gets {contest.best} or more:", one), ("Chance that some one does:", luck)])
+        worked(
+            [(f"Chance that a given one gets {contest.best} or more:", one), ("Chance that at least one does:", luck)]
+        )
     csv_download(contest.table(), "scores_of_the_candidates")
     ending(
-        "Go from 1 candidate to 1000, then give them 1000 test rows. A search among combinations of base classifiers "
-        "is such a contest, which is why its winner needs a test of its own.",
+        "The best of many scores is partly the luckiest, and luck does not come back. A search among combinations of "
+        "base classifiers is such a contest, which is why its winner needs a test of its own.",
+        "Go from 1 candidate to 1000, then give them 1000 test rows. What makes the winner look better than it is?",
         f"The winner scored {contest.best / rows:.1%}. What should you expect of it on new patients?",
         f"50%: it is a coin. The best of {candidates} on {rows} rows scores {contest.expected_best:.1%} on average.",
     )

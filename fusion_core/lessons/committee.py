@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fusion_core.findings import FusionError
 from fusion_core.fusion.diversity import pair_counts
 from fusion_core.fusion.rules import FittedRule
 from fusion_core.fusion.supports import decide
@@ -17,7 +18,7 @@ from fusion_core.training.preparation import Features, Reduction
 
 # Quick to fit, and simple enough that each has faults of its own.
 MEMBERS = {
-    name: Member(kind, settings)
+    name: Member(kind, settings, name)
     for name, kind, settings in (
         ("Logistic", "logistic", {"C": 1.0}),
         ("Naive Bayes", "gaussian_nb", {}),
@@ -53,45 +54,44 @@ class Opinions:
         return Score.of(self.train, plane.train_labels), Score.of(self.test, plane.test_labels)
 
 
-def train_member(plane: Plane, name: str) -> tuple[Pool, Opinions]:
-    """One of ``MEMBERS``, fitted as a study fits it."""
-    problem = Problem(_features(plane.train), plane.train_labels, len(plane.classes), plane.units, Reduction(0, 0))
-    pool = Pool.fit(problem, [MEMBERS[name]])
-    supports = pool.profiles(_features(np.vstack([plane.train, plane.test, plane.grid])))[:, 0]
-    return pool, Opinions(*np.split(supports, np.cumsum([len(plane.train), len(plane.test)])))
-
-
 class Committee:
-    """Trained members. Rules and the choice of the best member learn from their inner profiles alone."""
+    """Some of ``MEMBERS``, fitted as a study fits them. Rules and ``best`` learn from their inner profiles alone."""
 
-    def __init__(self, plane: Plane, trained: dict[str, tuple[Pool, Opinions]]) -> None:
+    def __init__(self, plane: Plane, names: Sequence[str]) -> None:
         self.plane = plane
-        self.members = {name: opinions for name, (_, opinions) in trained.items()}
-        self._pools = [pool for pool, _ in trained.values()]
-        self._inner = np.concatenate([pool.inner for pool in self._pools], axis=1)
+        problem = Problem(_features(plane.train), plane.train_labels, len(plane.classes), plane.units, Reduction(0, 0))
+        self._pool = Pool.fit(problem, [MEMBERS[name] for name in dict.fromkeys(names)])
+        for name, error in self._pool.failed.items():
+            raise FusionError(
+                f"{name} could not be trained on these rows ({error}). Choose other features, or drop it."
+            )
+        profiles = self._pool.profiles(_features(np.vstack([plane.train, plane.test, plane.grid])))
+        self._parts = np.split(profiles, np.cumsum([len(plane.train), len(plane.test)]))
+        self.members = {
+            name: Opinions(*(part[:, index] for part in self._parts)) for index, name in enumerate(self._pool.models)
+        }
 
     @property
     def best(self) -> str:
         """The member most often right in cross-validation on the training rows."""
-        right = (decide(self._inner) == self.plane.train_labels[:, None]).sum(axis=0)
+        right = (decide(self._pool.inner) == self.plane.train_labels[:, None]).sum(axis=0)
         return list(self.members)[right.argmax()]
 
     def fit(self, rule: str) -> FittedRule:
-        return FittedRule.fit(rule, self._inner, self.plane.train_labels)
+        return FittedRule.fit(rule, self._pool.inner, self.plane.train_labels)
 
     def fused(self, rule: FittedRule) -> Opinions:
-        parts = zip(*((member.train, member.test, member.grid) for member in self.members.values()), strict=True)
-        return Opinions(*(rule.supports(np.stack(part, axis=1)) for part in parts))
+        return Opinions(*map(rule.supports, self._parts))
 
     def profile(self, case: np.ndarray) -> np.ndarray:
-        return np.concatenate([pool.profiles(_features(case[None]))[0] for pool in self._pools])
+        return self._pool.profiles(_features(case[None]))[0]
 
     def right_and_wrong(self, first: Opinions, second: Opinions) -> np.ndarray:
         """Test rows on which both are right, only the first, only the second, and neither."""
         correct = np.column_stack([decide(model.test) == self.plane.test_labels for model in (first, second)])
         return pair_counts(correct)[:, 0, 1].astype(int)
 
-    def table(self, more: Sequence[tuple[str, Opinions]]) -> pd.DataFrame:
-        models = [*self.members.items(), *more]
+    def table(self, label: str, fused: Opinions) -> pd.DataFrame:
+        models = [*self.members.items(), (label, fused)]
         lines = [(name, *(score.accuracy for score in model.scores(self.plane))) for name, model in models]
         return pd.DataFrame(lines, columns=["Model", "Training accuracy", "Test accuracy"])

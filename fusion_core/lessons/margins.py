@@ -54,6 +54,17 @@ class Machine:
         """2 / ‖w‖, or NaN where w is zero and there is no boundary."""
         return 2 / self.norm if self.norm > 1e-6 else np.nan
 
+    def slack_working(self, case: np.ndarray) -> tuple[float, str]:
+        """The decision value of a case, and what the case would do as a training row of the class that it is given."""
+        value = float(self.decision(case[None])[0])
+        slack = max(0, 1 - abs(value))
+        fate = (
+            "It lies inside the margin, so it would become a support vector."
+            if slack
+            else "It lies outside the margin, so its weight α would be 0 and nothing would move."
+        )
+        return value, f"max(0, 1 − {abs(value):.2f}) = {slack:.2f}. {fate}"
+
     def table(self) -> pd.DataFrame:
         """The support vectors, the strongest first."""
         slack = self.slack[self.vectors]

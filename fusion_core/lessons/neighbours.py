@@ -24,7 +24,7 @@ def _weights(distances: np.ndarray, weighted: bool) -> np.ndarray:
 class Neighbours:
     """The training rows of a plane, ready to vote on any point, in their own units or standardised.
 
-    One search serves every k, so rows at equal distances come in the same order in every picture and score.
+    One search serves every k, so rows at equal distances come in the same order in every table and score.
     """
 
     def __init__(self, plane: Plane, k: int, weighted: bool, standardised: bool) -> None:
@@ -34,14 +34,18 @@ class Neighbours:
         self._search.fit(plane.train / self.unit, plane.train_labels)
         self.k = min(k, self._search.n_neighbors)
 
-    def _ballots(self, points: np.ndarray, k: int) -> np.ndarray:
+    def _ballots(self, points: np.ndarray, k: int, searched: int | None = None) -> np.ndarray:
         """What each of the k nearest adds to each class: ``[points, k, classes]``."""
-        distances, rows = (part[:, :k] for part in self._search.kneighbors(points / self.unit))
+        distances, rows = (part[:, :k] for part in self._search.kneighbors(points / self.unit, searched))
         choices = np.eye(len(self.plane.classes))[self.plane.train_labels[rows]]
         return choices * _weights(distances, self.weighted)[..., None]
 
     def supports(self, points: np.ndarray) -> np.ndarray:
         return normalise(self._ballots(points, self.k).sum(axis=1))
+
+    def grid_supports(self) -> np.ndarray:
+        """Supports at the plane's grid. They only colour the picture, so a search for k rows alone will do."""
+        return normalise(self._ballots(self.plane.grid, self.k, self.k).sum(axis=1))
 
     def errors(self) -> pd.DataFrame:
         """Training and test error at every k."""
@@ -59,8 +63,7 @@ class Neighbours:
 
     def upright_share(self) -> float:
         """The upright feature's share of the squared distance between two training rows, on average."""
-        variances = (self.plane.train / self.unit).var(axis=0)
-        return float(normalise(variances)[1])
+        return float(normalise(self.plane.scaler.var_ / self.unit**2)[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +110,8 @@ class Neighbourhood:
         )
 
     def distance_working(self) -> str:
-        gaps = [
-            f"({short(a)} − {short(b)})".replace("− -", "+ ") for a, b in zip(self.case, self.points[0], strict=True)
-        ]
+        pairs = zip(self.case, self.points[0], strict=True)
+        gaps = [f"({short(a, 7)} − {short(b, 7)})".replace("− -", "+ ") for a, b in pairs]
         if self.model.standardised:
             gaps = [f"({gap} / {short(unit)})" for gap, unit in zip(gaps, self.model.unit, strict=True)]
         return f"√({gaps[0]}² + {gaps[1]}²) = {short(self.distances[0])}"
@@ -120,6 +122,7 @@ class Neighbourhood:
         for k, (name, total) in enumerate(zip(self.model.plane.classes, self.votes(weighted), strict=True)):
             own = self.distances[self.labels == k]
             spelt = weighted and 0 < len(own) <= 4 and self.distances[0] > 0
-            terms = " + ".join(f"1/{distance:.3g}" for distance in own) + " = " if spelt else ""
-            parts.append(f"{name} gets {terms}{total:.3g}")
-        return f"{'; '.join(parts)}. So {self.outcome(weighted)}."
+            terms = " + ".join(f"1/{short(distance, 3)}" for distance in own) + " = " if spelt else ""
+            parts.append(f"{name} gets {terms}{short(total, 3)}")
+        exact = "Only rows at distance 0 count. " if weighted and self.distances[0] == 0 else ""
+        return f"{exact}{'; '.join(parts)}. So {self.outcome(weighted)}."

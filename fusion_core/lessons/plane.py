@@ -58,9 +58,11 @@ class Plane:
     remark: str = ""
 
     def at(self, percent: Sequence[float] | np.ndarray) -> np.ndarray:
-        """The points that lie so many per cent across and up the picture."""
+        """The points that lie so many per cent across and up the picture, rounded so that they can be written out."""
         low, high = self.limits.T
-        return low + (high - low) * np.asarray(percent) / 100
+        points = low + (high - low) * np.asarray(percent) / 100
+        places = 3 - np.floor(np.log10(high - low)).astype(int)
+        return np.stack([points[..., axis].round(places[axis]) for axis in range(2)], axis=-1)
 
     def percent(self, point: Sequence[float]) -> tuple[int, int]:
         """How far across and up the picture a point lies."""
@@ -76,8 +78,8 @@ class Plane:
 
     @cached_property
     def scaler(self) -> StandardScaler:
-        """Standardises points by the training rows, as a study does."""
-        return StandardScaler().fit(self.train)
+        """Standardises points by the training rows, as a study does. Adding a point does not change the scale."""
+        return StandardScaler().fit(self.train[: len(self.train) - self.added])
 
     @cached_property
     def digest(self) -> str:

@@ -14,6 +14,7 @@ from fusion_core.lessons.plane import Plane
 from fusion_core.training.members import Member
 
 MOST_SPLITS = 20
+_ALL_FIGURES = 15
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Question:
 
     @property
     def answers(self) -> tuple[str, ...]:
-        return self.categories or (f"≤ {short(self.cut)}", f"> {short(self.cut)}")
+        return self.categories or tuple(f"{sign} {short(self.cut, _ALL_FIGURES)}" for sign in "≤>")
 
     @property
     def conditions(self) -> list[str]:
@@ -123,19 +124,30 @@ def grow(full: Node, criterion: Criterion, splits: int, purity: float) -> Growth
     return Growth(pruned(full), tuple(copies[node] for node in chosen), not waiting)
 
 
+def cut_between(low: float, high: float) -> float:
+    """The midpoint, rounded as far as keeps it between the two, so that a rule as it is written is the rule in use.
+
+    >>> cut_between(0.123456, 0.2), cut_between(2021, 2022)
+    (0.1617, 2021.5)
+    """
+    roundings = (float(short((low + high) / 2, figures)) for figures in range(4, _ALL_FIGURES + 1))
+    return next((cut for cut in roundings if low < cut < high), low)
+
+
 def plane_tree(plane: Plane, criterion: Criterion) -> Node:
     """The full tree that the base classifier grows on a plane, with its cuts in the plane's own units."""
     member = Member("tree", {"criterion": criterion.key, "depth": MOST_SPLITS + 1, "leaf": 1})
-    fitted: Any = member.estimator(plane.train.shape).fit(plane.scaler.transform(plane.train), plane.train_labels).tree_
+    scaled = plane.scaler.transform(plane.train)
+    model: Any = member.estimator(scaled.shape).fit(scaled, plane.train_labels)
+    fitted, reaches = model.tree_, model.decision_path(scaled).toarray().T > 0
 
     def node(index: int) -> Node:
-        counts = np.round(fitted.value[index, 0] * fitted.n_node_samples[index]).astype(int)
-        if fitted.children_left[index] < 0:
+        counts = np.bincount(plane.train_labels[reaches[index]], minlength=len(plane.classes))
+        left, right, column = fitted.children_left[index], fitted.children_right[index], int(fitted.feature[index])
+        if left < 0:
             return Node(counts)
-        column = int(fitted.feature[index])
-        cut = fitted.threshold[index] * plane.scaler.scale_[column] + plane.scaler.mean_[column]
-        children = node(fitted.children_left[index]), node(fitted.children_right[index])
-        return Node(counts, Question(column, plane.axes[column], cut), children)
+        cut = cut_between(plane.train[reaches[left], column].max(), plane.train[reaches[right], column].min())
+        return Node(counts, Question(column, plane.axes[column], cut), (node(left), node(right)))
 
     return node(0)
 
@@ -155,7 +167,7 @@ def story(root: Node, case: np.ndarray, classes: Sequence[str]) -> str:
     end = root.path(case)[-1]
     steps = list(dict(root.walk())[end])
     if end.question:
-        steps.append(f"no training row here had {end.question.name} {case[end.question.column]}, so it stops")
+        steps.append(f"{end.question.name} is {case[end.question.column]}, which has no branch, so it stops here")
     tie = ", a tie that goes to the first class" if (end.counts == end.counts.max()).sum() > 1 else ""
     verdict = f"{classes[end.label]} ({end.counts.max()} of the {end.counts.sum()} training rows there{tie})"
     return " → ".join([*steps, verdict])

@@ -18,9 +18,13 @@ UNUSED, TRAINS, TESTS, BOTH = range(4)
 _SHUFFLES = 10  # rows of a class are interchangeable, so a few ways to split them serve all the studies
 
 
+def _labels(rows: int) -> np.ndarray:
+    return (np.arange(rows) >= round(ILL_SHARE * rows)).astype(int)
+
+
 def patients(rows: int, studies: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Two measurements ``[studies, rows, 2]`` and the labels that all studies share, the ill (class 0) first."""
-    labels = (np.arange(rows) >= round(ILL_SHARE * rows)).astype(int)
+    labels = _labels(rows)
     points = random.standard_normal((studies, rows, 2), dtype=np.float32)
     points[..., 0] += SEPARATION * (labels == 0)
     return points, labels
@@ -100,6 +104,11 @@ class ManyStudies:
     estimates: dict[str, np.ndarray]
     true_error: float
 
+    @property
+    def bias_margin(self) -> float:
+        """Two standard errors of the least certain mean: a smaller bias may be the luck of the simulation."""
+        return max(2 * errors.std(ddof=1) / np.sqrt(len(errors)) for errors in self.estimates.values())
+
     def table(self) -> pd.DataFrame:
         lines = [
             (SCHEMES[key].label, errors.mean(), errors.mean() - self.true_error, errors.std(ddof=1))
@@ -108,18 +117,30 @@ class ManyStudies:
         return pd.DataFrame(lines, columns=["Scheme", "Mean estimate", "Bias", "Spread"])
 
 
-@lru_cache(maxsize=128)
-def many_studies(rows: int, folds: int, k: int) -> ManyStudies:
+@lru_cache(maxsize=32)
+def _studies(rows: int, k: int) -> tuple[np.ndarray, np.ndarray, float]:
     random = np.random.default_rng(0)
     points, labels = patients(rows, STUDIES, random)
-    truth = float(true_errors(points, labels, k, FRESH_ROWS, random).mean())
-    estimates = {
-        scheme: np.concatenate(
-            [mistakes(some, labels, roles(scheme, labels, folds, random), k) for some in np.split(points, _SHUFFLES)]
-        ).mean(axis=1)
-        for scheme in TAUGHT
-    }
-    return ManyStudies(estimates, truth)
+    return points, labels, float(true_errors(points, labels, k, FRESH_ROWS, random).mean())
+
+
+@lru_cache(maxsize=128)
+def _shuffles(scheme: str, rows: int, folds: int) -> list[np.ndarray]:
+    random = np.random.default_rng(1)
+    return [roles(scheme, _labels(rows), folds, random) for _ in range(_SHUFFLES)]
+
+
+@lru_cache(maxsize=512)
+def _estimates(scheme: str, rows: int, folds: int, k: int) -> np.ndarray:
+    points, labels, _ = _studies(rows, k)
+    batches = zip(np.split(points, _SHUFFLES), _shuffles(scheme, rows, folds), strict=True)
+    return np.concatenate([mistakes(some, labels, table, k).mean(axis=1) for some, table in batches])
+
+
+def many_studies(rows: int, folds: int, k: int) -> ManyStudies:
+    """The same studies for every scheme. One that has no folds gives the same estimates whatever ``folds`` is."""
+    estimates = {key: _estimates(key, rows, folds if "folds" in SCHEMES[key].options else 2, k) for key in TAUGHT}
+    return ManyStudies(estimates, _studies(rows, k)[2])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,16 @@ from fusion_core.lessons.notation import raised
 
 MOST_VOTERS = 51
 
+# What the measures of a whole pool come to when the pool is a pair.
+_OF_A_PAIR = {
+    "entropy": "(b + c) / N",
+    "kohavi_wolpert": "(b + c) / (4N)",
+    "interrater_kappa": "1 − 2N(b + c) / ((2a + b + c)(b + c + 2d))",
+    "difficulty": "(4a + b + c) / (4N) − ((2a + b + c) / (2N))²",
+    "generalised_diversity": "1 − 2d / (b + c + 2d)",
+    "coincident_failure": "(b + c) / (b + c + d)",
+}
+
 
 @dataclass(frozen=True)
 class Jury:
@@ -45,6 +55,12 @@ class Jury:
     def majority(self) -> float:
         return float(self.chances[self.needed :].sum())
 
+    @property
+    def limit(self) -> float:
+        """The accuracy that the majority approaches as voters are added."""
+        independent = (np.sign(self.accuracy - 0.5) + 1) / 2
+        return float(self.correlation * self.accuracy + (1 - self.correlation) * independent)
+
     def by_size(self) -> pd.DataFrame:
         sizes = np.arange(1, MOST_VOTERS + 1, 2)
         alone = binom.sf(sizes // 2, sizes, self.accuracy)
@@ -67,7 +83,7 @@ class Jury:
 
 def _filled_in(formula: str, counts: Sequence[int]) -> str:
     values = dict(zip("abcdN", map(str, [*counts, sum(counts)]), strict=True))
-    return re.sub("[abcdN]+", lambda letters: " × ".join(values[letter] for letter in letters[0]), formula)
+    return re.sub("[0-9]?[abcdN]+", lambda term: " × ".join(values.get(sign, sign) for sign in term[0]), formula)
 
 
 def pair_table(counts: Sequence[int]) -> pd.DataFrame:
@@ -76,8 +92,11 @@ def pair_table(counts: Sequence[int]) -> pd.DataFrame:
     lines = []
     for key, measure in DIVERSITY.items():
         value = values[pool_key(key)]
-        working = measure.formula + (f" = {_filled_in(measure.formula, counts)}" if key in PAIRWISE else "")
+        formula = measure.formula if key in PAIRWISE else _OF_A_PAIR.get(key)
+        working = f"{formula} = {_filled_in(formula, counts)}" if formula else measure.formula
         if np.isnan(value):
             working += f". That is 0 / 0, because {measure.undefined_when}."
+        elif key == "coincident_failure" and not any(counts[1:]):
+            working += ". Where neither ever fails, this measure is defined as 0."
         lines.append((measure.label, value, measure.more_diverse, working, measure.explanation))
-    return pd.DataFrame(lines, columns=["Measure", "Value", "More diverse", "Working", "Meaning"])
+    return pd.DataFrame(lines, columns=["Measure", "Value", "More diverse if", "Working", "Meaning"])

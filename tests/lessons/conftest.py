@@ -1,4 +1,5 @@
 import html
+import math
 import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -14,21 +15,22 @@ class Lesson:
 
     def __init__(self, address):
         parts = urlsplit(address)
-        self.asked = {key: values[0] if len(values) == 1 else values for key, values in parse_qs(parts.query).items()}
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
         self.app.switch_page(f"pages/{parts.path.lstrip('/')}.py")
-        self.app.query_params.update(self.asked)
+        self.app.query_params.update(parse_qs(parts.query))
         self.run()
 
     def run(self):
         self.app.run()
         assert not self.app.exception, self.app.exception[0].stack_trace
+        return self
 
     @property
     def text(self):
         """The sentences, scores and tables on the page."""
         main = self.app.main
         parts = [html.unescape(re.sub("<[^>]*>", " ", block.proto.body)) for block in main.get("html")]
+        parts += [heading.value for heading in main.subheader]
         parts += [f"{metric.label} {metric.value}" for metric in main.metric]
         parts += [table.value.to_string(float_format="{:.3f}".format, na_rep="undefined") for table in main.dataframe]
         return " ".join(" ".join(parts).split())
@@ -37,3 +39,16 @@ class Lesson:
 @pytest.fixture
 def lesson():
     return Lesson
+
+
+@pytest.fixture
+def redo():
+    """Works out a piece of printed arithmetic, as a student with a calculator would."""
+
+    def work_out(text):
+        text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda power: "**" + power[0], text).replace(",", "")
+        text = re.sub(r"(?<=[\d)])\(| (?=log)", "*(", text).replace("(log₂", "log2")
+        text = text.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹−×", "0123456789-*")).replace("√", "sqrt")
+        return eval(text, {"sqrt": math.sqrt, "log2": math.log2})
+
+    return work_out

@@ -18,7 +18,7 @@ def error_against_k(errors: pd.DataFrame, k: int) -> go.Figure:
         line(errors["k"], errors["Test error"], GREEN, "Test error"),
         here([k, k], errors.iloc[k - 1, 1:].tolist(), f"k = {k}"),
     ]
-    return framed(traces, axis("Neighbours k"), axis("Error", tickformat=".0%", rangemode="tozero"), 340)
+    return framed(traces, axis("Neighbours k"), axis("Error", tickformat=".0%", rangemode="tozero"), 290)
 
 
 def gain_against_cut(curve: pd.DataFrame, name: str, limits: np.ndarray, chosen: tuple[float, float]) -> go.Figure:

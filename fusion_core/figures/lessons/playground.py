@@ -102,7 +102,7 @@ def _rows(plane: Plane, size: int, show_test: bool) -> list[Trace]:
         if show_test:
             hollow = {**marker, "symbol": marker["symbol"] + "-open"}
             traces.append(_marks(plane.test[plane.test_labels == k], "", size=size - 2, **hollow))
-        edge = {"color": "white", "width": 0.7}
+        edge = {"color": "white", "width": 0.7 if size > 5 else 0}
         size_of = sizes[own] if plane.added else size
         traces.append(_marks(plane.train[own], _name(name, 16), size=size_of, opacity=1, line=edge, **marker))
     return traces
@@ -119,7 +119,7 @@ def picture(
     steps = np.arange(2, 100, 2)
     targets = plane.at(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2))
     traces.append({**_marks(targets, "", opacity=0), "hoverinfo": "none"})
-    for trace in traces:
+    for trace in traces:  # a click would otherwise dim every other point
         if trace.get("mode") == "markers":
             trace["unselected"] = {"marker": {"opacity": trace["marker"].get("opacity", 1)}}
     x, y = (

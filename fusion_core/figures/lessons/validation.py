@@ -60,7 +60,7 @@ def estimates(studies: ManyStudies) -> go.Figure:
         here(studies.table()["Mean estimate"].tolist(), places.tolist(), "Mean"),
     ]
     y = named_axis([SCHEMES[key].label for key in studies.estimates], wrap=14, autorange="reversed")
-    return framed(traces, axis("Estimated error", tickformat=".0%"), y)
+    return framed(traces, axis("Estimated error"), y)
 
 
 def contest_scores(contest: Contest) -> go.Figure:

@@ -29,25 +29,25 @@ def control_row() -> Any:
     return st.container(horizontal=True, gap="medium", vertical_alignment="top")
 
 
-def slider(
-    label: str, key: str, limits: tuple[Number, Number, Number], value: Number, hint: str, **more: Any
-) -> Number:
-    """``limits`` are the lowest value, the highest and the step."""
-    low, high, step = limits
-    chosen = st.slider(label, low, high, value, step, key=key, help=hint, **IN_ADDRESS, **more)
-    steps = (chosen - low) / step  # an address may hold a value between two steps
-    return value if steps != steps else round(low + round(steps) * step, 10)
+def slider(label: str, key: str, low: int, high: int, value: int, hint: str, **more: Any) -> int:
+    """A slider over every whole number from ``low`` to ``high``."""
+    return st.slider(label, low, high, value, key=key, help=hint, **IN_ADDRESS, **more)
 
 
 def percent(label: str, key: str, low: int, high: int, value: int, hint: str) -> float:
     """A slider of whole per cents, returned as a share."""
-    return slider(label, key, (low, high, 1), value, hint, format="%d%%") / 100
+    return slider(label, key, low, high, value, hint, format="%d%%") / 100
 
 
 def steps(label: str, key: str, options: Sequence[Number], value: Number, hint: str) -> Number:
-    """A slider over unevenly spaced values."""
+    """A slider over the given values alone. A plain slider would take a value between two steps from an address."""
     chosen = st.select_slider(label, options, value, "{:g}".format, key=key, help=hint, **IN_ADDRESS)
     return chosen if chosen in options else value
+
+
+def spaced(high: float, step: float) -> list[float]:
+    """0, ``step`` and so on up to ``high``."""
+    return [round(count * step, 10) for count in range(round(high / step) + 1)]
 
 
 def counter(label: str, key: str, most: int, value: int, hint: str, width: int = 140) -> int:
@@ -69,11 +69,11 @@ def rule_menu(value: str) -> str:
     return menu("Fusion rule", "rule", list(RULES), value, hint, format_func=lambda key: RULES[key].label, width=230)
 
 
-def more_settings() -> Any:
+def more_settings(label: str = "More") -> Any:
     """Where the controls go that a first look does not need."""
     with st.container(width="content", gap=None):
         st.space(28)  # level with the controls that have a label above them
-        return st.popover("More", icon=":material/tune:")
+        return st.popover(label, icon=":material/tune:")
 
 
 def assign(**values: object) -> None:

@@ -1,4 +1,4 @@
-"""What every lesson says: its scores, its arithmetic, an experiment and a question."""
+"""What every lesson says: its scores, its arithmetic, its idea, an experiment and a question."""
 
 from collections.abc import Iterable
 from html import escape
@@ -32,8 +32,10 @@ def worked(steps: Iterable[tuple[str, str]]) -> None:
     st.html("".join(lines))
 
 
-def ending(experiment: str, question: str, answer: str) -> None:
-    """An experiment to try, and a question about what is on screen with its answer folded."""
+def ending(idea: str, experiment: str, question: str, answer: str) -> None:
+    """What the picture teaches, an experiment to try, and a question about what is on screen with its answer folded."""
+    st.subheader("The idea", anchor=False)
+    say(idea)
     note(f"Try this. {experiment}")
     st.subheader("Check yourself", anchor=False)
     say(question)

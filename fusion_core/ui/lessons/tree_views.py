@@ -10,7 +10,6 @@ from fusion_core.figures.lessons.playground import boxes, cut_line
 from fusion_core.figures.lessons.tree_diagram import diagram
 from fusion_core.lessons.categories import EXAMPLES, Example, leave_one_out
 from fusion_core.lessons.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
-from fusion_core.lessons.notation import short
 from fusion_core.lessons.plane import Score
 from fusion_core.lessons.trees import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
 from fusion_core.ui.display import chart, csv_download, table
@@ -37,9 +36,9 @@ def one_split() -> None:
     with control_row():
         source = data_menu("Moons")
         column = ("Across", "Up").index(switch("Feature", "feature", ("Across", "Up"), "The axis that is cut."))
-        place = slider("Cut", "cut", (0, 100, 1), 50, "Per cent of the way along the axis.", format="%d%%")
+        place = slider("Cut", "cut", 0, 100, 50, "Per cent of the way along the axis.", format="%d%%")
         criterion = _criterion()
-        ground = playground(source)
+        ground = playground(source, has_case=False)
     plane = ground.plane
     question = Question(column, plane.axes[column], plane.at([place, place])[column])
     counts = branch_counts(question.branches(plane.train), plane.train_labels, 2, len(plane.classes))
@@ -67,10 +66,13 @@ def one_split() -> None:
     worked((f"{other.gain_label} = before − after =", other.gain_working(counts)) for other in CRITERIA.values())
     csv_download(curve, "gain_of_every_cut", "Download the gain of every cut")
     ending(
+        "A good question leaves each side less mixed than the whole. Entropy and Gini both measure how mixed some rows "
+        "are, and the gain is how much of that a cut removes. A tree tries every cut of every feature, and takes the "
+        "one with the highest gain.",
         "Drag the cut to the top of the curve, then try the other feature. Now choose XOR: why does no single cut "
         "gain much, though two cuts together would do well?",
-        f"The impurity ({criterion.label}) of all rows is {criterion.impurity(whole):.3f}, and the cut at "
-        f"{short(question.cut)} gains {gain:.3f}. What would a perfect split gain, and how much is missing?",
+        f"The impurity ({criterion.label}) of all rows is {criterion.impurity(whole):.3f}, and the question "
+        f"{question.conditions[0]} gains {gain:.3f}. What would a perfect split gain, and how much is missing?",
         f"A perfect split leaves pure nodes, of impurity 0, so it gains all {criterion.impurity(whole):.3f}. "
         f"Missing is {criterion.after(counts):.3f}: the impurity of the two sides, weighted by their sizes.",
     )
@@ -79,6 +81,7 @@ def one_split() -> None:
 def _diagram(root: Node, classes: Sequence[str], case: np.ndarray) -> None:
     ink = "#FAFAFA" if st.context.theme.type == "dark" else "#31333F"
     st.graphviz_chart(diagram(root, classes, root.path(case), ink), alt="The decision tree")
+    say(f"Each box counts its training rows: {', '.join(classes)}.", "caption")
 
 
 def _progress(growth: Growth, criterion: Criterion) -> list[tuple[str, str]]:
@@ -119,11 +122,13 @@ def growing() -> None:
             say("The tree has outgrown this space, so it is drawn below.", "caption")
     if wide:
         _diagram(root, plane.classes, ground.case)
-    say(f"Each box counts the training rows that reach it: {', '.join(plane.classes)}.", "caption")
     _rules(root, plane.classes)
     leaves = [node for node, _ in root.walk() if not node.question]
     wrong = [leaf.counts.sum() - leaf.counts.max() for leaf in leaves]
     ending(
+        "After one split, each side is a smaller problem of the same kind, so the tree splits again. Each leaf is a "
+        "rectangle in the picture and one if-then rule. A tree that goes on until every leaf is pure builds rectangles "
+        "around single noisy rows, which is called overfitting.",
         "Add splits until the training accuracy is 100%. Did the test accuracy follow? Then lower the purity to 85% "
         "and see which leaves go.",
         "Use only the counts in the leaves: how many training rows does this tree get wrong?",
@@ -136,7 +141,7 @@ def _case(example: Example) -> np.ndarray:
     values: list[object] = []
     for name, column, first in zip(example.attributes, example.rows.T, example.case, strict=True):
         if isinstance(first, int):
-            values.append(slider(f"Case: {name}", name.lower(), (17, 80, 1), first, "In years."))
+            values.append(slider(f"Case: {name}", name.lower(), 17, 80, first, "In years."))
         else:
             unseen = example.unseen.get(name)
             hint = f'No row of the table has "{unseen}".' if unseen else None
@@ -158,7 +163,7 @@ def categories() -> None:
         with st.container(horizontal=True, gap="xsmall"):
             case = _case(example)
         _diagram(root, classes, case)
-        say(story(root, case, classes))
+        worked([("The new case:", story(root, case, classes))])
     with right:
         hint = "Each row is judged by a tree grown on the other rows."
         training = Score.of(root.supports(example.rows), example.labels)
@@ -175,6 +180,9 @@ def categories() -> None:
     end = root.path(case)[-1]
     name, unseen = next(iter(example.unseen.items()))
     ending(
+        "An attribute with categories gets one branch for each, and the gain is worked out as before, over all the "
+        "branches. A category that no training row had has no branch, so a case with it stops at that question and "
+        "takes the largest class there.",
         f'Start from no splits and predict each next one from the table. Then set {name} to "{unseen}", which no row '
         "has. Where does the case stop?",
         f"The new case ends among {end.counts[0]} “{classes[0]}” and {end.counts[1]} “{classes[1]}”. What is the "

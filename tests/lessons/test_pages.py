@@ -1,0 +1,123 @@
+import json
+import re
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fusion_core.ui.lessons import fusion_views, playground
+from fusion_core.ui.workspace import Workspace
+
+VIEWS = [
+    *(f"learn_knn?view={view}" for view in ("Vote", "Choose k", "Scaling")),
+    *(f"learn_trees?view={view}" for view in ("Split", "Grow", "Categories")),
+    "learn_trees?view=Categories&example=Car insurance",
+    *(f"learn_svm?kernel={kernel}" for kernel in ("Polynomial", "RBF")),
+    *(f"learn_roc?view={view}" for view in ("Threshold", "Prevalence")),
+    *(f"learn_validation?view={view}" for view in ("Schemes", "Bias and spread", "Lucky winner")),
+    *(f"learn_fusion?view={view}" for view in ("Regions", "Majority", "Diversity", "Diversity&counts=Trained")),
+    "learn_by_hand?all=true",
+]
+PLAYGROUNDS = [
+    "learn_knn?",
+    "learn_knn?view=Scaling",
+    "learn_trees?",
+    "learn_trees?view=Grow",
+    "learn_svm?",
+    "learn_fusion?",
+]
+NAMES, CLASSES = ("![x](y)", "<b>a|b"), ("<i>ill</i>", "*well*")
+
+
+def assert_whole(opened):
+    assert not re.search(r"\b(nan|inf)\b", opened.text)
+    assert "Try this." in opened.text
+    assert opened.app.main.subheader[-1].value == "Check yourself"
+
+
+def push(main, end):
+    """Every control to its lowest (0) or highest (-1) value, except those that choose which controls there are."""
+    for control in (*main.slider, *main.number_input):
+        control.set_value(int((control.min, control.max)[end]))
+    for control in main.select_slider:
+        control.set_value(type(control.value)(control.options[end]))
+    for control in main.segmented_control:
+        if control.key not in ("kernel", "example", "counts", "click"):
+            control.select(control.options[end])
+    for control in main.selectbox:
+        if control.key != "data":
+            control.select_index(range(len(control.options))[end])
+
+
+@pytest.mark.parametrize("address", VIEWS)
+def test_every_view_ignores_nonsense_and_answers_at_both_ends_of_its_controls(lesson, address):
+    opened = lesson(address)
+    assert_whole(opened)
+    first, main = opened.text, opened.app.main
+    kinds = (main.slider, main.select_slider, main.number_input, main.selectbox, main.text_input, main.multiselect)
+    keys = [control.key for kind in kinds for control in kind]
+    nonsense = (f"{key}={value}" for key, value in zip(keys, cycle(("nan", "-7", "<b>", "1e9", "2.55"))))
+    assert lesson("&".join([address, *nonsense])).text == first
+    for end in (0, -1):
+        push(opened.app.main, end)
+        if "With no rows, every measure is undefined" not in opened.run().text:
+            assert_whole(opened)
+    assert opened.text != first
+
+
+@pytest.mark.parametrize(
+    ("address", "expected"),
+    [
+        ("learn_knn?k=50&rows=20", "so k is 19"),
+        ("learn_knn?view=Choose k&k=3&k=5&noise=0.1&noise=0.2", "Test error at k = 7"),
+        ("learn_trees?view=Categories&questions=1", "1.000 − 0.459 = 0.541"),
+        ("learn_trees?cut=0", "undefined, as it has no rows"),
+        ("learn_roc?threshold=100&separation=0", "undefined :small[nobody tests positive]"),
+        ("learn_fusion?view=Majority&voters=3", "The majority of 3 is right on 78.4%"),
+        ("learn_fusion?view=Majority&voters=4", "The majority of 5 is"),
+        ("learn_fusion?members=Tree&members=Tree", "another stands in"),
+        ("learn_by_hand?preset=One zero vetoes", "A: 0.9 × 0.8 × 0 = 0"),
+        ("learn_by_hand?profile=10.10.80_10.10.80_10.10.80&labels=Crisp", "C: (1 + 1 + 1) / 3 = 1"),
+    ],
+)
+def test_an_address_sets_the_lesson(lesson, address, expected):
+    assert expected in lesson(address).text
+
+
+@pytest.fixture
+def upload(monkeypatch):
+    """Gives the lessons a visitor's table of two features."""
+
+    def give(first, second):
+        frame = pd.DataFrame({NAMES[0]: first, NAMES[1]: second, "outcome": np.resize(CLASSES, len(first))})
+        space = Workspace()
+        space.open_file("own.csv", frame.to_csv(index=False).encode())
+        for module in (playground, fusion_views):
+            monkeypatch.setattr(module, "workspace", lambda: space)
+
+    return give
+
+
+@pytest.mark.parametrize("address", PLAYGROUNDS)
+def test_own_columns_stay_text_and_stay_private(lesson, upload, monkeypatch, address):
+    random = np.random.default_rng(0)
+    upload(random.integers(0, 12, 60) * 1e-6, 1e9 + random.integers(0, 40, 60) * 0.5)  # odd scales, and many ties
+    monkeypatch.setattr(fusion_views, "_shared_committee", lambda *_: pytest.fail("A private table was shared."))
+    opened = lesson(address + "&data=My table&points=A2.2")
+    opened.app.selectbox("own_across").select(NAMES[1])
+    opened.app.selectbox("own_up").select(NAMES[0])
+    assert_whole(opened.run())
+    main = opened.app.main
+    figure = json.loads(main.get("plotly_chart")[0].proto.spec)
+    assert figure["layout"]["xaxis"]["title"]["text"] == "&lt;b&gt;a|b"
+    assert "&lt;i&gt;ill&lt;/i&gt;" in [trace.get("name") for trace in figure["data"]]
+    markdown = [str(element.proto) for kind in (main.markdown, main.subheader, main.metric) for element in kind]
+    for name in (*NAMES, *CLASSES):
+        assert name not in " ".join([*markdown, str(opened.app.query_params)])
+    assert not any(re.search(r"<b>a\||<i>", block.proto.body) for block in main.get("html"))
+
+
+def test_a_table_that_cannot_be_drawn_says_why(lesson, upload):
+    upload(np.resize(list("pqr"), 60), np.random.default_rng(0).normal(size=60))
+    assert "needs two numeric features" in lesson("learn_svm?data=My table").text
