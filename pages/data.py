@@ -35,11 +35,12 @@ if is_shared():
 left, right = st.columns([3, 2], gap="medium")
 with left:
     formats = f"CSV, text, Excel, ods, ARFF, Orange or SPSS, up to {MAX_BYTES // 2**20} MB; or a .fusion study."
-    uploader("Open your table or a saved study", "upload", lambda *file: workspace().open_file(*file), help=formats)
+    label = f"Open your table (up to {MAX_BYTES // 2**20} MB) or a saved study"
+    uploader(label, "upload", lambda *file: workspace().open_file(*file), help=formats)
 with right:
     samples = {"options": list(SAMPLES), "format_func": lambda key: SAMPLES[key].title, "index": None}
     bound(st.selectbox, "Or try a sample", "sample", space.source.sample, open_sample, **samples)
-with st.expander("What should my file look like?"):
+with st.expander("What should my file look like?", expanded=space.source.sample == FIRST_SAMPLE):
     say(f"One row for each patient or visit, one column for each measurement, and one for the outcome. {formats}")
     wrapped_table(["patient", "age", "smoking", "marker", "relapse"], EXAMPLE)
     say("Empty cells, text categories, a title above the header and decimal commas are all fine.", "caption")

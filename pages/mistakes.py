@@ -41,7 +41,7 @@ figures = [
 ]
 charts(figures, "confusion_matrix", across)
 say(captions.CONFUSION, "caption")
-with row():
+with row("center"):
     csv_download(lambda: confusion_table(results, keys), "confusion_matrices")
     link("learn_roc")
 

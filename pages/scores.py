@@ -6,7 +6,7 @@ from fusion_core.analysis.results import readable
 from fusion_core.analysis.risk import curve_table
 from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores, readable_pairs
 from fusion_core.figures.comparison import roc_figure
-from fusion_core.figures.styles import model_styles
+from fusion_core.figures.styles import score_styles
 from fusion_core.findings import FusionError
 from fusion_core.ui.controls import button, some_of
 from fusion_core.ui.display import chart, csv_download, table
@@ -34,8 +34,7 @@ context = {"Positive class": dataset.classes[0]}
 show_findings(finding for finding in compared.findings if finding.severity == "serious")
 left, right = st.columns([3, 1], gap="medium")
 with left:
-    styles = model_styles(curve.model for curve in compared.curves)
-    chart(roc_figure(compared.curves, styles, dataset.classes[0]), "score_roc_curves")
+    chart(roc_figure(compared.curves, score_styles(compared.table.index), dataset.classes[0]), "score_roc_curves")
 with right:
     say(f'{compared.rows:,} rows have every score. The positive class is "{dataset.classes[0]}".')
     say("A curve below the diagonal is a score that is lower in the positive class. It is never flipped.", "caption")

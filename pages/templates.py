@@ -41,7 +41,7 @@ with row():
 templates = mean_templates(results, crisp)
 charts(template_figures(templates, members, classes, shown), "template", matrices_across(len(classes)))
 say("A classifier whose row differs much between the templates has much to say about the class.", "caption")
-with row():
+with row("center"):
     csv_download(lambda: template_table(results, templates), "templates")
     link("learn_by_hand")
 

@@ -15,6 +15,7 @@ from fusion_core.metrics.intervals import Estimate, holm, p_text
 from fusion_core.metrics.measures import MEASURES, find_measure
 from fusion_core.training.members import CLINICAL_BASELINE
 
+FAMILIAR_RULES = ("majority", "average", "dt_euclidean")
 OPTIMISTIC = "The top score is optimistic: of many models, the luckiest comes first."
 
 
@@ -59,7 +60,7 @@ class Results:
     @property
     def highlights(self) -> list[str]:
         """About six models to open a chart with, chosen by role and never by score."""
-        wanted = [self.headline, BEST_MEMBER, CLINICAL_BASELINE, "majority", "average", "dt_euclidean", *self.scored]
+        wanted = [self.headline, BEST_MEMBER, CLINICAL_BASELINE, *FAMILIAR_RULES, *self.scored]
         return [key for key in dict.fromkeys(wanted) if key in self.models][:6]
 
     @property

@@ -28,7 +28,7 @@ _ABOUT_LEARNING = {"few_events", "no_features"}
 
 @dataclass(frozen=True, eq=False)
 class ScoreComparison:
-    """``table`` has the shape of ``Results.table``. Only ``probabilities`` get an accuracy (at 0.5) and a Brier score."""
+    """``table`` is shaped like ``Results.table``. Only ``probabilities`` get an accuracy (at 0.5) and a Brier score."""
 
     rows: int
     table: pd.DataFrame

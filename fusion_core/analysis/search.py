@@ -114,7 +114,8 @@ class Search:
             if abs(link) < 0.2
             else f"tended to do {'better' if link > 0 else 'worse'}"
         )
-        return f"Here more diverse subsets {trend} (rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets)."
+        evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
+        return f"Here more diverse subsets {trend} ({evidence})."
 
 
 def _by_diversity(settings: SearchSettings, correct: Sequence[np.ndarray]) -> np.ndarray:

@@ -7,21 +7,26 @@ import plotly.graph_objects as go
 from fusion_core.figures.theme import BLUE, GREY, ORANGE, axis, figure, heatmap, literal, named_axis, titled
 from fusion_core.fusion.diversity import KAPPA_BANDS, PAIRWISE, Diversity
 
+# Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
+_SMALL_SHARES = [[0, "#F2F7FB"], [0.1, "#A9CDE8"], [0.3, "#4A98C9"], [0.6, "#08519C"], [1, "#05264D"]]
+
 
 def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
     """A pairwise measure on its whole range, titled with the end that is more diverse."""
     values, names = matrix.to_numpy(), list(matrix.index)
     low, high = measure.limits
     title = f"{measure.label}, from {low:g} to {high:g}: {measure.more_diverse} is more diverse".replace("-", "−")
-    return heatmap(
+    drawn = heatmap(
         values,
         named_axis(names, wrap=26),
-        named_axis(names, wrap=14 if len(names) <= 7 else None),
+        named_axis(names, wrap=12, tickangle=0) if len(names) <= 7 else named_axis(names, tickangle=-35),
         measure.limits,
         digits=3 if len(names) <= 8 else 2,
         height=170 + max(30, 260 // len(names)) * len(names),
         **titled(title, 60),
     )
+    drawn.update_traces(showscale=True, colorbar={"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}})
+    return drawn if low < 0 else drawn.update_traces(colorscale=_SMALL_SHARES)
 
 
 def kappa_error_figure(pairs: pd.DataFrame, chosen: tuple[str, str] | None = None) -> go.Figure:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from fusion_core.analysis.models import Model
-from fusion_core.analysis.results import Curve
+from fusion_core.analysis.results import FAMILIAR_RULES, Curve
 from fusion_core.figures.theme import COLOURS, GREY, SYMBOLS, literal
 from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULES
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
 
-_RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *DEFAULT_RULES, *RULES)))
+_RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *FAMILIAR_RULES, *DEFAULT_RULES, *RULES)))
 _MEMBER_ORDER = tuple(dict.fromkeys((*DEFAULT_MEMBERS, *KINDS)))
 
 
@@ -43,6 +43,11 @@ def model_styles(models: Iterable[Model]) -> Styles:
             else Style(COLOURS[-1 - place % len(COLOURS)], f"{symbol}-open", "dash", 1.7)
         )
     return styles
+
+
+def score_styles(keys: Iterable[str]) -> Styles:
+    """Existing scores, compared as equals: all solid."""
+    return {key: Style(COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]) for at, key in enumerate(keys)}
 
 
 def line(curve: Curve, styles: Styles, summary: str = "", every_point: bool = False) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#8C6BD6", "#B08300", "#1B9AAA", "#D1345B", "#6B8E23", "#A0694B")
 BLUE, ORANGE, GREEN, PINK = COLOURS[:4]
 GREY = "#85898F"
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "star", "triangle-down")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "pentagon", "triangle-down")
 ONE_HUE = [[0, "#F2F7FB"], [1, "#08519C"]]
 SIGNED = [[0, "#08519C"], [0.5, "#F4F4F4"], [1, "#B84A00"]]
 
@@ -39,7 +39,7 @@ def axis(title: str = "", limits: Sequence[float] | None = None, **more: Any) ->
 def named_axis(names: Sequence[str], title: str = "", wrap: int | None = None, **more: Any) -> dict[str, Any]:
     """An axis with a name at each of 0, 1, 2 and so on, so that names such as 1, 2, 10 stay evenly spaced."""
     ticks: dict[str, Any] = {"tickvals": list(range(len(names))), "ticktext": [literal(name, wrap) for name in names]}
-    return axis(title, showgrid=False, **ticks, **more)
+    return axis(title, showgrid=False, ticklabeloverflow="allow", **ticks, **more)
 
 
 def figure(

@@ -33,7 +33,7 @@ class Pooled:
         return self.finish(self.pool.reduce(self.terms(profiles, learned), axis=1), profiles.shape[1], learned)
 
     def subsets(self, terms: np.ndarray, masks: np.ndarray, learned: Any) -> np.ndarray:
-        """Supports ``[subsets, rows, classes]`` from terms ``[rows, members, classes]`` and masks ``[subsets, members]``."""
+        """``[subsets, rows, classes]`` from terms ``[rows, members, classes]`` and masks ``[subsets, members]``."""
         by_class = np.ascontiguousarray(terms.transpose(2, 1, 0))
         if self.pool is np.add:
             pooled = masks.astype(float) @ by_class

@@ -50,7 +50,7 @@ Divide = Callable[[np.ndarray, np.ndarray, Validation, np.random.Generator], Ite
 
 @dataclass(frozen=True)
 class Scheme:
-    """One entry of the catalogue. ``divide(labels, units, validation, random)`` yields one repeat's train and test rows."""
+    """One entry of the catalogue. ``divide(labels, units, validation, random)`` yields one repeat's splits."""
 
     key: str
     label: str

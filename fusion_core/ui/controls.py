@@ -1,7 +1,7 @@
 """Controls that show what the workspace holds, so that a change of page or a refresh loses nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -118,6 +118,6 @@ def uploader(label: str, key: str, take: Callable[[str, bytes], object], **more:
     show_refusal(key)
 
 
-def row() -> Any:
+def row(align: Literal["top", "center", "bottom"] = "bottom") -> Any:
     """A row of controls that wraps on a narrow screen."""
-    return st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
+    return st.container(horizontal=True, gap="medium", vertical_alignment=align)

@@ -73,7 +73,8 @@ def table(
     hints = hints or {}
     config: dict[str, Any] = {column: st.column_config.Column(help=hint) for column, hint in hints.items()}
     for column in frame.select_dtypes("float").columns:
-        config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hints.get(column))
+        width = 85 if frame[column].isna().any() and len(column) < 10 else None  # room for "undefined"
+        config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hints.get(column), width=width)
     options = {"placeholder": "undefined", "height": "content" if len(frame) <= 20 else 420, **options}
     st.dataframe(frame.head(MOST_ROWS_SHOWN), hide_index=True, column_config=config, **options)
     cut = f" (all {len(frame):,} rows; the first {MOST_ROWS_SHOWN:,} are shown)" if len(frame) > MOST_ROWS_SHOWN else ""

@@ -52,7 +52,7 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
     except FusionError as error:
         note(f"This cannot be run yet. {error}", "serious")
         return
-    with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
+    with row("center"):
         pressed = button(
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )

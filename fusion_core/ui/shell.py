@@ -12,7 +12,7 @@ _loading = threading.Lock()
 
 
 def main() -> None:
-    st.set_page_config(page_title="Fusion Lab", page_icon="🔀", layout="wide", initial_sidebar_state=210)
+    st.set_page_config(page_title="Fusion Lab", page_icon="🔀", layout="wide")
     menu: dict[str, list] = {}
     for page in PAGES.values():
         entry = st.Page(page.path, title=page.name, icon=f":material/{page.icon}:", default=page.key == "home")

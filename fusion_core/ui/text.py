@@ -15,11 +15,13 @@ from fusion_core.findings import Finding, Severity, by_severity
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
 @media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
+[data-testid="stSidebar"][aria-expanded="true"] { width: 14rem !important; min-width: 14rem; }
+[data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
 .fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .fl-caption { font-size: .9rem; opacity: .8; }
 .fl-strong { font-weight: 600; }
 .fl-heading { font-weight: 600; font-size: 1.3rem; }
-.fl-verdict { font-size: 1.2rem; line-height: 1.45; }
+.fl-verdict { font-size: 1.15rem; line-height: 1.45; text-wrap: pretty; }
 .fl-verdict, .fl-info, .fl-warning, .fl-serious {
   padding: .55rem .9rem; border-radius: .4rem; border-left: .3rem solid;
 }

@@ -39,7 +39,8 @@ def assert_whole(opened):
 def push(main, end):
     """Every control to its lowest (0) or highest (-1) value, except those that choose which controls there are."""
     for control in (*main.slider, *main.number_input):
-        control.set_value(int((control.min, control.max)[end]))
+        if not control.disabled:
+            control.set_value(int((control.min, control.max)[end]))
     for control in main.select_slider:
         control.set_value(type(control.value)(control.options[end]))
     for control in main.segmented_control:

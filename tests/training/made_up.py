@@ -10,7 +10,7 @@ ONCE = Validation(repeats=1)
 
 
 def frame(counts=(30, 50), columns=4, shift=1.0, seed=0):
-    """Gaussian columns x0, x1, ... and an ``outcome`` of a, b, ... in shuffled rows. Class k is moved along column k."""
+    """Gaussian columns x0, x1, ... and an ``outcome`` of a, b, ... in shuffled rows. Class k moves along column k."""
     random = np.random.default_rng(seed)
     labels = random.permutation(np.repeat(np.arange(len(counts)), counts))
     values = random.normal(size=(len(labels), columns)) + shift * np.eye(len(counts), columns)[labels]
