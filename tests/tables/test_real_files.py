@@ -1,6 +1,7 @@
-"""The sample tables, and published files that are kept outside the repository."""
+"""The sample tables, and published files in the folder named by FUSION_LAB_TABLES."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,10 @@ from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, inspect, make_dataset, read_path
 
 ROOT = Path(__file__).parents[2]
-SHARED = ROOT.parent / "shared"
-EXPECTED = SHARED / "wild" / "expected.json"
+OUTSIDE = Path(os.environ.get("FUSION_LAB_TABLES", ROOT))
+EXPECTED = OUTSIDE / "wild" / "expected.json"
 WILD = json.loads(EXPECTED.read_text("utf-8"))["files"] if EXPECTED.exists() else {}
-CLEAN = sorted([*ROOT.glob("sample_data/*.csv"), *SHARED.glob("bench/*.csv")])
+CLEAN = sorted([*ROOT.glob("sample_data/*.csv"), *OUTSIDE.glob("bench/*.csv")])
 
 
 @pytest.mark.parametrize("path", CLEAN, ids=lambda path: f"{path.parent.name}/{path.stem}")
