@@ -23,7 +23,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fusion_core import FusionClassifier, FusionError, Predictor, Recipe, Study, Validation
 from fusion_core.fusion.rules import RULES
 from fusion_core.training.members import DEFAULT_MEMBERS
-from tests.training.made_up import QUICK, dataset, frame, visits
+from tests.made_up import QUICK, dataset, frame, visits
 
 
 def columns_and_outcome(counts=(30, 30, 30), seed=0):

@@ -19,6 +19,8 @@ def run(arguments: Namespace) -> None:
     if arguments.shared or not serving.is_loopback(arguments.host):
         os.environ[serving.SHARED] = "1"
         flags += ["--server.headless=true", "--client.showErrorDetails=none"]
+        if arguments.host in ("0.0.0.0", "::"):  # else Streamlit asks a web service for an address to print
+            flags.append(f"--browser.serverAddress={socket.gethostname()}")
     else:
         flags += [f"--server.allowedHosts={host}" for host in sorted({"localhost", "127.0.0.1", arguments.host})]
         flags += ["--server.headless=true"] * arguments.no_browser

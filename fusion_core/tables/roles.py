@@ -213,7 +213,8 @@ def _group(
     if casting.by_stem:
         stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
         codes = np.append(stems.codes, -1)[codes]
-        how = f"{how} but for its final counter ({quoted(stem_of(column.levels[0]))} in {quoted(column.levels[0])})"
+        counter = column.levels[0].removeprefix(stem_of(column.levels[0]))  # a report must not quote the patient's part
+        how = f"{how} but for its final counter{f' (such as {quoted(counter)})' * bool(counter)}"
     if written_once(column.codes):
         codes = filled_down(codes)
         how = f"{how}, and the rows below them in which it is blank,"

@@ -11,7 +11,7 @@ from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.run import Planned
 from fusion_core.training.workers import IN_PROCESS, no_progress
-from tests.training.made_up import ONCE, QUICK, dataset, frame
+from tests.made_up import ONCE, QUICK, dataset, frame
 
 THRESHOLDS = (Threshold(), Threshold("fixed", 0.3), Threshold("youden"), Threshold("sensitivity", 0.9))
 TUNED = ["logistic", "svm_rbf", Member("knn", tune=True)]

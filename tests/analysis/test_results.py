@@ -21,7 +21,7 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import wilson
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.splits import SCHEMES
-from tests.training.made_up import ONCE, QUICK, dataset, visits
+from tests.made_up import ONCE, QUICK, dataset, visits
 
 
 @pytest.fixture(scope="module")

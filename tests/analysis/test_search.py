@@ -14,7 +14,7 @@ from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, readabl
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES
-from tests.training.made_up import QUICK, dataset
+from tests.made_up import QUICK, dataset
 
 MEMBERS = (*QUICK, "gaussian_nb")
 SUBSETS = [list(subset) for size in range(1, 5) for subset in combinations(range(4), size)]

@@ -20,7 +20,7 @@ from fusion_core.metrics.auc import auc
 from fusion_core.study.run import Planned
 from fusion_core.training.loop import about, fit_members
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
-from tests.training.made_up import ONCE, QUICK, dataset, frame, supports_of
+from tests.made_up import ONCE, QUICK, dataset, frame, supports_of
 
 HOLD_OUT = Validation("holdout")
 

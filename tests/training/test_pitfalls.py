@@ -8,7 +8,7 @@ from fusion_core import Choices, FusionError, Predictor, Recipe, Reduction, Stud
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.results import readable, undefined_reasons
 from fusion_core.analysis.risk import restated
-from tests.training.made_up import ONCE, QUICK, dataset, frame, visits
+from tests.made_up import ONCE, QUICK, dataset, frame, visits
 
 RECIPE = Recipe(QUICK, validation=ONCE)
 

@@ -18,7 +18,7 @@ from benchmarks.server import free_port, running
 from fusion_core import FusionError, Member, Recipe, Study
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.training.workers import SharedWorkers, cluster, no_progress, process_pool
-from tests.training.made_up import ONCE, dataset, supports_of
+from tests.made_up import ONCE, dataset, supports_of
 
 RECIPE = Recipe(["logistic", "svm_rbf", "knn", "tree", "lda", Member("forest", {"trees": 30})], validation=ONCE)
 PATIENCE = 120  # seconds after which a wait counts as a hang

@@ -1,0 +1,52 @@
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from fusion_core import Recipe, Study, Validation
+from fusion_core.export import workbook
+from fusion_core.export.csv_text import to_csv
+from tests.made_up import HOSTILE, HOSTILE_CLASSES, QUICK, dataset
+
+
+def sheets_of(study):
+    return pd.read_excel(io.BytesIO(workbook.workbook_bytes(study)), sheet_name=None, engine="openpyxl")
+
+
+def test_scikit_learn_gets_the_results_from_the_predictions(hostile_study):
+    sheets, ill = sheets_of(hostile_study), HOSTILE_CLASSES[0]
+    results = sheets["Results"].set_index("key")
+    assert set(sheets["Predictions"]["model"]) == set(results.index) - {"oracle"}
+    for key, rows in sheets["Predictions"].groupby("model"):
+        folds, truth = rows.groupby(["repeat", "fold"]), rows["true"] == ill
+        expected = {
+            "auc": np.mean([metrics.roc_auc_score(part["true"] == ill, part[f"score({ill})"]) for _, part in folds]),
+            "accuracy": metrics.accuracy_score(rows["true"], rows["predicted"]),
+            "sensitivity": metrics.recall_score(truth, rows["predicted"] == ill),
+            "brier": metrics.brier_score_loss(truth, rows[f"P({ill})"]),
+        }
+        assert results.loc[key, list(expected)].to_dict() == pytest.approx(expected)
+    assert results.loc["oracle", "auc"] == "undefined"
+
+
+def test_no_cell_of_the_workbook_is_a_formula_or_a_link(hostile_study):
+    book = openpyxl.load_workbook(io.BytesIO(workbook.workbook_bytes(hostile_study)))
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell.value for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert {*HOSTILE[:-1], *HOSTILE_CLASSES, "=SECRET000"} <= {cell.value for cell in cells}
+
+
+def test_a_workbook_without_room_for_every_model_says_so(monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_PREDICTION_CELLS", 2500)
+    sheets = sheets_of(Study.run(dataset(counts=(20, 20, 20)), Recipe(QUICK, validation=Validation(repeats=1))))
+    assert sheets["Predictions"]["model"].unique().tolist() == ["blend", "best_member", "logistic"]
+    assert sheets["About"]["Fusion Lab"].str.contains("room for 3 of 11 models").any()
+    assert set(sheets["Results by class"]["Class"]) == set("abc")
+
+
+def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
+    table = pd.DataFrame({"=a": ["=1+1", " @x", "-2", "+", "-cmd"], "b": [-1.5, np.nan, 0, 1, 2]})
+    assert to_csv(table).splitlines() == ["'=a,b", "'=1+1,-1.5", "' @x,", "-2,0.0", "+,1.0", "'-cmd,2.0"]
