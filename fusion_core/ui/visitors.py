@@ -24,6 +24,20 @@ MOST_BYTES, MOST_VISITORS = 4 * 2**30, 400
 _TICKET = "_ticket"
 
 
+class _Spaces(TTLCache[str, Workspace]):
+    """A cache that stops the work of whoever it drops."""
+
+    def expire(self, time: float | None = None) -> list[tuple[str, Workspace]]:
+        expired = super().expire(time)
+        for _, space in expired:
+            space.cancel_jobs()
+        return expired
+
+    def __delitem__(self, token: str) -> None:
+        self[token].cancel_jobs()
+        super().__delitem__(token)
+
+
 class Visitors:
     """Workspaces by token. The idle expire, and past the limits the least recently seen go first."""
 
@@ -31,7 +45,7 @@ class Visitors:
         def size(space: Workspace) -> int:
             return min(max(space.nbytes, MOST_BYTES // MOST_VISITORS), MOST_BYTES // 2)
 
-        self._spaces: TTLCache[str, Workspace] = TTLCache(MOST_BYTES, idle_seconds, clock, size)
+        self._spaces = _Spaces(MOST_BYTES, idle_seconds, clock, size)
         self._lock = threading.Lock()
         self._left: list[str] = []
 
@@ -55,11 +69,9 @@ class Visitors:
 
     def sweep(self) -> None:
         with self._lock:
-            gone: list[Workspace | None] = [space for _, space in self._spaces.expire()]
+            self._spaces.expire()
             while self._left:
-                gone.append(self._spaces.pop(self._left.pop(), None))
-        for space in filter(None, gone):
-            space.cancel_jobs()
+                self._spaces.pop(self._left.pop(), None)
 
 
 @cached({}, condition=threading.Condition())

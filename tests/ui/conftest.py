@@ -1,0 +1,87 @@
+import html
+import json
+import re
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fusion_core.training import loop
+from fusion_core.training.workers import IN_PROCESS
+from fusion_core.ui import jobs, progress, visitors
+from tests.made_up import ONCE, QUICK
+
+ROOT = Path(__file__).parents[2]
+
+
+class Visitor:
+    """Someone using the dashboard, without a browser."""
+
+    def __init__(self):
+        self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
+        self.open("data")
+        self.space = visitors._visitors().find(self.app.session_state["_ticket"].token)
+        self.space.change(members=QUICK, validation=ONCE)
+
+    def redraw(self):
+        self.app.run()
+        assert not self.app.exception, self.app.exception[0].stack_trace
+        return self
+
+    def open(self, key):
+        self.app.switch_page(f"pages/{key}.py")
+        return self.redraw()
+
+    def finish(self):
+        """Wait for the background work, then draw the page again."""
+        for job in list(self.space.jobs.values()):
+            assert job.wait(120)
+        return self.redraw()
+
+    def upload(self, table, name="mine.csv", page="data"):
+        data = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
+        self.open(page).app.file_uploader[0].upload(name, data)
+        return self.redraw()
+
+    def press(self, key):
+        self.app.button(key).click()
+        return self.redraw()
+
+    def run(self, **settings):
+        self.space.change(**settings)
+        return self.open("setup").press("run").open("compare").finish()
+
+    def tab(self, key, name):
+        self.app.session_state[key] = name
+        return self.redraw()
+
+    @property
+    def text(self):
+        blocks = (html.unescape(re.sub("<[^>]*>", " ", block.proto.body)) for block in self.app.main.get("html"))
+        return " ".join(" ".join(blocks).split())
+
+    @property
+    def charts(self):
+        return [json.loads(chart.proto.spec) for chart in self.app.main.get("plotly_chart")]
+
+
+@pytest.fixture
+def visitor(monkeypatch):
+    for module in (jobs, progress):
+        monkeypatch.setattr(module, "workers", lambda: IN_PROCESS)
+    one = Visitor()
+    yield one
+    one.space.cancel_jobs()
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The name of the member of every fit made so far."""
+    names, run_task = [], loop.run_task
+
+    def counted(task):
+        names.extend(member.name for member in task.members)
+        return run_task(task)
+
+    monkeypatch.setattr(loop, "run_task", counted)
+    return names

@@ -1,0 +1,139 @@
+"""What is kept, what is marked out of date, and what is fitted again."""
+
+import time
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from fusion_core import Member, Validation
+from fusion_core.study.storage import study_to_bytes
+from fusion_core.ui import visitors
+from fusion_core.ui.visitors import Visitors
+from fusion_core.ui.workspace import TRAINING, Workspace
+from tests.made_up import frame
+
+
+def test_rules_members_and_the_threshold_change_without_a_refit(visitor, fitted):
+    visitor.upload(frame()).run().open("setup")
+    fitted.clear()
+    visitor.app.checkbox("rule_stacking").check()
+    visitor.redraw().app.checkbox("member_tree").uncheck()
+    visitor.redraw().open("mistakes").app.slider("threshold_value").set_value(0.2)
+    visitor.redraw()
+    for key in ("compare", "mistakes", "diversity", "templates", "export", "predict"):
+        assert "when its risk is at least 0.2" in visitor.open(key).text
+        assert "Out of date" not in visitor.text
+    models = visitor.space.study.results.models
+    assert ("stacking" in models, "tree" in models, fitted) == (True, False, [])
+    assert "was changed after the run" in visitor.text
+
+
+def test_one_more_member_fits_that_one_alone(visitor, fitted):
+    visitor.upload(frame()).run().open("setup").press("add_member")
+    fitted.clear()
+    visitor.app.number_input("logistic_2_C").set_value(0.01)
+    assert "Out of date" in visitor.redraw().open("compare").text
+    assert "Out of date" not in visitor.press("run").finish().text
+    assert set(fitted) == {"logistic_2"}
+    assert visitor.space.study.members[1] == Member("logistic", {"C": 0.01}, "logistic_2")
+
+
+def test_a_lesson_loses_nothing(visitor):
+    visitor.upload(frame()).app.selectbox("positive").select("a")
+    before = visitor.redraw().run().text
+    assert 'positive class is "a"' in before
+    assert visitor.open("learn_roc").open("data").app.selectbox("positive").value == "a"
+    assert visitor.open("compare").text == before
+
+
+def test_another_table_marks_the_results_out_of_date(visitor):
+    visitor.upload(frame()).run().upload(frame(seed=1), "other.csv")
+    for key in ("home", "compare", "risk", "predict", "export"):
+        assert "these results are from mine.csv, and the table is now other.csv" in visitor.open(key).text
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [("a.csv", b"", "empty"), ("a.pdf", b"%PDF-1.7", "a PDF"), ("a.fusion", b"PK\x03\x04", "damaged")],
+)
+def test_a_bad_upload_leaves_the_work_as_it_was(visitor, name, data, words):
+    before = visitor.upload(frame()).run().text
+    assert words in visitor.upload(data, name).text
+    assert visitor.open("compare").text == before
+
+
+def test_a_saved_study_brings_back_every_page(visitor, fitted):
+    keys = ("compare", "mistakes", "diversity", "templates", "search", "risk")
+    visitor.upload(frame()).run(validation=Validation(repeats=2)).open("search").press("start_search").finish()
+    visitor.press("keep_best").open("templates").press("next_row").app.selectbox("repeat").select(1)
+    visitor.redraw()
+    before = [(visitor.open(key).finish().text, visitor.charts) for key in keys]
+    data = study_to_bytes(replace(visitor.space.study, views=visitor.space.views))
+    fitted.clear()
+    other = type(visitor)().upload(data, "mine.fusion")
+    assert [(other.open(key).finish().text, other.charts) for key in keys] == before
+    assert not fitted
+
+
+def test_the_form_predicts_as_a_file_does(visitor):
+    new = frame(seed=1).drop(columns="outcome").head(1)
+    from_file = visitor.upload(frame()).run().upload(new, "new.csv", "predict").finish().text
+    visitor.tab("predict_view", "One patient")
+    for at, value in enumerate(new.iloc[0]):
+        visitor.app.number_input(f"field_{at}").set_value(value)
+    visitor.app.session_state["predict_view"] = "One patient"
+    verdict = visitor.press("predict").finish().text.partition("Blend predicts")[2][:40]
+    assert "P(a) = 0." in verdict
+    assert verdict in from_file
+
+
+def test_classes_can_be_merged(visitor):
+    visitor.upload(frame((20, 20, 20))).tab("data_view", "Merge or leave out classes")
+    visitor.app.multiselect("merge_these").select("c")
+    visitor.app.selectbox("merge_into").select("b")
+    assert visitor.press("merge").space.dataset.counts == {"a": 20, "b": 40}
+
+
+def test_a_sample_is_computed_once_for_everyone_and_an_upload_never_is(visitor, fitted):
+    def studies(opening):
+        spaces = [Workspace() for _ in range(3)]
+        for space in spaces:
+            opening(space)
+            space.change(members=["lda"], validation=Validation(repeats=1), seed=41)
+            space.run()
+        assert all(space.jobs[TRAINING].wait(60) for space in spaces)
+        return [space.jobs[TRAINING].result for space in spaces]
+
+    first, *others = studies(lambda space: space.open_sample("wpbc_24_months"))
+    assert (others, len(fitted)) == ([first, first], 15)
+    first, second, _ = studies(lambda space: space.open_file("same.csv", frame().to_csv(index=False).encode()))
+    assert (first is second, len(fitted)) == (False, 15 + 3 * 15)
+    pd.testing.assert_frame_equal(first.results.table, second.results.table)
+
+
+def test_idle_and_departed_visitors_are_forgotten_and_their_work_stops(visitor):
+    now = [0.0]
+    room = Visitors(60, lambda: now[0])
+    (idle, busy, gone), spaces = zip(*(room.admit() for _ in range(3)), strict=True)
+    for space in spaces:
+        space.start("long", "Waiting", lambda workers, progress: workers.map(time.sleep, [0.01] * 500, 500, progress))
+    started = [space.jobs["long"] for space in spaces]
+    now[0] = 50
+    assert room.find(busy)
+    assert room.find(gone)
+    room.leave(gone)
+    now[0] = 61
+    assert room.find(busy)
+    room.sweep()
+    assert [room.find(token) is None for token in (idle, busy, gone)] == [True, False, True]
+    assert [job.cancelled for job in started] == [True, False, True]
+
+
+def test_past_the_most_visitors_the_longest_idle_goes(monkeypatch):
+    monkeypatch.setattr(visitors, "MOST_VISITORS", 3)
+    room = Visitors(60)
+    tokens = [room.admit()[0] for _ in range(3)]
+    room.find(tokens[0])
+    room.admit()
+    assert [room.find(token) is None for token in tokens] == [False, True, False]
