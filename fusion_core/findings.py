@@ -1,11 +1,13 @@
 """How the product speaks to its user: errors that say what to do, and findings that say what was done."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
 Severity = Literal["info", "warning", "serious"]
+_FLAGS = r"--[a-z-]+(?:(?:,| or| and) --[a-z-]+)*"
 
 
 class FusionError(ValueError):
@@ -24,6 +26,15 @@ class Finding:
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     """The most serious first."""
     return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
+
+
+def without_flags(message: str) -> str:
+    """A message for a reader who is not at the command line.
+
+    >>> without_flags("Leave it out on the Data page or with --exclude.")
+    'Leave it out on the Data page.'
+    """
+    return re.sub(rf",? or (?:with|use|by) {_FLAGS}| \({_FLAGS}\)", "", message)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> FusionError:

@@ -13,6 +13,7 @@ from fusion_core.ui.display import chart, csv_download, folded, table
 from fusion_core.ui.pages import link
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.study_view import (
+    about_headline,
     class_menu,
     in_context,
     labels_of,
@@ -36,7 +37,7 @@ with right:
     of_class = class_menu(results)
     curves = results.roc(keys, of_class)
     corner = toggle("Zoom on the corner", "corner", crowd_the_corner(curves))
-    say(captions.ROC, "caption")
+    say(f"{captions.ROC} {about_headline(study)}", "caption")
     link("learn_roc")
     csv_download(lambda: curve_table(curves, "False positive rate", "Sensitivity"), "roc_curves")
 with left:
@@ -46,7 +47,7 @@ st.subheader("Every model", anchor=False)
 with row():
     per_class = len(results.classes) > 2 and toggle("For the class chosen above", "per_class")
     offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
-    usual = [key for key in ("auc", "accuracy", "sensitivity", "specificity", "brier") if key in offered]
+    usual = [key for key in ("auc", "accuracy", "sensitivity", "specificity") if key in offered]
     measures = some_of("Measures", "measures", offered, usual)
 numbers = results.class_table(of_class) if per_class else results.table
 context = in_context(results, of_class if per_class else None)

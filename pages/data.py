@@ -10,6 +10,7 @@ from fusion_core.ui.controls import bound, one_of, tabs, uploader
 from fusion_core.ui.display import chart, csv_download, download, folded
 from fusion_core.ui.pages import link
 from fusion_core.ui.progress import run_button
+from fusion_core.ui.reading_views import ANOTHER_WAY
 from fusion_core.ui.serving import is_shared
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.text import note, say, show_findings, wrapped_table
@@ -92,9 +93,9 @@ def features() -> None:
 
 
 with st.container():
-    if source.data is not None and (overrides := folded("Read it another way", "overrides")).open:
+    if source.data is not None and (overrides := folded(ANOTHER_WAY, "overrides")).open:
         with overrides:
-            table_views.reading_overrides(source, "read")
+            table_views.read_again(source, "read")
 tabs(
     "data_view",
     {

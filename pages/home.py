@@ -8,7 +8,7 @@ from fusion_core.study.samples import SAMPLES
 from fusion_core.ui.display import chart
 from fusion_core.ui.pages import PAGES, link
 from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import show_setting, show_verdict, shown_study, styles_of
+from fusion_core.ui.study_view import about_headline, show_setting, show_verdict, shown_study, styles_of
 from fusion_core.ui.text import say
 from fusion_core.ui.visitors import workspace
 
@@ -31,7 +31,7 @@ with left:
     curves = results.roc(results.highlights)
     chart(roc_figure(curves, styles_of(results), results.classes[0], crowd_the_corner(curves)), "roc_curves")
 with right:
-    say(captions.ROC, "caption")
+    say(f"{about_headline(study)} {captions.ROC}", "caption")
     for page in ("compare", "mistakes", "diversity", "templates"):
         link(page)
 show_setting(study)

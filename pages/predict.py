@@ -6,16 +6,18 @@ import streamlit as st
 
 from fusion_core.analysis.importance import MOST_COLUMNS
 from fusion_core.figures.data import importance_figure
+from fusion_core.findings import FusionError
 from fusion_core.study.prediction import column_importance
-from fusion_core.tables import new_rows_from_values, read_new_rows
+from fusion_core.tables import ReadOptions, new_rows_from_values, read_new_rows
 from fusion_core.ui.controls import number, one_of, tabs, uploader
-from fusion_core.ui.display import chart, csv_download, table
+from fusion_core.ui.display import chart, csv_download, folded, table
 from fusion_core.ui.prediction_views import external_validation, one_patient, patient_form, scored
 from fusion_core.ui.progress import on_request
+from fusion_core.ui.reading_views import ANOTHER_WAY, reading_overrides
 from fusion_core.ui.serving import is_shared
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.study_view import labels_of, shown_study
-from fusion_core.ui.text import say, show_findings
+from fusion_core.ui.text import note, say, show_findings
 from fusion_core.ui.visitors import workspace
 
 ensure()
@@ -30,19 +32,27 @@ say(
 )
 
 
-def take(name: str, data: bytes) -> None:
-    rows = read_new_rows(data, name, dataset)
-    workspace().entries["new_file"] = dataset, name, rows
+def take(name: str, data: bytes, options: ReadOptions | None = None) -> None:
+    workspace().entries["new_file"] = name, data, options or ReadOptions()
 
 
 def from_file() -> None:
     hint = "Columns are matched by name. If the file has the outcome too, you get an external validation."
     uploader("A file of new patients" + " (it leaves your computer)" * is_shared(), "new_patients", take, help=hint)
-    read_for, name, rows = space.entries.get("new_file", (None, "", None))
-    if read_for is not dataset:
+    if (upload := space.entries.get("new_file")) is None:
         say(hint, "caption")
         csv_download(dataset.features.head(0), "new_patients", "Download an empty file with the right columns")
-    elif prediction := scored(study, rows, key, "scored_file"):
+        return
+    name, data, options = upload
+    if (overrides := folded(ANOTHER_WAY, "new_overrides")).open:
+        with overrides:
+            reading_overrides(data, options, "read_new", partial(take, name, data))
+    try:
+        rows = space.memo("new_rows", (dataset, upload), lambda: read_new_rows(data, name, dataset, options))
+    except FusionError as error:
+        note(f"{name} was not scored. {error}", "serious")
+        return
+    if prediction := scored(study, rows, key, "scored_file"):
         show_findings(prediction.findings)
         listed = space.memo("listed", prediction, lambda: prediction.table(details=True))
         disputed = (listed["members disagree"] == "yes").to_numpy().sum()

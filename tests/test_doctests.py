@@ -1,4 +1,4 @@
-"""The examples in the engine's docstrings."""
+"""The examples in the docstrings."""
 
 import doctest
 from importlib import import_module
@@ -9,11 +9,9 @@ import pytest
 import fusion_core
 
 PACKAGE = Path(fusion_core.__file__).parent
-PATTERNS = ("training/*.py", "fusion/*.py", "metrics/*.py", "analysis/*.py", "classifier.py", "study/*.py")
 MODULES = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-    for pattern in PATTERNS
-    for path in sorted(PACKAGE.glob(pattern))
+    for path in sorted(PACKAGE.rglob("*.py"))
     if ">>> " in path.read_text(encoding="utf-8")
 ]
 

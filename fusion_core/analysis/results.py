@@ -158,7 +158,7 @@ def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool
         label, found = MEASURES[key].label, [estimate_in(row, key) for _, row in table.iterrows()]
         columns[label] = [estimate.value if intervals_apart else estimate.text() for estimate in found]
         if intervals_apart and not all(np.isnan(estimate.low) for estimate in found):
-            columns[f"{label} 95%"] = [estimate.interval() for estimate in found]
+            columns[f"{label} 95%"] = [estimate.interval().replace(" to ", "–") for estimate in found]
     return pd.DataFrame(columns)
 
 

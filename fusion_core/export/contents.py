@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fusion_core.findings import by_severity
+from fusion_core.findings import by_severity, without_flags
 from fusion_core.study.study import Study
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
@@ -30,5 +30,5 @@ def row_flow(study: Study) -> pd.DataFrame:
 
 
 def findings_table(study: Study) -> pd.DataFrame:
-    rows = [(finding.severity, finding.message) for finding in by_severity(study.findings)]
+    rows = [(finding.severity, without_flags(finding.message)) for finding in by_severity(study.findings)]
     return pd.DataFrame(rows, columns=["Severity", "Finding"])

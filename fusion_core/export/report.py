@@ -24,7 +24,7 @@ from fusion_core.figures.diversity import diversity_figure, kappa_error_figure
 from fusion_core.figures.matrices import confusion_figure, template_figures
 from fusion_core.figures.risk import calibration_figure, decision_figure
 from fusion_core.figures.styles import model_styles
-from fusion_core.findings import by_severity
+from fusion_core.findings import by_severity, without_flags
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
@@ -73,7 +73,7 @@ def report_html(study: Study, rows: bool = False) -> str:
         about = f"Held-out predictions of {results.model(results.headline).label}. These are individual patients' data."
         sections["Individual rows"] = [about, study.held_out_predictions(results.headline)]
     environment = Environment(loader=PackageLoader("fusion_core", "export"), autoescape=True, undefined=StrictUndefined)
-    environment.filters["cell"] = _cell
+    environment.filters |= {"cell": _cell, "without_flags": without_flags}
     return environment.get_template("report.html").render(
         title=f"Classifier fusion on {study.dataset.table.name}",
         setting=study.describe(),

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_core.figures.theme import BLUE, GREY, ORANGE, axis, figure, heatmap, literal, named_axis, titled
+from fusion_core.figures.theme import BLUE, GREY, ONE_HUE, ORANGE, axis, figure, heatmap, literal, named_axis, titled
 from fusion_core.fusion.diversity import KAPPA_BANDS, PAIRWISE, Diversity
 
 # Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
-_SMALL_SHARES = [[0, "#F2F7FB"], [0.1, "#A9CDE8"], [0.3, "#4A98C9"], [0.6, "#08519C"], [1, "#05264D"]]
+_SMALL_SHARES = [ONE_HUE[0], [0.1, "#C3DDF1"], [0.3, "#74B2DF"], ONE_HUE[1]]
 
 
 def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
@@ -19,11 +19,13 @@ def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
     drawn = heatmap(
         values,
         named_axis(names, wrap=26),
-        named_axis(names, wrap=12, tickangle=0) if len(names) <= 7 else named_axis(names, tickangle=-35),
+        named_axis(names, wrap=12, tickangle=0, tickfont={"size": 12})
+        if len(names) <= 7
+        else named_axis(names, tickangle=-35),
         measure.limits,
         digits=3 if len(names) <= 8 else 2,
         height=170 + max(30, 260 // len(names)) * len(names),
-        **titled(title, 60),
+        **titled(title, width=60),
     )
     drawn.update_traces(showscale=True, colorbar={"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}})
     return drawn if low < 0 else drawn.update_traces(colorscale=_SMALL_SHARES)

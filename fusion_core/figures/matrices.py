@@ -19,23 +19,24 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
 
 
 def profile_figure(
-    supports: np.ndarray, members: Sequence[str], classes: Sequence[str], title: str, signed: bool = False
+    supports: np.ndarray, members: Sequence[str], classes: Sequence[str], title: tuple[str, str], signed: bool = False
 ) -> go.Figure:
-    """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two."""
-    rows, columns = named_axis(members, wrap=22), named_axis(classes, "Support for", 12)
-    height = 140 + 36 * len(members)
+    """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two, under two lines."""
+    rows, columns = named_axis(members, wrap=14), named_axis(classes, "Support for", 12)
+    heading = titled(*title)
+    height = 90 + heading["margin"]["t"] + 40 * len(members)
     digits = 3 if len(classes) <= 3 else 2
-    return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=digits, height=height, **titled(title))
+    return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=digits, height=height, **heading)
 
 
 def template_figures(
     templates: np.ndarray, members: Sequence[str], classes: Sequence[str], shown: Sequence[int]
 ) -> list[go.Figure]:
     """The templates of the ``shown`` classes, then the first of them less the second."""
-    figures = [profile_figure(templates[k], members, classes, f'Template of "{classes[k]}"') for k in shown]
+    figures = [profile_figure(templates[k], members, classes, ("Template of", f'"{classes[k]}"')) for k in shown]
     if len(shown) > 1:
         first, second = shown[:2]
-        title = f'Difference: "{classes[first]}" less "{classes[second]}"'
+        title = "Difference", f'"{classes[first]}" less "{classes[second]}"'
         figures.append(profile_figure(templates[first] - templates[second], members, classes, title, signed=True))
     return figures
 

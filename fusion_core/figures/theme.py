@@ -13,8 +13,9 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#8C6BD6", "#B08300", "#1
 BLUE, ORANGE, GREEN, PINK = COLOURS[:4]
 GREY = "#85898F"
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "pentagon", "triangle-down")
-ONE_HUE = [[0, "#F2F7FB"], [1, "#08519C"]]
-SIGNED = [[0, "#08519C"], [0.5, "#F4F4F4"], [1, "#B84A00"]]
+# Every shade of a heatmap is light enough for black figures, at 4.5:1 or more.
+ONE_HUE = [[0, "#F7FAFD"], [1, "#3D8FCC"]]
+SIGNED = [[0, "#3D8FCC"], [0.5, "#F7F7F7"], [1, "#E8792B"]]
 
 ImageFormat = Literal["png", "svg"]
 
@@ -58,9 +59,9 @@ def figure(
     return go.Figure(list(traces), {**look, "xaxis": x, "yaxis": y, "height": height, **layout})
 
 
-def titled(title: str, width: int = 30) -> dict[str, Any]:
+def titled(*lines: str, width: int = 30) -> dict[str, Any]:
     """The layout of a figure that carries its own title, which may hold a user's words."""
-    text = literal(title, width)
+    text = "<br>".join(literal(line, width) for line in lines)
     heading = {"text": text, "font": {"size": 15}, "x": 0.02, "y": 1, "yanchor": "top", "pad": {"t": 26}}
     return {"title": heading, "margin": {"l": 10, "r": 10, "t": 50 + 18 * text.count("<br>"), "b": 10}}
 
@@ -101,7 +102,7 @@ def heatmap(
         "z": values,
         "text": text,
         "texttemplate": "%{text}",
-        "textfont": {"size": 15 if values.shape[1] <= 8 else 11},
+        "textfont": {"size": 15 if values.shape[1] <= 8 else 11, "color": "black"},
         "hoverinfo": "skip",
         "zmin": limits[0],
         "zmax": limits[1],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
 from fusion_core.analysis.results import Results
+from fusion_core.analysis.risk import calibration_table
 from fusion_core.analysis.tested import Inference
 from fusion_core.findings import Finding, FusionError
 from fusion_core.fusion.supports import decide
+from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.run import library_versions
@@ -124,8 +127,14 @@ class Prediction:
         key, rows = self.decider.model.key, []
         for measure in MEASURES.values():
             new, own = (results.estimate(key, measure.key) for results in (self.external, self.predictor.study.results))
-            reason = f": {measure.undefined_when}" if np.isnan(new.value) else ""
+            reason = f": {measure.undefined_when}" if isnan(new.value) else ""
             rows.append((measure.label, new.text() + reason, own.text()))
+        if len(self.external.classes) == 2:
+            fits = [calibration_table(results, [key]) for results in (self.external, self.predictor.study.results)]
+            for name in ("Slope", "Intercept"):
+                new_fit, own_fit = (fit[name].item() for fit in fits)
+                reason = ": the rows lack a class, or the risks are equal or separate the classes" * isnan(new_fit)
+                rows.append((f"Calibration {name.lower()}", decimal(new_fit) + reason, decimal(own_fit)))
         return pd.DataFrame(rows, columns=["Measure", "New rows", "In the study"])
 
     @property

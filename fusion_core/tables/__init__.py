@@ -6,7 +6,14 @@ from fusion_core.tables.new_rows import NewRows, new_rows_from_values, read_new_
 from fusion_core.tables.outcome import outcome_candidates, outcome_classes
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
 from fusion_core.tables.preparing import make_dataset
-from fusion_core.tables.reading import describe_reading, read_bytes, read_path, read_table, table_from_frame
+from fusion_core.tables.reading import (
+    describe_reading,
+    read_bytes,
+    read_path,
+    read_table,
+    sheet_names,
+    table_from_frame,
+)
 from fusion_core.tables.summaries import (
     characteristics,
     column_overview,
@@ -48,6 +55,7 @@ __all__ = [
     "read_table",
     "row_map",
     "score_columns",
+    "sheet_names",
     "subgroups",
     "table_from_frame",
     "unpack_dataset",

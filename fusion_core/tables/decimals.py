@@ -12,7 +12,7 @@ from fusion_core.tables.layout import Body
 from fusion_core.tables.wording import Remarks, quoted
 
 MARKS = {".": "point", ",": "comma"}
-_UNDO = "set the decimal mark on the Data page or with --decimal"
+_UNDO = 'set the decimal mark under "Read it another way" or with --decimal'
 
 
 @dataclass(frozen=True, eq=False)

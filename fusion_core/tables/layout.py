@@ -77,7 +77,7 @@ def _take_header(
         )
     top = Top(grid, rows[grid.numbers[rows] >= (chosen or 0)])
     at = top.header() if chosen is None else int(np.searchsorted(grid.numbers, chosen)) if chosen else None
-    undo = "If that is wrong, set the header row on the Data page or with --header-row."
+    undo = 'If that is wrong, set the header row under "Read it another way" or with --header-row.'
     if at is None:
         if chosen is None:
             message = f"The first row looks like data, so the columns are called column_1, column_2 and so on. {undo}"

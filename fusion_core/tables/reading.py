@@ -82,6 +82,14 @@ def open_source(data: bytes, options: ReadOptions) -> Source:
     return as_orange(read_delimited(data, encoding, options.separator))
 
 
+def sheet_names(data: bytes) -> tuple[str, ...]:
+    """The sheets to choose from, if the bytes are a workbook that opens."""
+    try:
+        return open_source(data, AUTOMATIC).sheets if data.startswith((ZIP, COMPOUND)) else ()
+    except FusionError:
+        return ()
+
+
 def _table(source: Source, name: str, options: ReadOptions) -> Table:
     body = find_body(source, options.header_row)
     typed = type_columns(body, options.decimal, source.options.separator)

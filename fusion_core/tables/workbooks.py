@@ -51,7 +51,7 @@ def read_workbook(data: bytes, sheet: str | None) -> Source:
     if len(sheets) > 1 and not sheet:
         message = (
             f"Of the sheets {named(sheets)}, {quoted(used)} holds the largest table and was read. "
-            "Choose another on the Data page or with --sheet."
+            'Choose another under "Read it another way" or with --sheet.'
         )
         findings = (Finding("sheet", "info", message),)
     return Source(kind, grid, ReadOptions(sheet=used), sheets=sheets, findings=findings)

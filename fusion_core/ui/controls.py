@@ -93,8 +93,9 @@ def number(label: str, key: str, limits: tuple[Number, Number], default: Number,
 def tabs(key: str, drawers: Mapping[str, Callable[[], None]]) -> None:
     """Tabs, of which only the open one is computed."""
     names, views = list(drawers), workspace().views
-    first = next((name for name in names if name == views.get(key)), None)
-    opened = st.tabs(names, default=first, key=key, on_change="rerun")
+    if key not in st.session_state and views.get(key) in names:  # a changing `default` would make it a new widget
+        st.session_state[key] = views[key]
+    opened = st.tabs(names, key=key, on_change="rerun")
     for name, tab in zip(names, opened, strict=True):
         if tab.open:
             views[key] = name

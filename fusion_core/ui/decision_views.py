@@ -23,12 +23,13 @@ def profile_beside_templates(
 ) -> None:
     """The row's profile, then the templates most like it with their similarities."""
     nearest = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES].tolist())
-    figures = [profile_figure(decision.profile, members, classes, "This row's decision profile")]
+    figures = [profile_figure(decision.profile, members, classes, ("This row's", "decision profile"))]
     for k in nearest:
-        title = f'Template of "{classes[k]}": {number(decision.supports[k])}' + " (nearest)" * (k == decision.winner)
+        likeness = f"similarity {number(decision.supports[k])}" + ", the highest" * (k == decision.winner)
+        title = f'Template of "{classes[k]}"', likeness
         figures.append(profile_figure(templates[k], members, classes, title))
     charts(figures, "profile_and_templates", matrices_across(len(classes)))
-    say(f"The number after each template is its similarity to the profile, by {decision.model.label}.", "caption")
+    say(f"Each similarity is that of the profile to the template, by {decision.model.label}.", "caption")
 
 
 def arithmetic(decision: Decision, classes: Sequence[str]) -> None:

@@ -72,6 +72,9 @@ def table(
     frame = headed_apart(frame)
     hints = hints or {}
     config: dict[str, Any] = {column: st.column_config.Column(help=hint) for column, hint in hints.items()}
+    for column, cells in frame.head(MOST_ROWS_SHOWN).select_dtypes("str").items():
+        if (longest := cells.str.len().max()) > 20:  # left to itself, the grid clips an unusually long cell
+            config[column] = st.column_config.Column(help=hints.get(column), width=int(min(480, 20 + 6.2 * longest)))
     for column in frame.select_dtypes("float").columns:
         width = 85 if frame[column].isna().any() and len(column) < 10 else None  # room for "undefined"
         config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hints.get(column), width=width)

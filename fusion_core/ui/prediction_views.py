@@ -98,8 +98,8 @@ def external_validation(prediction: Prediction) -> None:
     study, key = prediction.predictor.study, prediction.decider.model.key
     st.subheader("External validation", anchor=False)
     say(
-        f"{len(prediction.external.evaluation.truth):,} of the new rows have an outcome. The model learned nothing "
-        f"from them, so their intervals are ordinary ones. {study.results.positive_note}"
+        f"{len(prediction.external.evaluation.truth):,} of the new rows have an outcome. One fixed model scores "
+        f"them all, so their intervals are ordinary ones. {study.results.positive_note}"
     )
     measures: pd.DataFrame = prediction.validation_table()
     table(measures, "external_validation", context=in_context(study.results))

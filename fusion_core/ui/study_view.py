@@ -9,6 +9,7 @@ from fusion_core.analysis.models import THRESHOLD_MODES, Threshold
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.figures.styles import Styles, model_styles
+from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_core.ui.controls import bound, one_of, some_of
 from fusion_core.ui.pages import link
@@ -55,6 +56,12 @@ def show_verdict(study: Study) -> None:
     say(first, "verdict")
     if others:
         say(" ".join(others))
+
+
+def about_headline(study: Study) -> str:
+    """What the fusion that the verdict names is."""
+    rule = RULES[study.recipe.headline_rule]
+    return f"{rule.label}: {rule.explanation[0].lower()}{rule.explanation[1:]}"
 
 
 def show_setting(study: Study) -> None:

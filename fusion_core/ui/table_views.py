@@ -3,7 +3,6 @@
 import csv
 import io
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,21 +11,11 @@ from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, Dataset, column_overview, outcome_candidates, outcome_classes
 from fusion_core.ui.controls import attempt, bound, button, row, show_refusal
 from fusion_core.ui.display import csv_download
+from fusion_core.ui.reading_views import ANOTHER_WAY, reading_overrides
 from fusion_core.ui.source import Source
 from fusion_core.ui.text import note, say
 from fusion_core.ui.visitors import workspace
 
-_AUTOMATIC = "Work it out"
-_OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
-    "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"}),
-    "decimal": ("Decimal mark", {".": "point, as in 28.7", ",": "comma, as in 28,7"}),
-    "header_row": ("Column names in", {0: "no row", **{number: f"row {number}" for number in range(1, 51)}}),
-    "encoding": (
-        "Encoding",
-        {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western", "cp1250": "Central European"}
-        | {"cp1251": "Cyrillic", "cp1253": "Greek"},
-    ),
-}
 _ROLES = (
     "feature: learned from. target: the outcome. id: names the row. group: names the patient, whose rows stay "
     "together. ignored: left out."
@@ -45,32 +34,19 @@ def _choose_outcome(target: str) -> None:
     _choose(target=target, positive=None, roles=roles, merge={}, leave_out=())
 
 
-def reading_overrides(source: Source, key: str) -> None:
+def read_again(source: Source, key: str) -> None:
     """Menus that read an upload again."""
-    data, menus = source.data, dict(_OVERRIDES)
-    if data is None:
-        return
-    if source.table and source.table.sheets:
-        sheets = {name: name for name in source.table.sheets}
-        menus = {"sheet": ("Sheet", sheets), "decimal": menus["decimal"], "header_row": menus["header_row"]}
-
-    def read(name: str, value: object) -> None:
-        changed: dict[str, Any] = {name: None if value == _AUTOMATIC else value}
-        workspace().open_source(Source.read(source.name, data, replace(source.options, **changed)))
-
-    with row():
-        for name, (label, options) in menus.items():
-            given, labels = getattr(source.options, name), {_AUTOMATIC: _AUTOMATIC, **options}
-            shown = {"options": list(labels), "format_func": labels.get}
-            value = _AUTOMATIC if given is None else given
-            bound(st.selectbox, label, f"{key}_{name}", value, partial(read, name), **shown)
+    if (data := source.data) is not None:
+        reading_overrides(
+            data, source.options, key, lambda options: workspace().open_source(Source.read(source.name, data, options))
+        )
 
 
 def refused_upload(source: Source) -> None:
     """Why an upload is not in use, and what might mend that."""
     note(f"{source.name} was not opened. {source.error}", "serious")
-    with st.expander("Try reading it another way"):
-        reading_overrides(source, "retry")
+    with st.expander(ANOTHER_WAY):
+        read_again(source, "retry")
         if (table := source.table) is not None:
             st.dataframe(table.frame.iloc[:5, :50], placeholder="missing")
             options = {"options": list(table.frame.columns), "placeholder": "Choose a column"}

@@ -10,7 +10,7 @@ from html import escape
 
 import streamlit as st
 
-from fusion_core.findings import Finding, Severity, by_severity
+from fusion_core.findings import Finding, Severity, by_severity, without_flags
 
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
@@ -42,9 +42,9 @@ def say(text: str, style: str = "plain") -> None:
 
 
 def note(text: str, severity: Severity = "info") -> None:
-    """A coloured box shown exactly as typed."""
+    """A finding or an error in a coloured box, with any markup shown as typed."""
     role = "alert" if severity == "serious" else "status"
-    st.html(f'<p class="fl fl-{severity}" role="{role}">{escape(text)}</p>')
+    st.html(f'<p class="fl fl-{severity}" role="{role}">{escape(without_flags(text))}</p>')
 
 
 def as_label(text: str) -> str:

@@ -175,4 +175,5 @@ class Workspace:
     def nbytes(self) -> int:
         """Roughly what this visitor alone holds. A study's profiles take about as much again as its fits."""
         uploads = sum(source.nbytes for source in (self.source, self.refused) if source and not source.sample)
-        return uploads + 3 * self._fits.nbytes
+        new_patients = self.entries.get("new_file", ("", b""))[1]
+        return uploads + 4 * len(new_patients) + 3 * self._fits.nbytes

@@ -1,6 +1,66 @@
+from urllib.parse import urlsplit
+
 import pytest
 
-from benchmarks.server import chromium, dashboard
+from benchmarks.server import chromium, dashboard, settle
+
+
+class Tab:
+    """One visitor's browser tab, at a projector's resolution. It may contact nothing but loopback."""
+
+    def __init__(self, browser, **options):
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}, **options})
+        self.context.set_default_timeout(60_000)
+        self.page, self.requests = self.context.new_page(), []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+
+    def ready(self):
+        settle(self.page)
+        self.page.get_by_test_id("stProgress").first.wait_for(state="detached")
+        settle(self.page)
+        return self
+
+    def visit(self, url):
+        self.page.goto(url)
+        return self.ready()
+
+    def menu(self, name):
+        self.page.get_by_test_id("stSidebarNav").get_by_text(name, exact=True).click()
+        return self.ready()
+
+    def button(self, name):
+        return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True)).first
+
+    def press(self, name):
+        self.button(name).click()
+        return self.ready()
+
+    def upload(self, path, until):
+        self.page.locator("input[type=file]").set_input_files(path)
+        return self.sees(until).ready()
+
+    def sees(self, words):
+        self.page.get_by_text(words).first.wait_for()
+        return self
+
+    def download(self, name, folder):
+        with self.page.expect_download() as started:
+            self.button(name).click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
+
+    def chart(self, name):
+        """The traces of a chart, once it is drawn."""
+        drawn = self.page.locator(f".st-key-{name} .js-plotly-plot:has(.main-svg)")
+        return drawn.evaluate("chart => chart._fullData.map(({type, name, text}) => ({type, name, text}))")
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text()
+
+    @property
+    def verdict(self):
+        return self.page.locator(".fl-verdict").first.inner_text()
 
 
 @pytest.fixture(scope="session")
@@ -18,9 +78,14 @@ def server():
 
 
 @pytest.fixture
-def page(browser):
-    """A new visitor at a projector's resolution."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(60_000)
-    yield context.new_page()
-    context.close()
+def new_tab(browser):
+    opened = []
+    yield lambda **options: opened.append(Tab(browser, **options)) or opened[-1]
+    for tab in opened:
+        tab.context.close()
+        assert {urlsplit(url).hostname for url in tab.requests} <= {"127.0.0.1", None}
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

@@ -18,7 +18,7 @@ def test_the_report_has_every_part_and_the_figures_of_the_study(hostile_study):
     assert hostile_study.verdict.text in text
     assert hostile_study.results.estimate("blend", "auc").text() in text
     for finding in hostile_study.findings:
-        assert finding.message in text
+        assert finding.message.partition(" or with --")[0] in text
     for part in ("roc_1", "confusion_1", "diversity_q", "template_1", "calibration_1", "decision_curve_1"):
         assert f'id="{part}"' in text
     for words in ("TRIPOD+AI", "not a validated medical device", "not a published method", "random seed 0", "Missing"):

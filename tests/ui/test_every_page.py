@@ -38,7 +38,7 @@ def pages_with_charts(visitor):
     for key in tour(visitor):
         main = visitor.app.main
         assert visitor.text
-        assert not re.search(r"\b(nan|inf)\b", visitor.text), key
+        assert not re.search(r"\b(nan|inf)\b| --[a-z]", visitor.text), key
         assert all(chart["data"] for chart in visitor.charts), key
         ways_on = (*main.button, *main.get("page_link"), *main.get("download_button"), *main.get("file_uploader"))
         assert ways_on or main.selectbox, key

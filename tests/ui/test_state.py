@@ -1,5 +1,6 @@
 """What is kept, what is marked out of date, and what is fitted again."""
 
+import io
 import time
 from dataclasses import replace
 
@@ -86,6 +87,15 @@ def test_the_form_predicts_as_a_file_does(visitor):
     verdict = visitor.press("predict").finish().text.partition("Blend predicts")[2][:40]
     assert "P(a) = 0." in verdict
     assert verdict in from_file
+
+
+def test_new_patients_can_be_read_from_another_sheet(visitor):
+    with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
+        frame().iloc[:, 1:].to_excel(writer, sheet_name="Old", index=False)
+        frame(seed=1).head(7).to_excel(writer, sheet_name="New", index=False)
+    assert "was not scored" in visitor.upload(frame()).run().upload(book.getvalue(), "both.xlsx", "predict").text
+    visitor.tab("new_overrides", True).app.selectbox("read_new_sheet").select("New")
+    assert "both.xlsx: 7 rows scored" in visitor.redraw().finish().text
 
 
 def test_classes_can_be_merged(visitor):
