@@ -1,9 +1,10 @@
 """Measuring a command as a whole process, and printing a figure beside its target."""
 
+import argparse
 import os
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
@@ -21,12 +22,21 @@ class Usage:
     output: str
 
 
+def megabytes_of(process: psutil.Process) -> float:
+    """The resident memory of a process and its children. Libraries that they share are counted in each."""
+    total = 0
+    for member in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            total += member.memory_info().rss
+    return total / 1e6
+
+
 def usage_of(command: Sequence[str], cores: int) -> Usage:
     """Run a command on so many cores, where the system lets a process be held to some. It must succeed."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(cores))
     environment = os.environ | threads | {"LOKY_MAX_CPU_COUNT": str(cores)}
     cpu: dict[int, float] = {}
-    peak, start = 0, time.perf_counter()
+    peak, start = 0.0, time.perf_counter()
     with TemporaryFile("w+") as output:
         process = psutil.Popen(command, stdout=output, env=environment)
         if hasattr(process, "cpu_affinity"):
@@ -34,14 +44,25 @@ def usage_of(command: Sequence[str], cores: int) -> Usage:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 family = (process, *process.children(recursive=True))
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                peak = max(peak, megabytes_of(process))
                 cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             time.sleep(0.05)
         seconds = time.perf_counter() - start
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, list(command))
         output.seek(0)
-        return Usage(seconds, sum(cpu.values()), peak / 1e6, output.read())
+        return Usage(seconds, sum(cpu.values()), peak, output.read())
+
+
+def run_parts(parts: Mapping[str, Callable[[], None]], description: str | None) -> None:
+    """Run the parts that the command line names, or all."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; all by default")
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"there is no part called {unknown.pop()}")
+    for name in chosen:
+        parts[name]()
 
 
 def report(

@@ -18,6 +18,7 @@ import pandas as pd
 import psutil
 import xlsxwriter
 
+from benchmarks.measuring import megabytes_of
 from fusion_core.findings import FusionError
 from fusion_core.tables import (
     MAX_BYTES,
@@ -96,15 +97,15 @@ def measure(task: str, path: Path, refusal: bool = False) -> str:
     process = context.Process(target=_run, args=(task, path, sender))
     process.start()
     sender.close()
-    watched, peak = psutil.Process(process.pid), 0
+    watched, peak = psutil.Process(process.pid), 0.0
     while not receiver.poll(0.01):
         with contextlib.suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(p.memory_info().rss for p in (watched, *watched.children())))
+            peak = max(peak, megabytes_of(watched))
     seconds, refused = receiver.recv()
     process.join()
     if refused != refusal:
         raise RuntimeError(f"{task}: the file was {'refused' if refused else 'accepted'}, which it should not be")
-    return f"{seconds:.2f} s, {peak / 2**20:.0f} MB"
+    return f"{seconds:.2f} s, {peak:.0f} MB"
 
 
 def main() -> None:

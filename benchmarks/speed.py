@@ -1,10 +1,9 @@
-"""The speed of a study, of its workers, of the template rules, of the search and of viewing results.
+"""The speed of a study, of its workers, of the template rules and of the search.
 
 Run as ``python -m benchmarks.speed``, or name some parts: ``python -m benchmarks.speed rules search``. Figures are
 wall-clock time, so the machine should be otherwise idle. Each peer is measured in the same run.
 """
 
-import argparse
 import json
 import sys
 import time
@@ -16,8 +15,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks import peer, row_by_row
-from benchmarks.measuring import report, usage_of
-from fusion_core import Recipe, Study, Threshold, Validation, fuse, load_dataset
+from benchmarks.measuring import report, run_parts, usage_of
+from fusion_core import Recipe, Study, Validation, fuse, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.resources import APP_FOLDER
@@ -87,45 +86,6 @@ def twelve_members() -> None:
             report(work, time.perf_counter() - start, " s", under=limit)
 
 
-def viewing() -> None:
-    with closing(process_pool(2)) as workers:
-        study = Study.run(load_dataset(WDBC), None, workers)
-    recipe = study.recipe
-    changes = {
-        "first view": recipe,
-        "one more rule": replace(recipe, rules=(*recipe.rules, "dempster_shafer")),
-        "one member fewer": replace(recipe, members=recipe.members[:-1]),
-        "a threshold by hand": replace(recipe, threshold=Threshold("fixed", 0.2)),
-        "Youden's threshold": replace(recipe, threshold=Threshold("youden")),
-    }
-    for change, changed in changes.items():
-        work = f"table, verdict, findings and ROC curves of wdbc, {change}"
-        report(work, seconds(partial(view, study, changed)), " s", under=0.5, digits=2)
-
-
-def view(study: Study, recipe: Recipe) -> tuple[object, ...]:
-    study = study.with_recipe(recipe)
-    return study.results.table, study.verdict, study.findings, study.results.roc(study.results.highlights)
-
-
-PARTS = {
-    "peer": against_scikit_learn,
-    "workers": two_workers,
-    "rules": template_rules,
-    "search": twelve_members,
-    "viewing": viewing,
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
-    parts = parser.parse_args().parts or list(PARTS)
-    if unknown := set(parts) - set(PARTS):
-        parser.error(f"there is no part called {unknown.pop()}")
-    for part in parts:
-        PARTS[part]()
-
-
 if __name__ == "__main__":
-    main()
+    parts = {"peer": against_scikit_learn, "workers": two_workers, "rules": template_rules, "search": twelve_members}
+    run_parts(parts, __doc__)

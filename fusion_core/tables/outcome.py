@@ -57,8 +57,8 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[str, Findin
     if not ranked:
         if len(table.frame.columns) == 1:
             raise FusionError(
-                "The table has one column only. If the file has more, set the separator on the Data page or with "
-                "--separator."
+                'The table has one column only. If the file has more, set the separator under "Read it another way" or '
+                "with --separator."
             )
         raise FusionError(
             f"No column can be the outcome: that needs 2 to {MAX_CLASSES} classes, each with several rows. "

@@ -42,7 +42,7 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     names = ("Download the report", "Download the workbook", "Save the study")
     report, workbook, saved = (tab.download(name, tmp_path) for name in names)
 
-    rows = pd.read_excel(workbook, "Predictions").query("model == 'blend'")
+    rows = pd.read_excel(workbook, "Predictions", engine="openpyxl").query("model == 'blend'")
     folds = rows.groupby(["repeat", "fold"])
     auc = np.mean([roc_auc_score(fold["true"] == "ναι", fold["score(ναι)"]) for _, fold in folds])
     assert set(rows.groupby(["repeat", "Αρ. ασθενούς"])["fold"].nunique()) == {1}

@@ -27,7 +27,8 @@ def test_two_visitors_with_files_of_the_same_name_never_meet(new_tab, tmp_path):
 
         for who, tab in tabs.items():
             tab.sees("Combining").menu("Export")
-            rows = pd.read_excel(tab.download("Download the workbook", tmp_path / who), "Predictions")
+            workbook = tab.download("Download the workbook", tmp_path / who)
+            rows = pd.read_excel(workbook, "Predictions", engine="openpyxl")
             assert rows["patient_id"].str.startswith(who).all()
             assert tab.page.url == server.url + "/export"
             assert not [url for url in tab.requests if "/media/" in url.removeprefix(server.url + "/static/media")]

@@ -79,7 +79,7 @@ def test_a_strange_value_is_scored_with_a_warning(score, column, value, words):
 
 
 def test_an_absent_column_is_refused_with_the_nearest(score):
-    with pytest.raises(FusionError, match='"creatinine" .the nearest is "creat"'):
+    with pytest.raises(FusionError, match=r'"creatinine" \(the nearest is "creat"'):
         score(patients(1).rename(columns={"creatinine": "creat"}))
 
 
