@@ -4,6 +4,9 @@ Run as ``python -m benchmarks.dashboard``. The browser shares the machine's core
 """
 
 import time
+from statistics import median
+
+from playwright.sync_api import Page
 
 from benchmarks.measuring import report
 from benchmarks.server import chromium, dashboard, settle
@@ -11,30 +14,40 @@ from benchmarks.visitor import Visitor, visiting
 from fusion_core.study.samples import SAMPLES
 from fusion_core.ui.pages import PAGES
 
-WDBC = SAMPLES["wdbc"].path
+_HEADER, *_ROWS = SAMPLES["wdbc"].path.read_bytes().splitlines()
+WDBC = b"\n".join([_HEADER, *reversed(_ROWS)])  # in another order, so that no result of the sample can be reused
 RESULTS = [key for key, page in PAGES.items() if page.shows_results]
-CHART = ".js-plotly-plot .main-svg"
+TRIES = 5
+WAITS = {"cold start to something to read": 3, "cold start to Home with results": 15, "wdbc, Run to results": 8}
+
+
+def waits(page: Page) -> list[float]:
+    """The seconds of each of ``WAITS``. Results count as shown once the ROC curves are drawn."""
+    times, curves = [], page.locator(".st-key-roc_curves .main-svg").first
+    start = time.perf_counter()
+    with dashboard() as server:
+        page.goto(server.url, wait_until="commit")
+        for shown in (page.get_by_text(PAGES["home"].lead), curves):
+            shown.wait_for(timeout=120_000)
+            times.append(time.perf_counter() - start)
+        page.get_by_role("button", name="Use my data").click()
+        page.locator("input[type=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": WDBC})
+        page.get_by_text("Estimated time").wait_for()
+        settle(page)
+        start = time.perf_counter()
+        page.locator(".st-key-run button").click()
+        curves.wait_for(timeout=120_000)
+        return [*times, time.perf_counter() - start]
 
 
 def in_the_browser() -> None:
+    tries = []
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
-        start = time.perf_counter()
-        with dashboard() as server:
-            page.goto(server.url, wait_until="commit")
-            page.get_by_text(PAGES["home"].lead).wait_for()
-            report("cold start to something to read", time.perf_counter() - start, " s", under=3)
-            page.locator(CHART).first.wait_for(timeout=120_000)
-            report("cold start to Home with results", time.perf_counter() - start, " s", under=15)
-
-            page.get_by_role("button", name="Use my data").click()
-            page.locator("input[type=file]").set_input_files(WDBC)  # an upload shares no fit with the sample
-            page.get_by_text("Estimated time").wait_for()
-            settle(page)
-            start = time.perf_counter()
-            page.locator(".st-key-run button").click()
-            page.locator(f".st-key-roc_curves {CHART}").first.wait_for(timeout=120_000)
-            report("default study of wdbc, Run to results", time.perf_counter() - start, " s", under=8)
+        for _ in range(TRIES):
+            with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+                tries.append(waits(page))
+    for (work, limit), times in zip(WAITS.items(), zip(*tries, strict=True), strict=True):
+        report(f"{work}, median of {min(times):.1f} to {max(times):.1f}", median(times), " s", under=limit)
 
 
 def page_times(visitor: Visitor) -> dict[str, float]:
@@ -42,11 +55,12 @@ def page_times(visitor: Visitor) -> dict[str, float]:
     times = {f"opening {key}": visitor.open(key) for key in RESULTS}
     for change, key in {
         "one more rule": "rule_dempster_shafer",
-        "stacking too": "rule_stacking",
+        "stacking": "rule_stacking",
         "one member fewer": "member_tree",
     }.items():
         visitor.open("setup")
-        times[f"{change}, then Compare"] = visitor.change(key, key.startswith("rule")) + visitor.open("compare")
+        visitor.change(key, key.startswith("rule"))
+        times[f"Compare with {change}"] = visitor.open("compare")
     visitor.open("mistakes")
     times["a threshold by hand"] = visitor.change("threshold_value", 0.2)
     times["Youden's threshold"] = visitor.change("threshold_mode", "Youden's index")
@@ -55,7 +69,7 @@ def page_times(visitor: Visitor) -> dict[str, float]:
 
 def on_the_server() -> None:
     with dashboard() as server, visiting(server, "data") as visitor:
-        visitor.upload(WDBC.name, WDBC.read_bytes())
+        visitor.upload("a.csv", WDBC)
         visitor.change("run")
         visitor.await_results()
         for work, seconds in page_times(visitor).items():

@@ -7,6 +7,8 @@ from typing import Any
 
 import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ClientState_pb2 import ClientState
+from streamlit.proto.Common_pb2 import FileURLsRequest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import ClientConnection, connect
 
@@ -47,13 +49,15 @@ class Visitor:
     def upload(self, name: str, data: bytes) -> float:
         """Give a file to the page's uploader."""
         start = time.perf_counter()
-        asking = BackMsg(file_urls_request={"request_id": name, "file_names": [name], "session_id": self._session})
+        asking = BackMsg(
+            file_urls_request=FileURLsRequest(request_id=name, file_names=[name], session_id=self._session)
+        )
         self._socket.send(asking.SerializeToString())
         while not (offered := self._receive().file_urls_response.file_urls):
             pass
         with requests.Session() as http:
             http.trust_env = False
-            token = http.get(f"{self._url}/_stcore/health").cookies["_streamlit_xsrf"]
+            token = str(http.get(f"{self._url}/_stcore/health").cookies["_streamlit_xsrf"])
             sent = http.put(self._url + offered[0].upload_url, files={"": (name, data)}, headers={"X-Xsrftoken": token})
             sent.raise_for_status()
         key = [key for key, (kind, _) in self._controls.items() if kind == "file_uploader"][-1]
@@ -65,7 +69,7 @@ class Visitor:
         start = time.perf_counter()
         while (polling := self._polling) is not None:
             time.sleep(polling.interval)
-            self._redraw(BackMsg(rerun_script={"fragment_id": polling.fragment_id, "is_auto_rerun": True}))
+            self._redraw(BackMsg(rerun_script=ClientState(fragment_id=polling.fragment_id, is_auto_rerun=True)))
         if "had an AUC of" not in self.text:
             raise RuntimeError(f"The run gave no verdict: {self.text}")
         return time.perf_counter() - start
@@ -84,11 +88,12 @@ class Visitor:
             about = reply.WhichOneof("type")
             if about == "script_finished" and reply.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 return time.perf_counter() - start
-            if about == "new_session" and not reply.new_session.fragment_ids_this_run:
-                self._session, self._polling = reply.new_session.initialize.session_id, None
+            if about == "new_session":
+                self._session = reply.new_session.initialize.session_id
             elif about == "auto_rerun":
                 self._polling = reply.auto_rerun
             elif about == "navigation":
+                self._polling = None
                 pages, current = reply.navigation.app_pages, reply.navigation.page_script_hash
                 self._page = next(page.url_pathname for page in pages if page.page_script_hash == current)
             elif kind := reply.delta.new_element.WhichOneof("type"):

@@ -1,10 +1,13 @@
 """Where tasks run: in this process, in a bounded pool of processes, or on a Dask cluster."""
 
+import gc
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from importlib import import_module
+from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -128,7 +131,16 @@ class SharedWorkers(Workers):
 
 
 def _warm_up() -> None:
+    """Give way to the pages that visitors wait for, and load the libraries, which the collector need never walk."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    gc.disable()
     import_module("fusion_core.training.fitting")
+    # scikit-learn inspects this five times for every tree of a forest, which is a fifth of a small forest's time.
+    constructor = import_module("sklearn.tree").DecisionTreeClassifier.__init__
+    constructor.__signature__ = signature(constructor)
+    gc.freeze()
+    gc.enable()
 
 
 def process_pool(size: int) -> SharedWorkers:
@@ -136,7 +148,7 @@ def process_pool(size: int) -> SharedWorkers:
 
     def start() -> Executor:
         executor = ProcessPoolExecutor(size, env=_ONE_THREAD, initializer=_warm_up)
-        executor.submit(_warm_up)
+        executor.submit(int)  # the processes start with the first task
         return executor
 
     return SharedWorkers(start, size)

@@ -10,7 +10,6 @@ from fusion_core.training.loop import about
 from fusion_core.ui.controls import button, row
 from fusion_core.ui.jobs import Job, Work, workers
 from fusion_core.ui.pages import PAGES
-from fusion_core.ui.serving import is_shared
 from fusion_core.ui.text import note, say, show_findings
 from fusion_core.ui.visitors import workspace
 from fusion_core.ui.workspace import TRAINING
@@ -19,9 +18,10 @@ from fusion_core.ui.workspace import TRAINING
 def watch(name: str, job: Job) -> None:
     """A running job's progress, which redraws the page when it ends; or why it gave no result."""
 
-    @st.fragment(run_every=1.0 if is_shared() else 0.4)
+    @st.fragment(run_every=1.0)
     def bar() -> None:
-        if not (current := workspace().jobs.get(name)) or not current.running:
+        current = workspace().jobs.get(name)
+        if not current or current.wait(0.8 if current.share > 0.8 else 0):  # near the end, catch the very moment
             st.rerun()
         with row():
             st.progress(current.share, f"{current.label}… {current.share:.0%}. You may look at other pages meanwhile.")

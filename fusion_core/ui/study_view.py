@@ -8,10 +8,12 @@ import streamlit as st
 from fusion_core.analysis.models import THRESHOLD_MODES, Threshold
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import verdict_lines
+from fusion_core.figures.data import balance_figure
 from fusion_core.figures.styles import Styles, model_styles
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_core.ui.controls import bound, one_of, some_of
+from fusion_core.ui.display import chart
 from fusion_core.ui.pages import link
 from fusion_core.ui.progress import is_training, run_button, watch
 from fusion_core.ui.text import note, say
@@ -32,6 +34,8 @@ def shown_study() -> Study:
             watch(TRAINING, job)
         if is_training():
             say("Each base classifier is trained once in every split. After that, every rule answers at once.")
+            # Drawing now also has the browser load its charting library before the results need it.
+            chart(balance_figure(space.dataset.counts), "class_balance", width=480)
             link("learn_fusion", "While you wait: why fusion works")
             st.stop()
         if space.study is None:

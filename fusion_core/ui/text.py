@@ -17,6 +17,7 @@ STYLE = """<style>
 @media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
 [data-testid="stSidebar"][aria-expanded="true"] { width: 14rem !important; min-width: 14rem; }
 [data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
+[data-testid="stProgress"] * { transition: none !important; }
 .fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
 .fl-caption { font-size: .9rem; opacity: .8; }
 .fl-strong { font-weight: 600; }
