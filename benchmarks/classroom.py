@@ -1,4 +1,4 @@
-"""Thirty students on one cold, shared server. Each opens a lesson, moves its controls, runs a sample and reads results.
+"""Thirty students on a shared server that has just started. Each tries a lesson, runs a sample and reads results.
 
 Run as ``python -m benchmarks.classroom``. All arrive within ten seconds, and each acts about every ten seconds. In the
 first class all run the same sample; in the second each has a seed of their own, so that no fit can be shared.
@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.lessons import CASES
-from benchmarks.measuring import megabytes_of, report
+from benchmarks.measuring import megabytes_of, report, run_parts
 from benchmarks.server import Server, dashboard
 from benchmarks.visitor import visiting
 from fusion_core.study.samples import SAMPLES
@@ -67,5 +67,4 @@ def one_class(own_seed: bool) -> None:
 
 
 if __name__ == "__main__":
-    one_class(own_seed=False)
-    one_class(own_seed=True)
+    run_parts({"sample": partial(one_class, False), "seeds": partial(one_class, True)}, __doc__)

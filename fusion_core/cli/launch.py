@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from fusion_core.findings import FusionError
 from fusion_core.resources import APP_FOLDER
-from fusion_core.ui import serving
+from fusion_core.ui import serving, shell
 
 
 def run(arguments: Namespace) -> None:
@@ -28,6 +28,8 @@ def run(arguments: Namespace) -> None:
         os.environ[serving.SCHEDULER] = arguments.scheduler
     if arguments.jobs:
         os.environ[serving.JOBS] = str(arguments.jobs)
+    if serving.SHARED in os.environ:
+        shell.warm_up()  # a class arrives all at once, and should not queue behind this
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags])
 
 

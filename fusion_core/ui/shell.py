@@ -1,6 +1,7 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
 import threading
+from importlib import import_module
 
 import streamlit as st
 
@@ -35,14 +36,18 @@ def main() -> None:
                 link(key, f"Go to {PAGES[key].name}")
 
 
+def warm_up() -> None:
+    """Start the workers and load the libraries, which takes a few seconds the first time."""
+    with _loading:  # threads that import the same libraries at once can find them half loaded
+        import_module("fusion_core.ui.jobs").workers()
+        import_module("fusion_core.ui.study_view")
+
+
 def _surround(page: Page) -> None:
     """The libraries load only now, so that a cold server has already given the visitor something to read."""
-    with _loading:  # threads that import the same libraries at once can find them half loaded
-        from fusion_core.ui.jobs import workers
-
-        workers()
-        from fusion_core.ui import display, progress, visitors
-        from fusion_core.ui.workspace import TRAINING
+    warm_up()
+    from fusion_core.ui import display, progress, visitors
+    from fusion_core.ui.workspace import TRAINING
 
     with st.container():
         space = visitors.welcome()
