@@ -37,7 +37,8 @@ with right:
     of_class = class_menu(results)
     curves = results.roc(keys, of_class)
     corner = toggle("Zoom on the corner", "corner", crowd_the_corner(curves))
-    say(f"{captions.ROC} {about_headline(study)}", "caption")
+    say(captions.ROC, "caption")
+    say(about_headline(study), "caption")
     link("learn_roc")
     csv_download(lambda: curve_table(curves, "False positive rate", "Sensitivity"), "roc_curves")
 with left:

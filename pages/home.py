@@ -31,7 +31,8 @@ with left:
     curves = results.roc(results.highlights)
     chart(roc_figure(curves, styles_of(results), results.classes[0], crowd_the_corner(curves)), "roc_curves")
 with right:
-    say(f"{about_headline(study)} {captions.ROC}", "caption")
+    say(about_headline(study), "caption")
+    say(captions.ROC, "caption")
     for page in ("compare", "mistakes", "diversity", "templates"):
         link(page)
 show_setting(study)

@@ -7,8 +7,9 @@ from fusion_core.fusion.rule import joined, number
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.lessons.by_hand import CLASSES, MEMBERS, PRESETS, ROWS_PER_CLASS, Worksheet, outcome
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, table
-from fusion_core.ui.lessons.controls import IN_ADDRESS, assign, control_row, menu, more_settings, rule_menu, switch
+from fusion_core.ui.lessons.controls import IN_ADDRESS, assign, menu, more_settings, rule_menu, switch
 from fusion_core.ui.lessons.teaching import ending, worked
 from fusion_core.ui.lessons.worksheet import SupportEditor
 from fusion_core.ui.shell import ensure
@@ -21,7 +22,7 @@ def start_afresh() -> None:
     assign(profile="", templates="", rule=PRESETS[st.session_state["preset"]].rule)
 
 
-with control_row():
+with row("top"):
     hint = "A case worth studying. You can change every number."
     preset = PRESETS[menu("Preset", "preset", list(PRESETS), next(iter(PRESETS)), hint, on_change=start_afresh)]
     key = rule_menu(preset.rule)

@@ -8,8 +8,9 @@ from fusion_core.figures.lessons.curves import error_against_k
 from fusion_core.figures.lessons.playground import ball, regions
 from fusion_core.lessons.neighbours import MOST_K, Neighbours
 from fusion_core.lessons.notation import decimals, short
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.lessons.controls import control_row, slider, steps, switch, views
+from fusion_core.ui.lessons.controls import slider, steps, switch, views
 from fusion_core.ui.lessons.playground import Playground, data_menu, playground
 from fusion_core.ui.lessons.teaching import ending, scores, worked
 from fusion_core.ui.shell import ensure
@@ -23,7 +24,7 @@ def choose_k() -> int:
 
 
 def set_up() -> tuple[Playground, Neighbours]:
-    with control_row():
+    with row("top"):
         source, k = data_menu("Moons"), choose_k()
         vote = switch("Vote", "vote", ("Plain", "Weighted"), "Weighted: each vote counts 1 / distance.")
         units = switch("Units", "units", ("Raw", "Standardised"), "Standardised: in standard deviations.")
@@ -92,7 +93,7 @@ def choosing_k() -> None:
 
 
 def scaling() -> None:
-    with control_row():
+    with row("top"):
         source, k = data_menu("Moons"), choose_k()
         hint = "The same feature in a smaller unit, as when metres become centimetres."
         factor = steps("Multiply the upright feature by", "stretch", (1, 2, 5, 10, 100, 1000), 10, hint)

@@ -6,8 +6,9 @@ from fusion_core.figures.lessons.curves import four_counts
 from fusion_core.figures.lessons.thresholds import distributions, predictive_curves, roc
 from fusion_core.lessons.screening import CLASSES, PEOPLE, Screening
 from fusion_core.metrics.measures import MEASURES
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, csv_download
-from fusion_core.ui.lessons.controls import control_row, percent, slider, spaced, steps, views
+from fusion_core.ui.lessons.controls import percent, slider, spaced, steps, views
 from fusion_core.ui.lessons.teaching import ending, share, worked
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.text import say
@@ -16,13 +17,13 @@ ensure()
 
 
 def set_up() -> Screening:
-    with control_row():
+    with row("top"):
         return Screening(
             slider("Threshold", "threshold", 0, 100, 55, "A score at or above this is called positive."),
             steps(
                 "Separation", "separation", spaced(4, 0.25), 2.0, "The gap between the peaks, in standard deviations."
             ),
-            percent("Prevalence", "prevalence", 1, 99, 30, f"The share of the {PEOPLE:,} people who are ill."),
+            percent("Prevalence", "prevalence", 1, 99, 30, f"The share of the {PEOPLE:,} people who are sick."),
         )
 
 
@@ -52,8 +53,8 @@ def threshold() -> None:
         f"Each of {PEOPLE:,} people gets a score, and those from the threshold up test positive. That gives true and "
         "false positives (TP, FP) and true and false negatives (TN, FN). Moving the threshold trades one kind of "
         "mistake for the other, and the ROC curve is the dot's path over all thresholds. The area under it (AUC) is "
-        "the chance that an ill person scores higher than a healthy one.",
-        "Lower the threshold until 99% of the ill are found. What does it cost in false alarms? Then change the "
+        "the chance that a sick person scores higher than a healthy one.",
+        "Lower the threshold until 99% of the sick are found. What does it cost in false alarms? Then change the "
         "separation, and then the prevalence. Which of them moves the ROC curve?",
         f"This test is right on {right_calls / PEOPLE:.1%} of the people. How accurate is a test that calls everybody "
         "healthy?",
@@ -73,7 +74,7 @@ def prevalence() -> None:
         positive, negative = test.bayes_working()
         worked(
             [
-                ("Bayes' rule", "weighs the test's rates by the shares of the ill and of the healthy."),
+                ("Bayes' rule", "weighs the test's rates by the shares of the sick and of the healthy."),
                 ("PPV = found / (found + false alarms) =", positive),
                 ("NPV = cleared / (cleared + missed) =", negative),
             ]
@@ -83,11 +84,11 @@ def prevalence() -> None:
     (found, _), (alarms, _) = test.matrix
     ending(
         "Sensitivity and specificity belong to the test. What a result is worth also depends on who is tested: where "
-        "the illness is rare, the few false alarms among the many healthy can outnumber the ill who are found.",
+        "the illness is rare, the few false alarms among the many healthy can outnumber the sick who are found.",
         "Lower the prevalence to 1%, as in screening a whole town. Sensitivity and specificity stay. What is a "
         "positive result worth now?",
-        f"Of {PEOPLE:,} people, {found:,} ill and {alarms:,} healthy ones test positive. You test positive. How likely "
-        "is it that you are ill?",
+        f"Of {PEOPLE:,} people, {found:,} sick and {alarms:,} healthy ones test positive. You test positive. How "
+        "likely is it that you are sick?",
         f"{found:,} / ({found:,} + {alarms:,}) = {found / (found + alarms):.1%}: the positive predictive value."
         if found + alarms
         else "It is undefined: nobody tests positive at this threshold.",

@@ -6,8 +6,9 @@ from fusion_core.figures.lessons.playground import margin, regions
 from fusion_core.lessons.margins import MOST_STEPS, Machine
 from fusion_core.lessons.notation import decimals
 from fusion_core.training.members import KINDS, Member
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import folded, table
-from fusion_core.ui.lessons.controls import control_row, slider, steps, switch
+from fusion_core.ui.lessons.controls import slider, steps, switch
 from fusion_core.ui.lessons.playground import data_menu, playground
 from fusion_core.ui.lessons.teaching import ending, scores, worked
 from fusion_core.ui.shell import ensure
@@ -17,7 +18,7 @@ ensure()
 
 KERNELS = {"Linear": "svm_linear", "Polynomial": "svm_poly", "RBF": "svm_rbf"}
 
-with control_row():
+with row("top"):
     source = data_menu("Blobs")
     kind = KINDS[KERNELS[switch("Kernel", "kernel", list(KERNELS), "How the likeness of two rows is measured.")]]
     hints = {option.key: option.explanation for option in kind.options}

@@ -6,8 +6,9 @@ from fusion_core.figures.lessons.validation import contest_scores, estimates, wh
 from fusion_core.lessons.notation import raised
 from fusion_core.lessons.validation import STUDIES, TAUGHT, Contest, OneStudy, many_studies
 from fusion_core.training.splits import SCHEMES
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.lessons.controls import control_row, menu, slider, steps, views
+from fusion_core.ui.lessons.controls import menu, slider, steps, views
 from fusion_core.ui.lessons.teaching import ending, share, worked
 from fusion_core.ui.shell import ensure
 from fusion_core.ui.text import say
@@ -30,7 +31,7 @@ def choose_draw() -> int:
 
 
 def schemes() -> None:
-    with control_row():
+    with row("top"):
         hint = "How the rows are divided into those that train and those that test."
         scheme = SCHEMES[menu("Scheme", "scheme", TAUGHT, "stratified", hint, format_func=lambda k: SCHEMES[k].label)]
         folds, k, draw = choose_folds("folds" in scheme.options), choose_neighbours(), choose_draw()
@@ -47,19 +48,19 @@ def schemes() -> None:
         if scheme.tests_each_unit_alone:
             say("A gap is a row of the other class that sits out too, to keep the classes in balance.", "caption")
     worked([("Estimated error =", f"({' + '.join(map(str, splits['Mistakes']))}) / {tested} = {wrong / tested:.1%}")])
-    table(splits, "splits", {"Ill among them": "Stratifying keeps this as even as it can be."})
+    table(splits, "splits", {"Sick among them": "Stratifying keeps this as even as it can be."})
     ending(
         "A classifier must be judged on rows that it did not learn from, and a study has few to spare. Each line of "
         "the picture trains a classifier on some of 30 invented patients, and counts its mistakes on those it tests.",
         "Choose Resubstitution with 1 neighbour: every row is its own nearest. Then compare Plain with Stratified "
-        "k-fold over a few draws, counting the ill in each test fold.",
+        "k-fold over a few draws, counting the sick in each test fold.",
         "How many classifiers were trained for this picture, and by how much would one more mistake move the estimate?",
         f"{len(splits)}, one for each split. There are {tested} tests, so one mistake is worth {1 / tested:.1%}.",
     )
 
 
 def bias() -> None:
-    with control_row():
+    with row("top"):
         rows = steps("Patients in a study", "patients", (20, 30, 40, 60), 30, "How many rows each study has.")
         studies = many_studies(rows, choose_folds(), choose_neighbours())
     summary = studies.table()
@@ -85,7 +86,7 @@ def bias() -> None:
 
 
 def winner() -> None:
-    with control_row():
+    with row("top"):
         candidates = steps("Candidates", "candidates", (1, 3, 10, 30, 100, 300, 1000), 100, "How many are compared.")
         rows = steps("Test rows", "cases", (10, 20, 30, 50, 100, 300, 1000), 30, "All are scored on the same rows.")
         contest = Contest.run(candidates, rows, choose_draw())

@@ -8,7 +8,7 @@ from fusion_core.figures.theme import BLUE, GREY, ONE_HUE, ORANGE, axis, figure,
 from fusion_core.fusion.diversity import KAPPA_BANDS, PAIRWISE, Diversity
 
 # Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
-_SMALL_SHARES = [ONE_HUE[0], [0.1, "#C3DDF1"], [0.3, "#74B2DF"], ONE_HUE[1]]
+_SMALL_SHARES = [ONE_HUE[0], [0.05, "#CBE2F3"], [0.15, "#9AC7E8"], [0.3, "#6FAFDD"], ONE_HUE[1]]
 
 
 def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:

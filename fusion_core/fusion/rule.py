@@ -73,7 +73,7 @@ def number(value: float) -> str:
     """A number short enough to redo by hand, and never a false zero."""
     if value != 0 and abs(value) < 0.001:
         return f"{value:.1e}"
-    return f"{value:.3f}".rstrip("0").rstrip(".")
+    return f"{value:.{4 if abs(value) < 0.01 else 3}f}".rstrip("0").rstrip(".")
 
 
 def joined(values: Sequence[float] | np.ndarray, sign: str) -> str:

@@ -11,12 +11,12 @@ from fusion_core.metrics.measures import MEASURES, Counts, predictive_values
 PEOPLE = 10_000
 MIDDLE, SPREAD = 50, 10
 SCORES = np.linspace(0, 100, 201)
-CLASSES = ("Ill", "Healthy")
+CLASSES = ("Sick", "Healthy")
 
 
 @dataclass(frozen=True)
 class Screening:
-    """The ill score ``separation`` standard deviations above the healthy. A score at the threshold is positive."""
+    """The sick score ``separation`` standard deviations above the healthy. A score at the threshold is positive."""
 
     threshold: float
     separation: float
@@ -28,11 +28,11 @@ class Screening:
 
     @property
     def sizes(self) -> np.ndarray:
-        ill = round(PEOPLE * self.prevalence)
-        return np.array([ill, PEOPLE - ill])
+        sick = round(PEOPLE * self.prevalence)
+        return np.array([sick, PEOPLE - sick])
 
     def positive_rates(self, thresholds: float | np.ndarray) -> np.ndarray:
-        """The share of the ill and of the healthy who test positive: ``[..., class]``."""
+        """The share of the sick and of the healthy who test positive: ``[..., class]``."""
         return ndtr((self._means - np.asarray(thresholds)[..., None]) / SPREAD)
 
     def people_per_point(self) -> np.ndarray:
@@ -46,7 +46,7 @@ class Screening:
 
     @property
     def matrix(self) -> np.ndarray:
-        """Whole people ``[ill or healthy, positive or negative]``."""
+        """Whole people ``[sick or healthy, positive or negative]``."""
         positive = np.round(self.sizes * self.positive_rates(self.threshold)).astype(int)
         return np.column_stack([positive, self.sizes - positive])
 
@@ -67,10 +67,10 @@ class Screening:
     def bayes_working(self) -> tuple[str, str]:
         """Bayes' rule for the positive and for the negative predictive value."""
         found, alarmed = self.positive_rates(self.threshold)
-        ill, healthy = f"{self.prevalence:.2f}", f"{1 - self.prevalence:.2f}"
+        sick, healthy = f"{self.prevalence:.2f}", f"{1 - self.prevalence:.2f}"
         positive, negative = predictive_values(found, 1 - alarmed, self.prevalence)
-        hits, cleared = f"{found:.3g} × {ill}", f"{1 - alarmed:.3g} × {healthy}"
+        hits, cleared = f"{found:.3g} × {sick}", f"{1 - alarmed:.3g} × {healthy}"
         return (
             f"{hits} / ({hits} + {alarmed:.3g} × {healthy}) = {positive:.1%}",
-            f"{cleared} / ({cleared} + {1 - found:.3g} × {ill}) = {negative:.1%}",
+            f"{cleared} / ({cleared} + {1 - found:.3g} × {sick}) = {negative:.1%}",
         )

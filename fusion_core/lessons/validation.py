@@ -23,7 +23,7 @@ def _labels(rows: int) -> np.ndarray:
 
 
 def patients(rows: int, studies: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Two measurements ``[studies, rows, 2]`` and the labels that all studies share, the ill (class 0) first."""
+    """Two measurements ``[studies, rows, 2]`` and the labels that all studies share, the sick (class 0) first."""
     labels = _labels(rows)
     points = random.standard_normal((studies, rows, 2), dtype=np.float32)
     points[..., 0] += SEPARATION * (labels == 0)
@@ -91,7 +91,7 @@ class OneStudy:
             "Split": np.arange(1, len(tested) + 1),
             "Training rows": (self.roles & TRAINS).sum(axis=1),
             "Test rows": tested.sum(axis=1),
-            "Ill among them": tested[:, self.labels == 0].sum(axis=1),
+            "Sick among them": tested[:, self.labels == 0].sum(axis=1),
             "Mistakes": self.wrong.sum(axis=1),
         }
         return pd.DataFrame(columns)

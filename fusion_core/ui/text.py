@@ -15,7 +15,7 @@ from fusion_core.findings import Finding, Severity, by_severity, without_flags
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
 @media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
-[data-testid="stSidebar"][aria-expanded="true"] { width: 14rem !important; min-width: 14rem; }
+[data-testid="stSidebar"][data-collapsed="false"] { width: 14rem !important; min-width: 14rem; }
 [data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
 [data-testid="stProgress"] * { transition: none !important; }
 .fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }

@@ -33,7 +33,7 @@ def who_tests(study: OneStudy) -> go.Figure:
     }
     traces = [cells]
     top = 0.5 - max(0.4, splits / 25)
-    for k, name in enumerate(("Ill", "Healthy")):
+    for k, name in enumerate(("Sick", "Healthy")):
         own = np.flatnonzero(study.labels == k) + 1
         traces.append(dots(own, np.full(len(own), top), name, size=10, **class_marker(k)))
     for role, (name, colour) in _ROLES.items():

@@ -24,11 +24,6 @@ def views(drawers: Mapping[str, Callable[[], None]]) -> None:
                 draw()
 
 
-def control_row() -> Any:
-    """A row of controls that wraps on a narrow screen."""
-    return st.container(horizontal=True, gap="medium", vertical_alignment="top")
-
-
 def slider(label: str, key: str, low: int, high: int, value: int, hint: str, **more: Any) -> int:
     """A slider over every whole number from ``low`` to ``high``."""
     return st.slider(label, low, high, value, key=key, help=hint, **IN_ADDRESS, **more)

@@ -12,10 +12,10 @@ from fusion_core.fusion.supports import decide, tied
 from fusion_core.lessons.committee import MEMBERS, Committee, described
 from fusion_core.lessons.plane import Plane
 from fusion_core.lessons.voting import MOST_VOTERS, Jury, pair_table
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, csv_download, table
 from fusion_core.ui.lessons.controls import (
     IN_ADDRESS,
-    control_row,
     counter,
     menu,
     percent,
@@ -52,7 +52,7 @@ def _committee(plane: Plane, names: Sequence[str]) -> Committee:
 
 
 def fused_regions() -> None:
-    with control_row():
+    with row("top"):
         source = data_menu("Moons")
         hint = "\n\n".join(f"**{name}.** {described(name)}" for name in MEMBERS)
         more = {"key": "members", "help": hint, "max_selections": _MOST_MEMBERS, **IN_ADDRESS}
@@ -107,7 +107,7 @@ def fused_regions() -> None:
 
 
 def majority_vote() -> None:
-    with control_row():
+    with row("top"):
         voters = steps(
             "Base classifiers", "voters", range(1, MOST_VOTERS + 1, 2), 5, "An odd number, so no vote is tied."
         )
@@ -150,7 +150,7 @@ def _trained_pair() -> tuple[list[int], Sequence[str]]:
 
 
 def diversity() -> None:
-    with control_row():
+    with row("top"):
         hint = "Type the four counts, or count the test rows of two base classifiers on the playground."
         if switch("Counts", "counts", ("Typed", "Trained"), hint) == "Trained":
             counts, names = _trained_pair()

@@ -12,8 +12,9 @@ from fusion_core.lessons.categories import EXAMPLES, Example, leave_one_out
 from fusion_core.lessons.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
 from fusion_core.lessons.plane import Score
 from fusion_core.lessons.trees import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
+from fusion_core.ui.controls import row
 from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.lessons.controls import assign, control_row, counter, menu, percent, slider, switch
+from fusion_core.ui.lessons.controls import assign, counter, menu, percent, slider, switch
 from fusion_core.ui.lessons.playground import data_menu, playground
 from fusion_core.ui.lessons.teaching import ending, scores, worked
 from fusion_core.ui.text import say, wrapped_table
@@ -33,7 +34,7 @@ def _purity() -> float:
 
 
 def one_split() -> None:
-    with control_row():
+    with row("top"):
         source = data_menu("Moons")
         column = ("Across", "Up").index(switch("Feature", "feature", ("Across", "Up"), "The axis that is cut."))
         place = slider("Cut", "cut", 0, 100, 50, "Per cent of the way along the axis.", format="%d%%")
@@ -101,7 +102,7 @@ def _rules(root: Node, classes: Sequence[str]) -> None:
 
 
 def growing() -> None:
-    with control_row():
+    with row("top"):
         source = data_menu("Moons")
         splits = counter("Splits", "splits", MOST_SPLITS, 3, _SPLITS)
         purity, criterion, ground = _purity(), _criterion(), playground(source)
@@ -146,12 +147,12 @@ def _case(example: Example) -> np.ndarray:
             unseen = example.unseen.get(name)
             hint = f'No row of the table has "{unseen}".' if unseen else None
             options = [*dict.fromkeys(column), *filter(None, [unseen])]
-            values.append(menu(name if values else f"Case: {name}", name.lower(), options, first, hint, width=108))
+            values.append(menu(name if values else f"Case: {name}", name.lower(), options, first, hint, width=100))
     return np.array(values, dtype=object)
 
 
 def categories() -> None:
-    with control_row():
+    with row("top"):
         example = EXAMPLES[switch("Table", "example", list(EXAMPLES), "Two small invented tables.")]
         splits = counter("Splits", "questions", 5, 2, _SPLITS)
         purity, criterion = _purity(), _criterion()
