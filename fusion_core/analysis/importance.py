@@ -57,7 +57,7 @@ class _Shuffling:
         with warnings.catch_warnings(action="ignore"):  # a constant column has no F, and simply comes last
             filled = np.nan_to_num(np.where(np.isnan(values), np.nanmean(values, axis=0), values))
             strength = f_classif(filled, self.problem.labels[self.layout.train])[0]
-        return np.argsort(-strength)[:MOST_COLUMNS]
+        return np.argsort(-strength, stable=True)[:MOST_COLUMNS]
 
 
 def importance(
@@ -74,4 +74,4 @@ def importance(
     drops = pd.DataFrame([drop for fold in folds for drop in fold], columns=["Column", "fall"])
     table = drops.groupby("Column")["fall"].agg(["mean", "min", "max", "count"])
     table.columns = ["Fall in AUC", "Lowest fold", "Highest fold", "Folds"]
-    return table.sort_values("Fall in AUC", ascending=False).reset_index()
+    return table.sort_values("Fall in AUC", ascending=False, kind="stable").reset_index()

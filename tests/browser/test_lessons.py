@@ -37,12 +37,15 @@ def test_every_setting_in_the_class_plan_is_taken(server, tab):
         assert parse_qs(urlsplit(tab.page.url).query) == parse_qs(urlsplit(link).query)
 
 
-def test_a_click_adds_a_point_even_on_a_dark_phone(server, new_tab):
-    tab = new_tab(viewport={"width": 390, "height": 844}, color_scheme="dark").visit(server.url + "/learn_knn")
+def test_a_tap_adds_a_point_under_the_finger_on_a_dark_phone(server, new_tab):
+    tab = new_tab(viewport={"width": 390, "height": 844}, color_scheme="dark", has_touch=True)
+    tab.visit(server.url + "/learn_knn")
     assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
     tab.page.get_by_text("Add ●").click()
     picture = tab.ready().page.locator(".st-key-playground .nsewdrag")
-    picture.hover(force=True)
-    picture.click(force=True, delay=100)
-    tab.page.wait_for_url(re.compile(r"points=A\d+\.\d+"))
-    assert "/ 81" in tab.ready().text
+    side = picture.bounding_box()["width"]
+    for share, points in ((0.2, "A20.80"), (0.7, "A20.80_A70.30")):
+        picture.tap(force=True, position={"x": share * side, "y": share * side})
+        tab.page.wait_for_url(re.compile(f"points={points}$"))
+        tab.ready()
+    assert "/ 82" in tab.text

@@ -3,8 +3,25 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from fusion_core import Choices, FusionError, Predictor, Recipe, Reduction, Study, Threshold, Validation, load_dataset
+from fusion_core import (
+    Choices,
+    FusionError,
+    Member,
+    Predictor,
+    Recipe,
+    Reduction,
+    Study,
+    Threshold,
+    Validation,
+    load_dataset,
+)
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.results import readable, undefined_reasons
 from fusion_core.analysis.risk import restated
@@ -44,10 +61,14 @@ def test_choosing_ten_of_two_thousand_noise_columns_finds_nothing():
     assert np.mean([study.results.estimate("blend", "auc").value for study in studies]) == pytest.approx(0.5, abs=0.1)
 
 
-def test_a_wide_table_is_reduced_by_default_and_keeps_its_signal():
-    study = Study.run(dataset(counts=(30, 30), columns=150, shift=3), Recipe(["logistic"], validation=ONCE))
+def test_a_wide_table_is_reduced_by_default_as_a_pipeline_would_in_each_fold():
+    table = frame(counts=(30, 30), columns=150, shift=3)
+    study = Study.run(dataset(table), Recipe([Member("knn", {"k": 7})], validation=ONCE))
     assert "50 best features" in findings(study)["wide_table"].message
-    assert study.results.estimate("logistic", "auc").value > 0.8
+    splits = [(split.layout.train, split.layout.test) for split in study.training.profiles.splits]
+    steps = make_pipeline(StandardScaler(), SelectKBest(k=50), PCA(10), KNeighborsClassifier(7))
+    areas = cross_val_score(steps, table.drop(columns="outcome"), table["outcome"], cv=splits, scoring="roc_auc")
+    assert study.results.estimate("knn", "auc").value == pytest.approx(areas.mean())
 
 
 def test_a_copy_of_the_outcome_is_left_out():

@@ -23,6 +23,12 @@ IRIS, OWN = "Iris", "My table"
 _ADD = ("Add :orange[●]", "Add :blue[■]", "Add :green[◆]", "Add :violet[▲]")
 _MOVE = "Move :violet[★]"
 _FIRST_CASE = (44, 56)
+# Plotly selects the point last hovered over. A finger does not hover, so a tap would land where the one before it did.
+_HOVER_UNDER_A_FINGER = """<script>
+document.onpointerdown = ({ target, clientX, clientY }) => {
+  if (target.matches(".nsewdrag")) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
+};
+</script>"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +69,7 @@ class Playground:
 
     def click_bar(self, move: str = _MOVE) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.markdown("A click:", width="content")
+            st.html("A click:" + _HOVER_UNDER_A_FINGER, width="content", unsafe_allow_javascript=True)
             look: dict[str, Any] = {"label_visibility": "collapsed", "required": True}
             st.segmented_control("A click", [move, *_ADD[: len(self.plane.classes)]], default=move, key="click", **look)
             if spots := _spots():
