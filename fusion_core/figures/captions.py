@@ -2,7 +2,7 @@
 
 ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
-    "better. The AUC is the area under it, with its 95% interval. Fusions are solid and base classifiers dashed."
+    "better. The AUC is the area under it; brackets hold 95% intervals. Fusions are solid and base classifiers dashed."
 )
 INTERVALS = (
     "Bars are 95% intervals. The upright line is the best single classifier, chosen on the training rows of each "

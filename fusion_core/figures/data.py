@@ -44,7 +44,8 @@ def distribution_figure(shares: pd.DataFrame, column: str) -> go.Figure:
         }
         for k, (name, part) in enumerate(by_class)
     ]
-    x = named_axis(by_class[0][1]["level"].tolist(), literal(column, 50), 24)
+    levels = by_class[0][1]["level"].tolist()
+    x = named_axis(levels, literal(column, 50), 24, tickangle=-55 if len(levels) > 5 else 0)
     return figure(traces, x, axis("Share of the class", tickformat=".0%"), legend=_ABOVE)
 
 

@@ -23,7 +23,7 @@ def profile_figure(
 ) -> go.Figure:
     """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two, under two lines."""
     rows, columns = named_axis(members, wrap=14), named_axis(classes, "Support for", 12)
-    heading = titled(*title)
+    heading = titled(*title, width=30 if len(classes) <= 3 else 52)
     height = 90 + heading["margin"]["t"] + 40 * len(members)
     digits = 3 if len(classes) <= 3 else 2
     return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=digits, height=height, **heading)

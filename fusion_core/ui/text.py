@@ -12,7 +12,9 @@ import streamlit as st
 
 from fusion_core.findings import Finding, Severity, by_severity, without_flags
 
+# A grid's own download is hidden: it would save only the rows on show, with a user's "=1+1" as a live formula.
 STYLE = """<style>
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 [data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
 @media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
 [data-testid="stSidebar"][data-collapsed="false"] { width: 14rem !important; min-width: 14rem; }

@@ -68,7 +68,12 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
 
 def test_names_show_as_typed(server, tab, tmp_path):
     hostile().iloc[:, 1:].to_csv(path := tmp_path / "names.csv", index=False)
-    tab.visit(server.url + "/data").upload(path, "In use: names.csv").press("Run").sees("Combining")
+    tab.visit(server.url + "/data").upload(path, "In use: names.csv")
+    tab.page.get_by_test_id("stDataFrame").hover()
+    tools = tab.page.get_by_test_id("stElementToolbar").get_by_role("button")
+    assert tools.count()
+    assert not [tool for tool in tools.all() if "download" in tool.get_attribute("aria-label").lower()]
+    tab.press("Run").sees("Combining")
     for name in ("Compare", "Mistakes", "Templates"):
         drawn = tab.menu(name).page.locator(".js-plotly-plot:has(.main-svg)").first
         assert "<i>ill</i>" in drawn.text_content()
