@@ -39,8 +39,11 @@ def seconds(work: Callable[[], object], tries: int = 1) -> float:
 
 def against_scikit_learn() -> None:
     options = ["--target", TARGET, "--members", ",".join(EIGHT), "--rules", "all", "--jobs", "1", "--json"]
-    ours = usage_of([sys.executable, "-m", "fusion_core.cli", "evaluate", WDBC, *options], cores=1)
-    theirs = usage_of([sys.executable, "-m", "benchmarks.peer", WDBC, TARGET], cores=1)
+    commands = ["fusion_core.cli", "evaluate", WDBC, *options], ["benchmarks.peer", WDBC, TARGET]
+    pairs = [[usage_of([sys.executable, "-m", *command], cores=1) for command in commands] for _ in range(3)]
+    pairs.sort(key=lambda pair: pair[1].seconds / pair[0].seconds)
+    ours, theirs = pairs[1]
+    ratios = ", ".join(f"{slow.seconds / quick.seconds:.1f}" for quick, slow in pairs)
     accuracies = {model["key"]: model["accuracy"] for model in json.loads(ours.output)["models"]}
     gap = max(abs(accuracies[key] - accuracy) for key, accuracy in json.loads(theirs.output).items())
     note = (
@@ -48,6 +51,7 @@ def against_scikit_learn() -> None:
         f"{theirs.seconds:.1f} s ({theirs.cpu_seconds:.1f} s of CPU) for 3; accuracies differ by at most {gap:.3f}"
     )
     work = "wdbc, eight members, 5 folds by 5 repeats, against scikit-learn"
+    work += f", median of {ratios}"
     report(work, theirs.seconds / ours.seconds, " times", at_least=5, note=note)
 
 

@@ -3,10 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from fusion_core.cli.arguments import build_parser
 from fusion_core.findings import FusionError
+from fusion_core.importing import load_for_good
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         # Each command has a module of its own, so it loads only the libraries that it needs.
-        import_module(f"fusion_core.cli.{arguments.command or 'launch'}").run(arguments)
+        load_for_good(f"fusion_core.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:
         print(f"fusion-lab: {error}", file=sys.stderr)

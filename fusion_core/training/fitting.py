@@ -3,12 +3,14 @@
 import warnings
 from dataclasses import dataclass, field
 from functools import cache
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
+from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from fusion_core.sigmoid import Sigmoids
@@ -82,8 +84,15 @@ def _threads() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+@cache
+def _remember_signature() -> None:
+    """scikit-learn works this out five times for every tree of a forest, which is a fifth of a small forest's time."""
+    DecisionTreeClassifier.__init__.__signature__ = signature(DecisionTreeClassifier.__init__)
+
+
 def run_task(task: Task) -> dict[str, Outcome]:
     """Fit every member of the task. One thread, so that the numbers are the same wherever the task runs."""
+    _remember_signature()
     prepared: dict[Any, tuple[Preparation, Any, Any]] = {}
     outcomes = {}
     with _threads().limit(limits=1), np.errstate(all="ignore"):

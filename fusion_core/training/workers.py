@@ -1,19 +1,17 @@
 """Where tasks run: in this process, in a bounded pool of processes, or on a Dask cluster."""
 
-import gc
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from importlib import import_module
-from inspect import signature
 from itertools import islice
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fusion_core.findings import FusionError
+from fusion_core.importing import load_for_good
 
 # Called with the tasks done and their total, several times a second. It cancels the work by raising.
 Progress = Callable[[int, int], None]
@@ -131,16 +129,10 @@ class SharedWorkers(Workers):
 
 
 def _warm_up() -> None:
-    """Give way to the pages that visitors wait for, and load the libraries, which the collector need never walk."""
+    """Give way to the pages that visitors wait for, and load the libraries."""
     if hasattr(os, "nice"):
         os.nice(10)
-    gc.disable()
-    import_module("fusion_core.training.fitting")
-    # scikit-learn inspects this five times for every tree of a forest, which is a fifth of a small forest's time.
-    constructor = import_module("sklearn.tree").DecisionTreeClassifier.__init__
-    constructor.__signature__ = signature(constructor)
-    gc.freeze()
-    gc.enable()
+    load_for_good("fusion_core.training.fitting")
 
 
 def process_pool(size: int) -> SharedWorkers:

@@ -1,0 +1,15 @@
+"""Loading the libraries at the start of a process."""
+
+import gc
+from importlib import import_module
+from types import ModuleType
+
+
+def load_for_good(name: str) -> ModuleType:
+    """Import a module, and spare the garbage collector from ever walking what is loaded by then."""
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
