@@ -85,7 +85,7 @@ def _judge(results: Results, reference: Model, name: str, leads: dict[str, str],
         gap = f"difference {decimal(difference.value, digits, '+')}, {interval}"
         text = (
             f"{leads[outcome]}: {model.label} had an AUC of {ours} against {theirs} for {name} ({gap}), "
-            f"and it mended {mended} of that classifier's mistakes and added {added}."
+            f"and it mended {mended:,} of that classifier's mistakes and added {added:,}."
         )
         if brief:
             text = f"{leads[outcome]}, whose AUC was {theirs} ({gap})."

@@ -8,7 +8,7 @@ from tests.made_up import HOSTILE, clinic, frame, hostile, write_workbook
 
 
 def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
-    assert "A sample study" in tab.visit(server.url).sees("Combining").text
+    assert "A sample study" in tab.visit(server.url).sees("Blend had an AUC").text
     frame().to_csv(path := tmp_path / "mine.csv", index=False, sep=";", decimal=",")
     tab.press("Use my data").upload(path, "In use: mine.csv").press("Run").sees("in 80 rows")
     verdict = tab.verdict
@@ -73,7 +73,7 @@ def test_names_show_as_typed(server, tab, tmp_path):
     tools = tab.page.get_by_test_id("stElementToolbar").get_by_role("button")
     assert tools.count()
     assert not [tool for tool in tools.all() if "download" in tool.get_attribute("aria-label").lower()]
-    tab.press("Run").sees("Combining")
+    tab.press("Run").sees("Blend had an AUC")
     for name in ("Compare", "Mistakes", "Templates"):
         drawn = tab.menu(name).page.locator(".js-plotly-plot:has(.main-svg)").first
         assert "<i>ill</i>" in drawn.text_content()

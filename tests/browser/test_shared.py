@@ -26,7 +26,7 @@ def test_two_visitors_with_files_of_the_same_name_never_meet(new_tab, tmp_path):
             raise AssertionError("The server has no worker.")
 
         for who, tab in tabs.items():
-            tab.sees("Combining").menu("Export")
+            tab.sees("Blend had an AUC").menu("Export")
             workbook = tab.download("Download the workbook", tmp_path / who)
             rows = pd.read_excel(workbook, "Predictions", engine="openpyxl")
             assert rows["patient_id"].str.startswith(who).all()
