@@ -37,7 +37,7 @@ def test_every_setting_in_the_class_plan_is_taken(server, tab):
         assert parse_qs(urlsplit(tab.page.url).query) == parse_qs(urlsplit(link).query)
 
 
-def test_a_tap_adds_a_point_under_the_finger_on_a_dark_phone(server, new_tab):
+def test_a_tap_or_a_click_adds_a_point_in_its_place_on_a_dark_phone(server, new_tab):
     tab = new_tab(viewport={"width": 390, "height": 844}, color_scheme="dark", has_touch=True)
     tab.visit(server.url + "/learn_knn")
     assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
@@ -49,3 +49,8 @@ def test_a_tap_adds_a_point_under_the_finger_on_a_dark_phone(server, new_tab):
         tab.page.wait_for_url(re.compile(f"points={points}$"))
         tab.ready()
     assert "/ 82" in tab.text
+    picture.hover(force=True)
+    tab.ready()
+    picture.click(force=True, delay=100)
+    tab.page.wait_for_url(re.compile(r"points=A20\.80_A70\.30_A50\.50$"))
+    assert "/ 83" in tab.ready().text

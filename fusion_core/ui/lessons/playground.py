@@ -25,8 +25,9 @@ _MOVE = "Move :violet[★]"
 _FIRST_CASE = (44, 56)
 # Plotly selects the point last hovered over. A finger does not hover, so a tap would land where the one before it did.
 _HOVER_UNDER_A_FINGER = """<script>
-document.onpointerdown = ({ target, clientX, clientY }) => {
-  if (target.matches(".nsewdrag")) target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
+document.onpointerdown = ({ target, pointerType, clientX, clientY }) => {
+  if (pointerType === "mouse" || !target.matches(".nsewdrag")) return;
+  target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
 };
 </script>"""
 
