@@ -50,8 +50,7 @@ def against_scikit_learn() -> None:
         f"{ours.seconds:.1f} s ({ours.cpu_seconds:.1f} s of CPU) for {len(RULES)} rules, against "
         f"{theirs.seconds:.1f} s ({theirs.cpu_seconds:.1f} s of CPU) for 3; accuracies differ by at most {gap:.3f}"
     )
-    work = "wdbc, eight members, 5 folds by 5 repeats, against scikit-learn"
-    work += f", median of {ratios}"
+    work = f"wdbc, eight members, 5 folds by 5 repeats, against scikit-learn, median of {ratios}"
     report(work, theirs.seconds / ours.seconds, " times", at_least=5, note=note)
 
 

@@ -10,5 +10,5 @@ def tested_rows(results: Results, repeat: int) -> tuple[np.ndarray, np.ndarray]:
     at = results.evaluation.repeats[repeat]
     rows = results.evaluation.rows[at]
     votes = np.stack([results.predicted(member.key)[at] for member in results.members])
-    order = np.argsort(rows, stable=True)
+    order = np.argsort(rows, kind="stable")
     return rows[order], (votes != votes[0]).any(axis=0)[order]

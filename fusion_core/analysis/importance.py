@@ -57,7 +57,7 @@ class _Shuffling:
         with warnings.catch_warnings(action="ignore"):  # a constant column has no F, and simply comes last
             filled = np.nan_to_num(np.where(np.isnan(values), np.nanmean(values, axis=0), values))
             strength = f_classif(filled, self.problem.labels[self.layout.train])[0]
-        return np.argsort(-strength, stable=True)[:MOST_COLUMNS]
+        return np.argsort(-strength, kind="stable")[:MOST_COLUMNS]
 
 
 def importance(

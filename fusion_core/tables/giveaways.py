@@ -51,7 +51,7 @@ def _weakest_auc(counts: np.ndarray) -> float:
             return 0.0
         counts, sizes = counts[:, sizes >= 3], sizes[sizes >= 3]
     below = counts.cumsum(axis=0) - counts / 2
-    order = np.argsort(below.sum(axis=1) @ counts / sizes, stable=True) if len(sizes) > 2 else (0, 1)
+    order = np.argsort(below.sum(axis=1) @ counts / sizes, kind="stable") if len(sizes) > 2 else (0, 1)
     aucs = [counts[:, high] @ below[:, low] / (sizes[high] * sizes[low]) for low, high in pairwise(order)]
     return float(min(max(auc, 1 - auc) for auc in aucs))
 

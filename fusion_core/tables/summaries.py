@@ -61,7 +61,7 @@ def row_map(dataset: Dataset, max_rows: int = 3000) -> tuple[pd.DataFrame, tuple
     parts = [((numbers - numbers.mean()) / numbers.std().where(numbers.max() > numbers.min())).fillna(0).to_numpy()]
     for codes in values[:, ~numeric].T:
         levels, counts = np.unique(codes, return_counts=True)
-        parts.append(codes[:, None] == levels[np.argsort(-counts, stable=True)[:FEW_VALUES]])
+        parts.append(codes[:, None] == levels[np.argsort(-counts, kind="stable")[:FEW_VALUES]])
     matrix = np.hstack(parts).astype(float)
     matrix -= matrix.mean(axis=0)
     scores, total = np.zeros((len(rows), 2)), float((matrix**2).sum())

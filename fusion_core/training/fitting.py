@@ -86,7 +86,7 @@ def _threads() -> ThreadpoolController:
 
 @cache
 def _remember_signature() -> None:
-    """scikit-learn works this out five times for every tree of a forest, which is a fifth of a small forest's time."""
+    """scikit-learn works this out five times for every tree of a forest: over a tenth of a small forest's time."""
     DecisionTreeClassifier.__init__.__signature__ = signature(DecisionTreeClassifier.__init__)
 
 
