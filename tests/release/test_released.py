@@ -1,0 +1,96 @@
+"""What a release offered keeps working. Each folder here was written by the release whose commit names it."""
+
+import io
+import json
+import runpy
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fusion_core import open_study
+from fusion_core.cli import main
+
+RELEASE = Path(__file__).parent / "230efc3"
+COMMANDS = json.loads((RELEASE / "commands.json").read_text("utf-8"))
+NAMES = json.loads((RELEASE / "names.json").read_text("utf-8"))
+SENTENCES = {"findings", "text"}  # for people, so their wording may improve
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_files(monkeypatch):
+    monkeypatch.chdir(RELEASE)
+
+
+def assert_holds(now, then, path="$"):
+    """Every key and value of ``then`` is in ``now``, which may have gained keys, and models at the end of a list."""
+    if isinstance(then, dict):
+        assert then.keys() <= now.keys(), path
+        for key in then.keys() - SENTENCES:
+            assert_holds(now[key], then[key], f"{path}.{key}")
+    elif isinstance(then, list) and then and isinstance(then[0], dict) and "key" in then[0]:
+        keyed = {entry["key"]: entry for entry in now}
+        for entry in then:
+            assert_holds(keyed[entry["key"]], entry, f"{path}.{entry['key']}")
+    elif isinstance(then, list):
+        for index, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{path}[{index}]")
+    else:
+        assert now == (pytest.approx(then, abs=1e-6) if isinstance(then, float) else then), path
+
+
+def as_released(command):
+    """``all`` grows with the catalogues, so the keys that it then stood for are spelt out."""
+    recipe = open_study(Path(command[1]).with_suffix(".fusion")).recipe
+    keys = {"--members": recipe.names, "--rules": recipe.rules}
+    return [
+        ",".join(keys[flag]) if word == "all" else word for flag, word in zip(["", *command], command, strict=False)
+    ]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_saved_study_opens_with_its_figures(name):
+    then = pd.read_csv(f"{name}.table.csv", index_col="key").select_dtypes("number")
+    now = open_study(f"{name}.fusion").results.table
+    pd.testing.assert_frame_equal(now.loc[then.index, then.columns], then, atol=1e-6, check_dtype=False)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_prints_the_same_json(name, capsys):
+    assert main(as_released(COMMANDS[name])) == 0
+    assert_holds(json.loads(capsys.readouterr().out), json.loads(Path(f"{name}.json").read_text("utf-8")))
+
+
+@pytest.mark.parametrize("table", ["csv", "fusion"])
+@pytest.mark.parametrize("name", COMMANDS)
+def test_an_exported_script_passes(name, table, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["script", f"{name}.{table}"])
+    runpy.run_path(f"{name}.py.txt")
+    assert "Every AUC matches the study." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_saved_study_predicts_the_same_in_the_same_columns(name, capsys):
+    assert main(["predict", f"{name}.fusion", f"{name}.new.csv", "--details"]) == 0
+    now, then = pd.read_csv(io.StringIO(capsys.readouterr().out)), pd.read_csv(f"{name}.predicted.csv")
+    now = now.iloc[:, : then.shape[1]]
+    pd.testing.assert_frame_equal(now.drop(columns="warnings"), then.drop(columns="warnings"), atol=1e-6)
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_a_name_keeps_its_import_path(module):
+    imported = import_module(module)
+    assert [name for name in NAMES[module] if not hasattr(imported, name)] == []
+
+
+def test_an_old_path_loads_nothing_until_it_is_used_and_runs_as_a_module():
+    code = (
+        "import sys, fusion_core.cli.evaluate, fusion_core.export.report, fusion_core.figures.lessons.marks;"
+        "print({'fusion_lab', 'numpy', 'plotly', 'streamlit'} & sys.modules.keys())"
+    )
+    root = Path(__file__).parents[2]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root).strip() == "set()"
+    assert b"Fusion Lab" in subprocess.check_output([sys.executable, "-m", "fusion_core.cli", "--version"], cwd=root)
