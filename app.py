@@ -1,5 +1,5 @@
 """The dashboard. Start it with `fusion-lab` or `streamlit run app.py`."""
 
-from fusion_core.ui.shell import main
+from fusion_lab.ui.shell import main
 
 main()

@@ -14,7 +14,7 @@ from benchmarks.lessons import CASES
 from benchmarks.measuring import megabytes_of, report, run_parts
 from benchmarks.server import Server, dashboard
 from benchmarks.visitor import visiting
-from fusion_core.study.samples import SAMPLES
+from fusion_lab.samples import SAMPLES
 
 STUDENTS, PAUSE = 30, 10.0
 

@@ -11,8 +11,8 @@ from playwright.sync_api import Page
 from benchmarks.measuring import report
 from benchmarks.server import chromium, dashboard, settle
 from benchmarks.visitor import Visitor, visiting
-from fusion_core.study.samples import SAMPLES
-from fusion_core.ui.pages import PAGES
+from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.pages import PAGES
 
 _HEADER, *_ROWS = SAMPLES["wdbc"].path.read_bytes().splitlines()
 WDBC = b"\n".join([_HEADER, *reversed(_ROWS)])  # in another order, so that no result of the sample can be reused

@@ -90,7 +90,7 @@ def large() -> None:
         with TemporaryDirectory() as folder:
             path, saved, shape = Path(folder, "table.csv"), Path(folder, "table.fusion"), f"{rows:,} × {columns:,}"
             table(rows, columns).to_csv(path, index=False)
-            usage = usage_of([sys.executable, "-m", "fusion_core.cli", "evaluate", str(path), "--save", str(saved)], 2)
+            usage = usage_of([sys.executable, "-m", "fusion_lab.cli", "evaluate", str(path), "--save", str(saved)], 2)
             report(f"{shape} with defaults, from the file to the saved study", usage.seconds, " s", under=300)
             report(f"{shape}, peak memory with the workers", usage.megabytes, " MB", under=2000, digits=0)
             with dashboard() as server, visiting(server, "data") as visitor:

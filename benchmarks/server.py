@@ -55,7 +55,7 @@ def running(command: list[str], log: Path, port: int | None = None) -> Iterator[
 def dashboard(*flags: str) -> Iterator[Server]:
     """A cold ``fusion-lab`` on a free port."""
     port = free_port()
-    command = [sys.executable, "-m", "fusion_core.cli", "--port", str(port), "--no-browser", *flags]
+    command = [sys.executable, "-m", "fusion_lab.cli", "--port", str(port), "--no-browser", *flags]
     with TemporaryDirectory() as folder, running(command, log := Path(folder, "log"), port) as process:
         yield Server(f"http://127.0.0.1:{port}", process, log)
 

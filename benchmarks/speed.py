@@ -19,9 +19,9 @@ from benchmarks.measuring import report, run_parts, usage_of
 from fusion_core import Recipe, Study, Validation, fuse, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
-from fusion_core.resources import APP_FOLDER
 from fusion_core.training.members import KINDS
 from fusion_core.training.workers import process_pool
+from fusion_lab.resources import APP_FOLDER
 
 WDBC, TARGET = str(APP_FOLDER / "sample_data" / "wdbc.csv"), "diagnosis"
 EIGHT = list(peer.members(columns=1))
@@ -39,7 +39,7 @@ def seconds(work: Callable[[], object], tries: int = 1) -> float:
 
 def against_scikit_learn() -> None:
     options = ["--target", TARGET, "--members", ",".join(EIGHT), "--rules", "all", "--jobs", "1", "--json"]
-    commands = ["fusion_core.cli", "evaluate", WDBC, *options], ["benchmarks.peer", WDBC, TARGET]
+    commands = ["fusion_lab.cli", "evaluate", WDBC, *options], ["benchmarks.peer", WDBC, TARGET]
     pairs = [[usage_of([sys.executable, "-m", *command], cores=1) for command in commands] for _ in range(3)]
     pairs.sort(key=lambda pair: pair[1].seconds / pair[0].seconds)
     ours, theirs = pairs[1]

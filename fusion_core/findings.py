@@ -1,17 +1,43 @@
 """How the product speaks to its user: errors that say what to do, and findings that say what was done."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 Severity = Literal["info", "warning", "serious"]
-_FLAGS = r"--[a-z-]+(?:(?:,| or| and) --[a-z-]+)*"
+Action = Literal[
+    # How a file is read.
+    "separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "join_on", "percentages",
+    # What its columns and classes are.
+    "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "categorical", "numeric",
+    "time", "horizon", "source", "centre", "period", "against",
+    # What is trained.
+    "members", "rules", "reduction", "validation", "repeats", "until", "search", "rerun", "scheduler",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A setting that would mend something, with the columns and values to give it as far as they are known.
+
+    A message says the remedy in plain words, and never where it is set: that is for whatever shows it.
+
+    >>> Remedy("missing", columns=("glucose",), values=("0",)).action
+    'missing'
+    """
+
+    action: Action
+    columns: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
 
 
 class FusionError(ValueError):
     """A mistake that the user can mend. The message names the column or value, and the remedy."""
+
+    def __init__(self, message: str, *remedies: Remedy) -> None:
+        super().__init__(message)
+        self.remedies = remedies
 
 
 @dataclass(frozen=True)
@@ -21,20 +47,17 @@ class Finding:
     code: str
     severity: Severity
     message: str
+    remedies: tuple[Remedy, ...] = ()
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Finding":
+        remedies = (Remedy(r["action"], tuple(r["columns"]), tuple(r["values"])) for r in saved.get("remedies", ()))
+        return cls(saved["code"], saved["severity"], saved["message"], tuple(remedies))
 
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     """The most serious first."""
     return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
-
-
-def without_flags(message: str) -> str:
-    """A message for a reader who is not at the command line.
-
-    >>> without_flags("Leave it out on the Data page or with --exclude.")
-    'Leave it out on the Data page.'
-    """
-    return re.sub(rf",? or (?:with|use|by) {_FLAGS}| \({_FLAGS}\)", "", message)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> FusionError:

@@ -5,7 +5,7 @@ from importlib import import_module
 from types import ModuleType
 
 
-def load_for_good(name: str) -> ModuleType:
+def import_and_freeze(name: str) -> ModuleType:
     """Import a module, and spare the garbage collector from ever walking what is loaded by then."""
     gc.disable()
     try:

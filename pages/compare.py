@@ -3,16 +3,15 @@
 import streamlit as st
 
 from fusion_core.analysis.models import BEST_MEMBER
-from fusion_core.analysis.results import OPTIMISTIC, readable, readable_comparisons, undefined_reasons
+from fusion_core.analysis.results import OPTIMISTIC, undefined_reasons
 from fusion_core.analysis.risk import curve_table
-from fusion_core.figures import captions
-from fusion_core.figures.comparison import crowd_the_corner, interval_figure, roc_figure
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.ui.controls import one_of, row, some_of, toggle
-from fusion_core.ui.display import chart, csv_download, folded, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import (
+from fusion_lab.figures import captions
+from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
+from fusion_lab.readable import readable, readable_comparisons
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.views.study import (
     about_headline,
     class_menu,
     in_context,
@@ -23,7 +22,9 @@ from fusion_core.ui.study_view import (
     shown_study,
     styles_of,
 )
-from fusion_core.ui.text import fold_findings, say
+from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
+from fusion_lab.ui.widgets.text import fold_findings, say
 
 ensure()
 study = shown_study()

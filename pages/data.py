@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from fusion_core.figures.data import balance_figure, distribution_figure, map_figure
-from fusion_core.study.samples import FIRST_SAMPLE, SAMPLES
 from fusion_core.tables import MAX_BYTES, describe_reading, feature_by_class, row_map
-from fusion_core.ui import table_views
-from fusion_core.ui.controls import bound, one_of, tabs, uploader
-from fusion_core.ui.display import chart, csv_download, download, folded
-from fusion_core.ui.pages import link
-from fusion_core.ui.progress import run_button
-from fusion_core.ui.reading_views import ANOTHER_WAY
-from fusion_core.ui.serving import is_shared
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import note, say, show_findings, wrapped_table
-from fusion_core.ui.visitors import SHARED_IDLE_MINUTES, workspace
+from fusion_lab.figures.data import balance_figure, distribution_figure, map_figure
+from fusion_lab.samples import FIRST_SAMPLE, SAMPLES
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.visitors import SHARED_IDLE_MINUTES, workspace
+from fusion_lab.ui.views import table as table_views
+from fusion_lab.ui.views.reading import ANOTHER_WAY
+from fusion_lab.ui.widgets.controls import bound, one_of, tabs, uploader
+from fusion_lab.ui.widgets.display import chart, csv_download, download, folded
+from fusion_lab.ui.widgets.progress import run_button
+from fusion_lab.ui.widgets.text import note, say, show_findings, wrapped_table
 
 ensure()
 space = workspace()

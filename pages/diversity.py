@@ -4,18 +4,18 @@ import numpy as np
 import streamlit as st
 
 from fusion_core.analysis.agreement import Agreement
-from fusion_core.figures import captions
-from fusion_core.figures.diversity import diversity_figure, kappa_error_figure
-from fusion_core.figures.matrices import pair_figure
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, kappa_band
 from fusion_core.metrics.intervals import decimal
-from fusion_core.ui.controls import one_of, row, switch
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import show_threshold, shown_study
-from fusion_core.ui.text import say, wrapped_table
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures import captions
+from fusion_lab.figures.diversity import diversity_figure, kappa_error_figure
+from fusion_lab.figures.matrices import pair_figure
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.study import show_threshold, shown_study
+from fusion_lab.ui.widgets.controls import one_of, row, switch
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.text import say, wrapped_table
 
 ensure()
 study = shown_study()

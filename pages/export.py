@@ -6,18 +6,18 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from fusion_core.export.methods import methods_text
-from fusion_core.export.report import report_html
-from fusion_core.export.script import script_text
-from fusion_core.export.workbook import workbook_bytes
 from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
-from fusion_core.ui.controls import one_of, row
-from fusion_core.ui.display import csv_download, download
-from fusion_core.ui.progress import on_request
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import labels_of, show_setting, shown_study
-from fusion_core.ui.text import note, say
-from fusion_core.ui.visitors import workspace
+from fusion_lab.export.methods import methods_text
+from fusion_lab.export.report import report_html
+from fusion_lab.export.script import script_text
+from fusion_lab.export.workbook import workbook_bytes
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.study import labels_of, show_setting, shown_study
+from fusion_lab.ui.widgets.controls import one_of, row
+from fusion_lab.ui.widgets.display import csv_download, download
+from fusion_lab.ui.widgets.progress import on_request
+from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 study, views = shown_study(), dict(workspace().views)

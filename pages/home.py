@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from fusion_core.figures import captions
-from fusion_core.figures.comparison import crowd_the_corner, roc_figure
-from fusion_core.study.samples import SAMPLES
-from fusion_core.ui.display import chart
-from fusion_core.ui.pages import PAGES, link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import about_headline, show_setting, show_verdict, shown_study, styles_of
-from fusion_core.ui.text import say
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures import captions
+from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
+from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.pages import PAGES, link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.study import about_headline, show_setting, show_verdict, shown_study, styles_of
+from fusion_lab.ui.widgets.display import chart
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 

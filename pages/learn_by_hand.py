@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from fusion_core.figures.lessons.curves import class_supports
 from fusion_core.fusion.rule import joined, number
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
-from fusion_core.lessons.by_hand import CLASSES, MEMBERS, PRESETS, ROWS_PER_CLASS, Worksheet, outcome
-from fusion_core.ui.controls import row
-from fusion_core.ui.display import chart, table
-from fusion_core.ui.lessons.controls import IN_ADDRESS, assign, menu, more_settings, rule_menu, switch
-from fusion_core.ui.lessons.teaching import ending, worked
-from fusion_core.ui.lessons.worksheet import SupportEditor
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import note, say
+from fusion_lab.lessons.by_hand.arithmetic import CLASSES, MEMBERS, PRESETS, ROWS_PER_CLASS, Worksheet, outcome
+from fusion_lab.lessons.by_hand.worksheet import SupportEditor
+from fusion_lab.lessons.shared.controls import IN_ADDRESS, assign, menu, more_settings, rule_menu, switch
+from fusion_lab.lessons.shared.curves import class_supports
+from fusion_lab.lessons.shared.teaching import ending, worked
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.display import chart, table
+from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fusion_core.figures.lessons.curves import error_against_k
-from fusion_core.figures.lessons.playground import ball, regions
-from fusion_core.lessons.neighbours import MOST_K, Neighbours
-from fusion_core.lessons.notation import decimals, short
-from fusion_core.ui.controls import row
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.lessons.controls import slider, steps, switch, views
-from fusion_core.ui.lessons.playground import Playground, data_menu, playground
-from fusion_core.ui.lessons.teaching import ending, scores, worked
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import say
+from fusion_lab.lessons.knn.arithmetic import MOST_K, Neighbours
+from fusion_lab.lessons.shared.controls import slider, steps, switch, views
+from fusion_lab.lessons.shared.curves import error_against_k
+from fusion_lab.lessons.shared.notation import decimals, short
+from fusion_lab.lessons.shared.picture import ball, regions
+from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
+from fusion_lab.lessons.shared.teaching import ending, scores, worked
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from fusion_core.figures.lessons.curves import four_counts
-from fusion_core.figures.lessons.thresholds import distributions, predictive_curves, roc
-from fusion_core.lessons.screening import CLASSES, PEOPLE, Screening
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.ui.controls import row
-from fusion_core.ui.display import chart, csv_download
-from fusion_core.ui.lessons.controls import percent, slider, spaced, steps, views
-from fusion_core.ui.lessons.teaching import ending, share, worked
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import say
+from fusion_lab.lessons.roc.arithmetic import CLASSES, PEOPLE, Screening
+from fusion_lab.lessons.roc.figures import distributions, predictive_curves, roc
+from fusion_lab.lessons.shared.controls import percent, slider, spaced, steps, views
+from fusion_lab.lessons.shared.curves import four_counts
+from fusion_lab.lessons.shared.teaching import ending, share, worked
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.display import chart, csv_download
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 

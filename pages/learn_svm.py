@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from fusion_core.figures.lessons.playground import margin, regions
-from fusion_core.lessons.margins import MOST_STEPS, Machine
-from fusion_core.lessons.notation import decimals
 from fusion_core.training.members import KINDS, Member
-from fusion_core.ui.controls import row
-from fusion_core.ui.display import folded, table
-from fusion_core.ui.lessons.controls import slider, steps, switch
-from fusion_core.ui.lessons.playground import data_menu, playground
-from fusion_core.ui.lessons.teaching import ending, scores, worked
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import note, say
+from fusion_lab.lessons.shared.controls import slider, steps, switch
+from fusion_lab.lessons.shared.notation import decimals
+from fusion_lab.lessons.shared.picture import margin, regions
+from fusion_lab.lessons.shared.playground import data_menu, playground
+from fusion_lab.lessons.shared.teaching import ending, scores, worked
+from fusion_lab.lessons.svm.arithmetic import MOST_STEPS, Machine
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.display import folded, table
+from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 

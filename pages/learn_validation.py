@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from fusion_core.figures.lessons.validation import contest_scores, estimates, who_tests
-from fusion_core.lessons.notation import raised
-from fusion_core.lessons.validation import STUDIES, TAUGHT, Contest, OneStudy, many_studies
 from fusion_core.training.splits import SCHEMES
-from fusion_core.ui.controls import row
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.lessons.controls import menu, slider, steps, views
-from fusion_core.ui.lessons.teaching import ending, share, worked
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import say
+from fusion_lab.lessons.shared.controls import menu, slider, steps, views
+from fusion_lab.lessons.shared.notation import raised
+from fusion_lab.lessons.shared.teaching import ending, share, worked
+from fusion_lab.lessons.validation.arithmetic import STUDIES, TAUGHT, Contest, OneStudy, many_studies
+from fusion_lab.lessons.validation.figures import contest_scores, estimates, who_tests
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 

@@ -5,15 +5,14 @@ import streamlit as st
 
 from fusion_core.analysis.mistakes import changed_rows, confusion, confusion_table, ties
 from fusion_core.analysis.models import BEST_MEMBER
-from fusion_core.analysis.results import readable, undefined_reasons
-from fusion_core.figures import captions
-from fusion_core.figures.matrices import confusion_figure
+from fusion_core.analysis.results import undefined_reasons
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.ui.controls import one_of, row, switch
-from fusion_core.ui.display import charts, csv_download, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import (
+from fusion_lab.figures import captions
+from fusion_lab.figures.matrices import confusion_figure
+from fusion_lab.readable import readable
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.views.study import (
     in_context,
     labels_of,
     model_menu,
@@ -22,7 +21,9 @@ from fusion_core.ui.study_view import (
     shown_study,
     threshold_controls,
 )
-from fusion_core.ui.text import say
+from fusion_lab.ui.widgets.controls import one_of, row, switch
+from fusion_lab.ui.widgets.display import charts, csv_download, table
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 study = shown_study()

@@ -5,20 +5,20 @@ from functools import partial
 import streamlit as st
 
 from fusion_core.analysis.importance import MOST_COLUMNS
-from fusion_core.figures.data import importance_figure
 from fusion_core.findings import FusionError
 from fusion_core.study.prediction import column_importance
 from fusion_core.tables import ReadOptions, new_rows_from_values, read_new_rows
-from fusion_core.ui.controls import number, one_of, tabs, uploader
-from fusion_core.ui.display import chart, csv_download, folded, table
-from fusion_core.ui.prediction_views import external_validation, one_patient, patient_form, scored
-from fusion_core.ui.progress import on_request
-from fusion_core.ui.reading_views import ANOTHER_WAY, reading_overrides
-from fusion_core.ui.serving import is_shared
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import labels_of, shown_study
-from fusion_core.ui.text import note, say, show_findings
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures.data import importance_figure
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.prediction import external_validation, one_patient, patient_form, scored
+from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
+from fusion_lab.ui.views.study import labels_of, shown_study
+from fusion_lab.ui.widgets.controls import number, one_of, tabs, uploader
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
+from fusion_lab.ui.widgets.progress import on_request
+from fusion_lab.ui.widgets.text import note, say, show_findings
 
 ensure()
 study, space = shown_study(), workspace()

@@ -5,15 +5,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.analysis import risk
-from fusion_core.analysis.results import Curve, readable, undefined_reasons
-from fusion_core.figures import captions
-from fusion_core.figures.risk import calibration_figure, decision_figure, precision_recall_figure
+from fusion_core.analysis.results import Curve, undefined_reasons
 from fusion_core.tables import subgroups
-from fusion_core.ui.controls import number, one_of, row, tabs
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import (
+from fusion_lab.figures import captions
+from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
+from fusion_lab.readable import readable
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.views.study import (
     class_menu,
     in_context,
     labels_of,
@@ -23,7 +22,9 @@ from fusion_core.ui.study_view import (
     styles_of,
     threshold_controls,
 )
-from fusion_core.ui.text import say
+from fusion_lab.ui.widgets.controls import number, one_of, row, tabs
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 study = shown_study()

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from fusion_core.analysis.results import readable
 from fusion_core.analysis.risk import curve_table
-from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores, readable_pairs
-from fusion_core.figures.comparison import roc_figure
-from fusion_core.figures.styles import score_styles
+from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores
 from fusion_core.findings import FusionError
-from fusion_core.ui.controls import button, some_of
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.pages import PAGES, link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import fold_findings, say, show_findings
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures.comparison import roc_figure
+from fusion_lab.figures.styles import score_styles
+from fusion_lab.readable import readable, readable_pairs
+from fusion_lab.ui.pages import PAGES, link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.widgets.controls import button, some_of
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.text import fold_findings, say, show_findings
 
 ensure()
 space = workspace()

@@ -4,29 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from fusion_core.analysis.search import (
-    MOST_DIVERSE_SIZE,
-    SEARCH_MEASURES,
-    SearchSettings,
-    Winner,
-    is_greedy,
-    readable_ranking,
-    search,
-)
-from fusion_core.figures.search import diversity_scatter, size_figure
+from fusion_core.analysis.search import MOST_DIVERSE_SIZE, SEARCH_MEASURES, SearchSettings, Winner, is_greedy, search
 from fusion_core.findings import FusionError
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.ui.controls import button, number, one_of, row, some_of
-from fusion_core.ui.display import chart, csv_download, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.progress import on_request
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import shown_study
-from fusion_core.ui.text import note, say
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures.search import diversity_scatter, size_figure
+from fusion_lab.readable import readable_ranking
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.study import shown_study
+from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.progress import on_request
+from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 study, views = shown_study(), workspace().views

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from fusion_core.ui import recipe_views
-from fusion_core.ui.controls import button
-from fusion_core.ui.progress import run_button
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.text import note, say
-from fusion_core.ui.visitors import workspace
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import recipe as recipe_views
+from fusion_lab.ui.widgets.controls import button
+from fusion_lab.ui.widgets.progress import run_button
+from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 space = workspace()

@@ -12,17 +12,17 @@ from fusion_core.analysis.explanation import (
     template_table,
     templates_of,
 )
-from fusion_core.figures import captions
-from fusion_core.figures.matrices import template_figures
 from fusion_core.fusion.rules import RULES
-from fusion_core.ui.controls import button, number, one_of, row, some_of, switch
-from fusion_core.ui.decision_views import MOST_TEMPLATES, arithmetic, matrices_across, profile_beside_templates
-from fusion_core.ui.display import charts, csv_download, table
-from fusion_core.ui.pages import link
-from fusion_core.ui.shell import ensure
-from fusion_core.ui.study_view import repeat_menu, show_threshold, shown_study
-from fusion_core.ui.text import say
-from fusion_core.ui.visitors import workspace
+from fusion_lab.figures import captions
+from fusion_lab.figures.matrices import template_figures
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.decision import MOST_TEMPLATES, arithmetic, matrices_across, profile_beside_templates
+from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
+from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
+from fusion_lab.ui.widgets.display import charts, csv_download, table
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 study = shown_study()

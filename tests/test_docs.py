@@ -9,14 +9,14 @@ import pytest
 from sklearn.metrics import precision_score
 
 from fusion_core import Recipe, Study
-from fusion_core.cli import main
-from fusion_core.cli.arguments import build_parser
-from fusion_core.export.report import report_html
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.members import KINDS
 from fusion_core.training.splits import SCHEMES
+from fusion_lab.cli import main
+from fusion_lab.cli.arguments import build_parser
+from fusion_lab.export.report import report_html
 from tests.made_up import ONCE, dataset
 
 ROOT = Path(__file__).parents[1]

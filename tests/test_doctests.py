@@ -8,10 +8,10 @@ import pytest
 
 import fusion_core
 
-PACKAGE = Path(fusion_core.__file__).parent
+ROOT = Path(fusion_core.__file__).parents[1]
 MODULES = [
-    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-    for path in sorted(PACKAGE.rglob("*.py"))
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted(ROOT.glob("fusion_*/**/*.py"))
     if ">>> " in path.read_text(encoding="utf-8")
 ]
 

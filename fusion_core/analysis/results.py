@@ -1,6 +1,6 @@
 """The models of a study side by side: the table of measures, paired comparisons and ROC curves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.models import BEST_MEMBER, ORACLE, Model, Threshold
 from fusion_core.findings import unknown
 from fusion_core.metrics.curves import mean_roc, roc_curve
-from fusion_core.metrics.intervals import Estimate, holm, p_text
+from fusion_core.metrics.intervals import Estimate, holm
 from fusion_core.metrics.measures import MEASURES, find_measure
 from fusion_core.training.members import CLINICAL_BASELINE
 
@@ -143,25 +143,6 @@ def top_model(table: pd.DataFrame, measure: str = "auc") -> str | None:
     return str(values.idxmax() if MEASURES[measure].higher_is_better else values.idxmin())
 
 
-def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool = False) -> pd.DataFrame:
-    """A table of results under the reader's headings, with the top AUC marked.
-
-    With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own.
-    """
-    top = top_model(table)
-    kinds = {"member": "base classifier", "fusion": "fusion", "reference": "reference"}
-    columns: dict[str, object] = {
-        "Model": [label + " (top, optimistic)" * (key == top) for key, label in table["label"].items()],
-        "Kind": table["kind"].map(kinds).tolist(),
-    }
-    for key in measures:
-        label, found = MEASURES[key].label, [estimate_in(row, key) for _, row in table.iterrows()]
-        columns[label] = [estimate.value if intervals_apart else estimate.text() for estimate in found]
-        if intervals_apart and not all(np.isnan(estimate.low) for estimate in found):
-            columns[f"{label} 95%"] = [estimate.interval().replace(" to ", "–") for estimate in found]
-    return pd.DataFrame(columns)
-
-
 def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]:
     """Why each of ``measures`` is undefined wherever it is."""
     reasons, unscored = [], []
@@ -173,12 +154,3 @@ def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]
         if len(undefined):
             reasons.append(f"{measure.label} is undefined for {', '.join(undefined)}: {measure.undefined_when}.")
     return reasons + [f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] * bool(unscored)
-
-
-def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:
-    """``Results.comparisons`` under the reader's headings."""
-    headings = {"label": "Model", "difference": "Difference in AUC", "low": "95% from", "high": "95% to"}
-    tests = {name: table[name].map(p_text) for name in table.columns if name == "p" or name.startswith("p_")}
-    return table.assign(**tests).rename(
-        columns=headings | {"p_holm": "p after Holm", "p_mcnemar": "McNemar p (accuracy)"}
-    )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.models import Model, apply_cut
-from fusion_core.analysis.results import Curve, readable_comparisons
+from fusion_core.analysis.results import Curve
 from fusion_core.analysis.tested import Tested
 from fusion_core.findings import Finding, FusionError
 from fusion_core.metrics.curves import mean_roc, roc_curve
@@ -102,7 +102,3 @@ def _findings(dataset: Dataset, table: pd.DataFrame, left_out: int) -> tuple[Fin
         )
         findings.append(Finding("reversed_score", "warning", text))
     return tuple(findings)
-
-
-def readable_pairs(comparisons: pd.DataFrame) -> pd.DataFrame:
-    return readable_comparisons(comparisons).rename(columns={"first": "First", "second": "Second"})

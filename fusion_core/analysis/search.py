@@ -234,16 +234,3 @@ def search(
 
 def describe(results: Results, rule: str, members: Sequence[str]) -> str:
     return f"{RULES[rule].label} of {' + '.join(results.model(name).label for name in members)}"
-
-
-def readable_ranking(results: Results, settings: SearchSettings, table: pd.DataFrame) -> pd.DataFrame:
-    """``Search.ranking`` or ``Search.diverse`` under the reader's headings."""
-    labels = {member.key: member.label for member in results.members}
-    return pd.DataFrame(
-        {
-            f"{MEASURES[settings.measure].label} (apparent)": table["value"],
-            DIVERSITY[settings.diversity].label: table["diversity"],
-            "Fusion rule": table["rule"].map({key: RULES[key].label for key in settings.rules}),
-            "Base classifiers": [" + ".join(labels[name] for name in members) for members in table["members"]],
-        }
-    )

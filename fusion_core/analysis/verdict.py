@@ -10,14 +10,14 @@ from fusion_core.analysis.models import BEST_MEMBER, Model
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.intervals import Estimate, decimal
 
-Outcome = Literal["better", "worse", "not_shown"]
+Conclusion = Literal["better", "worse", "not_shown"]
 
 
 @dataclass(frozen=True)
 class Verdict:
     """The headline fusion against a reference. ``difference`` is in AUC; NaN stands for undefined."""
 
-    outcome: Outcome
+    outcome: Conclusion
     model: str
     reference: str
     difference: float
@@ -66,7 +66,7 @@ def _judge(results: Results, reference: Model, name: str, leads: dict[str, str],
     difference, p = evaluation.difference(model, reference)
     mended, added = mended_and_added(results, model.key, reference.key)
     alone = len(results.members) < 2
-    outcome: Outcome = (
+    outcome: Conclusion = (
         "not_shown" if alone else "better" if difference.low > 0 else "worse" if difference.high < 0 else "not_shown"
     )
     digits = _digits(difference)

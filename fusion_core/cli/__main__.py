@@ -1,5 +1,5 @@
 """Lets the command run as ``python -m fusion_core.cli``."""
 
-from fusion_core.cli import main
+from runpy import run_module
 
-raise SystemExit(main())
+run_module("fusion_lab.cli", run_name="__main__")

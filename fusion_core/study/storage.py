@@ -110,7 +110,7 @@ def _run(saved: dict[str, Any], arrays: dict[str, np.ndarray], dataset: Dataset)
         dict(saved["chosen"]),
         dict(saved["errors"]),
         tuple(saved["unconverged"]),
-        tuple(Finding(**finding) for finding in saved["findings"]),
+        tuple(Finding.from_json(finding) for finding in saved["findings"]),
         dict(saved["versions"]),
     )
 

@@ -1,12 +1,12 @@
 """From bytes to a typed Table to a Dataset, with the checks for leaks and limits."""
 
-from fusion_core.tables.dataset import Choices, Column, Dataset, Kind, Role, inspect
+from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Role, inspect
+from fusion_core.tables.guards.outcome import outcome_candidates, outcome_classes
+from fusion_core.tables.guards.preparing import make_dataset
 from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
-from fusion_core.tables.new_rows import NewRows, new_rows_from_values, read_new_rows
-from fusion_core.tables.outcome import outcome_candidates, outcome_classes
+from fusion_core.tables.new.rows import NewRows, new_rows_from_values, read_new_rows
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
-from fusion_core.tables.preparing import make_dataset
-from fusion_core.tables.reading import (
+from fusion_core.tables.read.reading import (
     describe_reading,
     read_bytes,
     read_path,
@@ -33,8 +33,8 @@ __all__ = [
     "MAX_UNPACKED_BYTES",
     "Choices",
     "Column",
+    "ColumnKind",
     "Dataset",
-    "Kind",
     "NewRows",
     "ReadOptions",
     "Role",

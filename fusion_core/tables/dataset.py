@@ -10,11 +10,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding
 from fusion_core.tables.table import Table, assemble, is_numeric
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
-Kind = Literal["numeric", "categorical"]
+ColumnKind = Literal["numeric", "categorical"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Choices:
     target: str | None = None
     positive: str | None = None
     roles: Mapping[str, Role] = field(default_factory=dict)
-    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    kinds: Mapping[str, ColumnKind] = field(default_factory=dict)
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     merge: Mapping[str, str] = field(default_factory=dict)
     leave_out: tuple[str, ...] = ()
@@ -36,7 +37,7 @@ class Column:
 
     name: str
     role: Role
-    kind: Kind
+    kind: ColumnKind
     missing: int
     mean: float | None
     levels: tuple[str, ...] = ()
@@ -52,6 +53,9 @@ class Dataset:
     numbers what a split must keep together (patients and copied rows), and is None when every row stands alone.
     ``class_of`` gives the label for each of the outcome's values before merging, and -1 for those left out.
     ``group_by_stem`` says that patients are the group column's values without their final counter.
+
+    ``sources`` gives the features of each named source. ``centres`` (categories), ``periods`` (numbers that sort by
+    time) and ``against`` (an existing score, NaN where missing) are indexed like ``features`` and named after columns.
     """
 
     table: Table
@@ -68,6 +72,18 @@ class Dataset:
     group_column: str | None = None
     group_by_stem: bool = False
     class_of: Mapping[str, int] = field(default_factory=dict)
+    follow_up: FollowUp | None = None
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    centres: pd.Series | None = None
+    periods: pd.Series | None = None
+    against: pd.Series | None = None
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """What is known of each row in use, beside its features."""
+        centres = None if self.centres is None else self.centres.cat.codes.to_numpy(int)
+        periods = None if self.periods is None else self.periods.to_numpy(float)
+        return Cohort(self.labels, len(self.classes), self.units, None, self.follow_up, centres, periods).reweighted()
 
     @property
     def rows_read(self) -> int:
@@ -87,16 +103,13 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A SHA-256 digest of everything that training depends on: features, labels, classes and units."""
+        """A digest of everything that training depends on: features, sources and all that is known of the rows."""
         categories = {c.name: [c.levels, c.ordered] for c in self.columns if c.role == "feature" and c.levels}
-        outline = [list(self.features.columns), categories, self.classes, len(self.labels), self.units is None]
+        outline = [list(self.features.columns), categories, self.classes, dict(self.sources), self.cohort.fingerprint]
         digest = hashlib.sha256(json.dumps(outline).encode())
-        values = as_matrix(self.features)
-        # NaN and zero each have several bit patterns.
-        digest.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8").tobytes())
-        for numbers in (self.labels, self.units):
-            if numbers is not None:
-                digest.update(numbers.astype("<i8").tobytes())
+        for values in (as_matrix(self.features), *([] if self.against is None else [self.against.to_numpy(float)])):
+            # NaN and zero each have several bit patterns.
+            digest.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8").tobytes())
         return digest.hexdigest()
 
 
@@ -129,7 +142,7 @@ def as_features(values: np.ndarray, columns: Sequence[Column], index: Any) -> pd
 
 
 def inspect(dataset: Dataset) -> dict[str, Any]:
-    """What ``fusion-lab inspect --json`` prints. Counts and means describe the rows in use."""
+    """The dataset as plain values. Counts and means describe the rows in use."""
     return {
         "rows": len(dataset.labels),
         "rows_read": dataset.rows_read,

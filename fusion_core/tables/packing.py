@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Severity
-from fusion_core.tables.dataset import Choices, Column, Dataset, Kind, Role, as_features, as_matrix
+from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Role, as_features, as_matrix
 from fusion_core.tables.table import Declared, ReadOptions, Table, assemble, is_numeric
 
 
@@ -88,7 +88,7 @@ def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _findings(saved: list[dict[str, Any]]) -> tuple[Finding, ...]:
-    findings = tuple(Finding(**finding) for finding in saved)
+    findings = tuple(Finding.from_json(finding) for finding in saved)
     _require(all(f.severity in get_args(Severity) and isinstance(f.message, str) for f in findings), "findings")
     return findings
 
@@ -137,7 +137,7 @@ def _dataset(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
     columns = tuple(Column(**_tuples(column)) for column in meta["columns"])
     names = [column.name for column in columns]
     _require(len(set(names)) == len(names) and all(isinstance(name, str) for name in names), "columns")
-    _require(all(c.role in get_args(Role) and c.kind in get_args(Kind) for c in columns), "columns")
+    _require(all(c.role in get_args(Role) and c.kind in get_args(ColumnKind) for c in columns), "columns")
     for role, name in (("target", meta["target"]), ("group", meta["group_column"])):
         _require([c.name for c in columns if c.role == role] == ([] if name is None else [name]), "roles")
     table = _table(meta["table"], names, arrays)

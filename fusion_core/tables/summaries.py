@@ -8,9 +8,9 @@ import pandas as pd
 
 from fusion_core.findings import FusionError
 from fusion_core.tables.coding import Coded, code_columns, code_numbers
-from fusion_core.tables.column_types import FEW_VALUES
 from fusion_core.tables.dataset import Dataset, as_matrix
-from fusion_core.tables.giveaways import crosstab
+from fusion_core.tables.guards.giveaways import crosstab
+from fusion_core.tables.read.column_types import FEW_VALUES
 from fusion_core.tables.spelling import Names, number_text
 from fusion_core.tables.table import is_numeric
 from fusion_core.tables.wording import named, quoted

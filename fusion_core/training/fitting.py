@@ -19,7 +19,7 @@ from fusion_core.training.preparation import Features, Preparation, Reduction
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FittedMember:
     """A fitted member. ``order`` gives the study's class behind each of the estimator's columns."""
 
     preparation: Preparation
@@ -68,12 +68,12 @@ class Task:
 
 
 @dataclass
-class Outcome:
+class Output:
     """What one member gave in one task, with one entry for each of its candidate settings."""
 
     outputs: list[np.ndarray] = field(default_factory=list)
     out_of_bag: list[np.ndarray] = field(default_factory=list)
-    models: list[Model] = field(default_factory=list)
+    models: list[FittedMember] = field(default_factory=list)
     margins: bool = False
     converged: bool = True
     error: str = ""
@@ -90,14 +90,14 @@ def _remember_signature() -> None:
     DecisionTreeClassifier.__init__.__signature__ = signature(DecisionTreeClassifier.__init__)
 
 
-def run_task(task: Task) -> dict[str, Outcome]:
+def run_task(task: Task) -> dict[str, Output]:
     """Fit every member of the task. One thread, so that the numbers are the same wherever the task runs."""
     _remember_signature()
     prepared: dict[Any, tuple[Preparation, Any, Any]] = {}
     outcomes = {}
     with _threads().limit(limits=1), np.errstate(all="ignore"):
         for member in task.members:
-            outcome = outcomes[member.name] = Outcome()
+            outcome = outcomes[member.name] = Output()
             # The catalogue's members report through their outcome; a caller's own classifier warns as it always does.
             with warnings.catch_warnings(action=None if "estimator" in member.settings else "ignore"):
                 try:
@@ -116,7 +116,7 @@ def run_task(task: Task) -> dict[str, Outcome]:
 
 
 def _fit(
-    task: Task, member: Member, settings: Settings, preparation: Preparation, matrix: Any, tested: Any, outcome: Outcome
+    task: Task, member: Member, settings: Settings, preparation: Preparation, matrix: Any, tested: Any, outcome: Output
 ) -> None:
     rows = _sample(task.labels, member.entry.most_rows, task.seed)
     learn_from = matrix if len(rows) == len(matrix) else matrix[rows]
@@ -129,7 +129,7 @@ def _fit(
     if bagged:
         estimator.oob_score = _no_score
     estimator.fit(learn_from, labels)
-    model = Model(preparation, estimator, seen[estimator.classes_], task.classes)
+    model = FittedMember(preparation, estimator, seen[estimator.classes_], task.classes)
     outcome.margins = model.gives_margins
     outcome.converged &= isinstance(estimator, DummyClassifier) or member.entry.converged(estimator)
     outcome.outputs.append(model.outputs(tested))

@@ -8,7 +8,7 @@ import numpy as np
 
 from fusion_core.profiles import Layout
 from fusion_core.sigmoid import Sigmoids
-from fusion_core.training.fitting import Model, Outcome, Task, run_task
+from fusion_core.training.fitting import FittedMember, Output, Task, run_task
 from fusion_core.training.members import Member, Settings
 from fusion_core.training.preparation import Features, Reduction
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
@@ -37,7 +37,7 @@ class MemberFit:
     held_out: tuple[np.ndarray, ...] = ()
     inner: tuple[np.ndarray, ...] = ()
     settings: tuple[Settings, ...] = ()
-    models: tuple[Model, ...] = ()
+    models: tuple[FittedMember, ...] = ()
     converged: bool = True
     error: str = ""
 
@@ -53,7 +53,7 @@ class _TrainingSet:
     bits: np.ndarray
     scored: np.ndarray
     outer: bool = False
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: dict[str, Output] = field(default_factory=dict)
 
     @property
     def rows(self) -> np.ndarray:
@@ -171,12 +171,3 @@ def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Seque
         fits = len(member.candidates) * (1 if problem.uses_out_of_bag(member) else 1 + inner_fits)
         seconds += fits * (fixed + per_million * cells / 1e6)
     return seconds * len(layouts)
-
-
-def about(seconds: float) -> str:
-    """A rough duration in words."""
-    if seconds < 2:
-        return "a moment"
-    if seconds < 90:
-        return f"about {round(seconds) if seconds < 15 else 5 * round(seconds / 5)} seconds"
-    return f"about {round(seconds / 60)} minutes" if seconds < 5400 else f"about {round(seconds / 3600)} hours"

@@ -7,7 +7,7 @@ import numpy as np
 
 from fusion_core.findings import FusionError
 from fusion_core.profiles import Layout
-from fusion_core.training.fitting import Model
+from fusion_core.training.fitting import FittedMember
 from fusion_core.training.loop import Problem, fit_members
 from fusion_core.training.members import Member
 from fusion_core.training.preparation import Features
@@ -19,7 +19,7 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 class Pool:
     """``inner`` is ``[training rows, members, classes]``. ``failed`` says why each dropped member failed."""
 
-    models: dict[str, Model]
+    models: dict[str, FittedMember]
     layout: Layout
     inner: np.ndarray
     failed: dict[str, str]

@@ -11,7 +11,7 @@ from typing import Any
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fusion_core.findings import FusionError
-from fusion_core.importing import load_for_good
+from fusion_core.importing import import_and_freeze
 
 # Called with the tasks done and their total, several times a second. It cancels the work by raising.
 Progress = Callable[[int, int], None]
@@ -132,7 +132,7 @@ def _warm_up() -> None:
     """Give way to the pages that visitors wait for, and load the libraries."""
     if hasattr(os, "nice"):
         os.nice(10)
-    load_for_good("fusion_core.training.fitting")
+    import_and_freeze("fusion_core.training.fitting")
 
 
 def process_pool(size: int) -> SharedWorkers:

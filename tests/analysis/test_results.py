@@ -15,12 +15,13 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.explanation import HeldOutRow, decision_table, mean_templates, template_table
 from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
-from fusion_core.analysis.results import readable, top_model, undefined_reasons
+from fusion_core.analysis.results import top_model, undefined_reasons
 from fusion_core.analysis.verdict import against_baseline, verdict_lines
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import wilson
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.splits import SCHEMES
+from fusion_lab.readable import readable
 from tests.made_up import ONCE, QUICK, dataset, visits
 
 

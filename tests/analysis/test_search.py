@@ -10,10 +10,11 @@ from sklearn.metrics import roc_auc_score
 from fusion_core import FusionError, Recipe, Study, Threshold, Validation, fuse, pool_diversity
 from fusion_core.analysis import search as searching
 from fusion_core.analysis.models import Model
-from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, readable_ranking, search
+from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES
+from fusion_lab.readable import readable_ranking
 from tests.made_up import QUICK, dataset
 
 MEMBERS = (*QUICK, "gaussian_nb")

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from benchmarks.server import dashboard
-from fusion_core.ui.pages import PAGES
+from fusion_lab.ui.pages import PAGES
 
 LESSONS = [key for key, page in PAGES.items() if page.group == "Learn"]
 PLAN = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")

@@ -14,9 +14,9 @@ def test_the_wheel_runs_from_any_folder_with_its_pages_samples_and_theme(tab, tm
         archive.extractall(installed := tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(installed))
     monkeypatch.chdir(tmp_path)
-    where = "from fusion_core.resources import APP_FOLDER; print(APP_FOLDER)"
+    where = "from fusion_lab.resources import APP_FOLDER; print(APP_FOLDER)"
     assert Path(subprocess.check_output([sys.executable, "-c", where], text=True).strip()).is_relative_to(installed)
-    assert (installed / "fusion_core" / "export" / "report.html").exists()
+    assert (installed / "fusion_lab" / "export" / "report.html").exists()
     with dashboard("--jobs", "1") as server:
         tab.visit(server.url + "/data").sees("Read 569 rows")
         assert tab.button("Run").evaluate("button => getComputedStyle(button).backgroundColor") == "rgb(0, 114, 178)"

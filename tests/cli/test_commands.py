@@ -9,9 +9,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fusion_core import Recipe, Study, open_study
-from fusion_core.cli import main
 from fusion_core.fusion.rules import RULES
-from fusion_core.study.samples import SAMPLES
+from fusion_lab.cli import main
+from fusion_lab.samples import SAMPLES
 from tests.made_up import ONCE, QUICK, dataset, frame, visits
 
 FAST = ("--members", ",".join(QUICK), "--repeats", "1")
@@ -130,9 +130,9 @@ def test_a_mistake_exits_2_and_says_what_to_do(command, line, words):
 def test_what_the_launcher_tells_streamlit(command, monkeypatch, flags, shared, expected):
     given, environment = [], {}
     monkeypatch.setattr("streamlit.web.cli.main", given.extend)
-    monkeypatch.setattr("fusion_core.cli.launch._check_address", lambda host, port: None)
-    monkeypatch.setattr("fusion_core.ui.shell.warm_up", lambda: None)
-    monkeypatch.setattr("fusion_core.cli.launch.os.environ", environment)
+    monkeypatch.setattr("fusion_lab.cli.launch._check_address", lambda host, port: None)
+    monkeypatch.setattr("fusion_lab.ui.shell.warm_up", lambda: None)
+    monkeypatch.setattr("fusion_lab.cli.launch.os.environ", environment)
     command(*flags)
     assert set(expected) <= set(given)
     assert ("FUSION_LAB_SHARED" in environment) == shared

@@ -3,9 +3,9 @@ import html
 import pytest
 
 from fusion_core import Recipe, Study, Threshold, Validation
-from fusion_core.export.methods import methods_text
-from fusion_core.export.report import report_html
 from fusion_core.training.splits import SCHEMES
+from fusion_lab.export.methods import methods_text
+from fusion_lab.export.report import report_html
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, ONCE, QUICK, dataset, frame, visits
 
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from fusion_core import Choices, Member, Recipe, Reduction, Study, Threshold, load_dataset, save_study
-from fusion_core.export.script import script_text
 from fusion_core.study.given_scores import as_members
+from fusion_lab.export.script import script_text
 from tests.made_up import ONCE, clinic, frame, write_workbook
 
 MATCHED = "Every AUC matches the study."

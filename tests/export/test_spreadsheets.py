@@ -7,8 +7,8 @@ import pytest
 from sklearn import metrics
 
 from fusion_core import Recipe, Study, Validation
-from fusion_core.export import workbook
-from fusion_core.export.csv_text import to_csv
+from fusion_lab.export import workbook
+from fusion_lab.export.csv_text import to_csv
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, QUICK, dataset
 
 

@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fusion_core.fusion.rules import RULES
-from fusion_core.lessons.by_hand import PRESETS, Worksheet, outcome, read_supports, write_supports
-from fusion_core.lessons.committee import MEMBERS, Committee
-from fusion_core.lessons.sources import toy
-from fusion_core.lessons.voting import Jury, pair_table
+from fusion_lab.lessons.by_hand.arithmetic import PRESETS, Worksheet, outcome, read_supports, write_supports
+from fusion_lab.lessons.fusion.committee import MEMBERS, Committee
+from fusion_lab.lessons.fusion.voting import Jury, pair_table
+from fusion_lab.lessons.shared.datasets import toy
 
 
 def sheet(name, profile=""):

@@ -4,10 +4,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from fusion_core.lessons.margins import Machine
-from fusion_core.lessons.plane import Plane
-from fusion_core.lessons.sources import toy
 from fusion_core.training.members import Member
+from fusion_lab.lessons.shared.datasets import toy
+from fusion_lab.lessons.shared.plane import Plane
+from fusion_lab.lessons.svm.arithmetic import Machine
 
 CORNERS = np.array([[1.0, 1], [1, -1], [-1, 1], [-1, -1]])
 

@@ -6,9 +6,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fusion_core.lessons.neighbours import Neighbours
-from fusion_core.lessons.plane import Plane
-from fusion_core.lessons.sources import toy
+from fusion_lab.lessons.knn.arithmetic import Neighbours
+from fusion_lab.lessons.shared.datasets import toy
+from fusion_lab.lessons.shared.plane import Plane
 
 POINTS, LABELS = np.array([[1.0, 0], [3, 4], [0, -2], [9, 9]]), np.array([0, 1, 1, 0])
 FOUR = Plane(("x", "y"), ("A", "B"), POINTS, LABELS, POINTS, LABELS, np.array([[-10.0, 10], [-10, 10]]))

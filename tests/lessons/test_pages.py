@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fusion_core.ui.lessons import fusion_views, playground
-from fusion_core.ui.workspace import Workspace
+from fusion_lab.lessons.fusion import view as fusion_views
+from fusion_lab.lessons.shared import playground
+from fusion_lab.ui.state.workspace import Workspace
 
 VIEWS = [
     *(f"learn_knn?view={view}" for view in ("Vote", "Choose k", "Scaling")),

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from fusion_core.findings import FusionError
-from fusion_core.lessons import sources
-from fusion_core.lessons.notation import decimals, short
-from fusion_core.lessons.plane import MOST_ADDED, read_spots, write_spots
 from fusion_core.tables import Choices, make_dataset, table_from_frame
+from fusion_lab.lessons.shared import datasets as sources
+from fusion_lab.lessons.shared.notation import decimals, short
+from fusion_lab.lessons.shared.plane import MOST_ADDED, read_spots, write_spots
 
 
 def dataset(rows, classes="ab", roles=None, **columns):

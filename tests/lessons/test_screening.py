@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from fusion_core.lessons.screening import Screening
+from fusion_lab.lessons.roc.arithmetic import Screening
 
 
 def test_counts_and_rates_follow_the_normal_table():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from fusion_core.figures.lessons.tree_diagram import diagram
-from fusion_core.lessons.categories import EXAMPLES, leave_one_out
-from fusion_core.lessons.impurity import CRITERIA, gain_curve
-from fusion_core.lessons.sources import iris, toy
-from fusion_core.lessons.trees import grow, plane_tree, rules, story
+from fusion_lab.lessons.shared.datasets import iris, toy
+from fusion_lab.lessons.trees.arithmetic import grow, plane_tree, rules, story
+from fusion_lab.lessons.trees.categories import EXAMPLES, leave_one_out
+from fusion_lab.lessons.trees.figures import diagram
+from fusion_lab.lessons.trees.impurity import CRITERIA, gain_curve
 
 ENTROPY, GINI = CRITERIA["entropy"], CRITERIA["gini"]
 each_criterion = pytest.mark.parametrize("criterion", CRITERIA.values(), ids=CRITERIA)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from fusion_core.lessons.validation import (
+from fusion_lab.lessons.validation.arithmetic import (
     TAUGHT,
     TESTS,
     TRAINS,

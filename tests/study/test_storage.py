@@ -12,11 +12,11 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from fusion_core import FusionError, Member, Predictor, Recipe, Study, Threshold, Validation, open_study, save_study
-from fusion_core.export.report import report_html
 from fusion_core.study import archive
 from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_core.training import loop
 from fusion_core.training.splits import SCHEMES
+from fusion_lab.export.report import report_html
 from tests.made_up import ONCE, QUICK, dataset, supports_of, visits
 
 HERE = Path(__file__).parent

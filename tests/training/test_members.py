@@ -18,8 +18,8 @@ from benchmarks import peer
 from fusion_core import FusionError, Member, Recipe, Reduction, Study, Validation
 from fusion_core.metrics.auc import auc
 from fusion_core.study.run import Planned
-from fusion_core.training.loop import about, fit_members
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
+from fusion_lab.wording import fit_members, rough_duration
 from tests.made_up import ONCE, QUICK, dataset, frame, supports_of
 
 HOLD_OUT = Validation("holdout")
@@ -177,7 +177,7 @@ def test_the_estimated_time_follows_the_work():
     seconds = Planned(table, usual).seconds
     assert Planned(table, replace(usual, validation=Validation(repeats=4))).seconds == pytest.approx(4 * seconds)
     assert Planned(table, replace(usual, members=[Member(key, tune=True) for key in QUICK])).seconds > 2 * seconds
-    assert [about(time) for time in (1, 42, 600, 7200)] == [
+    assert [rough_duration(time) for time in (1, 42, 600, 7200)] == [
         "a moment",
         "about 40 seconds",
         "about 10 minutes",

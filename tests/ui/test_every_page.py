@@ -10,7 +10,7 @@ from fusion_core import Threshold, Validation
 from fusion_core.fusion.rules import RULES
 from fusion_core.training import loop
 from fusion_core.training.splits import SCHEMES
-from fusion_core.ui.pages import PAGES
+from fusion_lab.ui.pages import PAGES
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, frame, hostile, visits
 
 KEYS = [key for key, page in PAGES.items() if page.group != "Learn"]

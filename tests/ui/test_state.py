@@ -9,9 +9,9 @@ import pytest
 
 from fusion_core import Member, Validation
 from fusion_core.study.storage import study_to_bytes
-from fusion_core.ui import visitors
-from fusion_core.ui.visitors import Visitors
-from fusion_core.ui.workspace import TRAINING, Workspace
+from fusion_lab.ui.state import visitors
+from fusion_lab.ui.state.visitors import Visitors
+from fusion_lab.ui.state.workspace import TRAINING, Workspace
 from tests.made_up import frame
 
 

@@ -1,0 +1,1 @@
+"""From a Table to a Dataset: roles, outcome, patients and leaks."""

@@ -1,0 +1,1 @@
+"""New patients' rows, matched to a dataset."""

@@ -1,0 +1,172 @@
+"""What each cell is, taken alone: a number in one notation or another, a gap, a date or text."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fusion_core.tables.read.sheet_export import EXACT
+
+# Styles. GAP is missing anywhere; EXCUSE ("unknown") is missing among numbers and a category among text.
+BLANK, GAP, EXCUSE, DATE, TEXT = range(5)
+# PLAIN reads the same under either decimal mark. 1.5 is POINT, 1,5 is COMMA, and 1.234 or 1,234 could be either.
+PLAIN, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5, 10)
+
+# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5%, $5 or 5*; 5 mg; (5) or 5.0-.
+PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED = 1, 2, 4, 8, 16, 32
+
+# Larger values overflow the single precision in which trees are grown.
+LARGEST = 1e30
+
+# Latin, Greek and Cyrillic. A pattern with the class of all letters takes longer to compile than a table to read.
+_LETTERS = "a-zA-ZµÀ-ÖØ-öø-ӿ"
+_GAPS = (
+    r"^(NA|na|NaT|(?i:n/a|n\.a\.?|nan|null|<na>|missing|\(blank\)|\\n|δ/α|"
+    r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|δ/υ|τιμή!|διαίρ\./0!))|\?+|\.+|[-–—]+)$"
+)
+_EXCUSES = (
+    r"(?i)^(na|none|nil|unk|unknown|n[./]?[dkr]\.?|not (done|known|available|applicable|measured|recorded)|no data|"
+    r"pending|[+-]?(inf|infinity|∞)|#+|\*+|[άα]γνωστο)$"
+)
+_MONTH = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|out|dez|okt|mai|mei|"
+    r"mär|mrt|f[ée]v|avr|jui|ao[uû]|déc|ιαν|φεβ|μ[αά][ρϊΐιί]|απρ|ιο[υύ]|α[υύ]γ|σεπ|οκτ|νο[εέ]|δεκ)"
+    rf"[{_LETTERS}]*\.?"
+)
+_DAY = r"(0?[1-9]|[12]\d|3[01])"
+_MM = r"(0?[1-9]|1[0-2])"
+_YEAR = r"(19|20)\d\d"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?|[πμ]\.?μ\.?)? ?(z|utc|gmt)?([+-]\d\d:?\d\d)?"
+_CALENDAR = "|".join(
+    [
+        rf"{_YEAR}[-/.年] ?{_MM}[-/.月] ?{_DAY}[.日]?",
+        rf"({_DAY}[-/. ] ?{_MM}|{_MM}[-/. ] ?{_DAY})[-/. ] ?(19|20)?\d\d",
+        rf"{_DAY}(st|nd|rd|th|\.)?[-/ ]?(de |of )?{_MONTH}[-/, ]*(de )?(19|20)?\d\d",
+        rf"{_MONTH}[-/ ]{_DAY}(st|nd|rd|th)?[-/, ]+(19|20)?\d\d",
+        rf"{_YEAR}[-/ ]{_MONTH}([-/ ]{_DAY})?|{_MONTH}[-/ ]{_YEAR}|{_DAY}[- ]{_MONTH}",
+        r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d",
+        rf"{_YEAR}[-/](0[1-9]|1[0-2])|{_MM}/{_YEAR}|{_YEAR}\d{{4}}t\d{{4,6}}z?",
+    ]
+)
+_DATE = rf"(?i)^(([{_LETTERS}]+,? )?({_CALENDAR})([t, ]+{_TIME})?|\d\d:\d\d|\d{{1,2}}:\d\d:\d\d|\d:\d\d ?[ap]m)$"
+# Without a space before it, only a well-known unit is one: 2a is a stage and 17b a patient.
+_JOINED_UNIT = r"^([\W\d]*\d)(?i:(k?g|[mµμ]g|[cm]m|ml|mmhg|bpm|yrs?|years?|days?|min|°[cf]|[a-zµμ]{1,4}/[a-z]{1,3}))$"
+# Other ways to write a number, and the usual way for each: (1.5), 1.5-, 3x10^5 and 70kg.
+_RESPELLINGS = {
+    r"^([$€£]?)\(([$€£]?) ?(\d[\d.,'’ ]*%?)\)$": r"\1\2-\3",
+    r"^(\d[\d.,]*)-$": r"-\1",
+    r"^([+-])([$€£])": r"\2\1",
+    r"(\d) ?[x×*·] ?10\^([+-]?\d{1,2})$": r"\1e\2",
+    _JOINED_UNIT: r"\1 \2",
+}
+_DRESSED = (
+    r"^(?P<bound>[<>]=?|[≤≥])? ?(?P<currency>[$€£])? ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?)"
+    rf"(?: ?(?P<symbol>[%$€£*↑↓])| (?P<unit>[{_LETTERS}°][{_LETTERS}\d²³⁶⁹/^.]*))?$"
+)
+_CONTROL = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff]"
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+
+
+class Cells(NamedTuple):
+    """Parallel flat arrays. A value that could be either is given with its mark taken as the decimal one."""
+
+    text: pa.Array
+    value: np.ndarray
+    style: np.ndarray
+    marks: np.ndarray
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells match an RE2 pattern."""
+    return _mask(pc.match_substring_regex(text, pattern))
+
+
+def unit_of(cell: str) -> str:
+    """The unit of a cell such as 5 mg or 70kg."""
+    return re.sub(r"^[\W\d]+", "", cell.rpartition(" ")[2]).casefold()
+
+
+def classify(text: pa.Array) -> Cells:
+    """Tidy the cells and tell what each one is. Plain numbers take a short path, other cells are judged once each."""
+    exact = _mask(pc.starts_with(text, EXACT))
+    text = pc.utf8_trim(text, EXACT + " \t")
+    value, style, marks = _plain_numbers(text)
+    other = style == TEXT
+    if other.any():
+        coded = text.filter(other).dictionary_encode()
+        distinct, at = _other_cells(coded.dictionary), coded.indices.to_numpy()
+        value[other], style[other], marks[other] = distinct.value[at], distinct.style[at], distinct.marks[at]
+        text = pc.replace_with_mask(text, pa.array(other), distinct.text.take(at))
+    style[exact & (style >= PLAIN)] = PLAIN
+    endless = np.abs(value) > LARGEST
+    value[endless], style[endless] = np.nan, EXCUSE
+    return Cells(text, value, style, marks)
+
+
+def _mask(array: pa.Array) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _plain_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.int8)
+    plain = matches(text, r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$")
+    numbers = text.filter(plain)
+    length = pc.binary_length(numbers).to_numpy()
+    point, comma = (pc.find_substring(numbers, mark).to_numpy() for mark in ".,")
+    pointed = pc.replace_substring(numbers, ",", ".") if (comma >= 0).any() else numbers
+    value[plain] = pointed.cast(pa.float64()).to_numpy()
+
+    styles = np.select([point >= 0, comma >= 0], [POINT, COMMA], PLAIN)
+    either = (styles != PLAIN) & (length - np.maximum(point, comma) == 4)
+    either[either] = matches(numbers.filter(either), r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
+    styles[either] += POINT_OR_THOUSANDS - POINT
+    style[plain] = styles
+
+    digits = _mask(pc.ascii_is_decimal(numbers))
+    padded = digits & (length > 1) & _mask(pc.starts_with(numbers, "0"))
+    marks[plain] = PADDED * padded | CODE * (padded & (length > 2) | digits & (length > 15))
+    return value, style, marks
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(re.sub(_CONTROL, "", unicodedata.normalize("NFC", cell)).translate(_FULL_WIDTH).split())
+
+
+def _other_cells(text: pa.Array) -> Cells:
+    untidy = matches(text, r"[^ -~]|  ")
+    if untidy.any():
+        tidied = pa.array([_tidy(cell) for cell in text.filter(untidy).to_pylist()], text.type)
+        text = pc.replace_with_mask(text, pa.array(untidy), tidied)
+    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.int8)
+    usual = text
+    if matches(text, "|".join(f"(?:{pattern})" for pattern in _RESPELLINGS)).any():
+        for pattern, replacement in _RESPELLINGS.items():
+            usual = pc.replace_substring_regex(usual, pattern, replacement)
+    dressed = matches(usual, _DRESSED)
+    if dressed.any():
+        value[dressed], style[dressed], marks[dressed] = _dressed_numbers(usual.filter(dressed))
+        marks[dressed & matches(text, r"\)$|-$")] |= NEGATED
+    for found, pattern in ((DATE, _DATE), (EXCUSE, _EXCUSES), (GAP, _GAPS), (BLANK, "^$")):
+        style[matches(text, pattern)] = found
+    value[style < PLAIN], marks[style < PLAIN] = np.nan, 0
+    return Cells(text, value, style, marks)
+
+
+def _dressed_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Numbers with thousands separators, a bound or a unit."""
+    parts = pc.extract_regex(text, _DRESSED)
+    number = parts.field("number")
+    spaced = matches(number, r"^[+-]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$")
+    by_commas = matches(number, r"^[+-]?[1-9]\d{0,2}((,\d{2,3})+,\d{3}(\.\d+)?|,\d{3}\.\d+)$")
+    by_points = matches(number, r"^[+-]?[1-9]\d{0,2}((\.\d{3}){2,}(,\d+)?|\.\d{3},\d+)$")
+    for grouped, separator in ((spaced, "[ '’]"), (by_commas, ","), (by_points, r"\.")):
+        bare = pc.replace_substring_regex(number.filter(grouped), separator, "")
+        number = pc.replace_with_mask(number, pa.array(grouped), bare)
+    value, style, marks = _plain_numbers(number)
+    style[by_commas], style[by_points] = POINT, COMMA
+    for mark, part in ((BOUND, "bound"), (SYMBOL, "currency"), (SYMBOL, "symbol"), (UNIT, "unit")):
+        marks[pc.binary_length(parts.field(part)).to_numpy() > 0] |= mark
+    return value, style, marks

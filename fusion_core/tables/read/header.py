@@ -1,0 +1,118 @@
+"""Which row holds the column names: the one that looks least like the rows below it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
+from fusion_core.tables.read.grid import Grid
+from fusion_core.tables.spelling import fold
+
+SEARCHED_ROWS = 60
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 200
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[^\s/]{0,8}/[^\s/]{1,8}(/\w+)?|[%°$€£].?|[mckµμnpdf]?(g|l|m|s|mol)[23²³]?|mm ?hg|bpm|i?u|k?hz|kpa|"
+    r"units?|years?|yrs?|months?|weeks?|days?|h|hours?|min|sec|usd|eur|ετη|μηνεσ|ημερεσ"
+)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """How many cells of a row fit their column, and how many do not."""
+
+    fits: int
+    misfits: int
+    words_among_numbers: int
+    filled: int
+    distinct: int
+    units: bool
+    numbers: np.ndarray
+
+
+class Top:
+    """The first rows of a grid, each compared with what its columns usually hold."""
+
+    def __init__(self, grid: Grid, rows: np.ndarray) -> None:
+        self._rows = rows[:_SAMPLE_ROWS]
+        used = np.flatnonzero((grid.style[self._rows] != BLANK).any(axis=0))
+        half = _SAMPLE_COLUMNS // 2
+        columns = np.union1d(used[:half], used[-half:])
+        self._style = grid.style[np.ix_(self._rows, columns)]
+        self._value = grid.value[np.ix_(self._rows, columns)]
+        self._text = [tuple(map(fold, grid.text(row, columns).to_pylist())) for row in self._rows]
+
+        lower = self._style[min(len(self._rows) // 2, SEARCHED_ROWS) :]
+        numbers, dates, text = (lower >= PLAIN).sum(axis=0), (lower == DATE).sum(axis=0), (lower == TEXT).sum(axis=0)
+        self._numeric, self._dated = numbers > dates + text, dates > numbers + text
+        self._usual_filled = float(np.median((lower != BLANK).sum(axis=1)))
+        self._copies = Counter(self._text)
+        self._levels = {int(j): Counter(row[j] for row in self._text) for j in np.flatnonzero(text >= numbers + dates)}
+        self._repeating = {j for j, seen in self._levels.items() if 2 * len(seen) <= len(self._rows) + 2}
+
+    def _look(self, at: int) -> _Look:
+        style, text = self._style[at], self._text[at]
+        words = int((self._numeric & (style == TEXT)).sum())
+        fits = int((self._numeric & (style >= PLAIN) | self._dated & (style == DATE)).sum())
+        misfits = words + int((self._dated & (style == TEXT)).sum())
+        for j, seen in self._levels.items():
+            if style[j] >= DATE:
+                # Copies of the whole row do not count: pasted tables repeat their header.
+                again = seen[text[j]] > self._copies[text] or self._copies[text] > max(2, len(self._rows) / 8)
+                fits += again
+                misfits += not again and j in self._repeating
+        cells = [cell for cell, kind in zip(text, style, strict=True) if kind >= DATE]
+        units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+        numbers = self._value[at, style >= PLAIN]
+        return _Look(fits, misfits, words, int((style != BLANK).sum()), len(set(cells)), units, numbers)
+
+    def header(self) -> int | None:
+        """The grid row of the names, or None if the table starts without any."""
+        best, best_at = None, None
+        for at in range(min(len(self._rows), SEARCHED_ROWS)):
+            look = self._look(at)
+            wide = 2 * look.distinct >= self._usual_filled and look.distinct >= min(2, self._usual_filled)
+            if wide and (best is None or look.distinct > best.distinct) and self._names(look, at):
+                best, best_at = look, at
+            elif look.fits and look.fits >= look.misfits and look.filled >= self._usual_filled:
+                break
+            elif best and look.distinct == best.distinct and look.misfits and not look.fits and not look.units:
+                best, best_at = look, at
+        if best_at is None:
+            # Names that repeat, or that leave most columns unnamed, still stand above the numbers.
+            first = self._look(0)
+            return int(self._rows[0]) if first.misfits > first.fits and first.filled > 1 else None
+        return int(self._rows[best_at])
+
+    def _names(self, look: _Look, at: int) -> bool:
+        if not look.fits:
+            return look.misfits > 0 or (at + 1 < len(self._rows) and not len(look.numbers)) or len(self._rows) == 1
+        if look.misfits >= look.fits and look.misfits > (look.filled < self._usual_filled):
+            return True
+        # Names can be numbers: years, wavelengths, or 0, 1, 2.
+        below = [self._look(row).numbers for row in range(at + 1, min(at + 4, len(self._rows)))]
+        if not below or not _ordered(look.numbers):
+            return False
+        if all(_ordered(numbers) for numbers in below):
+            return look.words_among_numbers > 0 or (look.misfits > 0 and look.fits == len(look.numbers) > 5)
+        counting = len(look.numbers) > 2 and np.array_equal(look.numbers, np.arange(len(look.numbers)))
+        return counting or len(look.numbers) > 8 or (look.misfits > 0 and look.fits <= len(look.numbers))
+
+    def continues_header(self, row: int) -> bool:
+        """Whether a grid row just below the names holds their units, their second half or a line of dashes."""
+        at = np.flatnonzero(self._rows == row)
+        if not len(at) or row == self._rows[-1]:
+            return False
+        if not "".join(self._text[at[0]]).strip("-–—=_:"):
+            return True
+        look = self._look(int(at[0]))
+        if look.fits or (self._style[at[0], self._numeric] >= PLAIN).any():
+            return False
+        # Among a few rows, a patient's categories may not come again, and so cannot show that the row is data.
+        return look.words_among_numbers > 0 if look.units else look.words_among_numbers > 1 and len(self._rows) > 10
+
+
+def _ordered(numbers: np.ndarray) -> bool:
+    steps = np.diff(numbers)
+    return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())

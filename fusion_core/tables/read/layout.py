@@ -1,0 +1,218 @@
+"""Where the table lies in a grid: its names and its rows, without titles, units, totals and notes."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fusion_core.findings import Finding, FusionError
+from fusion_core.tables.limits import check_shape
+from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
+from fusion_core.tables.read.grid import EMPTY, Grid, RawTable
+from fusion_core.tables.read.header import Top
+from fusion_core.tables.spelling import fold
+from fusion_core.tables.wording import counted, named, quoted, rows_named
+
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|median|sd|std|stdev|min(imum)?|max(imum)?|count|totale?s?|summe|gesamt|"
+    r"somme|suma|moyenne|mittelwert|(γενικο )?συνολ[οα]|αθροισμα|μεσοσ οροσ|μεση τιμη|итого|всего)( ?[:(].*)?"
+)
+_FOOT_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """The ``rows`` and ``columns`` of a grid that hold the data."""
+
+    grid: Grid
+    rows: np.ndarray
+    columns: np.ndarray
+    names: list[str]
+    header_row: int | None
+    findings: list[Finding]
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """Each row's number in the file."""
+        return self.grid.numbers[self.rows]
+
+    def cut(self, array: np.ndarray) -> np.ndarray:
+        """A copy of the body's part of one of the grid's arrays."""
+        return array[np.ix_(self.rows, self.columns)]
+
+    def text(self, column: int, where: np.ndarray | slice = slice(None)) -> pa.Array:
+        """The text of one of the body's columns."""
+        return self.grid.text(self.rows[where], self.columns[column])
+
+
+def find_body(source: RawTable, header_row: int | None) -> Body:
+    """Find the header, unless the user or the format has given it, and keep the rows of data below."""
+    grid, findings = source.grid, list(source.findings)
+    rows = np.flatnonzero((grid.style != BLANK).any(axis=1) & (grid.numbers >= source.first_row))
+    if not len(rows):
+        raise FusionError(EMPTY)
+    if source.names is not None:
+        names, header_row = source.names, None
+    else:
+        names, rows, header_row = _take_header(grid, rows, header_row, findings)
+        rows = _without_foot(grid, rows, findings)
+    if not len(rows):
+        raise FusionError("The file has column names but no rows of data. Add a row for each case below the names.")
+    if source.format == "text":
+        names = _check_widths(source, rows, names, header_row or 0, findings)
+    columns = np.flatnonzero((grid.style[rows] != BLANK).any(axis=0) | np.array([bool(name) for name in names]))
+    check_shape(len(rows), len(columns))
+    return Body(grid, rows, columns, _distinct([names[j] for j in columns], findings), header_row, findings)
+
+
+def _take_header(
+    grid: Grid, rows: np.ndarray, chosen: int | None, findings: list[Finding]
+) -> tuple[list[str], np.ndarray, int]:
+    if chosen and chosen not in grid.numbers[rows]:
+        raise FusionError(
+            f"Row {chosen} cannot hold the column names: it is empty or outside the file. "
+            "Choose another header row, or 0 for none."
+        )
+    top = Top(grid, rows[grid.numbers[rows] >= (chosen or 0)])
+    at = top.header() if chosen is None else int(np.searchsorted(grid.numbers, chosen)) if chosen else None
+    undo = 'If that is wrong, set the header row under "Read it another way" or with --header-row.'
+    if at is None:
+        if chosen is None:
+            message = f"The first row looks like data, so the columns are called column_1, column_2 and so on. {undo}"
+            findings.append(Finding("no_header", "info", message))
+        filled = (grid.style[rows] != BLANK).sum(axis=1)
+        titles = int(np.argmax(filled > 1)) if np.median(filled) > 2 else 0
+        if titles:
+            skipped = rows_named(grid.numbers[rows[:titles]].tolist())
+            findings.append(Finding("title", "info", f"The title in {skipped} was skipped."))
+        return [""] * grid.style.shape[1], rows[titles:], 0
+
+    number, names = int(grid.numbers[at]), grid.row(at)
+    above, rows = rows[rows < at], rows[rows > at]
+    if len(above):
+        message = f"The column names were taken from row {number}, skipping {counted(len(above), 'row')} above. "
+        findings.append(Finding("title", "info", message + undo))
+    rows = _without_repeats(grid, rows, at, findings)
+    if len(rows) and top.continues_header(rows[0]):
+        second = grid.row(rows[0])
+        names = [name or below for name, below in zip(names, second, strict=True)]
+        message = f"Row {grid.numbers[rows[0]]} holds units or labels ({named(filter(None, second))}) and was skipped."
+        findings.append(Finding("units_row", "info", message))
+        rows = rows[1:]
+    if len(above) and grid.numbers[above[-1]] == number - 1 and (grid.style[above[-1]] != BLANK).sum() > 1:
+        # A name merged over two rows is stored in the upper one.
+        names = [name or upper for name, upper in zip(names, grid.row(above[-1]), strict=True)]
+    return names, rows, number
+
+
+def _without_repeats(grid: Grid, rows: np.ndarray, header: int, findings: list[Finding]) -> np.ndarray:
+    same = rows
+    for column, name in enumerate(grid.row(header)):
+        if not len(same):
+            return rows
+        same = same[pc.equal(grid.text(same, column), name).to_numpy(zero_copy_only=False)]
+    if len(same):
+        message = f"The column names come again in {rows_named(grid.numbers[same].tolist())}, which was skipped."
+        findings.append(Finding("repeated_header", "info", message))
+    return np.setdiff1d(rows, same)
+
+
+def _without_foot(grid: Grid, rows: np.ndarray, findings: list[Finding]) -> np.ndarray:
+    end = len(rows)
+    while end > max(1, len(rows) - _FOOT_ROWS) and _is_foot(grid, rows[end - 1], rows[: end - 1]):
+        end -= 1
+    if end < len(rows):
+        first = next(filter(None, grid.row(rows[end])))
+        message = (
+            f"The totals or notes below the table ({rows_named(grid.numbers[rows[end:]].tolist())}, starting with "
+            f"{quoted(first)}) were skipped."
+        )
+        findings.append(Finding("footer", "info", message))
+    return rows[:end]
+
+
+def _is_foot(grid: Grid, row: int, above: np.ndarray) -> bool:
+    style, value = grid.style[row], grid.value[row]
+    filled = np.flatnonzero(style != BLANK)
+    first = int(filled[0])
+    label = grid.row(row)[first]
+    usual = grid.style[above[:500]]
+    usually_filled = (usual != BLANK).mean(axis=0) > 0.5
+    among_numbers = (usual[:, first] >= PLAIN).mean() > 0.5
+    apart = grid.numbers[row] - grid.numbers[above[-1]] > 1
+
+    numbers = np.flatnonzero(style >= PLAIN)[:50]
+    sums = np.nansum(grid.value[np.ix_(above, numbers)], axis=0)
+    several = (np.abs(grid.value[np.ix_(above, numbers)]) > 0).sum(axis=0) > 2
+    totals = int((np.isclose(value[numbers], sums, rtol=1e-4, atol=0) & several).sum())
+    if totals > 1 and 2 * totals > len(numbers):
+        return True
+    if style[first] not in (TEXT, DATE) or pc.any(pc.equal(grid.text(above, first), label)).as_py():
+        return False
+    if _SUMMARY.fullmatch(fold(label)):
+        return bool(totals or apart or among_numbers or (style[usually_filled] == BLANK).any())
+    prose = " " in label or not label[0].isalnum()
+    return len(filled) == 1 and usually_filled.sum() > 1 and bool(prose or among_numbers)
+
+
+def _check_widths(
+    source: RawTable, rows: np.ndarray, names: list[str], header_row: int, findings: list[Finding]
+) -> list[str]:
+    """Refuse rows whose cells may have slipped into the wrong columns."""
+    grid = source.grid
+    lengths = grid.lengths[rows]
+    usual = int(np.bincount(lengths).argmax())
+    width = int(grid.lengths[np.searchsorted(grid.numbers, header_row)]) if header_row else usual
+    if header_row and (lengths == width + 1).all() and _has_row_names(grid, rows, width):
+        return ["row", *names[:width], *names[width + 1 :]]
+    # A separator that ends every row makes a last column without a name, in which a surplus cell could hide.
+    regular = rows[lengths <= usual]
+    while width > 1 and not names[width - 1] and (grid.style[regular, width - 1] == BLANK).all():
+        width -= 1
+    long = (grid.style[rows, width:] != BLANK).any(axis=1)
+    short = lengths < width
+    aligned = source.options.separator in (" ", "  ")
+    wrong = long | short if aligned else long
+    if wrong.any():
+        row = rows[wrong][0]
+        raise FusionError(
+            f"The table cannot be read: line {grid.numbers[row]} has {counted(grid.lengths[row], 'cell')}"
+            f" for {counted(width, 'column')}. Mend that line (a cell that holds the separator needs "
+            "quotation marks), or set the separator or header row (--separator, --header-row)."
+        )
+    if short.any():
+        message = (
+            f"There are fewer cells than columns in {rows_named(grid.numbers[rows[short]].tolist())}. The last columns "
+            "were taken as missing there; check that no cell was dropped from the middle."
+        )
+        findings.append(Finding("short_rows", "warning", message))
+    return names
+
+
+def _has_row_names(grid: Grid, rows: np.ndarray, width: int) -> bool:
+    """R writes a label before each row and no name above it."""
+    counting = (np.diff(grid.value[rows, 0]) > 0).all() and grid.value[rows[0], 0] <= len(rows)
+    labels = (grid.style[rows, 0] == TEXT).all() and len(grid.text(rows, 0).unique()) == len(rows)
+    return len(rows) > 2 and bool((counting or labels) and (grid.style[rows, width] != BLANK).any())
+
+
+def _distinct(names: list[str], findings: list[Finding]) -> list[str]:
+    names = [" ".join(name.split()) or f"column_{position}" for position, name in enumerate(names, 1)]
+    taken, result, renamed = set(names), [], []
+    copies: dict[str, int] = {}
+    for name in names:
+        new = name
+        while name in copies and new in taken:
+            copies[name] += 1
+            new = f"{name} ({copies[name]})"
+        copies.setdefault(name, 1)
+        taken.add(new)
+        result.append(new)
+        if new != name:
+            renamed.append(new)
+    if renamed:
+        message = f"Some columns share a name. The later ones are now called {named(renamed)}."
+        findings.append(Finding("repeated_names", "warning", message))
+    return result

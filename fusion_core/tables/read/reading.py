@@ -1,0 +1,119 @@
+"""From bytes, a path or a DataFrame to a Table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from fusion_core.findings import FusionError
+from fusion_core.tables.limits import MAX_BYTES, check_bytes
+from fusion_core.tables.read.column_types import type_columns
+from fusion_core.tables.read.decimals import MARKS
+from fusion_core.tables.read.declared_formats import SPSS, as_orange, from_frame, is_arff, read_arff, read_spss
+from fusion_core.tables.read.delimited import NOT_A_TABLE, SEPARATORS, find_encoding, read_delimited
+from fusion_core.tables.read.grid import EMPTY, RawTable
+from fusion_core.tables.read.layout import find_body
+from fusion_core.tables.read.workbooks import COMPOUND, ZIP, read_workbook
+from fusion_core.tables.table import ReadOptions, Table
+from fusion_core.tables.wording import counted, quoted
+
+AUTOMATIC = ReadOptions()
+
+_OTHER_FILES = {
+    "a PDF": (b"%PDF",),
+    "an image": (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\x00", b"MM\x00*"),
+    "a compressed archive": (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a", b"\xfd7zXZ"),
+}
+_FORMATS = {
+    "text": "a text file",
+    "tab": "an Orange table",
+    "arff": "a WEKA ARFF file",
+    "sav": "an SPSS file",
+    "ods": "an OpenDocument workbook",
+    "frame": "a DataFrame",
+}
+
+
+def read_table(data: bytes, name: str, options: ReadOptions = AUTOMATIC) -> Table:
+    """Read a file's bytes. The content tells the format, and ``name`` is only kept for display."""
+    return _table(open_source(data, options), name, options)
+
+
+def read_path(path: str | Path, options: ReadOptions = AUTOMATIC) -> Table:
+    """Read a file on disk."""
+    return read_table(read_bytes(path), Path(path).name, options)
+
+
+def table_from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
+    """Type a DataFrame's cells as a file's would be. Its index is dropped, and rows are numbered from 1."""
+    return _table(from_frame(frame), name, AUTOMATIC)
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """A file's bytes, refused before reading if they are past the limit."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            raise FusionError(f'"{path}" is a folder. Name a file inside it.')
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise FusionError(f'There is no file "{path}". Check its name and folder.') from None
+    except OSError as error:
+        raise FusionError(f'"{path}" could not be opened: {error.strerror}.') from None
+
+
+def open_source(data: bytes, options: ReadOptions) -> RawTable:
+    """The cells of a file in any of the formats."""
+    check_bytes(len(data))
+    if not data:
+        raise FusionError(EMPTY)
+    for what, signatures in _OTHER_FILES.items():
+        if data.startswith(signatures):
+            raise FusionError(NOT_A_TABLE.replace("not a table", f"{what}, not a table"))
+    if data.startswith((ZIP, COMPOUND)):
+        return read_workbook(data, options.sheet)
+    if data.startswith(SPSS):
+        return read_spss(data)
+    encoding = find_encoding(data, options.encoding)
+    if is_arff(data, encoding):
+        return read_arff(data, encoding)
+    return as_orange(read_delimited(data, encoding, options.separator))
+
+
+def sheet_names(data: bytes) -> tuple[str, ...]:
+    """The sheets to choose from, if the bytes are a workbook that opens."""
+    try:
+        return open_source(data, AUTOMATIC).sheets if data.startswith((ZIP, COMPOUND)) else ()
+    except FusionError:
+        return ()
+
+
+def _table(source: RawTable, name: str, options: ReadOptions) -> Table:
+    body = find_body(source, options.header_row)
+    typed = type_columns(body, options.decimal, source.options.separator)
+    used = replace(source.options, decimal=typed.decimal, header_row=body.header_row)
+    findings = (*body.findings, *typed.findings)
+    return Table(
+        name, source.format, typed.frame, used, source.sheets, findings, typed.dates, typed.spellings, source.declared
+    )
+
+
+def describe_reading(table: Table) -> str:
+    """One sentence on what was assumed."""
+    options = table.options
+    parts = []
+    if options.sheet:
+        parts.append(f"sheet {quoted(options.sheet)}")
+    if options.encoding:
+        parts.append(f"encoding {options.encoding}")
+    if table.format == "text" and options.separator:
+        parts.append(f"separator {SEPARATORS.get(options.separator, quoted(options.separator))}")
+        parts.append(f"decimal {MARKS[options.decimal or '.']}")
+    if options.header_row is not None:
+        parts.append(f"column names in row {options.header_row}" if options.header_row else "no column names")
+    rows, columns = table.frame.shape
+    kind = _FORMATS.get(table.format, "an Excel workbook")
+    assumed = f" ({', '.join(parts)})" if parts else ""
+    return f"Read {counted(rows, 'row')} and {counted(columns, 'column')} from {kind}{assumed}."

@@ -1,1 +1,0 @@
-"""The widgets that the lessons share, and the views of the longer lessons."""

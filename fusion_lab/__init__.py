@@ -1,0 +1,1 @@
+"""The application over ``fusion_core``: command line, dashboard, lessons, figures and exports."""

@@ -1,0 +1,31 @@
+"""``fusion-lab score``."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from fusion_core.analysis.scores import SCORE_MEASURES, SCORE_NOTE, compare_scores
+from fusion_lab.cli.printing import print_findings, print_json, print_table, say
+from fusion_lab.cli.table_options import dataset_from, listed
+from fusion_lab.readable import readable, readable_pairs
+
+
+def run(arguments: Namespace) -> None:
+    dataset = dataset_from(arguments)
+    compared = compare_scores(dataset, listed(arguments.scores, set(dataset.table.frame.columns)))
+    if arguments.json:
+        print_json(
+            {
+                "rows": compared.rows,
+                "target": dataset.target,
+                "positive": dataset.positive,
+                "models": compared.table.reset_index().to_dict("records"),
+                "comparisons": compared.comparisons.to_dict("records"),
+                "findings": [asdict(finding) for finding in compared.findings],
+            }
+        )
+        return
+    say(f'{compared.rows:,} rows. The positive class is "{dataset.positive}".', SCORE_NOTE)
+    print_table(readable(compared.table, SCORE_MEASURES).drop(columns="Kind"))
+    if len(compared.comparisons):
+        print_table(readable_pairs(compared.comparisons))
+    print_findings(compared.findings)

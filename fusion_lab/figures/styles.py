@@ -1,0 +1,66 @@
+"""Each model's colour, line and marker. They follow its key, so they are the same on every page and in every study."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fusion_core.analysis.models import Model
+from fusion_core.analysis.results import FAMILIAR_RULES, Curve
+from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULES
+from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
+from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal
+
+_RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *FAMILIAR_RULES, *DEFAULT_RULES, *RULES)))
+_MEMBER_ORDER = tuple(dict.fromkeys((*DEFAULT_MEMBERS, *KINDS)))
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: str
+    symbol: str
+    dash: str = "solid"
+    width: float = 2.8
+
+
+Styles = Mapping[str, Style]
+
+
+def model_styles(models: Iterable[Model]) -> Styles:
+    """Fusions are thick and solid, members thin and dashed, references grey. Give all of a study's models."""
+    fusions, members, styles = list(_RULE_ORDER), list(_MEMBER_ORDER), {}
+    for model in models:
+        if model.kind == "reference":
+            styles[model.key] = Style(GREY, "star", "dashdot", 2.4)
+            continue
+        order = fusions if model.kind == "fusion" else members
+        if model.key not in order:
+            order.append(model.key)
+        place = order.index(model.key)
+        symbol = SYMBOLS[place % len(SYMBOLS)]
+        styles[model.key] = (
+            Style(COLOURS[place % len(COLOURS)], symbol)
+            if model.kind == "fusion"
+            else Style(COLOURS[-1 - place % len(COLOURS)], f"{symbol}-open", "dash", 1.7)
+        )
+    return styles
+
+
+def score_styles(keys: Iterable[str]) -> Styles:
+    """Existing scores, compared as equals: all solid."""
+    return {key: Style(COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]) for at, key in enumerate(keys)}
+
+
+def line(curve: Curve, styles: Styles, summary: str = "", every_point: bool = False) -> dict[str, Any]:
+    """A model's curve. ``summary`` names the figure that its legend quotes."""
+    style, name = styles[curve.model.key], literal(curve.model.label, 34)
+    quoted = f"<br>{summary} {curve.summary.text()}" if summary else ""
+    return {
+        "type": "scatter",
+        "x": curve.x,
+        "y": curve.y,
+        "mode": "lines+markers",
+        "name": name + quoted,
+        "line": {"color": style.colour, "dash": style.dash, "width": style.width},
+        "marker": {"color": style.colour, "symbol": style.symbol, "size": 8, "maxdisplayed": 0 if every_point else 7},
+        "hovertemplate": f"{name}<br>%{{x:.3f}}, %{{y:.3f}}<extra></extra>",
+    }

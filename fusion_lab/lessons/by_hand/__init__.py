@@ -1,0 +1,1 @@
+"""The lesson that works every rule by hand."""

@@ -1,0 +1,1 @@
+"""The lesson on thresholds and the ROC curve."""

@@ -1,0 +1,43 @@
+"""What every lesson says: its scores, its arithmetic, its idea, an experiment and a question."""
+
+from collections.abc import Iterable
+from html import escape
+
+import streamlit as st
+
+from fusion_lab.lessons.shared.plane import Score
+from fusion_lab.ui.widgets.text import note, say
+
+_TRAINING = "The share right of the rows that it learned from. This flatters: it has seen the answers."
+_TEST = "The share right of rows that it never saw. This is the one that counts."
+
+
+def scores(
+    training: Score, test: Score, test_label: str = "Test accuracy", test_hint: str = _TEST, of: str = ""
+) -> None:
+    with st.container(horizontal=True):
+        for label, score, hint in (("Training accuracy", training, _TRAINING), (test_label, test, test_hint)):
+            share((of + label).capitalize(), score.right, score.rows, hint)
+
+
+def share(label: str, top: int, bottom: int, hint: str, undefined: str = "") -> None:
+    """A share with the fraction that gives it, or with the reason why it is undefined."""
+    value = f"{top / bottom:.1%} :small[{top:,} / {bottom:,}]" if bottom else f"undefined :small[{undefined}]"
+    st.metric(label, value, help=hint)
+
+
+def worked(steps: Iterable[tuple[str, str]]) -> None:
+    """Lines of arithmetic, each after its heading, shown exactly as typed."""
+    lines = (f'<p class="fl" style="margin-bottom: .45rem"><b>{escape(a)}</b> {escape(b)}</p>' for a, b in steps)
+    st.html("".join(lines))
+
+
+def ending(idea: str, experiment: str, question: str, answer: str) -> None:
+    """What the picture teaches, an experiment to try, and a question about what is on screen with its answer folded."""
+    st.subheader("The idea", anchor=False)
+    say(idea)
+    note(f"Try this. {experiment}")
+    st.subheader("Check yourself", anchor=False)
+    say(question)
+    with st.expander("Show the answer"):
+        say(answer)

@@ -1,0 +1,1 @@
+"""The lesson on support vector machines."""

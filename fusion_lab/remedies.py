@@ -1,0 +1,36 @@
+"""A finding's remedies as flags of the command line."""
+
+from collections.abc import Iterable
+from shlex import quote
+
+from fusion_core.findings import Remedy
+
+# Where an action's flag is not its own name.
+_FLAGS = {
+    "afterwards": "--exclude",
+    "join_on": "--on",
+    "reduction": "--select and --components",
+    "search": "fusion-lab search",
+    "rerun": "fusion-lab evaluate",
+}
+_MOST_NAMED = 6
+
+
+def as_flag(remedy: Remedy) -> str:
+    """What to type.
+
+    >>> as_flag(Remedy("exclude", ("OS_MONTHS", "cause of death")))
+    "--exclude 'OS_MONTHS,cause of death'"
+    """
+    flag = _FLAGS.get(remedy.action, "--" + remedy.action.replace("_", "-"))
+    words = remedy.values or remedy.columns
+    if remedy.action == "missing" and remedy.columns:
+        words = tuple(f"{column}={value}" for column in remedy.columns for value in remedy.values)
+    if not 0 < len(words) <= _MOST_NAMED or " " in flag:
+        return flag
+    return f"{flag} {quote(('=' if remedy.action == 'merge' else ',').join(words))}"
+
+
+def with_flags(message: str, remedies: Iterable[Remedy]) -> str:
+    flags = ", or ".join(dict.fromkeys(map(as_flag, remedies)))
+    return f"{message} (Use {flags}.)" if flags else message

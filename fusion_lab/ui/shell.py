@@ -1,0 +1,65 @@
+"""What surrounds every page: the menu, the title and the sidebar."""
+
+import threading
+from importlib import import_module
+
+import streamlit as st
+
+from fusion_core.findings import FusionError
+from fusion_lab.ui.pages import PAGES, Page, link
+from fusion_lab.ui.widgets.text import STYLE, note
+
+_loading = threading.Lock()
+
+
+def main() -> None:
+    st.set_page_config(page_title="Fusion Lab", page_icon="🔀", layout="wide")
+    menu: dict[str, list] = {}
+    for page in PAGES.values():
+        entry = st.Page(page.path, title=page.name, icon=f":material/{page.icon}:", default=page.key == "home")
+        menu.setdefault(page.group, []).append(entry)
+    current = st.navigation(menu, expanded=True)
+    page = PAGES[current.url_path or "home"]
+    st.html(STYLE)
+    st.title(page.question, anchor=False)
+    if page.lead:
+        st.markdown(page.lead)
+
+    try:
+        _surround(page)
+        st.session_state["_via_shell"] = True
+        current.run()
+    except FusionError as error:
+        note(str(error), "serious")
+        with st.container(horizontal=True):
+            for key in ("data", "setup"):
+                link(key, f"Go to {PAGES[key].name}")
+
+
+def warm_up() -> None:
+    """Start the workers and load the libraries, which takes a few seconds the first time."""
+    with _loading:  # threads that import the same libraries at once can find them half loaded
+        import_module("fusion_lab.ui.state.jobs").workers()
+        import_module("fusion_lab.ui.views.study")
+
+
+def _surround(page: Page) -> None:
+    """The libraries load only now, so that a cold server has already given the visitor something to read."""
+    warm_up()
+    from fusion_lab.ui.state import visitors
+    from fusion_lab.ui.state.workspace import TRAINING
+    from fusion_lab.ui.widgets import display, progress
+
+    with st.container():
+        space = visitors.welcome()
+        if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):
+            progress.watch(TRAINING, job)
+    with st.sidebar:
+        display.image_format_switch()
+
+
+def ensure() -> None:
+    """The first call in every page. On a cold server Streamlit runs a page's file directly, without ``app.py``."""
+    if not st.session_state.pop("_via_shell", False):
+        main()
+        st.stop()

@@ -1,0 +1,1 @@
+"""What the server holds for each visitor, and their background work."""

@@ -1,0 +1,74 @@
+"""Work that goes on in the background, on the server's one pool of workers. Nothing here calls Streamlit."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from cachetools import cached
+from joblib import cpu_count
+
+from fusion_core.findings import FusionError
+from fusion_core.training.workers import Progress, Workers, cluster, process_pool
+from fusion_lab.ui.state import serving
+
+MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
+
+Work = Callable[[Workers, Progress], Any]
+
+
+@cached({}, condition=threading.Condition())
+def workers() -> Workers:
+    """The pool that all visitors share, started on first use."""
+    if address := os.environ.get(serving.SCHEDULER):
+        return cluster(address)
+    return process_pool(int(os.environ.get(serving.JOBS) or min(cpu_count(), MOST_WORKERS)))
+
+
+class _CancelledError(Exception):
+    """Unwinds a job's thread from its next report of progress."""
+
+
+class Job:
+    """One piece of work in a thread of its own. ``basis`` is whatever its result depends on."""
+
+    def __init__(self, label: str, work: Work, basis: object = None) -> None:
+        self.label, self.basis = label, basis
+        self.share, self.error, self.cancelled = 0.0, "", False
+        self.result: Any = None
+        self._over = threading.Event()
+        threading.Thread(target=self._run, args=(work,), name=label, daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return not self._over.is_set()
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the job ended within that time."""
+        return self._over.wait(seconds)
+
+    def cancel(self) -> None:
+        """The job counts as over at once; fits that have started run to their end and are dropped."""
+        if self.running:
+            self.cancelled = True
+            self._over.set()
+
+    def _report(self, done: int, total: int) -> None:
+        if self.cancelled:
+            raise _CancelledError
+        self.share = min(1.0, done / max(total, 1))
+
+    def _run(self, work: Work) -> None:
+        try:
+            result = work(workers(), self._report)
+            self.result = None if self.cancelled else result
+        except _CancelledError:
+            pass
+        except FusionError as error:
+            self.error = str(error)
+        except Exception as error:  # a thread has no caller to tell, and the visitor must not wait for ever
+            logging.getLogger(__name__).exception("%s failed", self.label)
+            self.error = f"{self.label} failed unexpectedly ({type(error).__name__}). Your work is kept; try again."
+        finally:
+            self._over.set()

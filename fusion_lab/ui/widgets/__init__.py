@@ -1,0 +1,1 @@
+"""Controls, charts, tables and text, shown the same way on every page."""

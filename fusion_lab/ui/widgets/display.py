@@ -1,0 +1,98 @@
+"""Charts, tables and downloads, shown the same way on every page."""
+
+import json
+import secrets
+from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from fusion_lab.export.csv_text import headed_apart, to_csv
+from fusion_lab.figures.theme import chart_config
+from fusion_lab.ui.state.serving import is_shared
+
+IMAGE_FORMAT = "image_format"
+MOST_ROWS_SHOWN = 2000
+
+_SAVE = """<script>(() => {{ // {nonce}
+const bytes = Uint8Array.from(atob("{data}"), (letter) => letter.charCodeAt(0));
+const href = URL.createObjectURL(new Blob([bytes]));
+Object.assign(document.createElement("a"), {{ href, download: {name} }}).click();
+setTimeout(() => URL.revokeObjectURL(href), 60000);
+}})()</script>"""
+
+
+def chart(figure: go.Figure, name: str, **options: Any) -> Any:
+    """Show a figure. ``name`` is its key and the name of its downloaded image."""
+    config = chart_config(name, st.session_state.get(IMAGE_FORMAT, "png"))
+    return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
+
+
+def charts(figures: Sequence[go.Figure], name: str, across: int) -> None:
+    """Figures side by side, ``across`` to a line."""
+    for start in range(0, len(figures), across):
+        for number, (column, figure) in enumerate(zip(st.columns(across), figures[start:], strict=False), start + 1):
+            with column:
+                chart(figure, f"{name}_{number}")
+
+
+def image_format_switch() -> None:
+    hint = "Point at a chart and press its camera. PNG is four times the size on screen; SVG scales without limit."
+    options: dict[str, Any] = {"default": "png", "format_func": str.upper, "required": True}
+    st.segmented_control("Charts download as", ("png", "svg"), key=IMAGE_FORMAT, help=hint, **options)
+
+
+def download(label: str, build: Callable[[], bytes], file_name: str, **look: Any) -> None:
+    """A button that builds its file only when clicked."""
+    look = {"icon": ":material/download:", "key": f"download_{file_name}", **look}
+    if not is_shared():
+        st.download_button(label, build, file_name, on_click="ignore", **look)
+    elif st.button(label, **look):
+        # Streamlit serves a download to whoever has its address, so on a shared server it goes down the visitor's own
+        # connection and has none.
+        script = _SAVE.format(nonce=secrets.token_hex(4), data=b64encode(build()).decode(), name=json.dumps(file_name))
+        st.html(script, unsafe_allow_javascript=True)
+
+
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    hints: Mapping[str, str] | None = None,
+    digits: int = 3,
+    context: Mapping[str, str] | None = None,
+    **options: Any,
+) -> None:
+    """Show a sortable table with its CSV download, which gains the columns of ``context``.
+
+    ``hints`` explain columns on hover. NaN reads "undefined".
+    """
+    frame = headed_apart(frame)
+    hints = hints or {}
+    config: dict[str, Any] = {column: st.column_config.Column(help=hint) for column, hint in hints.items()}
+    for column, cells in frame.head(MOST_ROWS_SHOWN).select_dtypes("str").items():
+        if (longest := cells.str.len().max()) > 20:  # left to itself, the grid clips an unusually long cell
+            config[column] = st.column_config.Column(help=hints.get(column), width=int(min(480, 20 + 6.2 * longest)))
+    for column in frame.select_dtypes("float").columns:
+        width = 85 if frame[column].isna().any() and len(column) < 10 else None  # room for "undefined"
+        config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hints.get(column), width=width)
+    options = {"placeholder": "undefined", "height": "content" if len(frame) <= 20 else 420, **options}
+    st.dataframe(frame.head(MOST_ROWS_SHOWN), hide_index=True, column_config=config, **options)
+    cut = f" (all {len(frame):,} rows; the first {MOST_ROWS_SHOWN:,} are shown)" if len(frame) > MOST_ROWS_SHOWN else ""
+    csv_download(frame.assign(**context or {}), name, f"Download CSV{cut}")
+
+
+def csv_download(frame: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download CSV") -> None:
+    """``frame`` may be a function, for a table that is not worth making until it is wanted."""
+
+    def build() -> bytes:
+        return to_csv(frame() if callable(frame) else frame).encode("utf-8-sig")
+
+    download(label, build, f"{name}.csv", type="tertiary")
+
+
+def folded(label: str, key: str) -> Any:
+    """An expander whose ``open`` tells whether its content is worth computing."""
+    return st.expander(label, key=key, on_change="rerun")

@@ -1,0 +1,93 @@
+"""Background work as a visitor sees it: a button, a progress bar with Cancel, then the result or the reason."""
+
+from typing import Any
+
+import streamlit as st
+
+from fusion_core.findings import FusionError
+from fusion_core.study.remarks import about_sampling
+from fusion_lab.ui.pages import PAGES
+from fusion_lab.ui.state.jobs import Job, Work, workers
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.state.workspace import TRAINING
+from fusion_lab.ui.widgets.controls import button, row
+from fusion_lab.ui.widgets.text import note, say, show_findings
+from fusion_lab.wording import rough_duration
+
+
+def watch(name: str, job: Job) -> None:
+    """A running job's progress, which redraws the page when it ends; or why it gave no result."""
+
+    @st.fragment(run_every=1.0)
+    def bar() -> None:
+        current = workspace().jobs.get(name)
+        if not current or current.wait(0.8 if current.share > 0.8 else 0):  # near the end, catch the very moment
+            st.rerun()
+        with row():
+            st.progress(current.share, f"{current.label}… {current.share:.0%}. You may look at other pages meanwhile.")
+            st.button("Cancel", key=f"cancel_{name}", on_click=lambda: _cancel(name))
+
+    if job.running or (job.result is not None and name == TRAINING):
+        bar()
+    elif job.error:
+        note(job.error, "serious")
+    elif job.cancelled:
+        note(f"{job.label} was cancelled. Nothing was lost.")
+
+
+def _cancel(name: str) -> None:
+    if job := workspace().jobs.get(name):
+        job.cancel()
+
+
+def is_training() -> bool:
+    return (job := workspace().jobs.get(TRAINING)) is not None and (job.running or job.result is not None)
+
+
+def run_button(go_to_results: bool = False, with_findings: bool = False) -> None:
+    """Run, beside the time that it should take; or why the settings do not fit the table."""
+    space = workspace()
+    try:
+        planned = space.planned()
+    except FusionError as error:
+        note(f"This cannot be run yet. {error}", "serious")
+        return
+    with row("center"):
+        pressed = button(
+            "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
+        )
+        time = f"Estimated time: {rough_duration(planned.seconds / workers().size)}."
+        count, how = len(space.recipe.members), planned.plan.validation.describe()
+        state = "The results are up to date." if space.up_to_date else time
+        say(f"{count} base classifier{'s' * (count > 1)}, by {how}. {state}", "caption")
+    if with_findings:
+        show_findings([*planned.findings, *about_sampling(space.recipe.members, len(planned.plan.layouts[0].train))])
+    if pressed and go_to_results:
+        st.switch_page(PAGES["compare"].path)
+
+
+def on_request(name: str, label: str, basis: object, work: Work, ask: str, unasked: bool = False) -> Any:
+    """The result of ``work`` for this ``basis``, or None until there is one.
+
+    The work starts when the button ``ask`` is pressed, or with ``unasked`` at once.
+    """
+    space = workspace()
+    job = space.jobs.get(name)
+    if job is not None and job.basis != basis:
+        job.cancel()
+        job = None
+    place = st.empty()
+    idle = job is None or (not job.running and job.result is None)
+    if (unasked and job is None) or (idle and place.button(ask, key=f"start_{name}", type="primary")):
+        space.start(name, label, work, basis)
+        job = space.jobs[name]
+        job.wait(0.3)
+        place.empty()
+    if job is None:
+        return None
+    if job.running or job.result is None:
+        running = job.running
+        watch(name, job)
+        if running:
+            return None
+    return job.result

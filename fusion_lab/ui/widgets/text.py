@@ -1,0 +1,83 @@
+"""Sentences that may hold a user's words.
+
+Streamlit renders Markdown, images included, in alerts, captions, labels, tabs, radio options and ``st.table``. So any
+name or value from a table goes through this module, or into a dataframe, a select box or ``theme.literal``.
+"""
+
+import re
+from collections.abc import Iterable
+from html import escape
+
+import streamlit as st
+
+from fusion_core.findings import Finding, Severity, by_severity
+
+# A grid's own download is hidden: it would save only the rows on show, with a user's "=1+1" as a live formula.
+STYLE = """<style>
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+[data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
+@media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
+[data-testid="stSidebar"][data-collapsed="false"] { width: 14rem !important; min-width: 14rem; }
+[data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
+[data-testid="stProgress"] * { transition: none !important; }
+.fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
+.fl-caption { font-size: .9rem; opacity: .8; }
+.fl-strong { font-weight: 600; }
+.fl-heading { font-weight: 600; font-size: 1.3rem; }
+.fl-verdict { font-size: 1.15rem; line-height: 1.45; text-wrap: pretty; }
+.fl-verdict, .fl-info, .fl-warning, .fl-serious {
+  padding: .55rem .9rem; border-radius: .4rem; border-left: .3rem solid;
+}
+.fl-verdict, .fl-info { background: #0072B218; border-color: #0072B2; }
+.fl-warning { background: #E69F0020; border-color: #B08300; }
+.fl-serious { background: #D1345B1C; border-color: #D1345B; }
+.fl-table { border-collapse: collapse; width: 100%; }
+.fl-table th, .fl-table td {
+  padding: .3rem .6rem; border-bottom: 1px solid #85898F55; text-align: left; vertical-align: top;
+}
+</style>"""
+
+
+def say(text: str, style: str = "plain") -> None:
+    """A paragraph shown exactly as typed. Styles: plain, caption, strong, heading, verdict."""
+    if text.strip():
+        st.html(f'<p class="fl fl-{style}">{escape(text.strip())}</p>')
+
+
+def note(text: str, severity: Severity = "info") -> None:
+    """A finding or an error in a coloured box, with any markup shown as typed."""
+    role = "alert" if severity == "serious" else "status"
+    st.html(f'<p class="fl fl-{severity}" role="{role}">{escape(text)}</p>')
+
+
+def as_label(text: str) -> str:
+    """A user's words as a widget's label: plain words as they are, and anything else as a code span."""
+    if re.fullmatch(r"[^\W\d_][^\W_]*([ _][^\W_]+)*", text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def wrapped_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
+    """A small table whose long cells wrap, shown exactly as typed."""
+
+    def line(tag: str, cells: Iterable[object]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+    body = line("th", header) + "".join(line("td", row) for row in rows)
+    st.html(f'<div style="overflow-x: auto"><table class="fl-table">{body}</table></div>')
+
+
+def show_findings(findings: Iterable[Finding]) -> None:
+    """Findings in full view, the most serious first."""
+    for finding in by_severity(findings):
+        note(finding.message, finding.severity)
+
+
+def fold_findings(findings: Iterable[Finding], label: str = "Notes on the data and the run") -> None:
+    """The findings that are not serious, folded. Serious ones belong above the results."""
+    if others := [finding for finding in findings if finding.severity != "serious"]:
+        warnings = sum(finding.severity == "warning" for finding in others)
+        count = f"{len(others)}, with {warnings} to check" if warnings else len(others)
+        with st.expander(f"{label} ({count})", icon=":material/warning:" if warnings else ":material/info:"):
+            show_findings(others)
