@@ -1,8 +1,20 @@
 """From bytes to a typed Table to a Dataset, with the checks for leaks and limits."""
 
-from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Role, inspect
+from fusion_core.tables.dataset import (
+    Choices,
+    Column,
+    ColumnKind,
+    Dataset,
+    Question,
+    Questions,
+    Role,
+    follow_up_summary,
+    inspect,
+)
+from fusion_core.tables.guards.follow_up import FollowUpOffer, propose_follow_up
 from fusion_core.tables.guards.outcome import outcome_candidates, outcome_classes
 from fusion_core.tables.guards.preparing import make_dataset
+from fusion_core.tables.guards.sources import matching_columns, propose_sources, source_presence
 from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from fusion_core.tables.new.rows import NewRows, new_rows_from_values, read_new_rows
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
@@ -35,7 +47,10 @@ __all__ = [
     "Column",
     "ColumnKind",
     "Dataset",
+    "FollowUpOffer",
     "NewRows",
+    "Question",
+    "Questions",
     "ReadOptions",
     "Role",
     "Table",
@@ -43,12 +58,16 @@ __all__ = [
     "column_overview",
     "describe_reading",
     "feature_by_class",
+    "follow_up_summary",
     "inspect",
     "make_dataset",
+    "matching_columns",
     "new_rows_from_values",
     "outcome_candidates",
     "outcome_classes",
     "pack_dataset",
+    "propose_follow_up",
+    "propose_sources",
     "read_bytes",
     "read_new_rows",
     "read_path",
@@ -56,6 +75,7 @@ __all__ = [
     "row_map",
     "score_columns",
     "sheet_names",
+    "source_presence",
     "subgroups",
     "table_from_frame",
     "unpack_dataset",

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +44,15 @@ class Coded:
         """The distinct values as text."""
         return self.levels if self.numbers is None else tuple(map(number_text, self.numbers.tolist()))
 
+    def take(self, rows: np.ndarray) -> "Coded":
+        """The column at the rows that a mask selects, without the values that no longer occur."""
+        if rows.all():
+            return self
+        counts = np.bincount(self.codes[rows] + 1, minlength=self.distinct + 1)[1:]
+        codes = np.append(np.cumsum(counts > 0) - 1, -1).astype(np.int32)[self.codes[rows]]
+        numbers = None if self.numbers is None else self.numbers[counts > 0]
+        return Coded(self.name, codes, counts[counts > 0], numbers, tuple(compress(self.levels, counts)), self.respelt)
+
     def floats(self) -> np.ndarray:
         """Each row's number, or its level's position, with NaN where missing."""
         values = np.arange(self.distinct) if self.numbers is None else self.numbers
@@ -71,7 +81,7 @@ def code_text(name: str, text: pa.Array | pa.ChunkedArray) -> Coded:
         kept = {spelling: spelling for spelling in spellings}
     else:
         kept = {spelling: min(group)[1] for group in alike.values() for _, spelling in group}
-    levels = _in_order(frozenset(kept.values()))
+    levels = tuple(sorted(set(kept.values()), key=natural_key))
     position = {level: code for code, level in enumerate(levels)}
     codes = np.array([*(position[kept[spelling]] for spelling in spellings), -1], np.int32)[at]
     respelt = tuple(sorted(pair for pair in kept.items() if pair[0] != pair[1]))
@@ -81,11 +91,6 @@ def code_text(name: str, text: pa.Array | pa.ChunkedArray) -> Coded:
 def _genotypes(spellings: list[str]) -> bool:
     """AA, Aa and aa differ in nothing but letter case, and are three things."""
     return all(len(spelling) == 2 and spelling.isalpha() and len(set(spelling.lower())) == 1 for spelling in spellings)
-
-
-@lru_cache(maxsize=16)
-def _in_order(levels: frozenset[str]) -> tuple[str, ...]:
-    return tuple(sorted(levels, key=natural_key))
 
 
 def code_columns(table: Table, names: Sequence[str], rows: np.ndarray | None = None) -> dict[str, Coded]:

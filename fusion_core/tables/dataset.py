@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,34 @@ import pandas as pd
 from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding
 from fusion_core.tables.table import Table, assemble, is_numeric
+from fusion_core.tables.wording import counted, horizon_text, listed, quoted, time_unit
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 ColumnKind = Literal["numeric", "categorical"]
+# The choices that name a column which describes the study, and is no feature.
+PURPOSES = {
+    "time": "the follow-up time",
+    "time_from": "the starting date",
+    "centre": "the centre",
+    "period": "the period",
+    "against": "the score to beat",
+}
 
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user decided about a table. Whatever is left open gets a proposal."""
+    """What the user decided about a table. Whatever is left open gets a proposal.
+
+    With ``time`` and a ``horizon`` in its unit, the outcome is the event by then. ``events`` are the target's values
+    that count as the event, or else ``positive`` is; any other value is censored. If ``time`` holds dates,
+    ``time_from`` holds the starting dates and the unit is days. ``sources`` gives each source's columns as names,
+    patterns (``"ECG*"``) or ranges (``"age..sex"``). ``against`` is an existing score to beat. ``afterwards`` is the
+    whole set of columns known only after the outcome, or None for the proposal; a role given to a column overrides
+    it. ``separate_rows`` says that every row is another patient, whatever the values suggest.
+
+    >>> Choices(target="died", time="months", horizon=60, sources={"heart": ("ECG*", "echo*")}).horizon
+    60
+    """
 
     target: str | None = None
     positive: str | None = None
@@ -29,11 +49,25 @@ class Choices:
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     merge: Mapping[str, str] = field(default_factory=dict)
     leave_out: tuple[str, ...] = ()
+    time: str | None = None
+    time_from: str | None = None
+    horizon: float | None = None
+    events: tuple[str, ...] = ()
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    centre: str | None = None
+    period: str | None = None
+    against: str | None = None
+    afterwards: tuple[str, ...] | None = None
+    separate_rows: bool = False
 
 
 @dataclass(frozen=True)
 class Column:
-    """One column of the file, as the study treats it."""
+    """One column of the file, as the study treats it.
+
+    ``reason`` says why an ignored column is no feature: it is the ``time``, ``time_from``, ``centre``, ``period`` or
+    ``against``, it is known ``afterwards``, it was ``chosen`` so, or else the code of the finding that left it out.
+    """
 
     name: str
     role: Role
@@ -42,15 +76,38 @@ class Column:
     mean: float | None
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    reason: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Question:
+    """Something that only the user can know: the answer in force, its evidence in one line, and whether it is sure.
+
+    The answer is columns or classes, and may be none. An answer that the user gave is sure.
+    """
+
+    proposal: tuple[str, ...] = ()
+    evidence: str = ""
+    sure: bool = True
+
+
+class Questions(NamedTuple):
+    """What is the outcome, and which class is the event? Which column names the patient? Which came only afterwards?"""
+
+    outcome: Question = Question()
+    positive: Question = Question()
+    patient: Question = Question()
+    afterwards: Question = Question()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The rows in use. ``features``, ``labels``, ``groups`` and ``units`` share one row order.
 
     ``features`` holds float64 and category columns, indexed by row number in the file. ``labels`` index
-    ``classes``, whose first is the positive one when there are two. ``groups`` numbers the patients. ``units``
-    numbers what a split must keep together (patients and copied rows), and is None when every row stands alone.
+    ``classes``, whose first is the positive one when there are two. ``groups`` numbers the patients, by their
+    column or as sets of near copies. ``units`` numbers what a split must keep together (patients and copied rows), and
+    is None when every row stands alone.
     ``class_of`` gives the label for each of the outcome's values before merging, and -1 for those left out.
     ``group_by_stem`` says that patients are the group column's values without their final counter.
 
@@ -77,6 +134,51 @@ class Dataset:
     centres: pd.Series | None = None
     periods: pd.Series | None = None
     against: pd.Series | None = None
+    questions: Questions = field(default_factory=Questions)
+
+    def __repr__(self) -> str:
+        classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])
+        size = f"{counted(len(self.labels), 'row')}, {counted(self.features.shape[1], 'feature')}"
+        outcome = f"{quoted(self.target)} {self.by_horizon}".strip()
+        return f"<Dataset {quoted(self.table.name)}: {size}; {outcome}: {classes}>"
+
+    @cached_property
+    def settled_choices(self) -> Choices:
+        """The choices with every proposal written out, so that the same table gives the same dataset in any release."""
+        later = tuple(column.name for column in self.columns if column.reason == "afterwards")
+        roles = {
+            c.name: c.role for c in self.columns if c.role != "target" and c.reason not in (*PURPOSES, "afterwards")
+        }
+        return replace(
+            self.choices,
+            target=self.target,
+            positive=None if self.choices.events else self.positive,
+            roles=roles,
+            afterwards=later,
+            separate_rows=self.choices.separate_rows or self.groups is None,
+        )
+
+    @cached_property
+    def time_column(self) -> str | None:
+        """The column of follow-up times, or of the dates on which follow-up ended."""
+        return next((column.name for column in self.columns if column.reason == "time"), None)
+
+    @cached_property
+    def time_from(self) -> str | None:
+        """The column of starting dates, if two dates give the time."""
+        return next((column.name for column in self.columns if column.reason == "time_from"), None)
+
+    @property
+    def time_unit(self) -> str:
+        """The unit of the follow-up times: day, week, month, year, or empty if nothing says."""
+        return "day" if self.time_from else time_unit(self.time_column or "")
+
+    @property
+    def by_horizon(self) -> str:
+        """Such as "by 5 years", and empty without follow-up."""
+        if self.follow_up is None:
+            return ""
+        return f"by {horizon_text(self.follow_up.horizon, self.time_unit, self.time_column or 'time')}"
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -92,8 +194,9 @@ class Dataset:
 
     @property
     def counts(self) -> dict[str, int]:
-        """The rows of each class, in class order."""
-        return dict(zip(self.classes, np.bincount(self.labels, minlength=len(self.classes)).tolist(), strict=True))
+        """The rows of each class, in class order. Rows censored before the horizon are in neither."""
+        counts = np.bincount(self.labels[self.cohort.known], minlength=len(self.classes))
+        return dict(zip(self.classes, counts.tolist(), strict=True))
 
     @cached_property
     def ids(self) -> pd.DataFrame:
@@ -155,4 +258,18 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
             for c in dataset.columns
         ],
         "findings": [asdict(finding) for finding in dataset.findings],
+        "follow_up": follow_up_summary(dataset),
+    }
+
+
+def follow_up_summary(dataset: Dataset) -> dict[str, Any] | None:
+    """The time column, the horizon, the events by it, the rows censored before it and the Kaplan-Meier risk."""
+    if (follow_up := dataset.follow_up) is None:
+        return None
+    return {
+        "time": dataset.time_column,
+        "horizon": follow_up.horizon,
+        "events": int(follow_up.by_horizon.sum()),
+        "censored": int(follow_up.censored.sum()),
+        "risk": follow_up.risk,
     }

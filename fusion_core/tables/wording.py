@@ -2,9 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from fusion_core.findings import Finding
+from fusion_core.findings import Finding, Remedy
+from fusion_core.tables.spelling import number_text, words
 
 SHOWN = 6
+
+_UNITS = {
+    "day": "d day days tag tage tagen jour jours dia dias giorni dagen ημερες μερες дни дней",
+    "week": "wk wks week weeks woche wochen semaines semanas settimane εβδομαδες",
+    "month": "mo mos month months monat monate monaten mois meses mesi maanden μηνες месяцы месяцев",
+    "year": "yr yrs year years jahr jahre jahren ans annees anos anni jaren ετη χρονια годы лет",
+}
+_IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
 
 
 def quoted(text: str) -> str:
@@ -36,6 +45,26 @@ def rows_named(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers)}"
 
 
+def time_unit(name: str) -> str:
+    """The unit that a column's name gives: day, week, month, year or none."""
+    parts = words(name)
+    return next((unit for unit, spellings in _UNITS.items() if set(spellings.casefold().split()) & set(parts)), "")
+
+
+def horizon_text(horizon: float, unit: str, column: str = "time") -> str:
+    """A horizon as people say it.
+
+    >>> horizon_text(1826, "day"), horizon_text(18, "month"), horizon_text(200, "")
+    ('5 years', '18 months', 'time 200')
+    """
+    if not unit:
+        return f"{column} {number_text(float(horizon))}"
+    years = horizon / _IN_A_YEAR.get(unit, 1)
+    if round(years) and unit in _IN_A_YEAR and abs(years - round(years)) < 0.002 * round(years) + 0.002:
+        horizon, unit = round(years), "year"
+    return f"{number_text(float(horizon))} {unit}{'' if horizon == 1 else 's'}"
+
+
 class Remarks:
     """Findings about single columns. Past a few of one code, the rest are summed up in one."""
 
@@ -55,6 +84,17 @@ class Remarks:
                 others = [column for column in by_column if column != first]
                 example = by_column[first]
                 message = f"{example.message} Likewise {counted(len(others), 'other column')}: {named(others)}."
-                findings = [Finding(example.code, example.severity, message)]
+                findings = [Finding(example.code, example.severity, message, _for_all(example, findings))]
             result += findings
         return result
+
+
+def _for_all(example: Finding, findings: list[Finding]) -> tuple[Remedy, ...]:
+    """The example's remedies, widened to every column whose finding has the same one."""
+    offered = [remedy for finding in findings for remedy in finding.remedies]
+    widened = []
+    for own in example.remedies:
+        same = [r for r in offered if (r.action, r.values) == (own.action, own.values)]
+        columns = tuple(dict.fromkeys(column for remedy in same for column in remedy.columns))
+        widened.append(own if own.action in ("group", "time") else Remedy(own.action, columns, own.values))
+    return tuple(widened)

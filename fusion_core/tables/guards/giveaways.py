@@ -13,7 +13,7 @@ _MAX_LEVELS = 100
 
 def crosstab(column: Coded, labels: np.ndarray) -> np.ndarray:
     """Counts [1 + distinct values, classes]. The first row counts the missing cells."""
-    classes = int(labels.max()) + 1
+    classes = int(labels.max(initial=0)) + 1
     cells = (column.codes + 1).astype(np.int64) * classes + labels
     return np.bincount(cells, minlength=(column.distinct + 1) * classes).reshape(-1, classes)
 

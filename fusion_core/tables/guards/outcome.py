@@ -1,10 +1,11 @@
 """The outcome: which column, which classes, and which of them is the positive one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fusion_core.findings import Finding, FusionError
+from fusion_core.cohort import FollowUp
+from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded, code_as_written, code_columns
 from fusion_core.tables.dataset import Choices
 from fusion_core.tables.guards import vocabulary
@@ -21,7 +22,10 @@ _SURE, _LIKELY = 5.0, 3.0
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """``used`` masks the table's rows. ``labels`` and ``unmerged`` cover the rows in use."""
+    """``used`` masks the table's rows. ``labels`` and ``unmerged`` cover the rows in use.
+
+    With follow-up, ``labels`` say who had the event by the horizon, and ``unmerged`` is still the column's own value.
+    """
 
     classes: tuple[str, ...]
     positive: str | None
@@ -30,6 +34,20 @@ class Outcome:
     unmerged: np.ndarray
     class_of: dict[str, int]
     findings: list[Finding]
+    follow_up: FollowUp | None = None
+
+    @property
+    def known(self) -> np.ndarray:
+        """Which of the rows in use were not censored before the horizon."""
+        return np.ones(len(self.labels), bool) if self.follow_up is None else ~self.follow_up.censored
+
+    def only(self, kept: np.ndarray, finding: Finding) -> "Outcome":
+        """With fewer rows in use, by a mask over the table's rows, and the finding that says why."""
+        stay = kept[self.used]
+        if len(np.unique(self.labels[stay])) < len(np.unique(self.labels)):
+            raise FusionError(f"{finding.message} That leaves a class without any row. Fill in those cells.")
+        fewer = replace(self, used=self.used & kept, labels=self.labels[stay], unmerged=self.unmerged[stay])
+        return replace(fewer, findings=[*self.findings, finding])
 
 
 def outcome_candidates(table: Table) -> list[str]:
@@ -133,6 +151,11 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     dropped = {known[label] for label in choices.leave_out}
     kept = {old: new for old, new in merged.items() if old not in dropped and new not in dropped}
     classes = sorted(set(kept.values()), key=natural_key)
+    if choices.time is not None and (events := _events(name, classes, kept, known, choices)):
+        others = [label for label in classes if label not in events]
+        event, free = " or ".join(events), " or ".join(others) or "no event"
+        kept = {old: event if new in events else free for old, new in kept.items()}
+        classes, choices = [event, free], replace(choices, positive=event)
     _check_count(name, classes, changed=bool(choices.merge or dropped))
 
     rows = dict.fromkeys(classes, 0)
@@ -155,10 +178,26 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     class_of = {old: classes.index(new) for old, new in kept.items()}
     labels = np.array([*(class_of.get(label, -1) for label in column.labels), -1], np.int64)[column.codes]
     used = labels >= 0
-    findings += _changes(table, column, used, {old: new for old, new in kept.items() if old != new})
+    findings += _changes(table, column, used, {old: merged[old] for old in kept if old != merged[old]})
     class_of = {label: position for position, label in enumerate(classes)} | class_of
     class_of |= {label: -1 for label in merged if label not in kept}
     return Outcome(tuple(classes), positive, used, labels[used], column.codes[used], class_of, findings)
+
+
+def _events(name: str, classes: list[str], kept: dict[str, str], known: Names, choices: Choices) -> list[str]:
+    """The classes that count as the event. None are returned where one of two can be proposed."""
+    chosen = choices.events or (() if choices.positive is None else (choices.positive,))
+    if not chosen and len(classes) > 2:
+        raise FusionError(
+            f"{quoted(name)} has the values {named(classes)}. Say which of them count as the event; the others are "
+            "taken as censored.",
+            Remedy("positive"),
+        )
+    if len(chosen) == 1 and known.get(str(chosen[0])) is None:
+        # A class of several events, as an earlier dataset named it.
+        chosen = tuple(str(chosen[0]).split(" or "))
+    events = {kept.get(known.get(str(value)) or "") or Names(classes, "class")[value] for value in chosen}
+    return [label for label in classes if label in events]
 
 
 def _merged(labels: tuple[str, ...], choices: Choices) -> dict[str, str]:

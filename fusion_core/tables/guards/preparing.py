@@ -1,21 +1,23 @@
 """From a Table and the user's choices to a Dataset."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from fusion_core.findings import Finding, FusionError, unknown
+from fusion_core.cohort import FollowUp
+from fusion_core.findings import Finding, FusionError, Remedy, unknown
 from fusion_core.tables.coding import Coded, code_as_written, code_columns, code_numbers
-from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Role, as_features
+from fusion_core.tables.dataset import PURPOSES, Choices, Column, ColumnKind, Dataset, Role, as_features
+from fusion_core.tables.guards import follow_up, settings, sources
 from fusion_core.tables.guards.duplicates import copied, equal_rows, join
 from fusion_core.tables.guards.outcome import Outcome, make_outcome, propose_target, respelt_finding
 from fusion_core.tables.guards.roles import assign_roles
 from fusion_core.tables.read.decimals import text_as_numbers
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import Table
-from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, named, quoted, rows_named
+from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, named, quoted, rows_named, time_unit
 
 PROPOSED = Choices()
 WIDE = 200
@@ -28,12 +30,19 @@ def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     settled = _with_exact_names(table, choices)
     columns = code_columns(table, list(table.frame.columns))
     findings, target = list(table.findings), settled.target
+    purposes = _purposes(settled)
     if target is None:
-        target, finding = propose_target(table, {n: c for n, c in columns.items() if n not in settled.roles})
+        free = {n: c for n, c in columns.items() if n not in settled.roles and n not in purposes}
+        target, finding = propose_target(table, free)
         findings.append(finding)
     if settled.roles.get(target) == "group":
         raise FusionError(f"{quoted(target)} cannot be both the outcome and the group. Choose another column for one.")
     outcome = make_outcome(table, columns.pop(target), settled)
+    for purpose, name in (("centre", settled.centre), ("period", settled.period)):
+        if name is not None:
+            outcome = _without_gaps(table, outcome, columns[name].codes >= 0, purpose, name)
+    if settled.time is not None or settled.horizon is not None:
+        outcome = _by_horizon(table, outcome, settled)
     if not outcome.used.all():
         columns = code_columns(table, list(columns), outcome.used)
     remarks = Remarks()
@@ -41,11 +50,19 @@ def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
         if name != target:
             columns[name] = _of_kind(table, columns[name], kind, outcome.used, remarks)
 
-    assigned = assign_roles(table, columns, outcome, settled)
+    source_of = sources.source_of_columns(table, settled.sources)
+    ignored: dict[str, Role] = dict.fromkeys(settled.afterwards or (), "ignored")
+    roles = ignored | dict(settled.roles)
+    candidates = {name: column for name, column in columns.items() if name not in purposes}
+    assigned = assign_roles(table, candidates, outcome, replace(settled, roles=roles), source_of)
+    assigned.roles |= dict.fromkeys(purposes, "ignored")
+    reasons = assigned.reasons | dict.fromkeys(ignored, "afterwards") | purposes
     kinds = dict.fromkeys(table.declared.categorical, "categorical") | dict(settled.kinds)
     described = {target: Column(target, "target", "categorical", 0, None, outcome.classes)}
     for name, column in columns.items():
         described[name] = _describe(column, assigned.roles[name], kinds.get(name) == "categorical")
+        if assigned.roles[name] == "ignored":
+            described[name] = replace(described[name], reason=reasons[name])
         if column.respelt and assigned.roles[name] == "feature":
             remarks.add(name, respelt_finding(column))
         if name in settled.orders:
@@ -59,7 +76,13 @@ def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     units, about_copies = _units(values, outcome.labels, assigned.groups, index)
     findings += [*outcome.findings, *assigned.remarks.findings(separately), *remarks.findings(), *about_copies]
     findings += _sample_size(outcome, in_use, units)
-    return Dataset(
+    by_source, about_sources = sources.grouped_by_source(source_of, [feature.name for feature in in_use])
+    orders = {name: described[name].levels if name in settled.orders else () for name in purposes}
+    centre, period, against, periods = settled.centre, settled.period, settled.against, None
+    if period is not None:
+        periods, about_periods = settings.periods_of(table, columns[period], orders[period], index)
+        findings += about_periods
+    dataset = Dataset(
         table=table,
         choices=choices,
         columns=tuple(described[name] for name in table.frame.columns),
@@ -74,7 +97,58 @@ def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
         group_column=assigned.group,
         group_by_stem=assigned.by_stem,
         class_of=outcome.class_of,
+        follow_up=outcome.follow_up,
+        sources=by_source,
+        centres=None if centre is None else settings.centres_of(columns[centre], index),
+        periods=periods,
+        against=None if against is None else settings.score_of(columns[against], orders[against], index),
     )
+    about_sources += sources.absence_findings(sources.source_presence(dataset), outcome) if by_source else []
+    return replace(dataset, findings=(*findings, *about_sources))
+
+
+def _purposes(choices: Choices) -> dict[str, str]:
+    """The columns that describe the study, each with what it is for. A starting date may be the period as well."""
+    purposes = {choices.target: "target"} | {name: "group" for name, role in choices.roles.items() if role == "group"}
+    for purpose in PURPOSES:
+        name = getattr(choices, purpose)
+        earlier = purposes.setdefault(name, purpose)
+        if name is not None and earlier != purpose and (earlier, purpose) != ("time_from", "period"):
+            both = {"target": "the outcome", "group": "the patient"} | PURPOSES
+            raise FusionError(
+                f"{quoted(name)} cannot be both {both[earlier]} and {both[purpose]}. Choose another column for one."
+            )
+    return {name: purpose for name, purpose in purposes.items() if name is not None and purpose in PURPOSES}
+
+
+def _without_gaps(table: Table, outcome: Outcome, filled: np.ndarray, purpose: str, name: str) -> Outcome:
+    if not (blank := outcome.used & ~filled).any():
+        return outcome
+    rows = f"{counted(blank.sum(), 'row')} ({rows_named(table.frame.index[blank].tolist())})"
+    message = f"Left out for having no {PURPOSES[purpose].removeprefix('the ')} in {quoted(name)}: {rows}."
+    return outcome.only(filled, Finding(f"no_{purpose}", "warning", message))
+
+
+def _by_horizon(table: Table, outcome: Outcome, choices: Choices) -> Outcome:
+    """The outcome as the event by the horizon."""
+    name, rows = choices.time, table.frame[outcome.used]
+    if name is None:
+        raise FusionError("A horizon needs a follow-up time. Name the column that holds it.", Remedy("time"))
+    times = np.full(len(table.frame), np.nan)
+    times[outcome.used] = follow_up.durations(rows[name], rows[choices.time_from] if choices.time_from else None)
+    follow_up.refuse_lopsided_gaps(times[outcome.used], outcome.labels == 0, name)
+    outcome = _without_gaps(table, outcome, ~np.isnan(times), "time", name)
+    times, events, unit = times[outcome.used], outcome.labels == 0, "day" if choices.time_from else time_unit(name)
+    if choices.horizon is None or not 0 < choices.horizon < np.inf:
+        usual = follow_up.usual_horizon(times, events, unit)
+        raise FusionError(
+            f"A follow-up time needs a horizon above 0: by when should the event be predicted? {quoted(name)} runs "
+            f"from {times.min():g} to {times.max():g}{f' {unit}s' * bool(unit)}.",
+            Remedy("horizon", values=() if usual is None else (f"{usual:g}",)),
+        )
+    followed = FollowUp(times, events, float(choices.horizon))
+    findings = [*outcome.findings, *follow_up.horizon_findings(followed, name, unit)]
+    return replace(outcome, labels=(~followed.by_horizon).astype(np.int64), follow_up=followed, findings=findings)
 
 
 def _with_exact_names(table: Table, choices: Choices) -> Choices:
@@ -91,6 +165,9 @@ def _with_exact_names(table: Table, choices: Choices) -> Choices:
     orders = {names[name]: order for name, order in choices.orders.items()}
     kinds: dict[str, ColumnKind] = {names[name]: kind for name, kind in choices.kinds.items()}
     kinds |= dict.fromkeys(orders, "categorical")
+    purposes: dict[str, Any] = {p: names[name] for p in PURPOSES if (name := getattr(choices, p)) is not None}
+    afterwards = None if choices.afterwards is None else tuple(names[name] for name in choices.afterwards)
+    choices = replace(choices, afterwards=afterwards, **purposes)
     return replace(choices, target=next(iter(targets), None), roles=roles, kinds=kinds, orders=orders)
 
 
@@ -165,7 +242,9 @@ def _units(
 
 def _sample_size(outcome: Outcome, features: list[Column], units: np.ndarray | None) -> list[Finding]:
     members = np.arange(len(outcome.labels)) if units is None else units
-    sizes = {label: len(np.unique(members[outcome.labels == i])) for i, label in enumerate(outcome.classes)}
+    sizes = {
+        label: len(np.unique(members[(outcome.labels == i) & outcome.known])) for i, label in enumerate(outcome.classes)
+    }
     noun, findings = "row" if units is None else "independent case", []
     if small := [f"{quoted(label)} has {counted(size, noun)}" for label, size in sizes.items() if size < SMALL_CLASS]:
         message = (

@@ -43,13 +43,16 @@ class AssignedRoles:
     """The roles of the columns other than the outcome, and the patients if there are any."""
 
     roles: dict[str, Role] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
     group: str | None = None
     by_stem: bool = False
     groups: np.ndarray | None = None
     remarks: Remarks = field(default_factory=Remarks)
 
 
-def assign_roles(table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Choices) -> AssignedRoles:
+def assign_roles(
+    table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Choices, source_of: dict[str, str]
+) -> AssignedRoles:
     """Give every column of ``columns``, which leaves out the outcome, its role."""
     assigned, first = AssignedRoles(), table.frame.columns[0]
     dates = set(table.dates) | {name for name, column in columns.items() if is_numbered_date(column)}
@@ -68,10 +71,16 @@ def assign_roles(table: Table, columns: dict[str, Coded], outcome: Outcome, choi
     unmerged = np.unique(outcome.unmerged, return_inverse=True)[1]
     outcomes = [(outcome.labels, len(outcome.classes)), (unmerged, int(unmerged.max()) + 1)]
     outcomes = outcomes[: 1 + (outcomes[0][1] != outcomes[1][1])]
+    present: dict[str, np.ndarray] = {}
+    for name, source in source_of.items():
+        if name in labelling and name not in identifiers and choices.roles.get(name, "feature") == "feature":
+            present[source] = present.get(source, False) | (columns[name].codes >= 0)
+    everyone, known = np.ones(len(outcome.labels), bool), outcome.known
     for name, column in columns.items():
+        has = present.get(source_of.get(name, ""), everyone)
         chosen = "group" if name == assigned.group else choices.roles.get(name)
         if chosen not in (None, "feature"):
-            assigned.roles[name] = chosen
+            assigned.roles[name], assigned.reasons[name] = chosen, "chosen"
             continue
         kind = choices.kinds.get(name)
         levels = kind == "categorical" or (kind is None and (column.numbers is None or name in categorical))
@@ -94,9 +103,11 @@ def assign_roles(table: Table, columns: dict[str, Coded], outcome: Outcome, choi
         elif name in set_aside:
             objection = _left_out(name, "set_aside", "the file marks it as not a feature")
         else:
-            objection = _too_thin(column, levels and kind is None)
+            objection = _too_thin(column.take(has), levels and kind is None)
         assigned.roles[name] = role if objection else "feature"
-        for finding in [objection] if objection else _cautions(column, outcome.labels, levels, copy):
+        assigned.reasons[name] = objection.code if objection else ""
+        seen = has & known
+        for finding in [objection] if objection else _cautions(column.take(seen), outcome.labels[seen], levels, copy):
             assigned.remarks.add(name, finding)
     return assigned
 

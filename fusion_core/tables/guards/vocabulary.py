@@ -1,7 +1,6 @@
 """What the words in a column's name or a class label suggest. They are evidence, and the values have a say too."""
 
 import re
-from functools import lru_cache
 
 from fusion_core.tables.spelling import words
 
@@ -96,7 +95,6 @@ def mentions(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(name))
 
 
-@lru_cache(maxsize=64)
 def _parts(name: str) -> set[str]:
     parts: set[str] = set()
     if re.fullmatch(r"[A-Za-z]+\d+", name):
