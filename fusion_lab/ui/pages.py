@@ -51,6 +51,10 @@ PAGES = {
 }
 
 
+def current_page() -> Page:
+    return PAGES[st.session_state.get("_page", "home")]
+
+
 def link(key: str, label: str | None = None) -> None:
     """A link to another page, which keeps the visitor's work."""
     page = PAGES[key]

@@ -20,6 +20,8 @@ def main() -> None:
         menu.setdefault(page.group, []).append(entry)
     current = st.navigation(menu, expanded=True)
     page = PAGES[current.url_path or "home"]
+    st.session_state["_page"] = page.key
+    st.session_state.pop("_numbered", None)
     st.html(STYLE)
     st.title(page.question, anchor=False)
     if page.lead:
@@ -30,7 +32,15 @@ def main() -> None:
         st.session_state["_via_shell"] = True
         current.run()
     except FusionError as error:
-        note(str(error), "serious")
+        _explain(error)
+
+
+def _explain(error: FusionError) -> None:
+    """Why the page ends here, with a way on."""
+    from fusion_lab.ui.widgets.actions import show_error
+
+    show_error(error)
+    if not error.remedies:
         with st.container(horizontal=True):
             for key in ("data", "setup"):
                 link(key, f"Go to {PAGES[key].name}")
@@ -52,6 +62,8 @@ def _surround(page: Page) -> None:
 
     with st.container():
         space = visitors.welcome()
+        if st.session_state.pop("_expired", False):
+            note("Your table and results were removed from the server after a long pause. Open them again.", "warning")
         if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):
             progress.watch(TRAINING, job)
     with st.sidebar:

@@ -9,7 +9,7 @@ from typing import Any
 from cachetools import cached
 from joblib import cpu_count
 
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.training.workers import Progress, Workers, cluster, process_pool
 from fusion_lab.ui.state import serving
 
@@ -36,6 +36,7 @@ class Job:
     def __init__(self, label: str, work: Work, basis: object = None) -> None:
         self.label, self.basis = label, basis
         self.share, self.error, self.cancelled = 0.0, "", False
+        self.remedies: tuple[Remedy, ...] = ()
         self.result: Any = None
         self._over = threading.Event()
         threading.Thread(target=self._run, args=(work,), name=label, daemon=True).start()
@@ -66,7 +67,7 @@ class Job:
         except _CancelledError:
             pass
         except FusionError as error:
-            self.error = str(error)
+            self.error, self.remedies = str(error), error.remedies
         except Exception as error:  # a thread has no caller to tell, and the visitor must not wait for ever
             logging.getLogger(__name__).exception("%s failed", self.label)
             self.error = f"{self.label} failed unexpectedly ({type(error).__name__}). Your work is kept; try again."

@@ -1,14 +1,28 @@
 """A table as a visitor gave it, with how it is read and what they decided about it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, read_table
+
+
+class Joined(NamedTuple):
+    """A further file, or sheet, whose columns are joined to the first table's."""
+
+    name: str
+    data: bytes
+    options: ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
 class OpenedTable:
-    """Without a ``dataset``, ``error`` says what is in the way. Only an upload has ``data`` to read again."""
+    """Without a ``dataset``, ``error`` and ``remedies`` say what is in the way.
+
+    Only an upload has ``data`` to read again. ``first`` is its table, and ``table`` that with the ``joined`` ones, which
+    are matched ``on`` a column (None: work it out).
+    """
 
     name: str
     data: bytes | None = None
@@ -17,25 +31,97 @@ class OpenedTable:
     dataset: Dataset | None = None
     error: str = ""
     sample: str | None = None
+    remedies: tuple[Remedy, ...] = ()
+    choices: Choices = field(default_factory=Choices)
+    first: Table | None = None
+    joined: tuple[Joined, ...] = ()
+    on: str | None = None
 
     @classmethod
     def read(cls, name: str, data: bytes, options: ReadOptions | None = None) -> "OpenedTable":
-        source = cls(name, data, options or ReadOptions())
-        try:
-            source = replace(source, table=read_table(data, name, source.options))
-            return source.chosen(Choices())
-        except FusionError as error:
-            return replace(source, error=str(error))
+        return cls(name, data).read_again(options or ReadOptions())
 
     @classmethod
     def of(cls, dataset: Dataset, sample: str | None = None) -> "OpenedTable":
-        return cls(dataset.table.name, table=dataset.table, dataset=dataset, sample=sample)
+        table = dataset.table
+        return cls(table.name, table=table, dataset=dataset, sample=sample, choices=dataset.choices, first=table)
+
+    @property
+    def title(self) -> str:
+        """The file's name, with the sheet's if it has several."""
+        several = self.first is not None and len(self.first.sheets) > 1
+        return f"{self.name}, sheet {self.first.options.sheet}" if self.first and several else self.name
+
+    def is_other_sheet(self, options: ReadOptions) -> bool:
+        read = self.first.options.sheet if self.first else self.options.sheet
+        return options.sheet not in (self.options.sheet, read)
+
+    def read_again(self, options: ReadOptions) -> "OpenedTable":
+        """The same file, with the choices that still fit it. Another sheet is another table, and starts afresh."""
+        if self.data is None:
+            raise FusionError("Only an uploaded table can be read another way. Open the file itself.")
+        if self.is_other_sheet(options) and (self.first or self.options.sheet):
+            return OpenedTable(self.name, self.data, fresh := ReadOptions(sheet=options.sheet)).read_again(fresh)
+        source = replace(self, options=options, first=None, table=None)
+        try:
+            return replace(source, first=read_table(self.data, self.name, options))._assembled()
+        except FusionError as error:
+            return source._refused(error)
+
+    def joining(self, joined: tuple[Joined, ...], on: str | None) -> "OpenedTable":
+        """With these further files instead of any earlier ones."""
+        source = replace(self, joined=joined, on=on, sample=None, table=None)
+        try:
+            return source._assembled()
+        except FusionError as error:
+            return source._refused(error)
 
     def chosen(self, choices: Choices) -> "OpenedTable":
+        """With these choices. It raises if they give no dataset."""
         assert self.table is not None
-        return replace(self, dataset=make_dataset(self.table, choices), error="")
+        return replace(self, dataset=make_dataset(self.table, choices), choices=choices, error="", remedies=())
+
+    def tried(self, choices: Choices) -> "OpenedTable":
+        """Like ``chosen``, but a refusal is kept in ``error``."""
+        try:
+            return self.chosen(choices)
+        except FusionError as error:
+            return replace(self, choices=choices)._refused(error)
+
+    def _assembled(self) -> "OpenedTable":
+        assert self.first is not None
+        table = self.first
+        if self.joined:
+            from fusion_core.tables import join_tables
+
+            table = join_tables(table, [read_table(one.data, one.name, one.options) for one in self.joined], self.on)
+        source, refusals = replace(self, table=table), []
+        for choices in _ever_fewer(self.choices, set(table.frame.columns)):
+            if (tried := source.tried(choices)).dataset is not None:
+                return tried
+            refusals.append(tried)
+        return refusals[0]
+
+    def _refused(self, error: FusionError) -> "OpenedTable":
+        return replace(self, dataset=None, error=str(error), remedies=error.remedies)
 
     @property
     def nbytes(self) -> int:
-        """Roughly: the file, the table and the features."""
-        return len(self.data or b"") + (0 if self.table is None else 24 * self.table.frame.size)
+        """Roughly: the files, the table and the features."""
+        files = len(self.data or b"") + sum(len(one.data) for one in self.joined)
+        return files + (0 if self.table is None else 24 * self.table.frame.size)
+
+
+def _ever_fewer(choices: Choices, columns: set[str]) -> Iterator[Choices]:
+    """The choices about columns that still exist; then also without those about values, which a reading may respell."""
+    kept = replace(
+        choices,
+        roles={name: role for name, role in choices.roles.items() if name in columns},
+        kinds={name: kind for name, kind in choices.kinds.items() if name in columns},
+        orders={name: order for name, order in choices.orders.items() if name in columns},
+    )
+    if choices.target is not None and choices.target not in columns:
+        kept = Choices(roles=kept.roles, kinds=kept.kinds, orders=kept.orders)
+    yield kept
+    if (fewer := replace(kept, positive=None, merge={}, leave_out=(), orders={})) != kept:
+        yield fewer

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator, MutableMapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
@@ -12,6 +12,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit
+from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
 
 _FIT_BYTES = 256 * 2**20
@@ -47,6 +48,14 @@ class FitCache(MutableMapping[str, MemberFit]):
 
     def __len__(self) -> int:
         return len(self._fits)
+
+
+def fitted_to(recipe: Recipe, dataset: Dataset) -> Recipe:
+    """The recipe with members for the dataset's sources, and without a validation scheme that it cannot have."""
+    lacking = {"centres": dataset.centres is None, "temporal": dataset.periods is None}
+    if lacking.get(recipe.validation.scheme):
+        recipe = replace(recipe, validation=Validation())
+    return recipe
 
 
 def train(dataset: Dataset, recipe: Recipe, fits: FitCache, workers: Workers, progress: Progress) -> Study:

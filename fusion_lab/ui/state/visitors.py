@@ -17,7 +17,6 @@ from cachetools import TTLCache, cached
 
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.workspace import Workspace
-from fusion_lab.ui.widgets.text import note
 
 SHARED_IDLE_MINUTES, LOCAL_IDLE_MINUTES = 60, 24 * 60
 MOST_BYTES, MOST_VISITORS = 4 * 2**30, 400
@@ -116,8 +115,6 @@ def welcome() -> Workspace:
     """The visitor's workspace, brought up to date. The shell calls this once before each page."""
     space = workspace()
     space.collect()
-    if st.session_state.pop("_expired", False):
-        note("Your table and results were removed from the server after a long pause. Open them again.", "warning")
     if not is_shared():
         cookie = f"{_cookie()}={st.session_state[_TICKET].token}; path=/; SameSite=Strict"
         st.sidebar.html(f"<script>document.cookie = {json.dumps(cookie)}</script>", unsafe_allow_javascript=True)

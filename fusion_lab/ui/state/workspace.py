@@ -6,19 +6,21 @@ from functools import partial
 from typing import Any, TypeVar
 
 from fusion_core.analysis.models import Threshold
+from fusion_core.findings import Remedy
 from fusion_core.study.archive import looks_like_study
 from fusion_core.study.given_scores import as_members
 from fusion_core.study.recipe import Recipe
-from fusion_core.study.run import Planned
+from fusion_core.study.run import Planned, library_versions
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
-from fusion_core.tables import Choices, Dataset
-from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN
+from fusion_core.tables import Choices, Dataset, ReadOptions
+from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN, Member
 from fusion_core.training.preparation import Reduction
 from fusion_lab.samples import FIRST_SAMPLE, sample_dataset
+from fusion_lab.ui.state import remedies
 from fusion_lab.ui.state.jobs import Job, Work
-from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.training import SAMPLE_FITS, FitCache, train, train_sample
+from fusion_lab.ui.state.opened import Joined, OpenedTable
+from fusion_lab.ui.state.training import SAMPLE_FITS, FitCache, fitted_to, train, train_sample
 
 T = TypeVar("T")
 TRAINING = "training"
@@ -56,35 +58,100 @@ class Workspace:
         study = study_from_bytes(data)
         self.open_source(OpenedTable.of(study.dataset))
         self.recipe, self.study, self.views = study.recipe, study, dict(study.views)
-        self._fits.update(study.training.fits(study.dataset))
+        self._keep_fits()
 
     def open_source(self, source: OpenedTable) -> None:
+        """Take another table, and drop whatever was chosen about the last. One that gave no dataset waits aside."""
         if source.dataset is None:
             self.refused = source
             return
         self.refused, self.views, self.entries = None, {}, {}
         self.cancel_jobs()
-        self.recipe = replace(self.recipe, threshold=Threshold())
+        members = DEFAULT_MEMBERS if self.fuses_scores else [replace(one, columns=None) for one in self.recipe.members]
+        self.recipe = replace(self.recipe, members=members, reduction=Reduction(), threshold=Threshold(), fusions=())
         self._use(source)
 
-    def choose(self, choices: Choices) -> None:
-        """Change the outcome, the classes or the columns' roles."""
-        self._use(self.source.chosen(choices))
+    def choose(self, choices: Choices, refused: bool = False) -> None:
+        """Change the outcome, the classes or the columns' roles: of the table in use, or of the refused one."""
+        if refused and self.refused:
+            self.open_source(self.refused.tried(choices))
+        else:
+            self._use(self.source.chosen(choices))
+
+    def read_again(self, options: ReadOptions, refused: bool = False) -> None:
+        """Read the upload another way. What was chosen stays, unless another sheet makes it another table."""
+        source = self.refused if refused and self.refused else self.source
+        again = source.read_again(options)
+        if source is self.source and again.dataset is not None and not source.is_other_sheet(options):
+            self.refused = None
+            self._use(again)
+        else:
+            self.open_source(again)
+
+    def join(self, name: str, data: bytes, options: ReadOptions | None = None) -> None:
+        """Add a file or a sheet as a source."""
+        self._rejoin((*self._joinable.joined, Joined(name, data, options or ReadOptions())), self._joinable.on)
+
+    def unjoin(self, position: int) -> None:
+        left = tuple(one for at, one in enumerate(self._joinable.joined) if at != position)
+        self._rejoin(left, self._joinable.on if left else None)
+
+    def join_on(self, column: str | None) -> None:
+        self._rejoin(self._joinable.joined, column)
+
+    @property
+    def _joinable(self) -> OpenedTable:
+        """A join that failed waits aside like any refused file, so that its key column can still be chosen."""
+        return self.refused if self.refused and self.refused.first is self.source.first else self.source
+
+    def _rejoin(self, joined: tuple[Joined, ...], on: str | None) -> None:
+        source = self.source.joining(joined, on)
+        self.refused = source if source.dataset is None else None
+        if source.dataset is not None:
+            self._use(source)
+
+    def apply(self, remedy: Remedy, refused: bool = False) -> None:
+        """Do what a complete remedy says: to the table in use and the recipe, or to the refused file."""
+        source = self.refused if refused and self.refused else self.source
+        if remedy.action == "rerun":
+            self.run()
+        elif remedy.action == "join_on":
+            self.join_on(remedy.columns[0])
+        elif remedy.action in remedies.READING:
+            self.read_again(remedies.mended_options(source.options, remedy), refused)
+        elif remedy.action in remedies.TRAINING:
+            self.recipe = remedies.mended_recipe(self.recipe, remedy)
+            self._follow()
+        else:
+            self.choose(remedies.mended_choices(source.choices, source.dataset, remedy), refused)
+
+    def can_apply(self, remedy: Remedy, refused: bool = False) -> bool:
+        source = self.refused if refused and self.refused else self.source
+        if remedy.action == "percentages" or remedies.button_label(remedy) is None:
+            return False
+        return source.data is not None if remedy.action in remedies.READING else source.first is not None
 
     def _use(self, source: OpenedTable) -> None:
         """Take a source's dataset, and drop the settings that do not fit it."""
+        before = self.whole
         if self.fuses_scores:
             self.recipe = replace(self.recipe, members=DEFAULT_MEMBERS, reduction=Reduction())
         self.source = source
-        self.dataset = self.whole
-        features = set(self.dataset.features.columns)
-        members = [
-            replace(member, columns=tuple(name for name in member.columns or () if name in features) or None)
-            for member in self.recipe.members
-        ]
-        threshold = self.recipe.threshold if len(self.dataset.classes) == 2 else Threshold()
-        fusions = self.recipe.fusions if self.study and self.study.covers(self.dataset, self.recipe) else ()
-        self.change(members=members, threshold=threshold, fusions=fusions)
+        self.dataset = dataset = self.whole
+        members = [replace(member, columns=self._columns_of(member, before)) for member in self.recipe.members]
+        same_event = (dataset.target, dataset.classes) == (before.target, before.classes)
+        recipe = replace(self.recipe, members=members, threshold=self.recipe.threshold if same_event else Threshold())
+        self.recipe = fitted_to(recipe, dataset)
+        self.change(fusions=self.recipe.fusions if self.up_to_date else ())
+
+    def _columns_of(self, member: Member, before: Dataset) -> tuple[str, ...] | None:
+        """A member's own columns among today's features. One that reads all but some also reads any new feature."""
+        if member.columns is None:
+            return None
+        wanted = set(member.columns)
+        if self.views.get(f"columns_mode_{member.name}") == "All but these":
+            wanted |= set(self.dataset.features.columns) - set(before.features.columns)
+        return tuple(name for name in self.dataset.features.columns if name in wanted) or None
 
     @property
     def whole(self) -> Dataset:
@@ -118,6 +185,11 @@ class Workspace:
             self.recipe = replace(self.recipe, **settings)
         self.study = study
 
+    def record(self, **extras: Any) -> None:
+        """Keep with the study something that was made from it, such as a search, for its file and its exports."""
+        assert self.study is not None
+        self.study = self.study.with_extras(**extras)
+
     @property
     def up_to_date(self) -> bool:
         return self.study is not None and self.study.covers(self.dataset, self.recipe)
@@ -138,12 +210,20 @@ class Workspace:
 
     def run(self) -> None:
         """Train in the background, unless the study already answers the recipe."""
-        if self.study and self.up_to_date:
+        if self.up_to_date and not self.from_other_versions:
             return
-        if self.study:
-            self._fits.update(self.study.training.fits(self.study.dataset))
+        self._keep_fits()
         work: Work = partial(train, self.dataset, self.recipe, self._fits)
         self.start(TRAINING, "Training", partial(train_sample, self.dataset, self.recipe) if self._public else work)
+
+    @property
+    def from_other_versions(self) -> bool:
+        """Whether the study was trained with other libraries than today's, so that Run trains it anew."""
+        return self.study is not None and self.study.training.versions != library_versions()
+
+    def _keep_fits(self) -> None:
+        if self.study and not self.from_other_versions:
+            self._fits.update(self.study.training.fits(self.study.dataset))
 
     def collect(self) -> None:
         """Take the study of a finished training."""

@@ -4,49 +4,49 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from fusion_core.findings import FusionError
+from fusion_lab.ui.state.internals import forget_upload
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.widgets.actions import attempt, button, show_refusal
 from fusion_lab.ui.widgets.text import note
+
+__all__ = [
+    "attempt", "bound", "button", "number", "one_of", "row", "show_refusal", "some_of", "switch", "tabs", "toggle",
+    "uploader",
+]  # fmt: skip
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 _UNSET = object()
 
 
-def attempt(key: str, action: Callable[[], object]) -> Callable[[], None]:
-    """A callback whose refusal is kept for ``show_refusal`` to put beside the control."""
-
-    def callback() -> None:
-        try:
-            action()
-        except FusionError as error:
-            st.session_state[f"_refused_{key}"] = str(error)
-
-    return callback
-
-
-def show_refusal(key: str) -> None:
-    if message := st.session_state.pop(f"_refused_{key}", None):
-        note(message, "serious")
-
-
 def bound(widget: Callable[..., Any], label: str, key: str, value: T, change: Callable[[T], object], **more: Any) -> T:
-    """A widget that shows ``value`` and hands a new one to ``change``. If that refuses, it springs back."""
-    if st.session_state.get(key, _UNSET) != value:
+    """A widget that shows ``value`` and hands a new one to ``change``. If that refuses, it springs back.
+
+    The browser forgets a widget whenever it is not drawn, and one that returns, or whose popover opens, starts from its
+    default. So the value is its default too, or where that cannot be, it is sent again in every run.
+    """
+    default = _as_default(widget, value, more)
+    if not default or st.session_state.get(key, _UNSET) != value:
         st.session_state[key] = value
-    widget(label, key=key, on_change=attempt(key, lambda: change(st.session_state[key])), **more)
+    widget(label, key=key, on_change=attempt(key, lambda: change(st.session_state[key])), **more, **default)
     show_refusal(key)
     return value
 
 
-def button(label: str, key: str, action: Callable[[], object], widget: Any = st.button, **look: Any) -> bool:
-    """Whether the button was pressed and its action went through."""
-    pressed = widget(label, key=key, on_click=attempt(key, action), **look)
-    refused = f"_refused_{key}" in st.session_state
-    show_refusal(key)
-    return pressed and not refused
+def _as_default(widget: Callable[..., Any], value: Any, more: Mapping[str, Any]) -> dict[str, Any]:
+    """The argument that makes a widget start at this value. A caller's own default, which lets it be cleared, stays."""
+    if {"index", "default", "value"} & more.keys():
+        return {}
+    if widget in (st.selectbox, st.radio):
+        return {"index": list(more["options"]).index(value)} if value in list(more["options"]) else {}
+    if widget in (st.multiselect, st.segmented_control, st.pills):
+        return {"default": value} if set(value if isinstance(value, list) else [value]) <= set(more["options"]) else {}
+    if widget in (st.slider, st.number_input):
+        low, high = more.get("min_value", value), more.get("max_value", value)
+        return {"value": type(low)(value)} if None not in (low, value, high) and low <= value <= high else {}
+    return {"value": value} if widget in (st.checkbox, st.toggle, st.text_input, st.select_slider) else {}
 
 
 def _view(widget: Callable[..., Any], label: str, key: str, value: T, **more: Any) -> T:
@@ -71,13 +71,30 @@ def switch(label: str, key: str, options: Mapping[str, str] | Sequence[str], **m
     return _view(st.segmented_control, label, key, value, required=True, **_labels(options), **more)
 
 
-def some_of(label: str, key: str, options: Mapping[T, str] | Sequence[T], default: Sequence[T], **more: Any) -> list[T]:
-    """A menu of any number of values. While it is empty, ``default`` stands in."""
-    kept, offered = workspace().views.get(key), {option: option for option in options}
-    wanted = kept if isinstance(kept, list) else default
-    value = [offered[one] for one in wanted if isinstance(one, str | int) and one in offered]
-    value = value[: more.get("max_selections")]
-    return _view(st.multiselect, label, key, value, **_labels(options), **more) or list(default)
+def some_of(
+    label: str,
+    key: str,
+    options: Mapping[T, str] | Sequence[T],
+    default: Sequence[T],
+    stand_in: bool = True,
+    **more: Any,
+) -> list[T]:
+    """A menu of any number of values. While it is empty ``default`` stands in, and it says so.
+
+    Without ``stand_in`` an empty menu gives an empty list.
+    """
+    kept, offered, labels = workspace().views.get(key), {option: option for option in options}, _labels(options)
+    value = (
+        [offered[one] for one in kept if isinstance(one, str | int) and one in offered] if type(kept) is list else []
+    )
+    if not value and kept != []:
+        value = [one for one in default if one in offered]
+    chosen = _view(st.multiselect, label, key, value[: more.get("max_selections")], **labels, **more)
+    if chosen or not default or not stand_in:
+        return chosen
+    names = ", ".join(str(labels["format_func"](one)) for one in default)
+    note(f"Nothing is chosen, so these stand in: {names}.", "warning")
+    return list(default)
 
 
 def toggle(label: str, key: str, default: bool = False, **more: Any) -> bool:
@@ -93,8 +110,10 @@ def number(label: str, key: str, limits: tuple[Number, Number], default: Number,
 def tabs(key: str, drawers: Mapping[str, Callable[[], None]]) -> None:
     """Tabs, of which only the open one is computed."""
     names, views = list(drawers), workspace().views
-    if key not in st.session_state and views.get(key) in names:  # a changing `default` would make it a new widget
-        st.session_state[key] = views[key]
+    # A changing `default` would make it a new widget, so the open tab is sent in every run.
+    st.session_state[key] = next(
+        (name for name in (st.session_state.get(key), views.get(key)) if name in names), names[0]
+    )
     opened = st.tabs(names, key=key, on_change="rerun")
     for name, tab in zip(names, opened, strict=True):
         if tab.open:
@@ -103,19 +122,26 @@ def tabs(key: str, drawers: Mapping[str, Callable[[], None]]) -> None:
                 drawers[name]()
 
 
-def uploader(label: str, key: str, take: Callable[[str, bytes], object], **more: Any) -> None:
-    """An upload that is handed to ``take``, and that Streamlit then forgets."""
+def uploader(label: str, key: str, take: Callable[[str, bytes], object], several: bool = False, **more: Any) -> None:
+    """An upload that is handed to ``take``, file by file if there may be ``several``. Streamlit then forgets it."""
     turn = f"{key}_{st.session_state.get(f'_uploads_{key}', 0)}"
 
     def receive() -> None:
-        if (file := st.session_state[turn]) is None:
+        given = st.session_state[turn]
+        if not (files := given if several else [given] if given else []):
             return
         st.session_state[f"_uploads_{key}"] = st.session_state.get(f"_uploads_{key}", 0) + 1
-        if context := get_script_run_ctx():  # otherwise the bytes stay for as long as the tab is open
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-        take(file.name, file.getvalue())
+        errors = []
+        for file in files:
+            forget_upload(file.file_id)
+            try:
+                take(file.name, file.getvalue())
+            except FusionError as error:
+                errors.append(FusionError(f"{file.name}: {error}", *error.remedies) if several else error)
+        if errors:
+            raise errors[0] if len(errors) == 1 else FusionError("\n".join(map(str, errors)))
 
-    st.file_uploader(label, key=turn, on_change=attempt(key, receive), **more)
+    st.file_uploader(label, key=turn, on_change=attempt(key, receive), accept_multiple_files=several, **more)
     show_refusal(key)
 
 

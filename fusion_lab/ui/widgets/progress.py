@@ -10,8 +10,9 @@ from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.jobs import Job, Work, workers
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
-from fusion_lab.ui.widgets.controls import button, row
-from fusion_lab.ui.widgets.text import note, say, show_findings
+from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.text import note, say
 from fusion_lab.wording import rough_duration
 
 
@@ -30,7 +31,7 @@ def watch(name: str, job: Job) -> None:
     if job.running or (job.result is not None and name == TRAINING):
         bar()
     elif job.error:
-        note(job.error, "serious")
+        show_message(job.error, "serious", job.remedies)
     elif job.cancelled:
         note(f"{job.label} was cancelled. Nothing was lost.")
 
@@ -50,15 +51,17 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
     try:
         planned = space.planned()
     except FusionError as error:
-        note(f"This cannot be run yet. {error}", "serious")
+        show_error(error, "This cannot be run yet.")
         return
+    if with_findings:
+        show_findings(finding for finding in space.dataset.findings if finding.severity == "serious")
     with row("center"):
         pressed = button(
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
         time = f"Estimated time: {rough_duration(planned.seconds / workers().size)}."
         count, how = len(space.recipe.members), planned.plan.validation.describe()
-        state = "The results are up to date." if space.up_to_date else time
+        state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         say(f"{count} base classifier{'s' * (count > 1)}, by {how}. {state}", "caption")
     if with_findings:
         show_findings([*planned.findings, *about_sampling(space.recipe.members, len(planned.plan.layouts[0].train))])
