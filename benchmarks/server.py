@@ -70,12 +70,32 @@ def chromium() -> Iterator[Browser]:
         browser.close()
 
 
+# True once the server has answered all that the page sent, its script has ended, and everything is drawn.
+_AT_REST = """() => {
+    if (!window.traffic) {
+        const traffic = window.traffic = {asked: false, busyUntil: performance.now() + 250};
+        const send = WebSocket.prototype.send;
+        const busy = (pause) => traffic.busyUntil = Math.max(traffic.busyUntil, performance.now() + pause);
+        const heard = () => { traffic.asked = false; busy(60); };
+        WebSocket.prototype.send = function (data) {
+            traffic.asked = true;
+            this.addEventListener("message", heard);
+            this.addEventListener("close", heard);
+            send.call(this, data);
+        };
+        // A slider or a number waits a fifth of a second before it tells the server.
+        for (const name of ["keyup", "pointerup", "change"]) addEventListener(name, () => busy(250), true);
+    }
+    const has = (selector) => document.querySelector(selector);
+    if (!has('[data-test-script-state="notRunning"] h1') || has('[data-testid="stSkeleton"], .fl-connecting')) {
+        traffic.busyUntil = Math.max(traffic.busyUntil, performance.now() + 60);
+    }
+    return !traffic.asked && performance.now() > traffic.busyUntil;
+}"""
+
+
 def settle(page: Page) -> None:
-    """Wait until the page's script has finished and stayed finished, then fail on any traceback."""
-    idle = page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')
-    page.locator("h1").first.wait_for(timeout=90_000)
-    for _ in range(2):
-        page.wait_for_timeout(250)
-        idle.wait_for(timeout=90_000)
+    """Wait until the page is at rest, then fail on any traceback."""
+    page.wait_for_function(_AT_REST, timeout=90_000, polling=25)
     for traceback in page.locator('[data-testid="stException"]').all_inner_texts():
         raise AssertionError(traceback)

@@ -16,8 +16,9 @@ class Tab:
 
     def ready(self):
         settle(self.page)
-        self.page.get_by_test_id("stProgress").first.wait_for(state="detached")
-        settle(self.page)
+        while (bars := self.page.get_by_test_id("stProgress")).count():
+            bars.first.wait_for(state="detached")
+            settle(self.page)
         return self
 
     def visit(self, url):
@@ -35,8 +36,17 @@ class Tab:
         self.button(name).click()
         return self.ready()
 
+    def control(self, key):
+        return self.page.locator(f".st-key-{key}")
+
+    def choose(self, key, option):
+        """Pick an option of a menu."""
+        self.control(key).get_by_role("combobox").fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        return self.ready()
+
     def upload(self, path, until):
-        self.page.locator("input[type=file]").set_input_files(path)
+        self.page.locator("input[type=file]").first.set_input_files(path)
         return self.sees(until).ready()
 
     def sees(self, words):
@@ -69,12 +79,21 @@ def browser():
         yield opened
 
 
-@pytest.fixture(scope="module")
-def server():
-    """A cold dashboard for each test file."""
-    with dashboard() as started:
+def serving(*flags):
+    with dashboard(*flags) as started:
         yield started
         assert "Traceback" not in started.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One dashboard for all tests. Each new tab is a new visitor."""
+    yield from serving()
+
+
+@pytest.fixture(scope="session")
+def shared_server():
+    yield from serving("--shared")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, read_table
+from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, matching_columns, read_table
 
 
 class Joined(NamedTuple):
@@ -20,8 +20,8 @@ class Joined(NamedTuple):
 class OpenedTable:
     """Without a ``dataset``, ``error`` and ``remedies`` say what is in the way.
 
-    Only an upload has ``data`` to read again. ``first`` is its table, and ``table`` that with the ``joined`` ones, which
-    are matched ``on`` a column (None: work it out).
+    Only an upload has ``data`` to read again. ``first`` is its table, and ``table`` that with the ``joined`` ones,
+    which are matched ``on`` a column (None: work it out).
     """
 
     name: str
@@ -96,7 +96,7 @@ class OpenedTable:
 
             table = join_tables(table, [read_table(one.data, one.name, one.options) for one in self.joined], self.on)
         source, refusals = replace(self, table=table), []
-        for choices in _ever_fewer(self.choices, set(table.frame.columns)):
+        for choices in _ever_fewer(self.choices, list(table.frame.columns)):
             if (tried := source.tried(choices)).dataset is not None:
                 return tried
             refusals.append(tried)
@@ -112,16 +112,37 @@ class OpenedTable:
         return files + (0 if self.table is None else 24 * self.table.frame.size)
 
 
-def _ever_fewer(choices: Choices, columns: set[str]) -> Iterator[Choices]:
+def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
     """The choices about columns that still exist; then also without those about values, which a reading may respell."""
+    columns = set(names)
     kept = replace(
         choices,
         roles={name: role for name, role in choices.roles.items() if name in columns},
         kinds={name: kind for name, kind in choices.kinds.items() if name in columns},
         orders={name: order for name, order in choices.orders.items() if name in columns},
+        afterwards=choices.afterwards and tuple(name for name in choices.afterwards if name in columns),
+        sources={name: found for name, wanted in choices.sources.items() if (found := _found(wanted, names))},
+        centre=choices.centre if choices.centre in columns else None,
+        period=choices.period if choices.period in columns else None,
+        against=choices.against if choices.against in columns else None,
     )
-    if choices.target is not None and choices.target not in columns:
-        kept = Choices(roles=kept.roles, kinds=kept.kinds, orders=kept.orders)
+    if {choices.time, choices.time_from, choices.target} - {None, *columns}:
+        kept = replace(kept, time=None, time_from=None, horizon=None, events=())
+    if choices.target not in (None, *columns):
+        kept = replace(kept, target=None, positive=None, merge={}, leave_out=())
     yield kept
     if (fewer := replace(kept, positive=None, merge={}, leave_out=(), orders={})) != kept:
         yield fewer
+
+
+def _found(wanted: tuple[str, ...], names: list[str]) -> tuple[str, ...]:
+    """Those of a source's names, patterns and ranges that still match a column."""
+
+    def matches(one: str) -> bool:
+        try:
+            return one in known or bool(matching_columns(names, (one,)))
+        except FusionError:
+            return False
+
+    known = set(names)
+    return tuple(filter(matches, wanted))

@@ -47,6 +47,8 @@ _BUTTONS = {
 
 def button_label(remedy: Remedy, quoted: Callable[[str], str] = str) -> str | None:
     """What pressing would do, or None if the remedy leaves something for the visitor to choose."""
+    if remedy.action == "group" and remedy.values:
+        return "Every row is another patient"
     words, columns, values = _BUTTONS.get(remedy.action, ("", 0, 0))
     if not words or len(remedy.columns) < columns or len(remedy.values) < values:
         return None
@@ -97,19 +99,22 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
         case "leave_out":
             positive = None if choices.positive in values else choices.positive
             changes = {"leave_out": tuple(dict.fromkeys((*choices.leave_out, *values))), "positive": positive}
+        case "group" if values:
+            changes = {"roles": {name: role for name, role in roles.items() if role != "group"}, "separate_rows": True}
         case "group":
             others = {name: role for name, role in roles.items() if role != "group"}
             changes = {"roles": others | {columns[0]: "group"}, "separate_rows": False}
         case "include" | "exclude":
             changes = {"roles": roles | dict.fromkeys(columns, "feature" if action == "include" else "ignored")}
         case "afterwards":
-            known = dataset.settled_choices.afterwards if dataset else choices.afterwards
+            known = dataset.questions.afterwards.proposal if dataset else choices.afterwards
             changes = {"afterwards": tuple(dict.fromkeys((*(known or ()), *columns))), "roles": roles}
         case "categorical" | "numeric":
             orders = {name: order for name, order in choices.orders.items() if name not in columns}
             changes = {"kinds": {**choices.kinds, **dict.fromkeys(columns, action)}, "orders": orders}
         case "time":
-            changes = {"time": columns[0], "horizon": float(values[0]), "roles": roles}
+            start = columns[1] if len(columns) > 1 else None
+            changes = {"time": columns[0], "time_from": start, "horizon": float(values[0]), "roles": roles}
         case "horizon":
             changes = {"horizon": float(values[0])}
         case _:

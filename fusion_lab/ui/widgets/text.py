@@ -7,35 +7,13 @@ name or value from a table goes through this module, or into a dataframe, a sele
 import re
 from collections.abc import Iterable
 from html import escape
+from importlib.resources import files
 
 import streamlit as st
 
 from fusion_core.findings import Finding, Severity, by_severity
 
-# A grid's own download is hidden: it would save only the rows on show, with a user's "=1+1" as a live formula.
-STYLE = """<style>
-[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
-[data-testid="stMainBlockContainer"] { padding-top: 4rem; max-width: 84rem; }
-@media (min-width: 48rem) { [data-testid="stMainBlockContainer"] { padding-left: 3rem; padding-right: 3rem; } }
-[data-testid="stSidebar"][data-collapsed="false"] { width: 14rem !important; min-width: 14rem; }
-[data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
-[data-testid="stProgress"] * { transition: none !important; }
-.fl { margin: 0; overflow-wrap: anywhere; white-space: pre-line; }
-.fl-caption { font-size: .9rem; opacity: .8; }
-.fl-strong { font-weight: 600; }
-.fl-heading { font-weight: 600; font-size: 1.3rem; }
-.fl-verdict { font-size: 1.15rem; line-height: 1.45; text-wrap: pretty; }
-.fl-verdict, .fl-info, .fl-warning, .fl-serious {
-  padding: .55rem .9rem; border-radius: .4rem; border-left: .3rem solid;
-}
-.fl-verdict, .fl-info { background: #0072B218; border-color: #0072B2; }
-.fl-warning { background: #E69F0020; border-color: #B08300; }
-.fl-serious { background: #D1345B1C; border-color: #D1345B; }
-.fl-table { border-collapse: collapse; width: 100%; }
-.fl-table th, .fl-table td {
-  padding: .3rem .6rem; border-bottom: 1px solid #85898F55; text-align: left; vertical-align: top;
-}
-</style>"""
+STYLE = f"<style>{files(__package__).joinpath('style.css').read_text('utf-8')}</style>"
 
 
 def say(text: str, style: str = "plain") -> None:
