@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
 
 from fusion_core.findings import unknown
 
@@ -19,10 +18,10 @@ def number_text(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(float(value))
 
 
-@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """One spelling for all that differ in letter case, spacing, a final full stop, or as 1 does from 1.0."""
-    folded = " ".join(unicodedata.normalize("NFC", text).casefold().split()).translate(_GREEK_ACCENTS)
+    plain = text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold().translate(_GREEK_ACCENTS)
+    folded = " ".join(plain.split())
     whole = _WHOLE.fullmatch(folded)
     return whole[1] if whole else folded.removesuffix(".") or folded
 
@@ -72,14 +71,15 @@ class Names:
     def __init__(self, known: Iterable[str], what: str = "column") -> None:
         self._known = dict.fromkeys(known)
         self._what = what
-        self._index = cache(self._build_index)
+        self._indexes: dict[Callable[[str], str], dict[str, str | None]] = {}
 
-    def _build_index(self, key: Callable[[str], str]) -> dict[str, str | None]:
-        index: dict[str, str | None] = {}
-        for name in self._known:
-            spelling = key(name)
-            index[spelling] = None if spelling in index else name
-        return index
+    def _index(self, key: Callable[[str], str]) -> dict[str, str | None]:
+        if key not in self._indexes:
+            index = self._indexes[key] = {}
+            for name in self._known:
+                spelling = key(name)
+                index[spelling] = None if spelling in index else name
+        return self._indexes[key]
 
     def get(self, name: str) -> str | None:
         """The known name that is meant, if there is exactly one."""

@@ -13,13 +13,29 @@ from fusion_core.tables.spelling import number_text
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. None means "work it out". Header rows count from 1, and 0 means no header."""
+    """How to read a file. None means "work it out". Header rows count from 1, and 0 means no header.
+
+    ``missing`` lists more codes for a missing value: "999" in every column, or "glucose=0" in one. "glucose=" says
+    that the column has none but those listed. ``transpose`` is for a file with a column for each patient.
+    ``percentages`` names the columns that are divided by 100.
+
+    >>> ReadOptions(missing=("999", "glucose=0")).missing
+    ('999', 'glucose=0')
+    """
 
     separator: str | None = None
     decimal: str | None = None
     header_row: int | None = None
     sheet: str | None = None
     encoding: str | None = None
+    missing: tuple[str, ...] = ()
+    transpose: bool = False
+    percentages: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("missing", "percentages"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(map(str, given)))
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,17 @@ class Declared:
     target: str | None = None
     categorical: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class JoinedFile:
+    """A further file or sheet, and the source that it became. ``renamed`` maps a column's new name to its own."""
+
+    name: str
+    source: str
+    options: ReadOptions
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +64,9 @@ class Table:
 
     ``dates`` names the text columns that hold dates or times. ``spellings`` keeps, by column and row, those cells of
     number columns that were more than a plain number, such as ``<0.5``, ``07`` or ``17b``.
+
+    A table made of several files has the columns of each in ``sources``, the first file's first. Their rows were
+    matched by the column ``joined_on``, which is in no source, and ``joined`` describes the files after the first.
     """
 
     name: str
@@ -48,6 +78,9 @@ class Table:
     dates: tuple[str, ...] = ()
     spellings: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     declared: Declared = Declared()
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    joined_on: str | None = None
+    joined: tuple[JoinedFile, ...] = ()
 
     def text(self, names: Sequence[str]) -> pd.DataFrame:
         """The named columns as text, spelt as in the file, with NaN where missing."""

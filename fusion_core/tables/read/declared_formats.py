@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from fusion_core.findings import FusionError
 from fusion_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
+from fusion_core.tables.read.cells import classify
 from fusion_core.tables.read.delimited import lines_of
 from fusion_core.tables.read.grid import CHUNK_CELLS, Grid, RawTable
 from fusion_core.tables.read.sheet_export import EXACT, cell_text
@@ -125,8 +126,11 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
     by_row = pa.concat_arrays(parts).take((np.arange(height)[:, None] + place * height).ravel())
     chunks = (by_row.slice(start, CHUNK_CELLS) for start in range(0, len(by_row), CHUNK_CELLS))
     names = [str(name) for name in frame.columns]
-    categorical = tuple(
-        n for n, dtype in zip(names, frame.dtypes, strict=True) if isinstance(dtype, pd.CategoricalDtype)
-    )
+    kinds = {n: dtype for n, dtype in zip(names, frame.dtypes, strict=True) if isinstance(dtype, pd.CategoricalDtype)}
+    orders = {
+        name: tuple(classify(pa.array(map(cell_text, dtype.categories), pa.large_string())).text.to_pylist())
+        for name, dtype in kinds.items()
+        if dtype.ordered
+    }
     grid = Grid(chunks, range(1, height + 1), [width] * height)
-    return RawTable("frame", grid, names=names, declared=Declared(categorical=categorical))
+    return RawTable("frame", grid, names=names, declared=Declared(categorical=tuple(kinds), orders=orders))
