@@ -10,6 +10,7 @@ from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.report import report_html
 from fusion_lab.export.script import script_text
+from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
@@ -31,6 +32,7 @@ with st.grid(2, min_column_width=300):
         download(
             "Download the report", lambda: report_html(study, rows).encode(), f"{stem}_report.html", type="primary"
         )
+        download("Download as Word", lambda: report_docx(study, rows), f"{stem}_report.docx")
     with st.card("Saved study", icon=":material/save:", height="stretch"):
         say("Open it on the Data page to come back to these results, with nothing retrained.")
         note("This file contains your data. Keep it as safe as the table itself.", "warning")

@@ -1,30 +1,91 @@
-"""The tables that the report and the workbook share."""
+"""The tables and sentences that the report and the workbook share."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
+from fusion_core.analysis import risk
 from fusion_core.findings import by_severity
 from fusion_core.study.study import Study
+from fusion_core.tables import Column, Dataset
+from fusion_core.tables.dataset import PURPOSES
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
+HOLDS_PATIENTS = "This file holds individual patients' data. Keep it as safe as the table itself."
+ASSUMPTIONS = "This assumes that censoring is unrelated to risk, and it ignores competing events."
+
+_ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}
+_QUESTIONS = {
+    "outcome": "What is the outcome?",
+    "positive": "Which class is the event?",
+    "patient": "Which column names the patient?",
+    "afterwards": "Which columns were known only afterwards?",
+}
+
+
+def origin(study: Study) -> str:
+    """Which table and run an export is from."""
+    return study.dataset.table.name
+
+
+def outcome_words(dataset: Dataset, of_class: int = 0) -> str:
+    """A class, with the horizon if there is one."""
+    return f'"{dataset.classes[of_class]}" {dataset.by_horizon}'.strip()
+
+
+def estimates_note(dataset: Dataset) -> str:
+    if dataset.follow_up is None:
+        return ""
+    return (
+        f"Counts are estimates {dataset.by_horizon}: each row whose outcome is known is weighted to stand also for "
+        "those censored earlier."
+    )
+
+
+def rows_left_out(dataset: Dataset) -> dict[str, int]:
+    """How many rows that were read are not in use, each under the first reason that applies."""
+    gone = dataset.table.frame.drop(index=dataset.features.index)
+    needed: dict[str, list[str | None]] = {
+        "no outcome": [dataset.target],
+        "no follow-up time": [dataset.time_column, dataset.time_from],
+        "no centre": [None if dataset.centres is None else dataset.centres.name],
+        "no period": [None if dataset.periods is None else dataset.periods.name],
+    }
+    counts = {}
+    for reason, columns in needed.items():
+        lacking = gone[[name for name in columns if name]].isna().any(axis=1)
+        counts[reason], gone = int(lacking.sum()), gone[~lacking]
+    counts["of a class that was excluded (see the findings)"] = len(gone)
+    return {reason: count for reason, count in counts.items() if count or reason == "no outcome"}
+
+
+def outcome_counts(dataset: Dataset) -> dict[str, int]:
+    """The rows in use, by what became of them."""
+    if dataset.follow_up is None:
+        return {f'class "{name}"': count for name, count in dataset.counts.items()}
+    events, free = dataset.counts.values()
+    censored = int(dataset.follow_up.censored.sum())
+    return {outcome_words(dataset): events, "free of it then": free, "censored before then": censored}
+
+
+def tested_rows(study: Study) -> int:
+    evaluation = study.results.evaluation
+    return round(len(evaluation.rows) / len(evaluation.repeats))
 
 
 def row_flow(study: Study) -> pd.DataFrame:
     """From the rows read to the rows used and tested."""
-    dataset, evaluation = study.dataset, study.results.evaluation
-    blank = int(dataset.table.frame[dataset.target].isna().sum())
+    dataset = study.dataset
 
     def steps() -> Iterator[tuple[str, int]]:
         yield "Rows read", dataset.rows_read
-        yield "Left out: no outcome", blank
-        if others := dataset.rows_read - blank - len(dataset.labels):
-            yield "Left out: of a class that was excluded (see the findings)", others
+        yield from ((f"Left out: {reason}", count) for reason, count in rows_left_out(dataset).items())
         yield "Rows used", len(dataset.labels)
-        yield from ((f'Rows used, class "{name}"', count) for name, count in dataset.counts.items())
+        yield from ((f"Rows used, {what}", count) for what, count in outcome_counts(dataset).items())
         if dataset.groups is not None:
-            yield "Patients", len(set(dataset.groups))
-        yield "Rows tested in each repeat", round(len(evaluation.rows) / len(evaluation.repeats))
+            yield "Patients" if dataset.group_column else "Presumed patients", len(set(dataset.groups))
+        yield "Rows tested in each repeat", tested_rows(study)
 
     return pd.DataFrame(steps(), columns=["Step", "Count"])
 
@@ -32,3 +93,42 @@ def row_flow(study: Study) -> pd.DataFrame:
 def findings_table(study: Study) -> pd.DataFrame:
     rows = [(finding.severity, finding.message) for finding in by_severity(study.findings)]
     return pd.DataFrame(rows, columns=["Severity", "Finding"])
+
+
+def questions_table(dataset: Dataset) -> pd.DataFrame:
+    """What only the user can know, the answer that the study used, and whether that is still a guess."""
+    rows = [
+        (_QUESTIONS[key], ", ".join(asked.proposal) or "none", asked.evidence, "no" if asked.sure else "yes")
+        for key, asked in dataset.questions._asdict().items()
+        if asked.proposal or asked.evidence
+    ]
+    return pd.DataFrame(rows, columns=["Question", "Answer used", "Evidence", "Still open"])
+
+
+def use_of(column: Column) -> str:
+    """What the study did with a column."""
+    if column.role != "ignored":
+        return _ROLES[column.role]
+    reasons = {**PURPOSES, "chosen": "left out by the analyst", "afterwards": "left out: known only afterwards"}
+    return reasons.get(column.reason, "left out by a check (see the findings)" if column.reason else "left out")
+
+
+def columns_table(dataset: Dataset) -> pd.DataFrame:
+    """Every column of the file, with its use."""
+    source_of = {column: name for name, columns in dataset.sources.items() for column in columns}
+    rows = [
+        (c.name, use_of(c), "ordered" if c.ordered else c.kind, c.missing, source_of.get(c.name, ""))
+        for c in dataset.columns
+    ]
+    table = pd.DataFrame(rows, columns=["Column", "Use", "Kind", "Missing", "Source"])
+    return table if dataset.sources else table.drop(columns="Source")
+
+
+def threshold_text(study: Study) -> str:
+    """How labels are decided, with the threshold as a number."""
+    results = study.results
+    if results.threshold.mode in ("own", "fixed"):
+        return results.threshold_note
+    cuts, label = risk.learned_cuts(results, results.headline), results.model(results.headline).label
+    spread = f" (the median over the splits, from {cuts.min():.3f} to {cuts.max():.3f})" * (len(cuts) > 1)
+    return f"{results.threshold_note} For {label} that was {np.median(cuts):.3f}{spread}."

@@ -1,31 +1,123 @@
-"""The methods section of a paper, written from a study's recipe."""
+"""The methods section of a paper. Every sentence is written only where it is true of the study."""
 
 from fusion_core.fusion.rules import RULES
+from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
+from fusion_core.tables.wording import counted
 from fusion_core.training.members import GIVEN, Member
+from fusion_lab.export import contents
+from fusion_lab.export.blocks import sentences
 
-TRIPOD_SOURCE = "TRIPOD+AI (Collins and others, BMJ 2024, doi:10.1136/bmj-2023-078378)"
-TRIPOD_ITEMS = (
-    ("7, 11", "Preparing the data, and missing values", "Supplied: Methods and Findings.", "Any cleaning done before."),
-    ("9", "Predictors", "Partly: their names and any selection.", "How and when each was measured, and why chosen."),
-    ("12", "Analysis", "Supplied: Methods.", "Your reasons, and any differences between centres."),
-    ("13", "Class imbalance", "Supplied: no resampling or weighting.", ""),
-    ("15", "Model output and threshold", "Supplied: Methods.", "The clinical reason for the threshold."),
-    ("20", "Participants", "Partly: Rows used and Characteristics.", "The flow before this table, and follow-up."),
-    ("21", "Numbers of participants and events", "Supplied: Rows used.", ""),
-    ("22", "The model", "Partly: its settings.", "Sharing the script or saved study, so that others can predict."),
-    ("23", "Performance", "Supplied, with intervals: Results.", "Key subgroups; the Risk page computes them."),
-    ("1 to 6, 8, 10", "Title, abstract, aims, source, eligibility, outcome, sample size", "", "All."),
-    ("14, 16 to 19", "Fairness, outside data, ethics, open science, patient involvement", "", "All."),
-    ("24 to 27", "Updating, interpretation, limitations, use in care", "", "All."),
-)
+_SIMULATED_SCHEMES = ("stratified", "grouped")
+_MOST_NAMED = 12
 
 
 def methods_text(study: Study) -> list[str]:
-    """Paragraphs on the data and members, the fusion, the statistics and the software."""
-    versions = ", ".join(f"{name} {version}" for name, version in study.training.versions.items())
-    software = f"The analysis used {versions}, with random seed {study.recipe.seed}."
-    return [" ".join(filter(None, part(study))) for part in (_training, _fusion, _statistics)] + [software]
+    """Paragraphs on the data, the validation, the base classifiers, the fusion, the statistics and the software."""
+    return list(methods(study).values())
+
+
+def methods(study: Study) -> dict[str, str]:
+    """Those paragraphs, under the names by which the reporting checklist knows them."""
+    parts = {
+        "methods_data": _data,
+        "methods_follow_up": _follow_up,
+        "methods_validation": _validation,
+        "methods_centres": _centres,
+        "methods_preparation": _preparation,
+        "methods_imbalance": _imbalance,
+        "methods_members": _members,
+        "methods_fusion": _fusion,
+        "methods_statistics": _statistics,
+        "software": _software,
+    }
+    written = {name: sentences(*part(study)) for name, part in parts.items()}
+    return {name: text for name, text in written.items() if text}
+
+
+def _named(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(f'"{name}"' for name in names[:_MOST_NAMED]) + more
+
+
+def _trained(study: Study) -> bool:
+    return any(member.entry is not GIVEN for member in study.members)
+
+
+def _data(study: Study) -> list[str]:
+    dataset = study.dataset
+    outcomes = "; ".join(f"{what}: {count:,}" for what, count in contents.outcome_counts(dataset).items())
+    chosen, later = ([c.name for c in dataset.columns if c.reason == reason] for reason in ("chosen", "afterwards"))
+    sources = ", ".join(f"{name} ({len(columns):,})" for name, columns in dataset.sources.items())
+    return [
+        f'The outcome "{dataset.target}" ({outcomes}) was predicted from '
+        f"{counted(dataset.features.shape[1], 'predictor')} in {counted(len(dataset.labels), 'row')}.",
+        study.results.positive_note,
+        f"The predictors came from these sources: {sources}." * bool(sources),
+        f"The analyst left out {_named(chosen)}." * (bool(chosen) and _trained(study)),
+        f"Left out as known only after the outcome: {_named(later)}." * bool(later),
+    ]
+
+
+def _follow_up(study: Study) -> list[str]:
+    dataset = study.dataset
+    if dataset.follow_up is None:
+        return []
+    time = f'the days from "{dataset.time_from}" to ' * bool(dataset.time_from) + f'"{dataset.time_column}"'
+    return [
+        f"The outcome was the event {dataset.by_horizon}, with follow-up time given by {time}; its Kaplan-Meier risk "
+        f"was {dataset.follow_up.risk:.1%}.",
+        "Each row whose outcome was known by then was weighted by the inverse of its Kaplan-Meier probability of "
+        "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
+        "Training used weights from the training rows alone. Every measure is weighted, so counts are estimates.",
+        contents.ASSUMPTIONS,
+    ]
+
+
+def _validation(study: Study) -> list[str]:
+    dataset = study.dataset
+    if dataset.group_column is not None and dataset.groups is not None:
+        together = f'All rows of a patient ("{dataset.group_column}")'
+    else:
+        together = "Identical rows" if dataset.groups is None else "Rows that are near copies of each other"
+    grouped = dataset.groups is not None or dataset.units is not None
+    return [
+        f"Performance was estimated by {study.training.validation.describe()}, with the same splits for every model.",
+        f"{together} were kept together in every split." * grouped,
+    ]
+
+
+def _centres(study: Study) -> list[str]:
+    centres = study.dataset.centres
+    if centres is None or study.training.validation.scheme != "centres":
+        return []
+    return [
+        f'Each of the {centres.nunique()} centres ("{centres.name}") was predicted by models trained on the others.',
+        "The AUC is the mean of the centres' AUCs, whose scores were never pooled, and each centre's AUC and observed "
+        "and expected risk are given.",
+    ]
+
+
+def _preparation(study: Study) -> list[str]:
+    if not _trained(study):
+        return ["Rows that lacked any of the scores were left out."]
+    reduction = study.training.reduction.describe()
+    return [
+        "Within each training set, missing numbers were replaced by the median and numbers were standardised; "
+        "unordered categories were one-hot encoded, with missing as a category of its own.",
+        f"Each training set {reduction}." * bool(reduction),
+    ]
+
+
+def _imbalance(study: Study) -> list[str]:
+    if study.training.validation.entry.tests_each_unit_alone:
+        return [
+            "With each row or patient left out, one of each other class was dropped from training at random, so that "
+            "every training set had the same balance of classes. Nothing else was done about that balance."
+        ]
+    if study.dataset.follow_up is not None:
+        return ["Rows were weighted for censoring only; nothing was done about the balance of the classes."]
+    return ["Classes were neither resampled nor weighted."]
 
 
 def _member(study: Study, member: Member) -> str:
@@ -44,28 +136,13 @@ def _member(study: Study, member: Member) -> str:
     return member.label + f" ({'; '.join(details)})" * bool(details)
 
 
-def _training(study: Study) -> list[str]:
-    dataset, reduction = study.dataset, study.training.reduction.describe()
-    classes = ", ".join(f"{name}: {count:,}" for name, count in dataset.counts.items())
+def _members(study: Study) -> list[str]:
     members = "; ".join(_member(study, member) for member in study.members)
-    trained = any(member.entry is not GIVEN for member in study.members)
+    if not _trained(study):
+        return [f"Existing scores were fused as they are: {members}."]
     return [
-        f'The outcome "{dataset.target}" ({classes}) was predicted from {dataset.features.shape[1]:,} predictors in '
-        f"{len(dataset.labels):,} rows.",
-        study.results.positive_note,
-        f"Performance was estimated by {study.training.validation.describe()}, with the same splits for every model.",
-        f'All rows of a patient ("{dataset.group_column}") were kept together in every split.'
-        * (dataset.groups is not None),
-        "Identical rows were kept together in every split." * (dataset.groups is None and dataset.units is not None),
-        f"The base classifiers were: {members}." if trained else f"Existing scores were fused as they are: {members}.",
-        (
-            "Within each training set, missing numbers were replaced by the median and numbers were standardised; "
-            "unordered categories were one-hot encoded, with missing as a category of its own."
-        )
-        * trained,
-        f"Each training set {reduction}." * bool(reduction),
+        f"The base classifiers were: {members}.",
         "Tuned settings were chosen by the Brier score on inner folds." * bool(study.training.chosen),
-        "Classes were neither resampled nor weighted.",
     ]
 
 
@@ -73,12 +150,11 @@ def _fusion(study: Study) -> list[str]:
     results, recipe = study.results, study.recipe
     fusions = ", ".join(model.label for model in results.models.values() if model.kind == "fusion")
     headline = results.model(results.headline).label
-    hindsight = any(finding.code == "chosen_after_run" for finding in study.findings)
     bagged = [member.label for member in study.members if study.problem.uses_out_of_bag(member)]
     return [
         f"The classifiers' outputs were combined by: {fusions}.",
-        f"The primary comparison, {'changed after' if hindsight else 'fixed before'} this run, was {headline} against "
-        "the base classifier with the highest AUC on the inner folds of each training set.",
+        f"The primary comparison was {headline} against the base classifiers.",
+        _when_chosen(study),
         f"{headline}: {RULES[recipe.headline_rule].explanation}",
         "Trained rules, calibration and any learned threshold used only out-of-fold predictions for the training rows"
         + f" (out-of-bag predictions for {', '.join(bagged)})" * bool(bagged)
@@ -86,18 +162,30 @@ def _fusion(study: Study) -> list[str]:
         "A model marked (searched) was picked by its score on the test rows, so its figures are optimistic."
         * bool(recipe.fusions),
         results.calibration_note,
-        results.threshold_note,
+        contents.threshold_text(study),
     ]
 
 
+def _when_chosen(study: Study) -> str:
+    """Only a rule that was named, or the product's own, was really chosen: any other is just the first in a list."""
+    if any(finding.code == "chosen_after_run" for finding in study.findings):
+        return "That comparison was changed after this run."
+    recipe, planned = study.recipe, study.training.recipe
+    if planned.headline is None and recipe.headline_rule != Recipe().headline_rule:
+        return "Nobody named that rule as the primary one; it was the first of the rules in use."
+    return "That comparison was fixed before this run."
+
+
 def _statistics(study: Study) -> list[str]:
-    evaluation = study.results.evaluation
+    evaluation, validation = study.results.evaluation, study.training.validation
     inference = evaluation.inference
     if not inference.intervals:
         return ["The test rows were the training rows, so every figure is optimistic and none has an interval."]
+    simulated = validation.scheme in _SIMULATED_SCHEMES and validation.folds == 5
     doubled = (
         "As rows both train and test, that variance was doubled, and the interval formed on the logit scale. "
-        "The factor of two is Fusion Lab's own correction, checked by simulation, and not a published method."
+        "The factor of two is Fusion Lab's own correction, and not a published method. "
+        + ("It was checked by simulation." if simulated else "It has not been tested for this way of splitting rows.")
     )
     return [
         "The AUC was computed from the pooled test predictions of each repeat."
@@ -116,4 +204,10 @@ def _statistics(study: Study) -> list[str]:
         + ", widened for rows that belong together" * (evaluation.units is not None)
         + ", and are means over the repeats" * (len(evaluation.repeats) > 1)
         + ".",
+        "Risks were judged by the Brier score, the calibration curve, slope and intercept, and net benefit.",
     ]
+
+
+def _software(study: Study) -> list[str]:
+    versions = ", ".join(f"{name} {version}" for name, version in study.training.versions.items())
+    return [f"The analysis used {versions}, with random seed {study.recipe.seed}."]

@@ -1,5 +1,6 @@
 """A short Python program that reproduces a study. Users' text appears in it only inside string literals."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from textwrap import indent
 
@@ -51,6 +52,8 @@ def _call(settings: Choices | Recipe) -> str:
 def _literal(value: object) -> str:
     if isinstance(value, tuple) and len(repr(value)) > 100:
         return "[\n" + "".join(f"    {item!r},\n" for item in value) + "]"
+    if isinstance(value, Mapping) and len(repr(value)) > 100:
+        return "{\n" + "".join(f"    {key!r}: {item!r},\n" for key, item in value.items()) + "}"
     return repr(value)
 
 
@@ -64,7 +67,7 @@ def script_text(study: Study) -> str:
         versions=repr(run.versions),
         areas="{\n" + "".join(f"    {key!r}: {area!r},\n" for key, area in areas.items()) + "}",
         name=dataset.table.name,
-        choices=_call(replace(dataset.choices, target=dataset.target, positive=dataset.positive)),
+        choices=_call(dataset.settled_choices),
         options=repr(dataset.table.options),
         recipe=_call(replace(study.recipe, validation=run.validation, reduction=run.reduction)),
     )

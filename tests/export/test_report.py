@@ -30,7 +30,7 @@ def test_users_text_stays_text(hostile_study):
     for name in (*HOSTILE, *HOSTILE_CLASSES):
         assert name in html.unescape(page)
         assert "<" not in name or name not in page
-    assert page.count("<script>") == page.count("<figure>")
+    assert page.count("<script>") == page.count("<script>draw(") > 10
 
 
 def test_rows_appear_only_when_asked_for(hostile_study):

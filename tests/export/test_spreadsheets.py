@@ -1,4 +1,5 @@
 import io
+import tempfile
 
 import numpy as np
 import openpyxl
@@ -9,6 +10,7 @@ from sklearn import metrics
 from fusion_core import Recipe, Study, Validation
 from fusion_lab.export import workbook
 from fusion_lab.export.csv_text import to_csv
+from fusion_lab.export.spreadsheet import spreadsheet
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, QUICK, dataset
 
 
@@ -50,3 +52,31 @@ def test_a_workbook_without_room_for_every_model_says_so(monkeypatch):
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
     table = pd.DataFrame({"=a": ["=1+1", " @x", "-2", "+", "-cmd"], "b": [-1.5, np.nan, 0, 1, 2]})
     assert to_csv(table).splitlines() == ["'=a,b", "'=1+1,-1.5", "' @x,", "-2,0.0", "+,1.0", "'-cmd,2.0"]
+
+
+def test_a_cell_too_long_for_excel_is_cut_in_the_open_and_costs_no_other():
+    cells = ["x" * 40_000, "<r>not markup</r>", "last"]
+    with spreadsheet(buffer := io.BytesIO(), "origin") as book:
+        book.add("Long", [pd.DataFrame({"text": cells, "number": [np.inf, np.nan, 1.5]})])
+    sheets = pd.read_excel(buffer, sheet_name=None, engine="openpyxl")
+    first, *others = sheets["Long"]["text"]
+    assert (len(first), first.endswith("x [cut to fit the cell]"), others) == (32_767, True, cells[1:])
+    assert sheets["Long"]["number"].tolist() == ["infinite", "undefined", 1.5]
+    assert sheets["About"]["Fusion Lab"].tolist() == ["Cells of Long that were cut to Excel's 32,767 characters: 1."]
+
+
+def test_the_workbook_reports_progress_and_leaves_no_file_when_stopped(hostile_study, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    shares = []
+
+    def stop_midway(done, total):
+        shares.append(done / total)
+        if done > total / 2:
+            assert list(tmp_path.iterdir())
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        workbook.workbook_bytes(hostile_study, stop_midway)
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 10
+    assert not list(tmp_path.iterdir())

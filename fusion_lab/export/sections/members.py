@@ -1,0 +1,39 @@
+"""How the base classifiers relate to each other: diversity, and decision templates."""
+
+from collections.abc import Iterator
+
+from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.explanation import mean_templates
+from fusion_core.fusion.diversity import PAIRWISE
+from fusion_core.study.study import Study
+from fusion_lab.export.blocks import Block, Listing, Plate, drawing, plate, sentences
+from fusion_lab.export.sections.performance import MOST_CLASSES_DRAWN, matrix_width
+from fusion_lab.figures import captions
+from fusion_lab.figures.diversity import diversity_figure, kappa_error_figure
+from fusion_lab.figures.matrices import template_figures
+from fusion_lab.headings import headed
+
+
+def diversity(study: Study) -> Iterator[Block | str]:
+    if len(study.results.members) < 2:
+        yield "Diversity is undefined for one base classifier."
+        return
+    agreement = Agreement(study.results)
+    pairs = headed(agreement.pairs)
+    yield captions.DIVERSITY
+    for measure in (PAIRWISE["disagreement"], PAIRWISE["q"]):
+        gaps = f"It is undefined, and blank, where {measure.undefined_when}." * bool(pairs[measure.label].isna().any())
+        figure, caption = diversity_figure(agreement.matrix(measure.key), measure), f"{measure.label} of each pair."
+        yield plate(f"diversity_{measure.key}", figure, caption, sentences(measure.explanation, gaps))
+    if pairs[PAIRWISE["kappa"].label].notna().any():
+        yield plate("kappa_error", kappa_error_figure(agreement.pairs), "Kappa against error.", captions.KAPPA_ERROR)
+    yield Listing("diversity", headed(agreement.pool), "Diversity of the whole pool.")
+
+
+def templates(study: Study) -> Iterator[Block | str]:
+    results, crisp = study.results, study.recipe.crisp
+    members, shown = [member.label for member in results.members], range(len(results.classes))[:MOST_CLASSES_DRAWN]
+    figures = template_figures(mean_templates(results, crisp), members, results.classes, shown)
+    drawings = (drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1))
+    note = captions.TEMPLATES + " They are built from crisp votes." * crisp
+    yield Plate("templates", tuple(drawings), "Decision templates.", note)

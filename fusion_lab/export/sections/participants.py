@@ -1,0 +1,85 @@
+"""Who was studied: what was read, who was left out, and what is known of the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fusion_core.findings import by_severity
+from fusion_core.study.study import Study
+from fusion_core.tables import Dataset, characteristics, describe_reading
+from fusion_core.tables.wording import counted
+from fusion_lab.export import contents
+from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
+from fusion_lab.figures.flow import Stage, flow_figure
+
+MOST_CHARACTERISTICS = 60
+
+
+def findings(study: Study) -> Iterator[Block | str]:
+    """All but the serious ones, which stand above the verdict."""
+    lesser = [finding for finding in by_severity(study.findings) if finding.severity != "serious"]
+    yield from (Paragraph(finding.message, finding.severity, "findings") for finding in lesser)
+    if not lesser:
+        nothing = f"The checks on the table and the run found nothing {'else ' * bool(study.findings)}to remark on."
+        yield Paragraph(nothing, name="findings")
+    if len(questions := contents.questions_table(study.dataset)):
+        note = "No check can see every leak. An open answer is a guess that the analyst has not confirmed."
+        yield Listing("questions", questions, "What only the analyst can know.", note)
+
+
+def rows_used(study: Study) -> Iterator[Block | str]:
+    yield describe_reading(study.dataset.table)
+    yield plate("flow", flow_figure(list(_stages(study))), "From the rows read to those analysed.")
+    yield Listing("rows", contents.row_flow(study), "Rows read, left out and used.")
+    if len(others := _other_columns(study.dataset)):
+        yield Listing("left_out", others, "Columns that are not predictors.")
+
+
+def _stages(study: Study) -> Iterator[Stage]:
+    dataset = study.dataset
+    yield Stage([f"{counted(dataset.rows_read, 'row')} read", dataset.table.name])
+    left_out = [f"{count:,}: {reason}" for reason, count in contents.rows_left_out(dataset).items() if count]
+    used = f"{counted(len(dataset.labels), 'row')} analysed"
+    if dataset.groups is not None:
+        used += ", of " + counted(len(set(dataset.groups)), "patient" if dataset.group_column else "presumed patient")
+    outcomes = [f"{what}: {count:,}" for what, count in contents.outcome_counts(dataset).items()]
+    yield Stage([used, *outcomes], left_out and ["Left out", *left_out])
+    tested, splits = contents.tested_rows(study), study.training.profiles.splits
+    each = " in each repeat" * (len(study.results.evaluation.repeats) > 1)
+    untested = [f"{counted(len(splits[0].layout.train), 'row')} only trained{each}"] * (tested < len(dataset.labels))
+    yield Stage([f"{counted(tested, 'row')} tested{each}", f"by {study.training.validation.describe()}"], untested)
+
+
+def _other_columns(dataset: Dataset) -> pd.DataFrame:
+    by_use = defaultdict(list)
+    for column in dataset.columns:
+        if column.role not in ("feature", "target"):
+            by_use[contents.use_of(column)].append(column.name)
+    rows = [(use[0].upper() + use[1:], some(names)) for use, names in by_use.items()]
+    return pd.DataFrame(rows, columns=["Use", "Columns"])
+
+
+def some(names: list[str], most: int = MOST_CHARACTERISTICS) -> str:
+    more = f" and {len(names) - most:,} more, which the workbook lists" * (len(names) > most)
+    return ", ".join(names[:most]) + more
+
+
+def described(study: Study) -> Iterator[Block | str]:
+    dataset = study.dataset
+    count = dataset.features.shape[1]
+    note = sentences(
+        "Numbers are the median [interquartile range], and categories the count (share) of the filled cells.",
+        f"These are the first {MOST_CHARACTERISTICS} of {count:,} predictors; the workbook has them all."
+        * (count > MOST_CHARACTERISTICS),
+    )
+    table = characteristics(dataset, MOST_CHARACTERISTICS).replace({"Level": {"median [IQR]": ""}})
+    caption = f'The predictors, by "{dataset.target}" {dataset.by_horizon}'.strip() + "."
+    yield Listing("characteristics", without_repeats(table), caption, note)
+
+
+def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
+    """The first column's name once for each run of rows, as a printed table has it."""
+    first, table = table.iloc[:, 0], table.copy()
+    table.iloc[:, 0] = first.mask(first == first.shift(), "")
+    return table

@@ -1,0 +1,107 @@
+"""How well the models did: the verdict, the measures, ROC curves, mistakes, calibration and net benefit."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fusion_core.analysis import risk
+from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
+from fusion_core.analysis.verdict import verdict_lines
+from fusion_core.findings import by_severity
+from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.study import Study
+from fusion_lab.export import contents
+from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences
+from fusion_lab.figures import captions
+from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
+from fusion_lab.figures.matrices import confusion_figure
+from fusion_lab.figures.risk import calibration_figure, decision_figure
+from fusion_lab.figures.styles import model_styles
+from fusion_lab.headings import headed
+from fusion_lab.readable import readable, readable_comparisons
+
+MOST_CLASSES_DRAWN = 6
+_TABLES = {
+    "results": ("Discrimination and accuracy", ["auc", "accuracy", "brier"]),
+    "rates": ("Sensitivity and specificity", ["sensitivity", "specificity", "balanced_accuracy"]),
+    "predictive_values": ("Predictive values and agreement", ["precision", "npv", "f1", "mcc"]),
+}
+
+
+def matrix_width(results: Results) -> int:
+    return WIDTH // 2 if len(results.classes) <= 3 else WIDTH
+
+
+def classes_drawn(results: Results) -> range:
+    return range(1 if len(results.classes) == 2 else min(len(results.classes), MOST_CLASSES_DRAWN))
+
+
+def answer(study: Study) -> Iterator[Block | str]:
+    yield from (Paragraph(f.message, "serious") for f in by_severity(study.findings) if f.severity == "serious")
+    first, *others = verdict_lines(study.results)
+    yield Paragraph(first, "verdict", "verdict")
+    yield from others
+    if study.dataset.follow_up is not None:
+        yield f"Every risk is of {contents.outcome_words(study.dataset)}. {contents.ASSUMPTIONS}"
+
+
+def measures(study: Study) -> Iterator[Block | str]:
+    results, table = study.results, study.results.table
+    brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
+    yield sentences(results.positive_note, contents.threshold_text(study), brackets)
+    for name, (caption, keys) in _TABLES.items():
+        notes = [OPTIMISTIC, captions.REFERENCES, results.calibration_note] * (name == "results")
+        shown = readable(table, keys).drop(columns="Kind")
+        yield Listing(name, shown, f"{caption}.", sentences(*notes, *undefined_reasons(table, keys)))
+    if len(results.classes) > 2:
+        keys = ["auc", "sensitivity", "specificity", "precision"]
+        rows = [
+            [name, *(results.estimate(results.headline, key, k).text() for key in keys)]
+            for k, name in enumerate(results.classes)
+        ]
+        by_class = pd.DataFrame(rows, columns=["Class", *(MEASURES[key].label for key in keys)])
+        yield Listing("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
+    figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
+    yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
+    compared = readable_comparisons(results.comparisons())
+    yield Listing("comparisons", compared, "Against the best single classifier.", captions.COMPARISONS)
+
+
+def roc(study: Study) -> Iterator[Block | str]:
+    results = study.results
+    styles = model_styles(results.models.values())
+    yield captions.ROC
+    if len(results.classes) > MOST_CLASSES_DRAWN:
+        yield f"Figures show the first {MOST_CLASSES_DRAWN} classes; the workbook has them all."
+    for k in classes_drawn(results):
+        curves, name = results.roc(results.highlights, k), results.classes[k]
+        caption = f"ROC curves for {contents.outcome_words(study.dataset, k)}"
+        yield plate(f"roc_{k + 1}", roc_figure(curves, styles, name), f"{caption}.")
+        if len(results.classes) == 2 and crowd_the_corner(curves):
+            yield plate("roc_corner", roc_figure(curves, styles, name, corner=True), f"{caption}: the top left corner.")
+
+
+def mistakes(study: Study) -> Iterator[Block | str]:
+    results, drawings = study.results, []
+    for number, key in enumerate(results.highlights[: 6 if len(results.classes) <= 3 else 2], 1):
+        figure = confusion_figure(confusion(results, key, True), confusion(results, key), results.model(key).label)
+        drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
+    note = sentences(captions.CONFUSION, contents.estimates_note(study.dataset), results.threshold_note)
+    yield Plate("confusion", tuple(drawings), "Confusion matrices.", note)
+
+
+def risks(study: Study) -> Iterator[Block | str]:
+    results = study.results
+    keys, styles = results.highlights[:3], model_styles(results.models.values())
+    yield sentences(captions.CALIBRATION, results.calibration_note)
+    yield captions.DECISION_CURVE
+    for k in classes_drawn(results):
+        name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
+        figure = calibration_figure(risk.calibration_curves(results, keys, k), styles, name)
+        yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
+        fits = headed(risk.calibration_table(results, keys, k))
+        note = risk.SLOPE_UNDEFINED * bool(fits["Slope"].isna().any())
+        yield Listing(f"calibration_table_{k + 1}", fits, f"Calibration of the risk of {outcome}.", note)
+        figure = decision_figure(risk.decision_curves(results, keys, k), risk.treat_all(results, k), styles, name)
+        yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")
