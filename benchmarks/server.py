@@ -30,10 +30,10 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(command: list[str], log: Path, port: int | None = None) -> Iterator[psutil.Process]:
+def running(command: list[str], log: Path, port: int | None = None, **environment: str) -> Iterator[psutil.Process]:
     """Run a command, wait until it listens on ``port``, and afterwards end it with its children."""
     with log.open("w") as output:
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=os.environ | environment)
     try:
         deadline = time.monotonic() + 90
         while port is not None:
@@ -52,12 +52,14 @@ def running(command: list[str], log: Path, port: int | None = None) -> Iterator[
 
 
 @contextmanager
-def dashboard(*flags: str) -> Iterator[Server]:
-    """A cold ``fusion-lab`` on a free port."""
-    port = free_port()
+def dashboard(*flags: str, cache: Path | None = None, port: int | None = None) -> Iterator[Server]:
+    """``fusion-lab`` on a free port. Without a ``cache`` folder it starts as if for the first time."""
+    port = port or free_port()
     command = [sys.executable, "-m", "fusion_lab.cli", "--port", str(port), "--no-browser", *flags]
-    with TemporaryDirectory() as folder, running(command, log := Path(folder, "log"), port) as process:
-        yield Server(f"http://127.0.0.1:{port}", process, log)
+    with TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        with running(command, log, port, FUSION_LAB_CACHE=str(cache or folder)) as process:
+            yield Server(f"http://127.0.0.1:{port}", process, log)
 
 
 @contextmanager

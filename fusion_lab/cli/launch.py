@@ -2,12 +2,16 @@
 
 import os
 import socket
+import sys
+import threading
 from argparse import Namespace
 
 from fusion_core.findings import FusionError
 from fusion_lab.resources import APP_FOLDER
 from fusion_lab.ui import shell
 from fusion_lab.ui.state import serving
+
+_ALLOWED_HOSTS = "STREAMLIT_SERVER_ALLOWED_HOSTS"
 
 
 def run(arguments: Namespace) -> None:
@@ -17,20 +21,29 @@ def run(arguments: Namespace) -> None:
     flags = [f"--server.address={arguments.host}"]
     if arguments.port:
         flags.append(f"--server.port={arguments.port}")
-    if arguments.shared or not serving.is_loopback(arguments.host):
+    hosts = os.environ.get(_ALLOWED_HOSTS, "").split()
+    if shared := arguments.shared or not serving.is_loopback(arguments.host) or serving.asked_to_share():
         os.environ[serving.SHARED] = "1"
+        hosts = hosts or ["*"]
         flags += ["--server.headless=true", "--client.showErrorDetails=none"]
         if arguments.host in ("0.0.0.0", "::"):  # else Streamlit asks a web service for an address to print
             flags.append(f"--browser.serverAddress={socket.gethostname()}")
     else:
-        flags += [f"--server.allowedHosts={host}" for host in sorted({"localhost", "127.0.0.1", arguments.host})]
+        hosts += ["localhost", "127.0.0.1", arguments.host]
         flags += ["--server.headless=true"] * arguments.no_browser
+    flags += [f"--server.allowedHosts={host}" for host in dict.fromkeys(hosts)]
     if arguments.scheduler:
         os.environ[serving.SCHEDULER] = arguments.scheduler
     if arguments.jobs:
         os.environ[serving.JOBS] = str(arguments.jobs)
-    if serving.SHARED in os.environ:
-        shell.warm_up()  # a class arrives all at once, and should not queue behind this
+    if study_file := getattr(arguments, "study_file", None):
+        os.environ[serving.STUDY] = os.path.abspath(study_file)
+    if shared or os.environ.get(serving.STUDY):
+        shell.warm_up(workers=shared)  # a class arrives all at once, and should not queue behind this
+    else:
+        threading.Thread(target=shell.warm_up, name="Loading", daemon=True).start()  # while the browser opens
+    if study_file:
+        print(f"Every visitor starts from {study_file}, and can see and download all of its rows.", file=sys.stderr)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags])
 
 

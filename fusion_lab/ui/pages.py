@@ -20,7 +20,8 @@ class Page:
 
     @property
     def shows_results(self) -> bool:
-        return self.group == "Results" or self.key in ("home", "predict", "export")
+        """Whether it is about the one study in use."""
+        return (self.group == "Results" and self.key != "runs") or self.key in ("home", "predict", "export")
 
 
 _PURPOSE = "Combine several classifiers on your own table, see how the combining works, and learn whether it helped."
@@ -37,6 +38,7 @@ PAGES = {
         Page("templates", "Results", "Templates", "view_module", "How do decision templates decide?"),
         Page("search", "Results", "Search", "search", "Which combination is best, and how much of that is luck?"),
         Page("risk", "Results", "Risk", "monitor_heart", "Can the probabilities be trusted?"),
+        Page("runs", "Results", "Runs", "stacks", "Which model does best across my runs?"),
         Page("scores", "Use", "Existing scores", "labs", "How good are the scores that I already have?"),
         Page("predict", "Use", "Predict", "person_add", "What about a new patient?"),
         Page("export", "Use", "Export", "download", "What goes in my paper?"),
@@ -46,7 +48,7 @@ PAGES = {
         Page("learn_roc", "Learn", "Thresholds and ROC", "show_chart", "What does moving the threshold do?"),
         Page("learn_validation", "Learn", "Validation", "splitscreen", "How do we know how good a classifier is?"),
         Page("learn_fusion", "Learn", "Why fusion works", "merge", "Why does fusion work?"),
-        Page("learn_by_hand", "Learn", "Fusion by hand", "calculate", "What does each rule do with the same supports?"),
+        Page("learn_by_hand", "Learn", "Fusion by hand", "calculate", "What does each rule make of the same opinions?"),
     )
 }
 

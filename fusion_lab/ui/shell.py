@@ -1,13 +1,16 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
+import os
 import threading
 from importlib import import_module
+from typing import Any
 
 import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_lab.ui.pages import PAGES, Page, link
-from fusion_lab.ui.widgets.text import STYLE, note
+from fusion_lab.ui.state import serving
+from fusion_lab.ui.widgets.text import STYLE, say
 
 _loading = threading.Lock()
 
@@ -23,12 +26,13 @@ def main() -> None:
     st.session_state["_page"] = page.key
     st.session_state.pop("_numbered", None)
     st.html(STYLE)
-    st.title(page.question, anchor=False)
+    heading = st.container(horizontal=True, vertical_alignment="center", key="heading")
+    heading.title(page.question, anchor=False, width="content")
     if page.lead:
         st.markdown(page.lead)
 
     try:
-        _surround(page)
+        _surround(page, heading)
         st.session_state["_via_shell"] = True
         current.run()
     except FusionError as error:
@@ -46,28 +50,35 @@ def _explain(error: FusionError) -> None:
                 link(key, f"Go to {PAGES[key].name}")
 
 
-def warm_up() -> None:
-    """Start the workers and load the libraries, which takes a few seconds the first time."""
+def warm_up(workers: bool = False) -> None:
+    """Load the libraries and the study that visitors start from, which takes a few seconds the first time."""
     with _loading:  # threads that import the same libraries at once can find them half loaded
-        import_module("fusion_lab.ui.state.jobs").workers()
+        import_module("fusion_lab.ui.widgets.tab")
         import_module("fusion_lab.ui.views.study")
+    import_module("fusion_lab.ui.state.public").starting_point()
+    if workers and not os.environ.get(serving.SCHEDULER):  # a cluster is called only when there is work for it
+        import_module("fusion_lab.ui.state.jobs").workers()
 
 
-def _surround(page: Page) -> None:
+def _surround(page: Page, heading: Any) -> None:
     """The libraries load only now, so that a cold server has already given the visitor something to read."""
-    warm_up()
-    from fusion_lab.ui.state import visitors
+    warm_up(workers=page.key in ("data", "setup", "runs"))  # they start while the visitor chooses
     from fusion_lab.ui.state.workspace import TRAINING
-    from fusion_lab.ui.widgets import display, progress
+    from fusion_lab.ui.widgets import display, downloads, progress, tab
 
     with st.container():
-        space = visitors.welcome()
-        if st.session_state.pop("_expired", False):
-            note("Your table and results were removed from the server after a long pause. Open them again.", "warning")
+        space = tab.welcome(page)
+        tab.notices(space)
+        downloads.deliver()
         if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):
             progress.watch(TRAINING, job)
+    if page.shows_results:
+        space.run_if_sample()
+        with heading:
+            say(space.on_show(), "subject")
     with st.sidebar:
         display.image_format_switch()
+        tab.removal_button()
 
 
 def ensure() -> None:

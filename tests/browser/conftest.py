@@ -39,6 +39,10 @@ class Tab:
     def control(self, key):
         return self.page.locator(f".st-key-{key}")
 
+    def shown(self, key):
+        """What a menu reads."""
+        return self.control(key).get_by_role("combobox").input_value()
+
     def choose(self, key, option):
         """Pick an option of a menu."""
         self.control(key).get_by_role("combobox").fill(option)

@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 from fusion_core.training import loop
 from fusion_core.training.workers import IN_PROCESS
 from fusion_lab.ui.state import jobs, visitors
-from fusion_lab.ui.widgets import progress
 from tests.made_up import ONCE, QUICK
 
 ROOT = Path(__file__).parents[2]
@@ -21,7 +20,7 @@ class Visitor:
     def __init__(self):
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=60)
         self.open("data")
-        self.space = visitors._visitors().find(self.app.session_state["_ticket"].token)
+        self.space = visitors._visitors().find(self.app.session_state[visitors.TOKEN])
         self.space.change(members=QUICK, validation=ONCE)
 
     def redraw(self):
@@ -67,9 +66,9 @@ class Visitor:
 
 
 @pytest.fixture
-def visitor(monkeypatch):
-    for module in (jobs, progress):
-        monkeypatch.setattr(module, "workers", lambda: IN_PROCESS)
+def visitor(monkeypatch, tmp_path_factory):
+    monkeypatch.setattr(jobs, "workers", lambda: IN_PROCESS)
+    monkeypatch.setenv("FUSION_LAB_CACHE", str(tmp_path_factory.getbasetemp()))
     one = Visitor()
     yield one
     one.space.cancel_jobs()

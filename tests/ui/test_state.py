@@ -9,9 +9,9 @@ import pytest
 
 from fusion_core import Member, Validation
 from fusion_core.study.storage import study_to_bytes
-from fusion_lab.ui.state import visitors
+from fusion_lab.ui.state import internals, visitors
 from fusion_lab.ui.state.visitors import Visitors
-from fusion_lab.ui.state.workspace import TRAINING, Workspace
+from fusion_lab.ui.state.workspace import Workspace
 from tests.made_up import frame
 
 
@@ -112,8 +112,10 @@ def test_a_sample_is_computed_once_for_everyone_and_an_upload_never_is(visitor, 
             opening(space)
             space.change(members=["lda"], validation=Validation(repeats=1), seed=41)
             space.run()
-        assert all(space.jobs[TRAINING].wait(60) for space in spaces)
-        return [space.jobs[TRAINING].result for space in spaces]
+        for space in spaces:
+            assert all(job.wait(60) for job in space.jobs.values())
+            space.collect()
+        return [space.study for space in spaces]
 
     first, *others = studies(lambda space: space.open_sample("wpbc_24_months"))
     assert (others, len(fitted)) == ([first, first], 15)
@@ -122,19 +124,22 @@ def test_a_sample_is_computed_once_for_everyone_and_an_upload_never_is(visitor, 
     pd.testing.assert_frame_equal(first.results.table, second.results.table)
 
 
-def test_idle_and_departed_visitors_are_forgotten_and_their_work_stops(visitor):
+def test_idle_and_departed_visitors_are_forgotten_and_their_work_stops(visitor, monkeypatch):
     now = [0.0]
-    room = Visitors(60, lambda: now[0])
+    room = Visitors(60, lambda: now[0], closed_seconds=10)
+    monkeypatch.setattr(internals, "is_connected", lambda connection: connection != "closed")
     (idle, busy, gone), spaces = zip(*(room.admit() for _ in range(3)), strict=True)
     for space in spaces:
         space.start("long", "Waiting", lambda workers, progress: workers.map(time.sleep, [0.01] * 500, 500, progress))
     started = [space.jobs["long"] for space in spaces]
+    assert room.find(idle, "open")
     now[0] = 50
-    assert room.find(busy)
-    assert room.find(gone)
-    room.leave(gone)
+    assert room.find(busy, "open too")
+    assert room.find(gone, "closed")
+    now[0] = 59
+    room.sweep()
+    assert [job.cancelled for job in started] == [False] * 3
     now[0] = 61
-    assert room.find(busy)
     room.sweep()
     assert [room.find(token) is None for token in (idle, busy, gone)] == [True, False, True]
     assert [job.cancelled for job in started] == [True, False, True]

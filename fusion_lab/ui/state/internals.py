@@ -33,3 +33,42 @@ def forget_upload(file_id: str) -> None:
 
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
+
+
+@_guarded
+def this_connection() -> str | None:
+    """What Streamlit calls the session of the running script."""
+    from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+    return context.session_id if (context := get_script_run_ctx()) else None
+
+
+@_guarded
+def is_connected(connection: str) -> bool | None:
+    """Whether its tab is still there, or None if that cannot be told."""
+    from streamlit import runtime
+
+    return runtime.get_instance().is_active_session(connection) if runtime.exists() else None
+
+
+@_guarded
+def release(connection: str) -> None:
+    """Make Streamlit let go of the last page that it drew there, whose callbacks hold the visitor's tables.
+
+    An open tab is drawn again. A closed one's session is ended: Streamlit would keep it until another tab closed.
+    """
+    from streamlit import runtime
+
+    if runtime.exists():
+        runtime.get_instance()._get_async_objs().eventloop.call_soon_threadsafe(_redraw_or_end, connection)
+
+
+@_guarded
+def _redraw_or_end(connection: str) -> None:
+    from streamlit import runtime
+
+    server = runtime.get_instance()
+    if active := server._session_mgr.get_active_session_info(connection):
+        active.session.request_rerun(None)
+    else:
+        server.close_session(connection)

@@ -10,7 +10,7 @@ from cachetools import cached
 from joblib import cpu_count
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.training.workers import Progress, Workers, cluster, process_pool
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers, cluster, process_pool
 from fusion_lab.ui.state import serving
 
 MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
@@ -18,12 +18,23 @@ MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
 Work = Callable[[Workers, Progress], Any]
 
 
+def _local_size() -> int:
+    return int(os.environ.get(serving.JOBS) or min(cpu_count(), MOST_WORKERS))
+
+
 @cached({}, condition=threading.Condition())
 def workers() -> Workers:
-    """The pool that all visitors share, started on first use."""
+    """The pool that all visitors share, started on first use. An absent scheduler raises, and is tried again."""
     if address := os.environ.get(serving.SCHEDULER):
         return cluster(address)
-    return process_pool(int(os.environ.get(serving.JOBS) or min(cpu_count(), MOST_WORKERS)))
+    return process_pool(_local_size())
+
+
+def pool_size() -> int:
+    """How many fits run at once. It waits for no scheduler: until one has answered, it counts one."""
+    if not os.environ.get(serving.SCHEDULER):
+        return _local_size()
+    return max([1, *(pool.size for pool in (workers.cache or {}).values())])
 
 
 class _CancelledError(Exception):
@@ -31,15 +42,19 @@ class _CancelledError(Exception):
 
 
 class Job:
-    """One piece of work in a thread of its own. ``basis`` is whatever its result depends on."""
+    """One piece of work in a thread of its own. ``basis`` is whatever its result depends on.
 
-    def __init__(self, label: str, work: Work, basis: object = None) -> None:
-        self.label, self.basis = label, basis
+    Work that is not ``pooled`` runs in the server's own process, and so needs no scheduler.
+    """
+
+    def __init__(self, label: str, work: Work, basis: object = None, pooled: bool = True) -> None:
+        self.label = label
+        self.basis: Any = basis
         self.share, self.error, self.cancelled = 0.0, "", False
         self.remedies: tuple[Remedy, ...] = ()
         self.result: Any = None
         self._over = threading.Event()
-        threading.Thread(target=self._run, args=(work,), name=label, daemon=True).start()
+        threading.Thread(target=self._run, args=(work, pooled), name=label, daemon=True).start()
 
     @property
     def running(self) -> bool:
@@ -60,9 +75,9 @@ class Job:
             raise _CancelledError
         self.share = min(1.0, done / max(total, 1))
 
-    def _run(self, work: Work) -> None:
+    def _run(self, work: Work, pooled: bool) -> None:
         try:
-            result = work(workers(), self._report)
+            result = work(workers() if pooled else IN_PROCESS, self._report)
             self.result = None if self.cancelled else result
         except _CancelledError:
             pass

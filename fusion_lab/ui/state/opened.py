@@ -47,6 +47,11 @@ class OpenedTable:
         return cls(table.name, table=table, dataset=dataset, sample=sample, choices=dataset.choices, first=table)
 
     @property
+    def whole(self) -> Dataset:
+        assert self.dataset is not None
+        return self.dataset
+
+    @property
     def title(self) -> str:
         """The file's name, with the sheet's if it has several."""
         several = self.first is not None and len(self.first.sheets) > 1

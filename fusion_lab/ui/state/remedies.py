@@ -8,7 +8,7 @@ from fusion_core.findings import Remedy
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Choices, Dataset, ReadOptions
 
-READING = ("separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing")
+READING = ("separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "percentages")
 TRAINING = ("members", "rules", "reduction", "validation", "repeats", "until")
 
 # An action's button, and how many columns and values it needs. {c} stands for the columns and {v} for the values.
@@ -20,7 +20,7 @@ _BUTTONS = {
     "encoding": ("Read it as {v}", 0, 1),
     "transpose": ("Turn the table", 0, 0),
     "missing": ("Treat {v} as missing", 0, 1),
-    "percentages": ("Read them as percentages", 0, 0),
+    "percentages": ("Read {c} as percentages", 1, 0),
     "join_on": ("Join on {c}", 1, 0),
     "target": ("Predict {c}", 1, 0),
     "positive": ("Make {v} the event", 0, 1),
@@ -49,6 +49,8 @@ def button_label(remedy: Remedy, quoted: Callable[[str], str] = str) -> str | No
     """What pressing would do, or None if the remedy leaves something for the visitor to choose."""
     if remedy.action == "group" and remedy.values:
         return "Every row is another patient"
+    if remedy.action == "missing" and remedy.values == ("",):
+        return "They are real values: keep them"
     words, columns, values = _BUTTONS.get(remedy.action, ("", 0, 0))
     if not words or len(remedy.columns) < columns or len(remedy.values) < values:
         return None
@@ -64,13 +66,15 @@ def page_of(remedy: Remedy) -> str | None:
     """The page that has the control, if one has."""
     if remedy.action in TRAINING:
         return "setup"
-    return {"search": "search", "scheduler": None, "percentages": None}.get(remedy.action, "data")
+    return {"search": "search", "scheduler": None}.get(remedy.action, "data")
 
 
 def mended_options(options: ReadOptions, remedy: Remedy) -> ReadOptions:
     value: Any
     if remedy.action == "transpose":
         value = not options.transpose
+    elif remedy.action == "percentages":
+        value = tuple(dict.fromkeys((*options.percentages, *remedy.columns)))
     elif remedy.action == "missing":
         codes = [f"{column}={code}" for column in remedy.columns for code in remedy.values] or remedy.values
         value = tuple(dict.fromkeys((*options.missing, *codes)))

@@ -1,22 +1,23 @@
-"""Training for the dashboard: bounded caches of fits, and sample studies computed once for all visitors."""
+"""Training for the dashboard: a bounded cache of fits, and a recipe carried from one table to the next."""
 
-import json
 import threading
 from collections.abc import Iterator, MutableMapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from cachetools import LRUCache
 
+from fusion_core.analysis.models import Threshold
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit
+from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN
+from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
 
 _FIT_BYTES = 256 * 2**20
-_SAMPLE_STUDIES = 16
 
 
 class FitCache(MutableMapping[str, MemberFit]):
@@ -58,40 +59,18 @@ def fitted_to(recipe: Recipe, dataset: Dataset) -> Recipe:
     return recipe
 
 
-def train(dataset: Dataset, recipe: Recipe, fits: FitCache, workers: Workers, progress: Progress) -> Study:
-    """A study whose first page is ready to draw."""
-    study = Study.run(dataset, recipe, workers, progress, fits)
+def for_any_table(recipe: Recipe) -> Recipe:
+    """The recipe without what was chosen about one table: own columns, reduction, threshold, a search's winners."""
+    given = recipe.members[0].entry is GIVEN
+    members = DEFAULT_MEMBERS if given else [replace(member, columns=None) for member in recipe.members]
+    return replace(recipe, members=members, reduction=Reduction(), threshold=Threshold(), fusions=())
+
+
+def made_ready(study: Study) -> Study:
+    """The study, with what its first page draws already worked out."""
     _ = study.results.table, study.findings, verdict_lines(study.results)
     return study
 
 
-@dataclass
-class _Shared:
-    """A sample study that one visitor computes while the others watch its progress."""
-
-    turn: threading.Lock = field(default_factory=threading.Lock)
-    done: tuple[int, int] = (0, 1)
-    study: Study | None = None
-
-
-SAMPLE_FITS = FitCache()
-_studies: LRUCache[tuple[Dataset, str], _Shared] = LRUCache(_SAMPLE_STUDIES)
-_studies_lock = threading.Lock()
-
-
-def train_sample(sample: Dataset, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
-    """Like ``train``, for a public sample table only: the result is shared by all visitors."""
-    with _studies_lock:
-        shared = _studies.setdefault((sample, json.dumps(recipe.to_json())), _Shared())
-
-    def report(done: int, total: int) -> None:
-        shared.done = done, total
-        progress(done, total)
-
-    while not shared.turn.acquire(timeout=0.2):
-        progress(*shared.done)
-    try:
-        shared.study = shared.study or train(sample, recipe, SAMPLE_FITS, workers, report)
-        return shared.study
-    finally:
-        shared.turn.release()
+def train(dataset: Dataset, recipe: Recipe, fits: FitCache, workers: Workers, progress: Progress) -> Study:
+    return made_ready(Study.run(dataset, recipe, workers, progress, fits))

@@ -1,121 +1,138 @@
-"""Which workspace belongs to which visitor, and when it is forgotten.
+"""Which workspace belongs to which visitor, and when it is removed.
 
-On a shared server a workspace can be reached only through its own connection. Run locally, a cookie brings it back
-after a refresh. It is never named in an address.
+A workspace is kept under a random token, which only its own browser tab holds. No address or cookie names it.
 """
 
-import json
+import gc
 import secrets
 import threading
 import time
-import weakref
+from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
-from cachetools import TTLCache, cached
+from cachetools import cached
 
+from fusion_lab.ui.state import internals
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.workspace import Workspace
 
-SHARED_IDLE_MINUTES, LOCAL_IDLE_MINUTES = 60, 24 * 60
+SHARED_IDLE_MINUTES, SHARED_CLOSED_MINUTES, LOCAL_IDLE_MINUTES = 60, 5, 24 * 60
 MOST_BYTES, MOST_VISITORS = 4 * 2**30, 400
-_TICKET = "_ticket"
+SWEEP_SECONDS = 20
+TOKEN, GONE = "_token", "_gone"
 
 
-class _Spaces(TTLCache[str, Workspace]):
-    """A cache that stops the work of whoever it drops."""
+@dataclass
+class _Visit:
+    """``seen`` is the visitor's last action, and ``open_at`` the last time that a tab of theirs was open."""
 
-    def expire(self, time: float | None = None) -> list[tuple[str, Workspace]]:
-        expired = super().expire(time)
-        for _, space in expired:
-            space.cancel_jobs()
-        return expired
-
-    def __delitem__(self, token: str) -> None:
-        self[token].cancel_jobs()
-        super().__delitem__(token)
+    space: Workspace
+    seen: float
+    open_at: float
+    connections: set[str] = field(default_factory=set)
 
 
 class Visitors:
-    """Workspaces by token. The idle expire, and past the limits the least recently seen go first."""
+    """Workspaces by token. The idle and the departed expire, and past the limits the least recently seen go first."""
 
-    def __init__(self, idle_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
-        def size(space: Workspace) -> int:
-            return min(max(space.nbytes, MOST_BYTES // MOST_VISITORS), MOST_BYTES // 2)
-
-        self._spaces = _Spaces(MOST_BYTES, idle_seconds, clock, size)
+    def __init__(
+        self, idle_seconds: float, clock: Callable[[], float] = time.monotonic, closed_seconds: float | None = None
+    ) -> None:
+        self._idle, self._closed, self._clock = idle_seconds, closed_seconds or idle_seconds, clock
+        self._visits: OrderedDict[str, _Visit] = OrderedDict()
         self._lock = threading.Lock()
-        self._left: list[str] = []
+        self._collections_due = 0
 
     def admit(self) -> tuple[str, Workspace]:
         token, space = secrets.token_urlsafe(24), Workspace()
         with self._lock:
-            self._spaces[token] = space
+            self._visits[token] = _Visit(space, self._clock(), self._clock())
+            surplus = list(self._visits)[:-MOST_VISITORS]
+        for old in surplus:
+            self.remove(old)
         return token, space
 
-    def find(self, token: str | None) -> Workspace | None:
+    def find(self, token: str | None, connection: str | None = None) -> Workspace | None:
         """The token's workspace, which counts as seen now."""
         with self._lock:
-            if token is None or (space := self._spaces.get(token)) is None:
+            if token is None or (visit := self._visits.get(token)) is None:
                 return None
-            self._spaces[token] = space
-            return space
+            self._visits.move_to_end(token)
+            visit.seen = visit.open_at = self._clock()
+            if connection:
+                visit.connections.add(connection)
+            return visit.space
 
-    def leave(self, token: str) -> None:
-        """Mark a workspace for the next sweep. This takes no lock, since the garbage collector may call it."""
-        self._left.append(token)
+    def remove(self, token: str | None, but: str | None = None) -> None:
+        """Stop a visitor's work and drop all that they gave, here and in every connection of theirs ``but`` one."""
+        with self._lock:
+            if token is None or (visit := self._visits.pop(token, None)) is None:
+                return
+        if visit.space.has_work:
+            self._collections_due = 2  # the second catches what a running page or job still held
+            for connection in visit.connections - {but, None}:
+                internals.release(connection)
+        visit.space.clear()
 
     def sweep(self) -> None:
         with self._lock:
-            self._spaces.expire()
-            while self._left:
-                self._spaces.pop(self._left.pop(), None)
+            visits, now, held = list(self._visits.items()), self._clock(), 0
+        for token, visit in reversed(visits):
+            for connection in list(visit.connections):
+                if internals.is_connected(connection) is False:
+                    visit.connections.discard(connection)
+                    internals.release(connection)
+            if visit.connections:
+                visit.open_at = now
+            held += (size := min(visit.space.nbytes, MOST_BYTES // 2))
+            if now - visit.seen > self._idle or now - visit.open_at > self._closed or held > MOST_BYTES:
+                self.remove(token)
+                held -= size
+        if self._collections_due:
+            self._collections_due -= 1
+            gc.collect()  # a page's variables refer to each other, and a quiet server may never collect them
 
 
 @cached({}, condition=threading.Condition())
 def _visitors() -> Visitors:
-    visitors = Visitors(60 * (SHARED_IDLE_MINUTES if is_shared() else LOCAL_IDLE_MINUTES))
+    if is_shared():
+        visitors = Visitors(60 * SHARED_IDLE_MINUTES, closed_seconds=60 * SHARED_CLOSED_MINUTES)
+    else:
+        visitors = Visitors(60 * LOCAL_IDLE_MINUTES)
 
     def keep_sweeping() -> None:
         while True:
-            time.sleep(20)
+            time.sleep(SWEEP_SECONDS)
             visitors.sweep()
 
     threading.Thread(target=keep_sweeping, name="Sweeper", daemon=True).start()
     return visitors
 
 
-@dataclass(frozen=True)
-class _Ticket:
-    """All that a connection holds, so that an open but idle tab keeps no data alive."""
-
-    token: str
-
-
-def _cookie() -> str:
-    return f"fusion_lab_{st.get_option('server.port')}"
-
-
 def workspace() -> Workspace:
-    ticket = st.session_state.get(_TICKET)
-    token = ticket.token if ticket else None if is_shared() else st.context.cookies.get(_cookie())
-    space = _visitors().find(token)
-    if space is None or token is None:
-        token, space = _visitors().admit()
-        st.session_state["_expired"] = ticket is not None
-    if ticket is None or ticket.token != token:
-        ticket = st.session_state[_TICKET] = _Ticket(token)
-        if is_shared():
-            weakref.finalize(ticket, _visitors().leave, token)
+    """This connection's workspace. The connection holds only its token, so an idle tab keeps no data alive."""
+    space = _visitors().find(st.session_state.get(TOKEN), connection := internals.this_connection())
+    if space is None:
+        if st.session_state.pop("_had_work", False):
+            st.session_state[GONE] = "expired"
+        st.session_state[TOKEN], space = _visitors().admit()
+        _visitors().find(st.session_state[TOKEN], connection)
     return space
 
 
-def welcome() -> Workspace:
-    """The visitor's workspace, brought up to date. The shell calls this once before each page."""
-    space = workspace()
-    space.collect()
-    if not is_shared():
-        cookie = f"{_cookie()}={st.session_state[_TICKET].token}; path=/; SameSite=Strict"
-        st.sidebar.html(f"<script>document.cookie = {json.dumps(cookie)}</script>", unsafe_allow_javascript=True)
-    return space
+def resume(token: str, had_work: bool) -> None:
+    """Go on with the workspace whose token the tab brought, or note that it is gone."""
+    if _visitors().find(token) is not None:
+        if (spare := st.session_state.get(TOKEN)) != token:
+            _visitors().remove(spare, but=internals.this_connection())
+        st.session_state[TOKEN] = token
+    elif had_work:
+        st.session_state[GONE] = "expired"
+
+
+def remove_my_data() -> None:
+    _visitors().remove(st.session_state.get(TOKEN), but=internals.this_connection())
+    st.session_state.clear()
+    st.session_state[GONE] = "removed"

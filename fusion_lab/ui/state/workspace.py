@@ -1,114 +1,98 @@
-"""One visitor's table, settings and results. Nothing here calls Streamlit."""
+"""All that the server holds for one visitor: their desk, their runs and their background work."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from fusion_core.analysis.models import Threshold
-from fusion_core.findings import Remedy
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.archive import looks_like_study
-from fusion_core.study.given_scores import as_members
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned, library_versions
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
-from fusion_core.tables import Choices, Dataset, ReadOptions
-from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN, Member
-from fusion_core.training.preparation import Reduction
-from fusion_lab.samples import FIRST_SAMPLE, sample_dataset
-from fusion_lab.ui.state import remedies
+from fusion_core.training.workers import Progress, Workers
+from fusion_lab.ui.state import public, remedies
+from fusion_lab.ui.state.desk import Desk
 from fusion_lab.ui.state.jobs import Job, Work
-from fusion_lab.ui.state.opened import Joined, OpenedTable
-from fusion_lab.ui.state.training import SAMPLE_FITS, FitCache, fitted_to, train, train_sample
+from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.runs import MOST_RUNS, Batch, KeptRun, Runs
+from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
 
 T = TypeVar("T")
-TRAINING = "training"
+TRAINING, MANY = "training", "many"
 
 
-class Workspace:
-    """``dataset`` and ``recipe`` are what Run would train. ``study`` is the last result, which may be out of date.
+def _is_study(name: str, data: bytes) -> bool:
+    return looks_like_study(data) or name.lower().endswith(SUFFIX)
 
-    ``refused`` is an upload that gave no dataset; until it does, the table before it stays in use. ``views`` holds
-    what is chosen on the results pages, which a saved study keeps, and ``entries`` whatever else was typed or uploaded.
-    """
+
+class Workspace(Desk):
+    """``ordered`` names the downloads on their way, and ``set_aside`` is the work that a link took the place of."""
 
     def __init__(self) -> None:
-        self.dataset: Dataset = sample_dataset(FIRST_SAMPLE)
-        self.source = OpenedTable.of(self.dataset, FIRST_SAMPLE)
-        self.refused: OpenedTable | None = None
-        self.recipe = Recipe()
-        self.study: Study | None = None
-        self.views: dict[str, Any] = {}
-        self.entries: dict[str, Any] = {}
+        super().__init__(*public.starting_point())
+        self.runs = Runs()
+        self.batch: Batch | None = None
         self.jobs: dict[str, Job] = {}
+        self.ordered: dict[str, str] = {}
+        self.set_aside: Desk | None = None
         self._fits = FitCache()
         self._memos: dict[str, tuple[object, Any]] = {}
+        self._start = self.dataset, self.recipe
+        if self.study:
+            self._keep_run(self.source)
+        self._runs_at_start = len(self.runs)
 
-    # The table
+    @property
+    def is_as_it_started(self) -> bool:
+        return (self.dataset, self.recipe) == self._start
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the visitor has given or changed anything that they would miss."""
+        given = self.refused or self.entries or self.runs.tables or self.set_aside or self.batch
+        return bool(given) or not self.is_as_it_started or len(self.runs) != self._runs_at_start
+
+    def clear(self) -> None:
+        """Stop all work and let go of everything, whoever may still hold this workspace."""
+        self.cancel_jobs()
+        vars(self).update(vars(Workspace()))
+
+    # Opening
 
     def open_sample(self, key: str) -> None:
-        self.open_source(OpenedTable.of(sample_dataset(key), key))
+        self.open_source(public.sample_table(key))
 
     def open_file(self, name: str, data: bytes) -> None:
         """A table or a saved study."""
-        if not (looks_like_study(data) or name.lower().endswith(SUFFIX)):
+        if _is_study(name, data):
+            self.return_to(self._add_study(data))
+        else:
             self.open_source(OpenedTable.read(name, data))
-            return
-        study = study_from_bytes(data)
-        self.open_source(OpenedTable.of(study.dataset))
-        self.recipe, self.study, self.views = study.recipe, study, dict(study.views)
-        self._keep_fits()
 
     def open_source(self, source: OpenedTable) -> None:
-        """Take another table, and drop whatever was chosen about the last. One that gave no dataset waits aside."""
-        if source.dataset is None:
-            self.refused = source
-            return
-        self.refused, self.views, self.entries = None, {}, {}
-        self.cancel_jobs()
-        members = DEFAULT_MEMBERS if self.fuses_scores else [replace(one, columns=None) for one in self.recipe.members]
-        self.recipe = replace(self.recipe, members=members, reduction=Reduction(), threshold=Threshold(), fusions=())
-        self._use(source)
-
-    def choose(self, choices: Choices, refused: bool = False) -> None:
-        """Change the outcome, the classes or the columns' roles: of the table in use, or of the refused one."""
-        if refused and self.refused:
-            self.open_source(self.refused.tried(choices))
-        else:
-            self._use(self.source.chosen(choices))
-
-    def read_again(self, options: ReadOptions, refused: bool = False) -> None:
-        """Read the upload another way. What was chosen stays, unless another sheet makes it another table."""
-        source = self.refused if refused and self.refused else self.source
-        again = source.read_again(options)
-        if source is self.source and again.dataset is not None and not source.is_other_sheet(options):
-            self.refused = None
-            self._use(again)
-        else:
-            self.open_source(again)
-
-    def join(self, name: str, data: bytes, options: ReadOptions | None = None) -> None:
-        """Add a file or a sheet as a source."""
-        self._rejoin((*self._joinable.joined, Joined(name, data, options or ReadOptions())), self._joinable.on)
-
-    def unjoin(self, position: int) -> None:
-        left = tuple(one for at, one in enumerate(self._joinable.joined) if at != position)
-        self._rejoin(left, self._joinable.on if left else None)
-
-    def join_on(self, column: str | None) -> None:
-        self._rejoin(self._joinable.joined, column)
-
-    @property
-    def _joinable(self) -> OpenedTable:
-        """A join that failed waits aside like any refused file, so that its key column can still be chosen."""
-        return self.refused if self.refused and self.refused.first is self.source.first else self.source
-
-    def _rejoin(self, joined: tuple[Joined, ...], on: str | None) -> None:
-        source = self.source.joining(joined, on)
-        self.refused = source if source.dataset is None else None
         if source.dataset is not None:
-            self._use(source)
+            self._leave_table()
+        super().open_source(source)
+
+    def follow_link(self, sample: str, recipe: Recipe) -> None:
+        earlier = self.set_aside
+        if self.has_work and not (earlier and self.source.sample):
+            earlier = Desk(self.source, self.recipe, self.study)
+            earlier.dataset, earlier.views, earlier.entries = self.dataset, self.views, self.entries
+        self.open_sample(sample)
+        self.recipe, self.study, self.set_aside = recipe, None, earlier
+
+    def go_back(self) -> None:
+        """To the work that a link set aside."""
+        if earlier := self.set_aside:
+            self._leave_table()
+            vars(self).update(vars(earlier))
+
+    def _leave_table(self) -> None:
+        self.cancel_jobs(but=(MANY, *(f"download_{name}" for name in self.ordered)))
+        self.set_aside = None
 
     def apply(self, remedy: Remedy, refused: bool = False) -> None:
         """Do what a complete remedy says: to the table in use and the recipe, or to the refused file."""
@@ -127,122 +111,150 @@ class Workspace:
 
     def can_apply(self, remedy: Remedy, refused: bool = False) -> bool:
         source = self.refused if refused and self.refused else self.source
-        if remedy.action == "percentages" or remedies.button_label(remedy) is None:
+        if remedies.button_label(remedy) is None:
             return False
         return source.data is not None if remedy.action in remedies.READING else source.first is not None
 
-    def _use(self, source: OpenedTable) -> None:
-        """Take a source's dataset, and drop the settings that do not fit it."""
-        before = self.whole
-        if self.fuses_scores:
-            self.recipe = replace(self.recipe, members=DEFAULT_MEMBERS, reduction=Reduction())
-        self.source = source
-        self.dataset = dataset = self.whole
-        members = [replace(member, columns=self._columns_of(member, before)) for member in self.recipe.members]
-        same_event = (dataset.target, dataset.classes) == (before.target, before.classes)
-        recipe = replace(self.recipe, members=members, threshold=self.recipe.threshold if same_event else Threshold())
-        self.recipe = fitted_to(recipe, dataset)
-        self.change(fusions=self.recipe.fusions if self.up_to_date else ())
-
-    def _columns_of(self, member: Member, before: Dataset) -> tuple[str, ...] | None:
-        """A member's own columns among today's features. One that reads all but some also reads any new feature."""
-        if member.columns is None:
-            return None
-        wanted = set(member.columns)
-        if self.views.get(f"columns_mode_{member.name}") == "All but these":
-            wanted |= set(self.dataset.features.columns) - set(before.features.columns)
-        return tuple(name for name in self.dataset.features.columns if name in wanted) or None
-
-    @property
-    def whole(self) -> Dataset:
-        """The source's dataset. It is ``dataset`` too, except while existing scores are being fused."""
-        assert self.source.dataset is not None
-        return self.source.dataset
-
-    @property
-    def fuses_scores(self) -> bool:
-        return self.recipe.members[0].entry is GIVEN
-
-    def fuse_scores(self, names: Sequence[str]) -> None:
-        """Make columns of probabilities the members, or with no names go back to trained ones."""
-        if names:
-            self.dataset, self.recipe = as_members(self.whole, names, self.recipe)
-            self._follow()
-        else:
-            self._use(self.source)
-
-    # The recipe and its study
-
-    def change(self, **settings: Any) -> None:
-        self.recipe = replace(self.recipe, **settings)
-        self._follow()
-
-    def restyle(self, **settings: Any) -> None:
-        """Change something that needs no training, in the study on show even if that is out of date."""
-        assert self.study is not None
-        study = self.study.with_recipe(replace(self.study.recipe, **settings))
-        if study.dataset.fingerprint == self.dataset.fingerprint:
-            self.recipe = replace(self.recipe, **settings)
-        self.study = study
-
-    def record(self, **extras: Any) -> None:
-        """Keep with the study something that was made from it, such as a search, for its file and its exports."""
-        assert self.study is not None
-        self.study = self.study.with_extras(**extras)
-
-    @property
-    def up_to_date(self) -> bool:
-        return self.study is not None and self.study.covers(self.dataset, self.recipe)
-
-    def _follow(self) -> None:
-        """Let the study take on every change that its profiles already answer."""
-        if self.study and self.up_to_date and (self.study.dataset, self.study.recipe) != (self.dataset, self.recipe):
-            self.study = replace(self.study, dataset=self.dataset, recipe=self.recipe)
+    # Training
 
     @property
     def _public(self) -> bool:
-        return self.source.sample is not None and self.dataset is sample_dataset(self.source.sample)
-
-    def planned(self) -> Planned:
-        """What Run would do. It raises if the recipe does not fit the table."""
-        fits = SAMPLE_FITS if self._public else self._fits
-        return self.memo("plan", (self.dataset, self.recipe), lambda: Planned(self.dataset, self.recipe, fits))
-
-    def run(self) -> None:
-        """Train in the background, unless the study already answers the recipe."""
-        if self.up_to_date and not self.from_other_versions:
-            return
-        self._keep_fits()
-        work: Work = partial(train, self.dataset, self.recipe, self._fits)
-        self.start(TRAINING, "Training", partial(train_sample, self.dataset, self.recipe) if self._public else work)
+        return public.is_public(self.source, self.dataset)
 
     @property
     def from_other_versions(self) -> bool:
         """Whether the study was trained with other libraries than today's, so that Run trains it anew."""
         return self.study is not None and self.study.training.versions != library_versions()
 
-    def _keep_fits(self) -> None:
+    def _usable_fits(self) -> FitCache:
+        if self._public:
+            return public.SAMPLE_FITS
         if self.study and not self.from_other_versions:
             self._fits.update(self.study.training.fits(self.study.dataset))
+        return self._fits
+
+    def planned(self) -> Planned:
+        """What Run would do. It raises if the recipe does not fit the table."""
+        basis = self.dataset, self.recipe
+        return self.memo("plan", basis, lambda: Planned(self.dataset, self.recipe, self._usable_fits()))
+
+    def run(self) -> None:
+        """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
+        if self.up_to_date and not self.from_other_versions:
+            self._keep_run(self.source, asked=True)
+        elif self._public and (ready := public.ready_study(self.dataset, self.recipe)):
+            self._cancel(TRAINING)
+            self.study = ready
+            self._keep_run(self.source)
+        elif self._public:
+            self.start(TRAINING, "Training", partial(public.train_sample, self.dataset, self.recipe), self.source)
+        else:
+            self.start(
+                TRAINING, "Training", partial(train, self.dataset, self.recipe, self._usable_fits()), self.source
+            )
+
+    def run_if_sample(self) -> None:
+        """A visitor who has no results yet need not ask for a sample's."""
+        if self.study is None and self.source.sample and TRAINING not in self.jobs:
+            self.run()
 
     def collect(self) -> None:
-        """Take the study of a finished training."""
+        """Take the studies of finished trainings."""
         if (job := self.jobs.get(TRAINING)) and not job.running and job.result:
             self.study = self.jobs.pop(TRAINING, job).result
+            self._keep_run(job.basis)
             self._follow()
+        while self.batch and self.batch.finished:
+            self.runs.keep(*self.batch.finished.popleft(), in_use=self.study)
 
-    # Other work
+    # Runs
 
-    def start(self, name: str, label: str, work: Work, basis: object = None) -> None:
+    def _keep_run(self, source: OpenedTable, asked: bool = False) -> None:
+        """The sample study that greets everyone is no run of the visitor's, until they press Run for it."""
+        assert self.study is not None
+        if asked or not (source.sample and self.is_as_it_started):
+            self.runs.keep(source, self.study).views = self.views
+
+    def _show(self, study: Study) -> None:
+        super()._show(study)
+        self.runs.update(study)
+
+    def on_show(self) -> str:
+        """The study that the results pages show, in a few words."""
+        if self.study is None or ((job := self.jobs.get(TRAINING)) and job.running):
+            return self.source.title
+        run = self.runs.find(self.study)
+        source = run.source if run else self.source if self.up_to_date else None
+        given = self.study.dataset is self._start[0]
+        whose = "Sample" if (source.sample if source else given) else "Starting study" if given else "Your study"
+        return f"{whose}: {self.runs.name_of(self.study)}"
+
+    def return_to(self, run: KeptRun) -> None:
+        self._leave_table()
+        self.source, self.dataset, self.recipe, self.study = run.source, run.study.dataset, run.study.recipe, run.study
+        self.refused, self.views, self.entries = None, run.views, {}
+
+    def remove_run(self, run: KeptRun) -> None:
+        """If it is the run in use, its results leave the other pages too. Its table stays."""
+        if self.runs.find(self.study) is run:
+            self.study = None
+        self.runs.remove(run)
+        self.runs.dropped.clear()
+
+    def add_to_runs(self, name: str, data: bytes) -> None:
+        """A saved study joins the runs, and a table those that can be run. The table in use stays."""
+        if _is_study(name, data):
+            self._add_study(data)
+        elif (source := OpenedTable.read(name, data)).dataset is None:
+            raise FusionError(source.error)
+        else:
+            self.runs.add_table(source)
+
+    def _add_study(self, data: bytes) -> KeptRun:
+        study = study_from_bytes(data)
+        run = self.runs.keep(OpenedTable.of(study.dataset), study, in_use=self.study)
+        run.views = dict(study.views)
+        return run
+
+    def own_tables(self) -> dict[str, OpenedTable]:
+        """The visitor's tables by title, each as it was last set up."""
+        sources = (*(run.source for run in self.runs), *self.runs.tables, self.source)
+        return {source.title: source for source in sources if not public.is_public(source, source.whole)}
+
+    @property
+    def recipe_for_any_table(self) -> Recipe:
+        return for_any_table(self.recipe)
+
+    def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> None:
+        """Each table by each scheme, with the classifiers and rules in use."""
+        if not sources or not schemes:
+            raise FusionError("Tick at least one table and one validation scheme.")
+        if len(sources) * len(schemes) > MOST_RUNS:
+            raise FusionError(f"At most {MOST_RUNS} runs are kept. Tick fewer tables or schemes.")
+        wanted = []
+        for source in sources:
+            in_use = source is self.source and not self.fuses_scores
+            recipe = self.recipe if in_use else fitted_to(self.recipe_for_any_table, source.whole)
+            wanted += [(source, replace(recipe, validation=replace(recipe.validation, scheme=one))) for one in schemes]
+        self.collect()
+        self.batch = Batch(wanted, partial(_train_one, self._fits))
+        self.start(MANY, f"Making {len(wanted)} runs" if len(wanted) > 1 else "Making the run", self.batch)
+
+    # Background work
+
+    def start(self, name: str, label: str, work: Work, basis: object = None, pooled: bool = True) -> None:
         """A visitor has one job of each name, so this replaces any other."""
-        if name in self.jobs:
-            self.jobs[name].cancel()
-        self.jobs[name] = Job(label, work, basis)
+        self._cancel(name)
+        self.jobs[name] = Job(label, work, basis, pooled)
 
-    def cancel_jobs(self) -> None:
-        jobs, self.jobs, self._memos = self.jobs, {}, {}
-        for job in jobs.values():
+    def _cancel(self, name: str) -> None:
+        if job := self.jobs.pop(name, None):
             job.cancel()
+
+    def cancel_jobs(self, but: Sequence[str] = ()) -> None:
+        self._memos = {}
+        for name in self.jobs.keys() - but:
+            self._cancel(name)
 
     def memo(self, name: str, basis: object, compute: Callable[[], T]) -> T:
         """The last value of that name, computed again only when its ``basis`` has changed."""
@@ -253,7 +265,23 @@ class Workspace:
 
     @property
     def nbytes(self) -> int:
-        """Roughly what this visitor alone holds. A study's profiles take about as much again as its fits."""
-        uploads = sum(source.nbytes for source in (self.source, self.refused) if source and not source.sample)
-        new_patients = self.entries.get("new_file", ("", b""))[1]
-        return uploads + 4 * len(new_patients) + 3 * self._fits.nbytes
+        """Roughly what this visitor alone holds."""
+        if not self.has_work:
+            return 0
+        sources = (self.source, self.refused, self.set_aside and self.set_aside.source)
+        uploads = sum(source.nbytes for source in sources if source and source.data)
+        files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
+        return uploads + files + 4 * _bytes_in(list(self.entries.values())) + self._fits.nbytes + self.runs.nbytes
+
+
+def _train_one(fits: FitCache, source: OpenedTable, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
+    if public.is_public(source, source.whole):
+        return public.train_sample(source.whole, recipe, workers, progress)
+    return train(source.whole, recipe, fits, workers, progress)
+
+
+def _bytes_in(entry: object) -> int:
+    """The size of the uploads in an entry."""
+    if isinstance(entry, tuple | list):
+        return sum(map(_bytes_in, entry))
+    return len(entry) if isinstance(entry, bytes) else 0

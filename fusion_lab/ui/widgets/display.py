@@ -1,8 +1,5 @@
 """Charts, tables and downloads, shown the same way on every page."""
 
-import json
-import secrets
-from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -12,22 +9,19 @@ import streamlit as st
 
 from fusion_lab.export.csv_text import headed_apart, to_csv
 from fusion_lab.figures.theme import chart_config
-from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.widgets.downloads import download, long_download, named, subject
+
+__all__ = [
+    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "long_download", "named", "table",
+]  # fmt: skip
 
 IMAGE_FORMAT = "image_format"
 MOST_ROWS_SHOWN = 2000
 
-_SAVE = """<script>(() => {{ // {nonce}
-const bytes = Uint8Array.from(atob("{data}"), (letter) => letter.charCodeAt(0));
-const href = URL.createObjectURL(new Blob([bytes]));
-Object.assign(document.createElement("a"), {{ href, download: {name} }}).click();
-setTimeout(() => URL.revokeObjectURL(href), 60000);
-}})()</script>"""
-
 
 def chart(figure: go.Figure, name: str, **options: Any) -> Any:
-    """Show a figure. ``name`` is its key and the name of its downloaded image."""
-    config = chart_config(name, st.session_state.get(IMAGE_FORMAT, "png"))
+    """Show a figure. ``name`` is its key and ends the name of its downloaded image."""
+    config = chart_config(named(name), st.session_state.get(IMAGE_FORMAT, "png"))
     return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
 
@@ -43,18 +37,6 @@ def image_format_switch() -> None:
     hint = "Point at a chart and press its camera. PNG is four times the size on screen; SVG scales without limit."
     options: dict[str, Any] = {"default": "png", "format_func": str.upper, "required": True}
     st.segmented_control("Charts download as", ("png", "svg"), key=IMAGE_FORMAT, help=hint, **options)
-
-
-def download(label: str, build: Callable[[], bytes], file_name: str, **look: Any) -> None:
-    """A button that builds its file only when clicked."""
-    look = {"icon": ":material/download:", "key": f"download_{file_name}", **look}
-    if not is_shared():
-        st.download_button(label, build, file_name, on_click="ignore", **look)
-    elif st.button(label, **look):
-        # Streamlit serves a download to whoever has its address, so on a shared server it goes down the visitor's own
-        # connection and has none.
-        script = _SAVE.format(nonce=secrets.token_hex(4), data=b64encode(build()).decode(), name=json.dumps(file_name))
-        st.html(script, unsafe_allow_javascript=True)
 
 
 def table(
@@ -84,13 +66,21 @@ def table(
     csv_download(frame.assign(**context or {}), name, f"Download CSV{cut}")
 
 
-def csv_download(frame: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download CSV") -> None:
-    """``frame`` may be a function, for a table that is not worth making until it is wanted."""
+def csv_download(
+    frame: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download CSV", plain: bool = False
+) -> None:
+    """``frame`` may be a function, for a table that is not worth making until it is wanted.
+
+    Unless it is ``plain``, its last columns name the table and the run.
+    """
+    about = {} if plain else subject()
 
     def build() -> bytes:
-        return to_csv(frame() if callable(frame) else frame).encode("utf-8-sig")
+        rows = frame() if callable(frame) else frame
+        whole = pd.concat([rows.reset_index(drop=True), pd.DataFrame(about, range(len(rows)))], axis=1)
+        return to_csv(headed_apart(whole) if about else rows).encode("utf-8-sig")
 
-    download(label, build, f"{name}.csv", type="tertiary")
+    download(label, build, named(f"{name}.csv"), type="tertiary", key=f"download_{name}.csv")
 
 
 def folded(label: str, key: str) -> Any:

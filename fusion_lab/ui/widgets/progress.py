@@ -7,7 +7,7 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.study.remarks import about_sampling
 from fusion_lab.ui.pages import PAGES
-from fusion_lab.ui.state.jobs import Job, Work, workers
+from fusion_lab.ui.state.jobs import Job, Work, pool_size
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
@@ -59,7 +59,7 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
         pressed = button(
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
-        time = f"Estimated time: {rough_duration(planned.seconds / workers().size)}."
+        time = f"Estimated time: {rough_duration(planned.seconds / pool_size())}."
         count, how = len(space.recipe.members), planned.plan.validation.describe()
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         say(f"{count} base classifier{'s' * (count > 1)}, by {how}. {state}", "caption")

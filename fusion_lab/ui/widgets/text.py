@@ -17,7 +17,7 @@ STYLE = f"<style>{files(__package__).joinpath('style.css').read_text('utf-8')}</
 
 
 def say(text: str, style: str = "plain") -> None:
-    """A paragraph shown exactly as typed. Styles: plain, caption, strong, heading, verdict."""
+    """A paragraph shown exactly as typed. Styles: plain, caption, strong, heading, verdict, subject."""
     if text.strip():
         st.html(f'<p class="fl fl-{style}">{escape(text.strip())}</p>')
 

@@ -1,0 +1,145 @@
+"""A visitor's finished runs, within a limit, and the work of making many at once. Nothing here calls Streamlit."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import Any
+
+from fusion_core.findings import FusionError
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.study import Study
+from fusion_core.training.workers import Progress, Workers
+from fusion_lab.ui.state.opened import OpenedTable
+
+MOST_RUNS, MOST_RUN_BYTES, LONGEST_NAME = 40, 512 * 2**20, 120
+
+Trainer = Callable[[OpenedTable, Recipe, Workers, Progress], Study]
+
+
+@dataclass(eq=False)
+class KeptRun:
+    """``title`` is the visitor's name for it, if they gave one, and ``compared`` whether the table of ranks has it."""
+
+    number: int
+    source: OpenedTable
+    study: Study
+    name: str = ""
+    title: str = ""
+    compared: bool = True
+    views: dict[str, Any] = field(default_factory=dict)
+
+
+def _identity(study: Study) -> tuple:
+    """Studies that differ only in rules, threshold or extras are one run, since those need no training."""
+    recipe = study.recipe
+    how = recipe.members, study.training.validation, recipe.reduction, recipe.seed
+    return study.dataset.table.name, study.dataset.fingerprint, how
+
+
+def default_name(study: Study) -> str:
+    return f"{study.dataset.table.name}, {study.recipe.validation.entry.label}"
+
+
+class Runs:
+    """Oldest first. Past a limit the oldest go, and ``dropped`` names them.
+
+    ``tables`` are uploads that were added to be run, and ``ticked`` what is chosen for the next batch.
+    """
+
+    def __init__(self) -> None:
+        self._runs: list[KeptRun] = []
+        self._numbers = count(1)
+        self.tables: list[OpenedTable] = []
+        self.dropped: list[str] = []
+        self.ticked: dict[str, list[str]] = {}
+
+    def __iter__(self) -> Iterator[KeptRun]:
+        return iter(list(self._runs))
+
+    def __len__(self) -> int:
+        return len(self._runs)
+
+    def find(self, study: Study | None) -> KeptRun | None:
+        identity = study and _identity(study)
+        return next((run for run in self if _identity(run.study) == identity), None)
+
+    def keep(self, source: OpenedTable, study: Study, in_use: Study | None = None) -> KeptRun:
+        """Add a run, or bring the same run up to date. Neither it nor the one ``in_use`` makes room for others."""
+        if run := self.find(study):
+            run.source, run.study = source, study
+        else:
+            self._runs.append(run := KeptRun(next(self._numbers), source, study, views=dict(study.views)))
+        self._name_apart()
+        for oldest in self:
+            if len(self) <= MOST_RUNS and self.nbytes <= MOST_RUN_BYTES:
+                break
+            if oldest not in (run, self.find(in_use)):
+                self.dropped.append(oldest.name)
+                self.remove(oldest)
+        return run
+
+    def update(self, study: Study) -> None:
+        if (run := self.find(study)) and run.study is not study:
+            run.study = study
+            self._name_apart()
+
+    def rename(self, run: KeptRun, title: str) -> None:
+        """An empty title brings back the name that it was given."""
+        title = " ".join(title.split())
+        if len(title) > LONGEST_NAME:
+            raise FusionError(f"A run's name may have {LONGEST_NAME} characters at most.")
+        if any(other.name == title for other in self if other is not run):
+            raise FusionError(f'Another run is called "{title}". Choose another name.')
+        run.title = title
+        self._name_apart()
+
+    def remove(self, run: KeptRun) -> None:
+        self._runs = [other for other in self if other is not run]
+
+    def name_of(self, study: Study) -> str:
+        return run.name if (run := self.find(study)) else default_name(study)
+
+    def _name_apart(self) -> None:
+        taken = {run.title for run in self}
+        for run in self:
+            name = default_name(run.study)
+            run.name = run.title or (f"{name} (run {run.number})" if name in taken else name)
+            taken.add(run.name)
+
+    def add_table(self, source: OpenedTable) -> None:
+        others = [table for table in self.tables if table.title != source.title]
+        if source.nbytes + sum(table.nbytes for table in others) > MOST_RUN_BYTES // 2:
+            raise FusionError("There is no room for another table. Remove some from the list, or run them in turns.")
+        self.tables = [*others, source]
+
+    @property
+    def nbytes(self) -> int:
+        """Each table once, and three times each run's supports, since its results take twice as much again."""
+        tables = {id(source.table): source.nbytes for source in (*(run.source for run in self), *self.tables)}
+        splits = (split for run in self for split in run.study.training.profiles.splits)
+        return sum(tables.values()) + 3 * sum(split.held_out.nbytes + split.inner.nbytes for split in splits)
+
+
+class Batch:
+    """Runs made one after another. ``finished`` fills as they end, so that cancelling keeps those that are done."""
+
+    def __init__(self, wanted: Sequence[tuple[OpenedTable, Recipe]], train: Trainer) -> None:
+        self.total, self._wanted, self._train = len(wanted), wanted, train
+        self.finished: deque[tuple[OpenedTable, Study]] = deque()
+        self.failures: list[str] = []
+
+    def __call__(self, workers: Workers, progress: Progress) -> bool:
+        def report(before: int, done: int, total: int) -> None:
+            progress(1000 * before + 1000 * done // max(total, 1), 1000 * self.total)
+
+        for before, (source, recipe) in enumerate(self._wanted):
+            report(before, 0, 1)
+            try:
+                self.finished.append((source, self._train(source, recipe, workers, partial(report, before))))
+            except FusionError as error:
+                if any(remedy.action == "scheduler" for remedy in error.remedies):
+                    raise
+                self.failures.append(f"{source.title}, by {recipe.validation.describe()}, was not run. {error}")
+        return True

@@ -1,0 +1,104 @@
+"""The parts of the Runs page that make runs and manage them."""
+
+from functools import partial
+
+import streamlit as st
+
+from fusion_core.fusion.rules import RULES
+from fusion_core.metrics.intervals import decimal
+from fusion_core.training.splits import SCHEMES
+from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.pages import PAGES, link
+from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.public import sample_table
+from fusion_lab.ui.state.runs import LONGEST_NAME, MOST_RUN_BYTES, MOST_RUNS, KeptRun
+from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.state.workspace import MANY
+from fusion_lab.ui.widgets.controls import bound, button, row, uploader
+from fusion_lab.ui.widgets.progress import watch
+from fusion_lab.ui.widgets.text import as_label, note, say
+
+
+def batch_progress() -> None:
+    """How far the runs have come, and why any of them failed."""
+    space = workspace()
+    if job := space.jobs.get(MANY):
+        watch(MANY, job)
+    for failure in space.batch.failures if space.batch else ():
+        note(failure, "warning")
+    if space.runs.dropped:
+        note(f"To stay within the limit, the oldest runs were removed: {'; '.join(space.runs.dropped)}.", "warning")
+
+
+def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> list[str]:
+    kept = [one for one in workspace().runs.ticked.get(key, usual) if one in options]
+    look = {"options": list(options), "format_func": options.get, "selection_mode": "multi"}
+    return bound(st.pills, label, key, kept, lambda new: workspace().runs.ticked.update({key: new}), **look)
+
+
+def run_many() -> None:
+    space = workspace()
+    st.subheader("Run many at once", anchor=False)
+    own = {f"own:{title}": source for title, source in space.own_tables().items()}
+    labels = {key: as_label(source.title) for key, source in own.items()}
+    tables = _ticks("Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [])
+    offered = {key: scheme.label for key, scheme in SCHEMES.items() if key != "temporal"}
+    schemes = _ticks("Validation schemes", "many_schemes", offered, [space.recipe.validation.scheme])
+
+    def start() -> None:
+        sources: list[OpenedTable] = [own.get(key) or sample_table(key) for key in tables]
+        workspace().run_many(sources, schemes)
+
+    count = len(tables) * len(schemes)
+    busy = MANY in space.jobs and space.jobs[MANY].running
+    with row("center"):
+        look = {"type": "primary", "icon": ":material/play_arrow:", "disabled": busy}
+        button(f"Run all {count}" if count > 1 else "Run", "run_many", start, **look)
+        recipe = space.recipe_for_any_table
+        members, rules = (one.label for one in recipe.members), (RULES[key].label for key in recipe.rules)
+        say(f"Classifiers: {', '.join(members)}.\nRules: {', '.join(rules)}.", "caption")
+        link("setup", "Change them")
+    leaves = " (they leave your computer)" * is_shared()
+    uploader(f"Add your own tables, or saved studies{leaves}", "more_runs", _add, several=True)
+
+
+def _add(name: str, data: bytes) -> None:
+    """A table that is added here is ticked too."""
+    space = workspace()
+    before = space.own_tables()
+    space.add_to_runs(name, data)
+    added = [f"own:{table.title}" for table in space.runs.tables if before.get(table.title) is not table]
+    space.runs.ticked["many_tables"] = list(dict.fromkeys([*space.runs.ticked.get("many_tables", []), *added]))
+
+
+def run_list() -> None:
+    space = workspace()
+    if not space.runs and not space.runs.tables:
+        return
+    st.subheader("Your runs", anchor=False)
+    with st.container(gap="xsmall"):
+        for run in space.runs:
+            _line(run, run is space.runs.find(space.study))
+    if space.runs.tables:
+        button("Remove the added tables", "remove_tables", lambda: workspace().runs.tables.clear(), type="tertiary")
+    say(
+        f"{len(space.runs)} of at most {MOST_RUNS} runs, in {space.runs.nbytes / 2**20:,.0f} of "
+        f"{MOST_RUN_BYTES // 2**20} MB. Past either limit the oldest go. To keep a run for good, open it and save it.",
+        "caption",
+    )
+
+
+def _line(run: KeptRun, in_use: bool) -> None:
+    key, hidden = f"run_{run.number}", {"label_visibility": "collapsed"}
+    results = run.study.results
+    with st.container(horizontal=True, vertical_alignment="center"):
+        bound(st.checkbox, "Rank", f"{key}_ranked", run.compared, partial(setattr, run, "compared"))
+        rename = partial(workspace().runs.rename, run)
+        bound(st.text_input, "Name", f"{key}_name", run.name, rename, max_chars=2 * LONGEST_NAME, **hidden)
+        with st.container(width=170):
+            auc = decimal(results.table.loc[results.headline, "auc"])
+            say(f"{results.model(results.headline).label}: AUC {auc}", "caption")
+        if button("In use" if in_use else "Open", f"{key}_open", lambda: workspace().return_to(run), width=80):
+            st.switch_page(PAGES["compare"].path)
+        button("Remove", f"{key}_remove", lambda: workspace().remove_run(run), type="tertiary")

@@ -1,0 +1,37 @@
+// What only the browser's tab can do: hold the token of its work, keep its address true, and close a phone's menu.
+const STORE = "fusion_lab";
+
+function remembered() {
+  try {
+    return JSON.parse(sessionStorage.getItem(STORE));
+  } catch {
+    return null;
+  }
+}
+
+function closeMenuAfterChoice(event) {
+  if (event.target.closest?.('[data-testid="stSidebarNavLink"]') && matchMedia("(max-width: 48rem)").matches) {
+    const open = '[data-testid="stSidebar"][data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
+    setTimeout(() => document.querySelector(open)?.click(), 50);
+  }
+}
+
+export default function ({ data, setStateValue }) {
+  const held = remembered();
+  if (!data.settled && (data.token === null || (held && held.token !== data.token))) {
+    setStateValue("held", { token: held?.token ?? "", had_work: Boolean(held?.had_work), answers: data.asking });
+    return;
+  }
+  try {
+    sessionStorage.setItem(STORE, JSON.stringify({ token: data.token, had_work: data.had_work }));
+    // It names nobody. It only tells the server to wait for the token before it draws a page.
+    document.cookie = `${data.cookie}=1; path=/; SameSite=Strict; max-age=31536000`;
+  } catch {
+    // A browser that allows no storage starts afresh after a refresh.
+  }
+  if (data.query !== null && location.search.slice(1) !== data.query) {
+    history.replaceState(history.state, "", location.pathname + (data.query && "?" + data.query));
+  }
+  document.addEventListener("click", closeMenuAfterChoice, true);
+  return () => document.removeEventListener("click", closeMenuAfterChoice, true);
+}

@@ -1,0 +1,99 @@
+"""The visitor's browser tab: the token that it keeps through a refresh, and the sample study that its address names."""
+
+import secrets
+from collections.abc import Callable
+
+import streamlit as st
+
+from fusion_core.findings import FusionError
+from fusion_lab.ui.pages import Page
+from fusion_lab.ui.state import visitors
+from fusion_lab.ui.state.links import link_to, linked_study
+from fusion_lab.ui.state.public import is_public
+from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.visitors import GONE, TOKEN, workspace
+from fusion_lab.ui.state.workspace import Workspace
+from fusion_lab.ui.widgets.actions import button
+from fusion_lab.ui.widgets.scripts import answer_of, run_script
+from fusion_lab.ui.widgets.text import note
+
+_KEY = "hidden_tab"
+
+
+def welcome(page: Page) -> Workspace:
+    """The visitor's workspace, brought up to date. While a returning browser is asked for its token, the run ends."""
+    state, cookie = st.session_state, f"fusion_lab_{st.get_option('server.port')}_seen"
+    asking = state.setdefault("_asking", secrets.token_hex(4))
+    data = {"page": page.key, "asking": asking, "cookie": cookie, "token": None, "settled": False, "query": None}
+    held = answer_of(_KEY, "held")
+    if not state.get("_settled") and isinstance(held, dict) and held.get("answers") == asking:
+        state["_settled"] = True
+        visitors.resume(str(held.get("token")), bool(held.get("had_work")))
+        state.pop("_arrived", None)
+    returning = st.context.cookies.get(cookie) == "1"
+    if returning and TOKEN not in state and GONE not in state and not state.get("_settled"):
+        run_script("tab", _KEY, data, "held")
+        st.html('<p class="fl-connecting"></p>')
+        st.stop()
+
+    space = workspace()
+    space.collect()
+    if not state.get("_arrived"):
+        state["_arrived"] = True
+        if page.group != "Learn" and "sample" in st.query_params:
+            _follow_link(space)
+    state["_had_work"] = space.has_work
+    state["_settled"] = state.get("_settled") or GONE in state
+    data |= {"token": state[TOKEN], "settled": state["_settled"], "had_work": space.has_work}
+    run_script("tab", _KEY, data | {"query": None if page.group == "Learn" else _query(space)}, "held")
+    return space
+
+
+def _query(space: Workspace) -> str:
+    """What makes the address a link to the study on show. Only a shipped sample is ever named."""
+    if (sample := space.source.sample) is None or not is_public(space.source, space.dataset):
+        return ""
+    if space.is_as_it_started:
+        return ""
+    return space.memo("link", (sample, space.recipe), lambda: link_to(sample, space.recipe))
+
+
+def _follow_link(space: Workspace) -> None:
+    try:
+        sample, recipe = linked_study(st.query_params.to_dict())
+    except FusionError as error:
+        st.session_state["_bad_link"] = str(error)
+        return
+    on_show = space.source.sample == sample and is_public(space.source, space.dataset)
+    if not (on_show and (recipe == space.recipe or link_to(sample, recipe) == _query(space) != "")):
+        space.follow_link(sample, recipe)
+
+
+def notices(space: Workspace) -> None:
+    """Say so whenever what is on show is not the work that the visitor left."""
+    state = st.session_state
+    if space.has_work and state.get(GONE) == "removed":
+        del state[GONE]
+    if GONE in state:
+        pause = "a long pause, or a few minutes after its tab closed" if is_shared() else "a day's pause"
+        expired = f"Your earlier work is gone: the server was restarted, or it removed the work after {pause}."
+        cause = "Your tables and results have been removed from the server." if state[GONE] == "removed" else expired
+        again = "" if space.has_work else f" What you see now is {space.source.title}, which everyone starts from."
+        _notice(cause + again, "dismiss_gone", lambda: state.pop(GONE, None))
+    if problem := state.get("_bad_link"):
+        text = f"The link was not followed, so this is not the study that it names. {problem}"
+        _notice(text, "dismiss_link", lambda: state.pop("_bad_link", None))
+    if space.set_aside:
+        text = f"A link opened {space.source.title}. Your work on {space.set_aside.source.title} is set aside."
+        _notice(text, "go_back", lambda: workspace().go_back(), "Back to my work")
+
+
+def _notice(text: str, key: str, action: Callable[[], object], label: str = "Dismiss") -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        note(text, "warning")
+        button(label, key, action)
+
+
+def removal_button() -> None:
+    hint = "Removes your tables, runs and results from the server at once. Save a study first if you want to keep it."
+    button("Remove my data", "remove_my_data", visitors.remove_my_data, icon=":material/delete:", help=hint)
