@@ -16,13 +16,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from fusion_core.analysis.models import Decider, Model
+from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError
 from fusion_core.fusion.rules import find_rule
 from fusion_core.fusion.supports import decide
-from fusion_core.training.loop import Problem
 from fusion_core.training.members import CUSTOM, DEFAULT_MEMBERS, PIPELINE, Member, named_apart
 from fusion_core.training.pool import Pool
 from fusion_core.training.preparation import Features, Reduction
+from fusion_core.training.problem import Problem
 
 _PREPARERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder, SimpleImputer, KNNImputer)
 
@@ -83,12 +84,12 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         given = DEFAULT_MEMBERS if self.members is None else self.members
         members = named_apart([_member(item, self.classes_) for item in given])
         units = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        problem = Problem(features, labels, len(self.classes_), units, Reduction(0, 0), self.random_state or 0)
+        problem = Problem(features, Cohort(labels, len(self.classes_), units), Reduction(0, 0), self.random_state or 0)
         self.pool_ = Pool.fit(problem, members)
         for name, error in self.pool_.failed.items():
             warnings.warn(f'The member "{name}" failed and was dropped: {error}', stacklevel=2)
         model = Model(rule.key, rule.label, "fusion", tuple(self.pool_.models), rule.key, self.crisp)
-        self.decider_ = Decider.of_pool(model, self.pool_, labels)
+        self.decider_ = Decider.of_pool(model, self.pool_)
         return self
 
     def decision_profiles(self, X: Any) -> np.ndarray:

@@ -60,10 +60,19 @@ def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> FusionError:
+def as_plain_integers(settings: object, *names: str) -> None:
+    """Make these fields of a frozen dataclass Python's own integers, which can be saved, or refuse a fraction."""
+    for name in names:
+        if (value := getattr(settings, name)) is not None:
+            if value != int(value):
+                raise FusionError(f'The setting "{name}" must be a whole number, not {value}.')
+            object.__setattr__(settings, name, int(value))
+
+
+def unknown(what: str, name: str, known: Iterable[str], *remedies: Remedy) -> FusionError:
     """The error for a name that is not among the known ones, with the nearest match."""
     names = list(known)
     nearest = get_close_matches(name, names, n=1)
     hint = f' Did you mean "{nearest[0]}"?' if nearest else ""
     shown = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-    return FusionError(f'There is no {what} "{name}".{hint} Choose from: {shown}.')
+    return FusionError(f'There is no {what} "{name}".{hint} Choose from: {shown}.', *remedies)

@@ -1,6 +1,6 @@
 """Decision profiles: the held-out supports from which every result is computed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,12 +22,15 @@ class Split:
     """A layout with its profiles, both ``[rows, members, classes]``.
 
     ``held_out`` belongs to the test rows. ``inner`` belongs to the training rows, each predicted by a model that saw
-    neither that row nor any test row.
+    neither that row nor any test row. The masks ``[rows, members]`` are False where a member abstained, and None if
+    none did. A silent member's cells hold the class shares, and are no support.
     """
 
     layout: Layout
     held_out: np.ndarray
     inner: np.ndarray
+    spoke_held_out: np.ndarray | None = None
+    spoke_inner: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +40,14 @@ class Profiles:
     members: tuple[str, ...]
     splits: tuple[Split, ...]
 
+    @classmethod
+    def of(cls, members: Sequence[str], splits: Iterable[Split], spoke: np.ndarray | None) -> "Profiles":
+        """``spoke`` ``[rows of the dataset, members]`` gives every split its masks."""
+        if spoke is not None:
+            splits = (
+                replace(s, spoke_held_out=spoke[s.layout.test], spoke_inner=spoke[s.layout.train]) for s in splits
+            )
+        return cls(tuple(members), tuple(splits))
+
     def positions(self, members: Sequence[str]) -> list[int]:
         return [self.members.index(name) for name in members]
-
-    def subset(self, members: Sequence[str]) -> "Profiles":
-        kept = self.positions(members)
-        splits = (replace(split, held_out=split.held_out[:, kept], inner=split.inner[:, kept]) for split in self.splits)
-        return Profiles(tuple(members), tuple(splits))

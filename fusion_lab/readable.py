@@ -19,7 +19,7 @@ def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool
     With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own.
     """
     top = top_model(table)
-    kinds = {"member": "base classifier", "fusion": "fusion", "reference": "reference"}
+    kinds = {"member": "base classifier", "source": "source", "fusion": "fusion", "reference": "reference"}
     columns: dict[str, object] = {
         "Model": [label + " (top, optimistic)" * (key == top) for key, label in table["label"].items()],
         "Kind": table["kind"].map(kinds).tolist(),

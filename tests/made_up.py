@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from fusion_core import Choices, Validation, load_dataset
+from fusion_core.training.splits import SCHEMES
 
 QUICK = ("logistic", "knn", "tree")
 ONCE = Validation(repeats=1)
+RANDOM_SCHEMES = [key for key, scheme in SCHEMES.items() if not scheme.apart]  # they need no centre or period
 
 
 def frame(counts=(30, 50), columns=4, shift=1.0, seed=0):

@@ -16,13 +16,7 @@ from fusion_core.fusion.diversity import (
     pool_diversity,
     pool_key,
 )
-from fusion_core.metrics.measures import whole_counts
-
-
-def mean_of_defined(values: np.ndarray) -> np.ndarray:
-    """The mean along the first axis, leaving out NaN; NaN where nothing is left."""
-    defined = (~np.isnan(values)).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(defined, defined, np.nan)
+from fusion_core.metrics.measures import mean_of_defined, whole_counts
 
 
 class Agreement:
@@ -30,7 +24,7 @@ class Agreement:
 
     def __init__(self, results: Results) -> None:
         if len(results.members) < 2:
-            raise FusionError("Diversity is about two base classifiers or more. Tick another on Set up, and run.")
+            raise FusionError("Diversity is about two base classifiers or more. Add another, and run.")
         self.labels = [member.label for member in results.members]
         evaluation = results.evaluation
         correct = np.column_stack([results.predicted(member.key) == evaluation.truth for member in results.members])

@@ -1,101 +1,157 @@
 """Any model's held-out predictions over all the splits of a study, computed once and remembered."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from fusion_core.analysis.models import Decider, Model, Threshold, apply_cut
 from fusion_core.analysis.tested import Inference, Ranking, Tested
+from fusion_core.cohort import Cohort
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.metrics.measures import Measure
-from fusion_core.profiles import Profiles
+from fusion_core.profiles import Profiles, Split
+from fusion_core.training.pool import Pool
 
 
 class HeldOut:
-    """One model's predictions for the test rows of every split, end to end."""
+    """One model's predictions for the test rows of every split, end to end.
+
+    ``heard`` marks the rows on which any of its members spoke, and is None if that is all of them.
+    """
 
     def __init__(self, deciders: list[Decider], profiles: Profiles, folds: list[slice]) -> None:
-        self.deciders, self._folds = deciders, folds
-        supports = [decider.supports(split.held_out) for decider, split in zip(deciders, profiles.splits, strict=True)]
+        self.deciders, self._parts = deciders, list(zip(deciders, profiles.splits, folds, strict=True))
+        supports = [decider.supports(split.held_out, split.spoke_held_out) for decider, split, _ in self._parts]
         self.scores = np.concatenate([decider.scores(part) for decider, part in zip(deciders, supports, strict=True)])
         joined = np.concatenate(supports)
         self.own_labels, self.ties = decide(joined), tied(joined)
+        heard = [one for decider, split, _ in self._parts if (one := decider.heard(split.spoke_held_out)) is not None]
+        self.heard = None if all(one.all() for one in heard) else np.concatenate(heard)
 
     @cached_property
     def risks(self) -> np.ndarray:
         if not any(decider.model.calibrated for decider in self.deciders):
             return self.scores
-        parts = zip(self.deciders, self._folds, strict=True)
-        return np.concatenate([decider.risks(self.scores[fold]) for decider, fold in parts])
+        return np.concatenate([by.risks(self.scores[fold], split.spoke_held_out) for by, split, fold in self._parts])
 
 
 class Evaluation(Tested):
-    """The tested rows of some profiles. ``rows`` gives each one's position in the dataset."""
+    """The tested rows of some profiles. ``cohort`` is the dataset's, and ``rows`` each tested row's place in it."""
 
-    def __init__(self, profiles: Profiles, labels: np.ndarray, units: np.ndarray | None, inference: Inference) -> None:
-        self.profiles, self.labels = profiles, labels
+    def __init__(self, profiles: Profiles, cohort: Cohort, inference: Inference) -> None:
+        self.profiles, self.cohort = profiles, cohort
         layouts = [split.layout for split in profiles.splits]
         self.rows = np.concatenate([layout.test for layout in layouts])
-        sizes = [len(layout.test) for layout in layouts]
-        super().__init__(
-            labels[self.rows],
-            profiles.splits[0].held_out.shape[-1],
-            None if units is None else units[self.rows],
-            inference,
-            np.repeat(np.arange(len(layouts)), sizes),
-            np.repeat([layout.repeat for layout in layouts], sizes),
-        )
+        sizes, tested = [len(layout.test) for layout in layouts], cohort.take(self.rows)
+        if inference.apart and cohort.follow_up:  # each centre or period has its own censoring
+            tested = replace(
+                tested, weights=np.concatenate([cohort.take(one.test).reweighted().each for one in layouts])
+            )
+        split_of, repeat_of = np.arange(len(layouts)), [layout.repeat for layout in layouts]
+        super().__init__(tested, inference, np.repeat(split_of, sizes), np.repeat(repeat_of, sizes))
         kept = int(np.clip(1e7 / (len(self.rows) * self.classes), 16, 64))
         self.held_out = lru_cache(kept)(self._held_out)
         self.predicted = lru_cache(2 * kept)(self._predicted)
+        self.judging = lru_cache(kept)(self._judging)
         self._ranking = lru_cache(kept)(self._rank)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Evaluation, (self.profiles, self.cohort, self.inference)
+
+    @classmethod
+    def outside(cls, pool: Pool, profiles: np.ndarray, spoke: np.ndarray | None, new: Cohort) -> "Evaluation":
+        """New rows, with their profiles from a pool that was fitted on all of a study's. They keep their own weights.
+
+        In ``rows``, the new ones are numbered on from the study's.
+        """
+        old, count = pool.cohort, len(pool.cohort)
+        weighted = old.weights is not None or new.weights is not None
+        both = Cohort(
+            np.concatenate([old.labels, new.labels.clip(min=0)]),
+            old.classes,
+            None if new.units is None else np.concatenate([np.zeros(count, dtype=int), new.units]),
+            np.concatenate([old.each, new.each]) if weighted else None,
+        )
+        split = Split(
+            replace(pool.layout, test=count + np.arange(len(new))), profiles, pool.inner, spoke, pool.spoke_inner
+        )
+        evaluation = cls(Profiles(tuple(pool.models), (split,)), both, Inference())
+        evaluation.tested = replace(evaluation.tested, follow_up=new.follow_up)
+        return evaluation
+
+    @cached_property
+    def inner(self) -> list[Examples]:
+        """What each split's rules learn from."""
+        return [
+            Examples(split.inner, self.cohort.take(split.layout.train).reweighted(), split.spoke_inner)
+            for split in self.profiles.splits
+        ]
 
     def _held_out(self, model: Model) -> HeldOut:
         splits = self.profiles.splits
         deciders = [
-            Decider(
-                choice, self.profiles.members, split.inner, self.labels[split.layout.train], split.layout.inner_fold
-            )
-            for choice, split in zip(model.by_split or [model] * len(splits), splits, strict=True)
+            Decider(choice, self.profiles.members, inner, split.layout.inner_fold)
+            for choice, inner, split in zip(model.by_split or [model] * len(splits), self.inner, splits, strict=True)
         ]
         return HeldOut(deciders, self.profiles, self.folds)
+
+    def _judging(self, *models: Model) -> Tested:
+        """The tested rows, of which only those count on which none of these models abstained."""
+        masks = [heard for model in models if model.abstains and (heard := self.held_out(model).heard) is not None]
+        return self.only(np.all(masks, axis=0)) if masks else self
 
     def _predicted(self, model: Model, threshold: Threshold) -> np.ndarray:
         if not model.has_scores:
             votes = np.stack([self.predicted(lone, threshold) for lone in model.voters])
-            return np.where((votes == self.truth).any(axis=0), self.truth, votes[0])
+            spoke = np.stack([self.judging(lone).tested.known for lone in model.voters])
+            first = np.take_along_axis(votes, spoke.argmax(axis=0)[None], axis=0)[0]
+            return np.where((spoke & (votes == self.truth)).any(axis=0), self.truth, first)
         held_out = self.held_out(model)
         if threshold.mode == "own":
             return held_out.own_labels
         parts = zip(held_out.deciders, self.folds, strict=True)
         return np.concatenate([apply_cut(held_out.risks[fold], decider.cut(threshold)) for decider, fold in parts])
 
-    def _rank(self, model: Model, of_class: int | None) -> Ranking:
-        return self.rank(self.held_out(model).scores, of_class)
+    def _rank(self, model: Model, of_class: int | None, rows: Tested) -> Ranking:
+        return rows.rank(self.held_out(model).scores, of_class)
 
-    def auc(self, model: Model, of_class: int | None = None) -> Estimate:
-        """The headline AUC, or that of one class against the rest."""
-        return self.area(self._ranking(model, of_class)) if model.has_scores else Estimate(np.nan)
+    def auc(self, model: Model, of_class: int | None = None, among: Model | None = None) -> Estimate:
+        """The headline AUC, or that of one class against the rest; with ``among``, on the rows that model spoke on."""
+        if not model.has_scores:
+            return Estimate(np.nan)
+        rows = self.judging(model, *filter(None, [among]))
+        return rows.area(self._ranking(model, of_class, rows))
 
-    def difference(self, first: Model, second: Model) -> tuple[Estimate, float]:
-        return self.paired(self._ranking(first, None), self._ranking(second, None))
+    def difference(self, first: Model, second: Model, among: Model | None = None) -> tuple[Estimate, float]:
+        """The first AUC less the second, with its p, on the rows on which neither abstained, nor ``among``."""
+        rows = self.judging(first, second, *filter(None, [among]))
+        return rows.paired(self._ranking(first, None, rows), self._ranking(second, None, rows))
 
     def estimates(
         self, measures: Sequence[Measure], model: Model, threshold: Threshold, of_class: int | None = None
     ) -> list[Estimate]:
-        predicted = self.predicted(model, threshold)
-        counts = self.counts(predicted)
+        """With ``of_class``, every measure is of that class against the rest."""
+        rows, predicted = self.judging(model), self.predicted(model, threshold)
+        counts = rows.counts(predicted)
 
         def estimate(measure: Measure) -> Estimate:
             if measure.ranks:
                 return self.auc(model, of_class)
             if measure.of_scores is None:
-                return self.rate(measure, predicted, counts, of_class)
-            if not model.has_scores:
+                return rows.rate(measure, predicted, counts, of_class)
+            if not model.has_scores or not rows.tested.known.any():
                 return Estimate(np.nan)
-            risks = self.held_out(model).risks
-            return Estimate(float(np.mean([measure.of_scores(risks[at], self.truth[at]) for at in self.repeats])))
+            risks, cohort = self.held_out(model).risks, rows.tested
+            if of_class is not None and self.classes > 2:
+                risks = np.column_stack([risks[:, of_class], 1 - risks[:, of_class]])
+                cohort = replace(cohort, labels=(cohort.labels != of_class).astype(int), classes=2)
+            if measure.of_rows:
+                return rows.mean(measure.of_rows(risks, cohort.labels))
+            return Estimate(float(np.mean([measure.scored(risks[at], cohort.take(at)) for at in self.repeats])))
 
         return [estimate(measure) for measure in measures]

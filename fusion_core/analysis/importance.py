@@ -1,6 +1,5 @@
 """Which columns a model relies on: how much its AUC on held-out rows falls when a column is shuffled."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +10,10 @@ from sklearn.feature_selection import f_classif
 from fusion_core.analysis.models import Decider, Model
 from fusion_core.metrics.auc import auc
 from fusion_core.profiles import Layout
-from fusion_core.training.loop import Problem
 from fusion_core.training.members import Member
 from fusion_core.training.pool import Pool
+from fusion_core.training.problem import Problem
+from fusion_core.training.quiet import quietly
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 MOST_COLUMNS = 40
@@ -31,32 +31,39 @@ class _Shuffling:
     def run(self) -> list[tuple[str, float]]:
         problem, layout = self.problem, self.layout
         pool = Pool.fit(problem, self.members, layout)
-        decider = Decider.of_pool(self.model, pool, problem.labels)
+        decider = Decider.of_pool(self.model, pool)
         random = np.random.default_rng([problem.seed, layout.fold])
         rows = random.permutation(layout.test)[:MOST_ROWS]
-        features, truth = problem.features.rows(rows), problem.labels[rows]
+        features, tested = problem.features.rows(rows), problem.cohort.take(rows)
+        spoke = pool.spoke(features)
+        tested = tested.only(decider.heard(spoke) if self.model.abstains else None)
 
         def area(values: np.ndarray) -> float:
-            scores = decider.scores(decider.supports(pool.profiles(replace(features, values=values))))
-            return float(np.mean([auc(part, truth) for part in np.split(scores, len(values) // len(rows))]))
+            copies = len(values) // len(rows)
+            shuffled = replace(features.rows(np.tile(np.arange(len(rows)), copies)), values=values)
+            scores = decider.scores(decider.supports(pool.profiles(shuffled), pool.spoke(shuffled)))
+            return float(np.mean([auc(part, tested.labels, tested.weights) for part in np.split(scores, copies)]))
 
         intact, drops = area(features.values), []
         for column in self._columns():
             values = np.tile(features.values, (SHUFFLES, 1))
-            values[:, column] = np.concatenate(
-                [random.permutation(features.values[:, column]) for _ in range(SHUFFLES)]
-            )
+            moved = problem.having(
+                features, features.names[column]
+            )  # a patient who lacks the source goes on lacking it
+            shuffles = [random.permutation(features.values[moved, column]) for _ in range(SHUFFLES)]
+            values[np.tile(moved, SHUFFLES), column] = np.concatenate(shuffles)
             drops.append((features.names[column], intact - area(values)))
         return drops
 
     def _columns(self) -> np.ndarray:
         """All columns, or on a wide table those most related to the outcome in the training rows."""
-        values = self.problem.features.values[self.layout.train]
+        rows = self.layout.train[self.problem.cohort.known[self.layout.train]]
+        values = self.problem.features.values[rows]
         if values.shape[1] <= MOST_COLUMNS:
             return np.arange(values.shape[1])
-        with warnings.catch_warnings(action="ignore"):  # a constant column has no F, and simply comes last
+        with quietly():  # a constant column has no F, and simply comes last
             filled = np.nan_to_num(np.where(np.isnan(values), np.nanmean(values, axis=0), values))
-            strength = f_classif(filled, self.problem.labels[self.layout.train])[0]
+            strength = f_classif(filled, self.problem.cohort.labels[rows])[0]
         return np.argsort(-strength, kind="stable")[:MOST_COLUMNS]
 
 

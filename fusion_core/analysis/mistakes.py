@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis import verdict
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import whole_counts
 
 
 def confusion(results: Results, key: str, shares: bool = False) -> pd.DataFrame:
     """True class by predicted class: mean counts over the repeats, rounded, or shares of each true class."""
-    mean = results.evaluation.counts(results.predicted(key)).matrix.mean(axis=0)
+    mean = results.evaluation.judging(results.model(key)).counts(results.predicted(key)).matrix.mean(axis=0)
     totals = mean.sum(axis=1, keepdims=True)
     values = mean / np.where(totals > 0, totals, np.nan) if shares else whole_counts(mean)
     return pd.DataFrame(values, pd.Index(results.classes, name="True class"), results.classes)
@@ -36,8 +37,8 @@ def ties(results: Results, key: str) -> int:
 
 def mended_and_added(results: Results, key: str, reference: str) -> tuple[int, int]:
     """How many of the reference's mistakes a model mended, and how many it added, in a mean repeat."""
-    ours, theirs = (results.predicted(side) == results.evaluation.truth for side in (key, reference))
-    return _per_repeat(results, ours & ~theirs), _per_repeat(results, ~ours & theirs)
+    mended, added = verdict.mended_and_added(results, key, reference)
+    return round(mended), round(added)
 
 
 def changed_rows(results: Results, key: str, reference: str, repeat: int) -> pd.DataFrame:

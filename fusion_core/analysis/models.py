@@ -1,13 +1,16 @@
 """A model (a member, a fusion or a reference), and how it learns to decide from inner profiles."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from scipy.special import logit
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError, unknown
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rules import RULES, FittedRule
 from fusion_core.fusion.supports import TIE_TOLERANCE
 from fusion_core.metrics.auc import auc
@@ -16,7 +19,7 @@ from fusion_core.metrics.measures import brier
 from fusion_core.sigmoid import Sigmoids
 from fusion_core.training.pool import Pool
 
-BEST_MEMBER, ORACLE = "best_member", "oracle"
+BEST_MEMBER, ORACLE, EARLY, AGAINST = "best_member", "oracle", "early", "against"
 
 THRESHOLD_MODES = {
     "own": "Each model's own decision",
@@ -38,11 +41,12 @@ class Threshold:
             raise unknown("kind of threshold", self.mode, THRESHOLD_MODES)
         if not 0 <= self.value <= 1:
             raise FusionError(f"A threshold or a wanted sensitivity lies from 0 to 1, not at {self.value}.")
+        object.__setattr__(self, "value", float(self.value))
 
-    def describe(self, positive: str) -> str:
-        called = f'A row is called "{positive}" when its risk is at least'
+    def describe(self, positive: str, risk: str = "risk") -> str:
+        called = f'A row is called "{positive}" when its {risk} is at least'
         return {
-            "own": "Labels are each model's own decision: the class with the most support. No risk threshold is set.",
+            "own": "Labels are each model's own decision: the class that it favours most. No risk threshold is set.",
             "fixed": f"{called} {self.value:g}.",
             "youden": f"{called} the threshold with the best Youden's index on the training rows.",
             "sensitivity": f"{called} the threshold that gave a sensitivity of {self.value:.0%} on the training rows.",
@@ -51,19 +55,33 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Model:
-    """A rule on some members. Without a rule it is the one of ``members`` with the best AUC on the inner profiles.
+    """A rule on some members, or one member, or whichever of some ``candidates`` is best on the inner profiles.
 
-    A model that is chosen afresh in each split lists its choices in ``by_split``. The oracle lists its ``voters``.
+    A fusion that was chosen afresh in each split lists its choices in ``by_split``. The oracle lists its ``voters``.
+    ``sources`` names the source of each member, if they have any.
     """
 
     key: str
     label: str
-    kind: Literal["member", "fusion", "reference"]
+    kind: Literal["member", "source", "fusion", "reference"]
     members: tuple[str, ...]
     rule: str | None = None
     crisp: bool = False
     by_split: tuple["Model", ...] = ()
     voters: tuple["Model", ...] = ()
+    candidates: tuple["Model", ...] = ()
+    sources: tuple[str, ...] = ()
+
+    @property
+    def abstains(self) -> bool:
+        """Whether it is judged only on the rows on which it spoke. A fusion answers for every row."""
+        return self.kind != "fusion" and self.has_scores
+
+    def among(self, members: Collection[str]) -> "Model":
+        """The same rule on some of its members."""
+        kept = [position for position, name in enumerate(self.members) if name in members]
+        sources = tuple(self.sources[position] for position in kept) if self.sources else ()
+        return replace(self, members=tuple(self.members[position] for position in kept), sources=sources)
 
     @property
     def has_scores(self) -> bool:
@@ -77,67 +95,96 @@ class Model:
 
 
 class Decider:
-    """What a model learned from one set of inner profiles. It never sees a test label."""
+    """What a model learned from one set of inner profiles. It never sees a test label.
 
-    def __init__(
-        self, model: Model, members: tuple[str, ...], inner: np.ndarray, labels: np.ndarray, inner_fold: np.ndarray
-    ) -> None:
-        self.model, self._inner, self._labels, self._inner_fold = model, inner, labels, inner_fold
-        self.positions = [members.index(name) for name in model.members]
+    ``members`` names the middle axis of the profiles, and ``chosen`` is the model itself or the candidate that it took.
+    Its methods take the profiles ``[rows, members, classes]`` of the whole pool, and who ``spoke`` ``[rows, members]``.
+    """
+
+    def __init__(self, model: Model, members: tuple[str, ...], inner: Examples, inner_fold: np.ndarray) -> None:
+        self.model, self._inner, self._inner_fold = model, inner, inner_fold
+        rivals = [Decider(one, members, inner, inner_fold) for one in model.candidates]
+        self.chosen: Model = max(rivals, key=Decider._merit).model if rivals else model
+        self.positions = [members.index(name) for name in self.chosen.members]
         self.rule: FittedRule | None = None
-        if model.rule is not None:
-            self.rule = FittedRule.fit(model.rule, inner[:, self.positions], labels, model.crisp)
-        elif len(self.positions) > 1:
-            self.positions = [max(self.positions, key=lambda position: _merit(inner[:, position], labels))]
+        if self.chosen.rule is not None:
+            self.rule = FittedRule.of(self.chosen.rule, self._own_examples(), self.chosen.crisp)
 
     @classmethod
-    def of_pool(cls, model: Model, pool: Pool, labels: np.ndarray) -> "Decider":
-        """Learn from the inner profiles of a fitted pool. ``labels`` are those of the whole dataset."""
+    def of_pool(cls, model: Model, pool: Pool) -> "Decider":
+        """Learn from the inner profiles of a fitted pool."""
         if lost := {name: pool.failed[name] for name in model.members if name in pool.failed}:
             raise FusionError(f"{model.label} could not be refitted ({lost}). Choose a model without that classifier.")
-        return cls(model, tuple(pool.models), pool.inner, labels[pool.layout.train], pool.layout.inner_fold)
+        inner = Examples(pool.inner, pool.cohort, pool.spoke_inner)
+        return cls(model, tuple(pool.models), inner, pool.layout.inner_fold)
 
-    def supports(self, profiles: np.ndarray) -> np.ndarray:
-        """Raw supports ``[rows, classes]`` from the profiles of the whole pool."""
-        return self.rule.supports(profiles[:, self.positions]) if self.rule else profiles[:, self.positions[0]]
+    def heard(self, spoke: np.ndarray | None) -> np.ndarray | None:
+        """The rows on which any of its members spoke; None stands for all."""
+        return None if spoke is None else np.logical_or.reduce(spoke[:, self.positions], axis=1)
+
+    def supports(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+        """Raw supports ``[rows, classes]``."""
+        if self.rule is None:
+            return profiles[:, self.positions[0]]
+        return self.rule.supports(profiles[:, self.positions], None if spoke is None else spoke[:, self.positions])
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares, for ranking rows."""
         return self.rule.rule.scores(supports) if self.rule else supports
 
-    def risks(self, scores: np.ndarray) -> np.ndarray:
+    def risks(self, scores: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
         """Scores as probabilities, calibrated where they are not probabilities already."""
-        return self._sigmoids(_stretched(scores)) if self.model.calibrated else scores
+        if not self.model.calibrated:
+            return scores
+        risks, heard = self._sigmoids(_stretched(scores)), self.heard(spoke)
+        return risks if heard is None else np.where(heard[:, None], risks, self._inner.cohort.shares)
+
+    def probabilities(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+        """From profiles to risks ``[rows, classes]`` in one step."""
+        return self.risks(self.scores(self.supports(profiles, spoke)), spoke)
+
+    def seen(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+        """For a rule that memorises: the rows whose votes it has met before."""
+        assert self.rule is not None
+        return self.rule.seen(profiles[:, self.positions], None if spoke is None else spoke[:, self.positions])
 
     def cut(self, threshold: Threshold) -> float:
         """The risk from which a row is positive."""
         if threshold.mode == "fixed":
             return threshold.value
-        risks, positive = self.risks(self._inner_scores())[:, 0], self._labels == 0
+        risks, cohort = self.risks(self._inner_scores())[:, 0], self._heard_cohort
         if threshold.mode == "youden":
-            return youden_threshold(risks, positive)
-        return sensitivity_threshold(risks, positive, threshold.value)
+            return youden_threshold(risks, cohort.labels == 0, cohort.weights)
+        return sensitivity_threshold(risks, cohort.labels == 0, threshold.value, cohort.weights)
+
+    @property
+    def _heard_cohort(self) -> Cohort:
+        return self._inner.cohort.only(self.heard(self._inner.spoke))
 
     @cached_property
     def _sigmoids(self) -> Sigmoids:
-        return Sigmoids.fit(_stretched(self._inner_scores()), self._labels)
+        return Sigmoids.fit(_stretched(self._inner_scores()), self._heard_cohort.labels, self._heard_cohort.weights)
+
+    def _own_examples(self) -> Examples:
+        sources = np.array(self.chosen.sources, dtype=object) if self.chosen.sources else None
+        return replace(self._inner.members(self.positions), sources=sources)
 
     def _inner_scores(self) -> np.ndarray:
         if self.rule is None or self.rule.rule.seen is None:
-            return self.scores(self.supports(self._inner))
+            return self.scores(self.supports(self._inner.profiles, self._inner.spoke))
         # A rule that memorises looks perfect on the rows that it learned from, so it is refitted for each inner fold.
-        inner, supports = self._inner[:, self.positions], np.empty_like(self._inner[:, 0])
-        for fold in np.unique(self._inner_fold):
-            inside = self._inner_fold == fold
-            supports[inside] = FittedRule.fit(self.rule.key, inner[~inside], self._labels[~inside]).supports(
-                inner[inside]
-            )
+        own, supports = self._own_examples(), np.empty_like(self._inner.profiles[:, 0])
+        for others, inside in own.crossed(self._inner_fold):
+            tested = own.rows(inside)
+            supports[inside] = FittedRule.of(self.rule.key, others).supports(tested.profiles, tested.spoke)
         return self.scores(supports)
 
-
-def _merit(supports: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """The AUC, and among equals the lower Brier score, so that the order of the members decides nothing."""
-    return round(auc(supports, labels), 12), -float(brier(supports, labels))
+    def _merit(self) -> tuple[float, float]:
+        """The AUC, and among equals the lower Brier score, so that the order of the members decides nothing."""
+        scores, cohort = self._inner_scores(), self._heard_cohort
+        if np.isnan(area := auc(scores, cohort.labels, cohort.weights)):
+            return -1.0, 0.0
+        return round(area, 12), -float(brier(scores, cohort.labels, cohort.weights))
 
 
 def _stretched(scores: np.ndarray) -> np.ndarray:

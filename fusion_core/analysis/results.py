@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.evaluation import Evaluation
-from fusion_core.analysis.models import BEST_MEMBER, ORACLE, Model, Threshold
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, ORACLE, Model, Threshold
 from fusion_core.findings import unknown
+from fusion_core.metrics.auc import scored_classes
 from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import Estimate, holm
 from fusion_core.metrics.measures import MEASURES, find_measure
-from fusion_core.training.members import CLINICAL_BASELINE
 
 FAMILIAR_RULES = ("majority", "average", "dt_euclidean")
 OPTIMISTIC = "The top score is optimistic: of many models, the luckiest comes first."
@@ -31,13 +31,22 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """An evaluation seen through a study's models and threshold. ``headline`` is the key of the fusion on trial."""
+    """An evaluation seen through a study's models and threshold.
+
+    ``headline`` is the key of the fusion on trial, and ``baseline_key`` that of a logistic regression on every column.
+    ``by_horizon`` is such as "by 5 years", if there is follow-up.
+    """
 
     evaluation: Evaluation
     classes: tuple[str, ...]
     models: dict[str, Model]
     headline: str
     threshold: Threshold
+    baseline_key: str | None = None
+    by_horizon: str = ""
+
+    def __repr__(self) -> str:
+        return f"Results({', '.join(self.models)})"
 
     def model(self, key: str) -> Model:
         if key not in self.models:
@@ -49,29 +58,45 @@ class Results:
         return [model for model in self.models.values() if model.kind == "member"]
 
     @property
+    def sources(self) -> list[Model]:
+        """One model for each source, the mean of its members, or none if the study has no sources."""
+        return [model for model in self.models.values() if model.kind == "source"]
+
+    @property
+    def singles(self) -> list[Model]:
+        """What a fusion has to beat: each source, or else each member."""
+        return self.sources or self.members
+
+    @property
+    def risk_word(self) -> str:
+        return f"risk {self.by_horizon}".strip()
+
+    @property
     def scored(self) -> list[str]:
         """The keys of the models that give scores: all but the oracle."""
         return [key for key, model in self.models.items() if model.has_scores]
 
     @property
     def baseline(self) -> Model | None:
-        return self.models.get(CLINICAL_BASELINE)
+        return self.models.get(self.baseline_key or "")
 
     @property
     def highlights(self) -> list[str]:
         """About six models to open a chart with, chosen by role and never by score."""
-        wanted = [self.headline, BEST_MEMBER, CLINICAL_BASELINE, *FAMILIAR_RULES, *self.scored]
-        return [key for key in dict.fromkeys(wanted) if key in self.models][:6]
+        by_source = [*(source.key for source in self.sources), EARLY]
+        usual = [BEST_MEMBER, self.baseline_key or "", *FAMILIAR_RULES, *self.scored]
+        wanted = [self.headline, AGAINST, *(by_source if self.sources else usual)]
+        return [key for key in dict.fromkeys(wanted) if key in self.models][: 8 if self.sources else 6]
 
     @property
     def positive_note(self) -> str:
         if len(self.classes) == 2:
-            return f'The positive class is "{self.classes[0]}".'
+            return f'The positive class is "{self.classes[0]}"{f" {self.by_horizon}".rstrip()}.'
         return f"Measures of one class against the rest are averaged over the {len(self.classes)} classes."
 
     @property
     def threshold_note(self) -> str:
-        return self.threshold.describe(self.classes[0])
+        return self.threshold.describe(self.classes[0], self.risk_word)
 
     @property
     def calibration_note(self) -> str:
@@ -104,7 +129,7 @@ class Results:
             found = self.evaluation.estimates(measures, model, self.threshold, of_class)
             for measure, (value, low, high) in zip(measures, found, strict=True):
                 row[measure.key] = value
-                if measure.proportion or measure.ranks:
+                if measure.has_interval:
                     row |= {f"{measure.key}_low": low, f"{measure.key}_high": high}
             rows.append(row)
         return pd.DataFrame(rows, index=pd.Index(self.models, name="key"))
@@ -121,12 +146,12 @@ class Results:
         """Mean ROC curves over the folds, so that each area is the AUC of the table."""
         evaluation, curves = self.evaluation, []
         positive = evaluation.truth == of_class
-        if positive.all() or not positive.any():
-            return []
         for model in map(self.model, keys):
-            scores = evaluation.held_out(model).scores[:, of_class]
-            x, y = mean_roc([roc_curve(scores[part], positive[part]) for part in evaluation.auc_parts])
-            curves.append(Curve(model, x, y, evaluation.auc(model, of_class if len(self.classes) > 2 else None)))
+            rows, scores = evaluation.judging(model), evaluation.held_out(model).scores[:, of_class]
+            parts = [at for at in rows.auc_parts if scored_classes(1 * positive[at], 2, rows.weights_in(at))]
+            if parts:
+                x, y = mean_roc([roc_curve(scores[at], positive[at], rows.weights_in(at)) for at in parts])
+                curves.append(Curve(model, x, y, evaluation.auc(model, of_class if len(self.classes) > 2 else None)))
         return curves
 
 

@@ -109,11 +109,11 @@ def subgroup_table(results: Results, key: str, subgroups: pd.Series, of_class: i
     for code, name in enumerate(names):
         if not (inside := codes[evaluation.rows] == code).any():
             continue
-        within = evaluation.within(inside)
-        counts = within.counts(predicted[inside])
-        found = [within.area(within.rank(scores[inside], of_class))]
-        found += [within.rate(rate, predicted[inside], counts, of_class) for rate in rates]
-        sizes = [round(part.sum() / len(within.repeats)) for part in (inside, within.truth == of_class)]
+        within = evaluation.judging(results.model(key)).only(inside, pooled=True)
+        counts = within.counts(predicted)
+        found = [within.area(within.rank(scores, of_class))]
+        found += [within.rate(rate, predicted, counts, of_class) for rate in rates]
+        sizes = [round(part.sum() / len(within.repeats)) for part in (inside, inside & (within.truth == of_class))]
         rows.append((name, *sizes, *(estimate.text() for estimate in found)))
     headings = ["Subgroup", "Rows", f"Rows of {results.classes[of_class]}", "AUC", *(rate.label for rate in rates)]
     return pd.DataFrame(rows, columns=headings)

@@ -1,7 +1,7 @@
 """Scores that already exist, such as a biomarker or a reader's grade. Nothing is trained, so DeLong's test is plain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -56,7 +56,7 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
     frame, truth = frame[complete], dataset.labels[complete]
     if len(np.unique(truth)) < 2:
         raise FusionError("Too few rows have every score: both classes are needed. Leave out the emptiest score.")
-    tested = Tested(truth, 2, None if dataset.groups is None else dataset.groups[complete])
+    tested = Tested(replace(dataset.cohort, units=dataset.groups).take(complete).reweighted())
     both = {name: np.column_stack([values, 1 - values]) for name, values in frame.items()}
     rankings = {name: tested.rank(scores) for name, scores in both.items()}
     labels = {name: apply_cut(both[name], 0.5) for name, values in frame.items() if are_probabilities(values)}
@@ -69,10 +69,14 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
         if name in labels:
             accuracy = tested.rate(MEASURES["accuracy"], labels[name], tested.counts(labels[name]))
             row |= dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
-            row["brier"] = float(brier(both[name], truth))
+            row["brier"] = float(brier(both[name], truth, tested.weights))
         rows.append(row)
         curves.append(
-            Curve(Model(name, name, "member", (name,)), *mean_roc([roc_curve(both[name][:, 0], truth == 0)]), area)
+            Curve(
+                Model(name, name, "member", (name,)),
+                *mean_roc([roc_curve(both[name][:, 0], truth == 0, tested.weights)]),
+                area,
+            )
         )
 
     pairs = []

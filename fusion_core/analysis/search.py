@@ -1,23 +1,23 @@
 """The search for the best combination, with the honest score that the whole act of choosing deserves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.agreement import mean_of_defined
 from fusion_core.analysis.models import Model, Threshold
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.subsets import Part, Trial, best_of, explore, subsets_of
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.diversity import DIVERSITY, subset_diversity
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Pooled
 from fusion_core.fusion.rules import RULES, find_rule
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.intervals import Estimate, decimal
-from fusion_core.metrics.measures import MEASURES
+from fusion_core.metrics.measures import MEASURES, mean_of_defined
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 MOST_CANDIDATES = 40_000
@@ -37,6 +37,8 @@ class SearchSettings:
     diversity: str = "disagreement"
     size: int = 3
     crisp: bool = False
+    # Rules that always give the labels of another, and so are not tried: each with the one that stands in for it.
+    twins: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if self.measure not in SEARCH_MEASURES:
@@ -48,8 +50,8 @@ class SearchSettings:
         if not 2 <= self.size <= MOST_DIVERSE_SIZE:
             raise FusionError(f"The most diverse subset may have from 2 to {MOST_DIVERSE_SIZE} base classifiers.")
         distinct: dict[str, str] = {}
-        for key in self.rules:
-            distinct.setdefault(find_rule(key).same_labels_as or key, key)
+        kept = {key: distinct.setdefault(find_rule(key).same_labels_as or key, key) for key in self.rules}
+        object.__setattr__(self, "twins", (*self.twins, *(pair for pair in kept.items() if pair[0] != pair[1])))
         object.__setattr__(self, "rules", tuple(distinct.values()))
 
 
@@ -74,6 +76,7 @@ class Search:
     diverse: pd.DataFrame
     best: Winner
     most_diverse: Winner
+    held_out: bool = True  # False under resubstitution, where no score is honest
 
     @property
     def candidates(self) -> int:
@@ -84,10 +87,23 @@ class Search:
         name = MEASURES[self.settings.measure].label
         text = (
             f"The best of {self.candidates:,} candidates is {self.best.description}. Its apparent score ({name}), "
-            f"{decimal(self.best.apparent)}, is optimistic. Choosing afresh on the training rows of every split gave "
-            f"{self.best.honest.text()}, which is the figure to report."
+            f"{decimal(self.best.apparent)}, is optimistic. "
         )
-        return text + " There were too many subsets to try them all, so the search was greedy." * self.greedy
+        if not self.held_out:
+            text += "It was tested on its own training rows, so there is no figure to report."
+        else:
+            again = "Choosing again on the training rows of every split"
+            text += f"{again} gave {self.best.honest.text()}, which is the figure to report."
+        return " ".join([text, *self.notes])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was not tried, and why."""
+        twins = [
+            f"{RULES[key].label} was not tried, as it always gives the same labels as {RULES[other].label}."
+            for key, other in self.settings.twins
+        ]
+        return ["There were too many subsets to try them all, so the search was greedy."] * self.greedy + twins
 
     @cached_property
     def by_subset(self) -> pd.DataFrame:
@@ -118,34 +134,38 @@ class Search:
         return f"Here more diverse subsets {trend} ({evidence})."
 
 
-def _by_diversity(settings: SearchSettings, correct: Sequence[np.ndarray]) -> np.ndarray:
+def _by_diversity(settings: SearchSettings, parts: Sequence[Examples]) -> np.ndarray:
     """The subsets of the wanted size, the most diverse first."""
-    members = correct[0].shape[1]
+    members = parts[0].profiles.shape[1]
     masks = subsets_of(members, [min(settings.size, members)])
-    values = _diversity(settings, correct, masks)
+    values = _diversity(settings, parts, masks)
     return masks[
         np.argsort(values if DIVERSITY[settings.diversity].more_diverse == "lower" else -values, kind="stable")
     ]
 
 
-def _diversity(settings: SearchSettings, correct: Sequence[np.ndarray], masks: np.ndarray) -> np.ndarray:
-    return mean_of_defined(np.array([subset_diversity(settings.diversity, part, masks) for part in correct]))
+def _diversity(settings: SearchSettings, parts: Sequence[Examples], masks: np.ndarray) -> np.ndarray:
+    values = []
+    for part in parts:
+        heard = None if part.spoke is None and part.cohort.weights is None else part.heard
+        correct = decide(part.profiles) == part.cohort.labels[:, None]
+        values.append(subset_diversity(settings.diversity, correct, masks, heard))
+    return mean_of_defined(np.array(values))
 
 
 @dataclass(frozen=True, eq=False)
 class _Choosing:
     """Both strategies, run on the inner profiles of one split."""
 
-    inner: np.ndarray
-    labels: np.ndarray
+    inner: Examples
     inner_fold: np.ndarray
     settings: SearchSettings
     greedy: bool
 
     def run(self) -> list[tuple[np.ndarray, int]]:
-        masks, values = explore(self._judge, self.inner.shape[1], self.greedy)
+        masks, values = explore(self._judge, self.inner.profiles.shape[1], self.greedy)
         subset, rule = best_of(values)
-        diverse = _by_diversity(self.settings, [decide(self.inner) == self.labels[:, None]])[:1]
+        diverse = _by_diversity(self.settings, [self.inner])[:1]
         return [(masks[subset], rule), (diverse[0], best_of(self._judge(diverse))[1])]
 
     def _judge(self, masks: np.ndarray) -> np.ndarray:
@@ -154,20 +174,31 @@ class _Choosing:
         return np.column_stack([trial.run() for trial in trials])
 
     def _parts(self, key: str) -> list[Part]:
-        inner, labels = self.inner, self.labels
         if RULES[key].seen is None:
-            return [Part(inner, labels, inner, labels)]
-        folds = (self.inner_fold == fold for fold in np.unique(self.inner_fold))
-        return [Part(inner[~inside], labels[~inside], inner[inside], labels[inside]) for inside in folds]
+            return [Part(self.inner, self.inner)]
+        return [Part(others, self.inner.rows(inside)) for others, inside in self.inner.crossed(self.inner_fold)]
 
 
 def is_greedy(results: Results, settings: SearchSettings) -> bool:
     """Whether there are too many candidates, for this many rows, to try them all."""
     evaluation, subsets = results.evaluation, 2 ** len(results.members) - 1
-    refitted = sum(not isinstance(RULES[key].combine, Pooled) for key in settings.rules)
-    cells = len(evaluation.profiles.splits) * len(evaluation.labels) * evaluation.classes
+    # Weights and silent members take the quick ways of scoring many subsets at once away.
+    plain = evaluation.weights is None and evaluation.profiles.splits[0].spoke_inner is None
+    refitted = sum(not (plain and isinstance(RULES[key].combine, Pooled)) for key in settings.rules)
+    cells = len(evaluation.profiles.splits) * len(evaluation.cohort) * evaluation.classes
     candidates = subsets * len(settings.rules)
     return candidates > MOST_CANDIDATES or subsets * refitted > MOST_REFITTED or candidates * cells > MOST_CELLS
+
+
+def _examples(results: Results) -> tuple[list[Examples], Examples]:
+    """The study's members alone: each split's inner profiles, and all the held-out ones end to end."""
+    evaluation, sources = results.evaluation, results.model(results.headline).sources
+    splits, kept = evaluation.profiles.splits, evaluation.profiles.positions([one.key for one in results.members])
+    masks = [split.spoke_held_out for split in splits if split.spoke_held_out is not None]
+    held_out = np.concatenate([split.held_out for split in splits])
+    tested = Examples(held_out, evaluation.tested, np.concatenate(masks) if masks else None)
+    named = np.array(sources, dtype=object) if sources else None
+    return [replace(inner.members(kept), sources=named) for inner in evaluation.inner], tested.members(kept)
 
 
 def search(
@@ -178,13 +209,10 @@ def search(
         raise FusionError("A search needs two base classifiers or more. Add another, and run.")
     evaluation, greedy = results.evaluation, is_greedy(results, settings)
     names = np.array([member.key for member in results.members], dtype=object)
-    splits, labels = evaluation.profiles.subset(names.tolist()).splits, evaluation.labels
+    splits, (inner, tested) = evaluation.profiles.splits, _examples(results)
     repeats: dict[int, list[Part]] = {}
-    for split in splits:
-        layout = split.layout
-        repeats.setdefault(layout.repeat, []).append(
-            Part(split.inner, labels[layout.train], split.held_out, labels[layout.test])
-        )
+    for split, examples, fold in zip(splits, inner, evaluation.folds, strict=True):
+        repeats.setdefault(split.layout.repeat, []).append(Part(examples, tested.rows(fold)))
     trial_count = len(repeats) * len(settings.rules)
     finished, total = 0, len(splits) + trial_count * (1 + (len(names) if greedy else 1))
 
@@ -202,35 +230,40 @@ def search(
         ]
         return np.reshape(run(trials), (len(repeats), len(settings.rules), -1)).mean(axis=0).T
 
-    choices = run([_Choosing(s.inner, labels[s.layout.train], s.layout.inner_fold, settings, greedy) for s in splits])
-    right = np.concatenate([decide(split.held_out) for split in splits]) == evaluation.truth[:, None]
-    correct = [right[repeat] for repeat in evaluation.repeats]
+    folds = (split.layout.inner_fold for split in splits)
+    choices = run([_Choosing(*pair, settings, greedy) for pair in zip(inner, folds, strict=True)])
+    by_repeat = [tested.rows(repeat) for repeat in evaluation.repeats]
 
     def listed(masks: np.ndarray, values: np.ndarray) -> pd.DataFrame:
         subsets = {"members": [tuple(names[mask]) for mask in masks], "size": masks.sum(axis=1)}
-        table = pd.DataFrame(subsets | {"diversity": _diversity(settings, correct, masks)})
+        table = pd.DataFrame(subsets | {"diversity": _diversity(settings, by_repeat, masks)})
         table = table.loc[table.index.repeat(len(settings.rules))]
         table = table.assign(rule=np.tile(settings.rules, len(masks)), value=values.ravel().round(12))
         return table.sort_values("value", ascending=False, kind="stable")
 
     def winner(row: pd.Series, strategy: int) -> Winner:
         def fusion(rule: str, members: Sequence[str]) -> Model:
-            return Model("", "", "fusion", tuple(members), rule, settings.crisp)
+            return replace(results.model(results.headline).among(list(members)), rule=rule, crisp=settings.crisp)
 
         by_split = tuple(fusion(settings.rules[choice[strategy][1]], names[choice[strategy][0]]) for choice in choices)
         apparent, honest = (
             evaluation.estimates([MEASURES[settings.measure]], model, Threshold())[0]
             for model in (fusion(row["rule"], row["members"]), Model("", "", "fusion", (), by_split=by_split))
         )
+        description = describe(results, row["rule"], row["members"])
         return Winner(
-            row["rule"], row["members"], describe(results, row["rule"], row["members"]), apparent.value, honest
+            row["rule"], row["members"], description, apparent.value, honest if held_out else Estimate(np.nan)
         )
 
+    held_out = evaluation.inference.intervals
     ranking = listed(*explore(judge, len(names), greedy)).reset_index(drop=True)
-    masks = _by_diversity(settings, correct)[:DIVERSE_SHOWN]
+    masks = _by_diversity(settings, by_repeat)[:DIVERSE_SHOWN]
     diverse = listed(masks, judge(masks)).drop_duplicates("members").sort_index()
-    return Search(settings, greedy, ranking, diverse, winner(ranking.iloc[0], 0), winner(diverse.iloc[0], 1))
+    return Search(settings, greedy, ranking, diverse, winner(ranking.iloc[0], 0), winner(diverse.iloc[0], 1), held_out)
 
 
 def describe(results: Results, rule: str, members: Sequence[str]) -> str:
-    return f"{RULES[rule].label} of {' + '.join(results.model(name).label for name in members)}"
+    labels = [results.model(name).label for name in members]
+    if len(labels) == 1:
+        return f"{labels[0]} alone" + f", through {RULES[rule].label}" * bool(RULES[rule].learn)
+    return f"{RULES[rule].label} of {' + '.join(labels)}"

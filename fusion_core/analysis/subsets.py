@@ -6,10 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
+from fusion_core.cohort import Cohort
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Pooled
 from fusion_core.fusion.rules import RULES, FittedRule
 from fusion_core.fusion.supports import decide
-from fusion_core.metrics.measures import MEASURES, Counts
+from fusion_core.metrics.measures import MEASURES, Counts, mean_of_defined
 
 _BATCH_CELLS = 150_000  # subsets × rows × classes at a time: small enough to stay in the processor's cache
 
@@ -25,26 +27,24 @@ def subsets_of(members: int, sizes: Iterable[int]) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Profiles that a rule learns from, and profiles on which it is judged, each with its labels."""
+    """The examples that a rule learns from, and those on which it is judged."""
 
-    train: np.ndarray
-    train_labels: np.ndarray
-    test: np.ndarray
-    test_labels: np.ndarray
+    train: Examples
+    test: Examples
 
     def scorer(self, key: str, crisp: bool) -> Callable[[np.ndarray], np.ndarray]:
         """A function from masks to supports ``[subsets, rows, classes]``."""
         combine = RULES[key].combine
-        if isinstance(combine, Pooled):
-            fitted = FittedRule.fit(key, self.train, self.train_labels, crisp)
-            terms = combine.terms(fitted.sees(self.test), fitted.learned)
+        if isinstance(combine, Pooled) and self.test.spoke is None:
+            fitted = FittedRule.of(key, self.train, crisp)
+            terms = combine.terms(fitted.sees(self.test.profiles), fitted.learned)
             return lambda masks: combine.subsets(terms, masks, fitted.learned)
-        return lambda masks: np.stack(
-            [
-                FittedRule.fit(key, self.train[:, mask], self.train_labels, crisp).supports(self.test[:, mask])
-                for mask in masks
-            ]
-        )
+
+        def refitted(mask: np.ndarray) -> np.ndarray:
+            test = self.test.members(mask)
+            return FittedRule.of(key, self.train.members(mask), crisp).supports(test.profiles, test.spoke)
+
+        return lambda masks: np.stack([refitted(mask) for mask in masks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +61,20 @@ class Trial:
     def run(self) -> np.ndarray:
         measure, rule = MEASURES[self.measure], RULES[self.rule]
         scorers = [part.scorer(self.rule, self.crisp) for part in self.parts]
-        truths = [part.test_labels for part in self.parts]
-        truth, classes = np.concatenate(truths), self.parts[0].test.shape[-1]
-        batch, values = max(1, _BATCH_CELLS // (len(truth) * classes)), []
+        folds = [part.test.cohort for part in self.parts]
+        weights = None if folds[0].weights is None else np.concatenate([fold.each for fold in folds])
+        whole = Cohort(np.concatenate([fold.labels for fold in folds]), folds[0].classes, weights=weights)
+        batch, values = max(1, _BATCH_CELLS // (len(whole) * whole.classes)), []
         for start in range(0, len(self.masks), batch):
             supports = [scorer(self.masks[start : start + batch]) for scorer in scorers]
             if measure.of_scores is None:
                 predicted = np.concatenate([decide(part) for part in supports], axis=1)
-                values.append(measure.overall(Counts.of(truth, predicted, classes)))
+                values.append(measure.overall(Counts.of(whole.labels, predicted, whole.classes, weights)))
             elif self.pooled:
-                values.append(measure.of_scores(rule.scores(np.concatenate(supports, axis=1)), truth))
+                values.append(measure.scored(rule.scores(np.concatenate(supports, axis=1)), whole))
             else:
-                folds = zip(supports, truths, strict=True)
-                values.append(np.mean([measure.of_scores(rule.scores(part), labels) for part, labels in folds], axis=0))
+                by_fold = [measure.scored(rule.scores(part), fold) for part, fold in zip(supports, folds, strict=True)]
+                values.append(mean_of_defined(np.array(by_fold)))
         return np.concatenate(values)
 
 

@@ -1,21 +1,45 @@
-"""The one sentence that answers "did combining help?"."""
+"""The one sentence that answers "did combining help?", and the comparisons that a reviewer asks for next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from fusion_core.analysis.mistakes import mended_and_added
-from fusion_core.analysis.models import BEST_MEMBER, Model
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model
 from fusion_core.analysis.results import Results
+from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
 
 Conclusion = Literal["better", "worse", "not_shown"]
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """The headline fusion's AUC less that of ``model``, on the rows on which that spoke. NaN stands for undefined."""
+
+    model: str
+    difference: float
+    low: float
+    high: float
+    p: float
+
+    @classmethod
+    def of(cls, results: Results, other: Model) -> "Comparison":
+        difference, p = results.evaluation.difference(results.model(results.headline), other)
+        return cls(other.key, *difference, p)
+
+    @property
+    def outcome(self) -> Conclusion:
+        return "better" if self.low > 0 else "worse" if self.high < 0 else "not_shown"
+
+
+@dataclass(frozen=True)
 class Verdict:
-    """The headline fusion against a reference. ``difference`` is in AUC; NaN stands for undefined."""
+    """The headline fusion against a reference. ``difference`` is in AUC; NaN stands for undefined.
+
+    ``mended`` and ``added`` count the reference's mistakes that the fusion put right, and its own new ones, in a mean
+    repeat. ``strongest`` is the comparison with the member or source that has the highest AUC.
+    """
 
     outcome: Conclusion
     model: str
@@ -27,69 +51,143 @@ class Verdict:
     mended: int
     added: int
     text: str
+    strongest: Comparison | None = None
+
+    @property
+    def answer(self) -> str:
+        """The opening words of ``text``, without the figures."""
+        return self.text.partition(": ")[0].partition("; ")[0] + "."
 
 
 def verdict(results: Results) -> Verdict:
-    """The headline fusion against the best member, itself chosen on the training rows of each split."""
-    leads = {
-        "better": "Combining helped",
-        "worse": "Combining did worse",
-        "not_shown": "Combining was not shown to help",
-    }
-    return _judge(results, results.model(BEST_MEMBER), "the best single classifier", leads)
+    """Combining "helped" only if the fusion beat every single member, or every source on the patients who have it.
+
+    That is an intersection-union test (Berger, 1982), which needs no correction for their number. "Worse" is judged
+    against the best member as chosen on the training rows of each split, since the top held-out score is optimistic.
+    """
+    evaluation, fusion, best = results.evaluation, results.model(results.headline), results.model(BEST_MEMBER)
+    against_best, noun = _judged(results, best), "source" if results.sources else "classifier"
+    singles = sorted(results.singles, key=lambda one: (-np.nan_to_num(evaluation.auc(one).value).round(12), one.key))
+    tests = [Comparison.of(results, single) for single in singles]
+    unbeaten = [single for single, test in zip(singles, tests, strict=True) if test.outcome != "better"]
+    outcome: Conclusion = "not_shown"
+    figures = f"{_figures(results, singles[0], f'the strongest single {noun}, {singles[0].label}')}."
+    if len(singles) < 2:
+        text = f"There is nothing to combine with one base classifier; its AUC is {evaluation.auc(best).text()}."
+    elif not evaluation.inference.intervals:
+        area = decimal(evaluation.auc(fusion).value)
+        text = f"No verdict: tested on its own training rows, {fusion.label} had an AUC of {area}, which is optimistic."
+    elif not evaluation.inference.tests:
+        text = f"No test was run, as leave-one-out allows none: {figures}"
+    elif not unbeaten:
+        outcome, text = "better", f"Combining helped: {figures}"
+    elif against_best.outcome == "worse":
+        chosen = f"the best single {noun}, as chosen on the training rows"
+        outcome, text = "worse", f"Combining did worse: {_figures(results, best, chosen)}.{_coarseness(results)}"
+    else:
+        text = f"Combining was not shown to help: {figures}"
+        if unbeaten[0] != singles[0]:
+            text += f" It was not shown to beat {unbeaten[0].label} ({_gap(results, unbeaten[0])})."
+        elif tests[0].outcome == "worse":
+            text += " That top score is optimistic, so it does not show that combining did harm."
+    return replace(against_best, outcome=outcome, text=text, strongest=tests[0])
 
 
 def against_baseline(results: Results) -> Verdict | None:
-    """The headline fusion against logistic regression, if that is in the pool."""
-    if results.baseline is None or len(results.members) < 2 or not results.evaluation.inference.intervals:
+    """The headline fusion against logistic regression on every column, if that is in the pool."""
+    if len(results.members) < 2:
         return None
-    leads = {
-        "better": "It did better than logistic regression",
-        "worse": "It did worse than logistic regression",
-        "not_shown": "It was not shown to differ from logistic regression",
-    }
-    return _judge(results, results.baseline, "logistic regression", leads, brief=True)
+    return _second_opinion(results, results.baseline, "logistic regression")
+
+
+def against_early(results: Results) -> Verdict | None:
+    """The fusion of sources against one model on all of their columns."""
+    found = _second_opinion(results, results.models.get(EARLY), "one model on all the columns")
+    if found and found.outcome == "not_shown" and results.evaluation.inference.tests:
+        return replace(found, text=f"{found.text} So one wide model may do as well.")
+    return found
+
+
+def against_score(results: Results) -> Verdict | None:
+    """The headline fusion against the score that is in use today, on the patients who have it."""
+    if (score := results.models.get(AGAINST)) is None:
+        return None
+    found = _second_opinion(results, score, f'the existing score "{score.label}"')
+    if found and results.evaluation.auc(score).high < 0.5:
+        warning = "That score is lower in the positive class, and was not flipped, so the comparison is unfair to it."
+        return replace(found, text=f"{found.text} {warning}")
+    return found
 
 
 def verdict_lines(results: Results) -> list[str]:
-    """The verdict, the comparison with logistic regression, and a warning if nothing beat chance."""
-    second, area = against_baseline(results), results.estimate(results.headline, "auc")
-    lines = [verdict(results).text, *([second.text] if second else [])]
+    """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
+    others = (compare(results) for compare in (against_score, against_early, against_baseline))
+    lines = [one.text for one in (verdict(results), *others) if one]
+    area, label = results.estimate(results.headline, "auc"), results.model(results.headline).label
     if area.low <= 0.5:
-        label = results.model(results.headline).label
-        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, reaches 0.5.")
+        where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
+        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}.")
     return lines
 
 
-def _judge(results: Results, reference: Model, name: str, leads: dict[str, str], brief: bool = False) -> Verdict:
-    evaluation, model = results.evaluation, results.model(results.headline)
-    difference, p = evaluation.difference(model, reference)
-    mended, added = mended_and_added(results, model.key, reference.key)
-    alone = len(results.members) < 2
-    outcome: Conclusion = (
-        "not_shown" if alone else "better" if difference.low > 0 else "worse" if difference.high < 0 else "not_shown"
-    )
+def mended_and_added(results: Results, key: str, reference: str) -> tuple[float, float]:
+    """How many of the reference's mistakes a model mended, and how many it added, as means over the repeats."""
+    evaluation = results.evaluation
+    ours, theirs = (results.predicted(side) == evaluation.truth for side in (key, reference))
+    each = evaluation.judging(results.model(key), results.model(reference)).tested.each / len(evaluation.repeats)
+    return float(each @ (ours & ~theirs)), float(each @ (~ours & theirs))
+
+
+def _judged(results: Results, reference: Model) -> Verdict:
+    test = Comparison.of(results, reference)
+    mended, added = (round(round(count, 9)) for count in mended_and_added(results, results.headline, reference.key))
+    figures = test.difference, test.low, test.high, test.p
+    return Verdict(test.outcome, results.headline, reference.key, *figures, mended, added, "")
+
+
+def _second_opinion(results: Results, other: Model | None, name: str) -> Verdict | None:
+    if other is None or not results.evaluation.inference.intervals:
+        return None
+    found, evaluation = _judged(results, other), results.evaluation
+    leads = {"better": "did better than", "worse": "did worse than", "not_shown": "was not shown to differ from"}
+    lead = leads[found.outcome] if evaluation.inference.tests else "was not tested against"
+    theirs = decimal(evaluation.auc(other).value)
+    if evaluation.judging(other) is not evaluation:
+        ours = decimal(evaluation.auc(results.model(results.headline), among=other).value)
+        theirs += f", against {ours} on the patients who have it"
+    return replace(found, text=f"It {lead} {name}, whose AUC was {theirs} ({_gap(results, other)}).")
+
+
+def _figures(results: Results, other: Model, name: str) -> str:
+    evaluation, fusion = results.evaluation, results.model(results.headline)
+    ours, theirs = (decimal(evaluation.auc(side, among=other).value) for side in (fusion, other))
+    where = "" if evaluation.judging(other) is evaluation else ", on the patients who have it"
+    return f"{fusion.label} had an AUC of {ours} against {theirs} for {name}{where} ({_gap(results, other)})"
+
+
+def _gap(results: Results, other: Model) -> str:
+    difference, p = results.evaluation.difference(results.model(results.headline), other)
     digits = _digits(difference)
-    ours, theirs = (decimal(evaluation.auc(side).value) for side in (model, reference))
-    if alone:
-        text = f"There is nothing to combine with one base classifier; its AUC is {evaluation.auc(reference).text()}."
-    elif not evaluation.inference.intervals:
-        text = f"No verdict: tested on its own training rows, {model.label} had an AUC of {ours}, which is optimistic."
-    else:
-        if not np.isnan(difference.low):
-            interval = f"95% interval {difference.interval(digits, '+')}"
-        elif not evaluation.inference.tests:
-            interval = "leave-one-out allows no test"
-        else:
-            interval = "no interval, as they rank the rows alike" if p == 1 else "these rows allow no interval"
-        gap = f"difference {decimal(difference.value, digits, '+')}, {interval}"
-        text = (
-            f"{leads[outcome]}: {model.label} had an AUC of {ours} against {theirs} for {name} ({gap}), "
-            f"and it mended {mended:,} of that classifier's mistakes and added {added:,}."
-        )
-        if brief:
-            text = f"{leads[outcome]}, whose AUC was {theirs} ({gap})."
-    return Verdict(outcome, model.key, reference.key, *difference, p, mended, added, text)
+    gap = f"difference {decimal(difference.value, digits, '+')}"
+    if not np.isnan(difference.low):
+        return f"{gap}, 95% interval {difference.interval(digits, '+')}"
+    if not results.evaluation.inference.tests:
+        return gap
+    return f"{gap}, no interval, as they rank the rows alike" if p == 1 else f"{gap}, these rows allow no interval"
+
+
+def _coarseness(results: Results) -> str:
+    """The remark for a vote that loses where the average of the same members does not."""
+    fusion, evaluation = results.model(results.headline), results.evaluation
+    average = replace(fusion, rule="average", crisp=False)
+    if not (RULES[fusion.rule or ""].coarse or fusion.crisp):
+        return ""
+    if evaluation.difference(average, results.model(BEST_MEMBER))[0].high < 0:
+        return ""
+    return (
+        " Votes give only a few distinct scores, so the loss may be only a coarse ROC curve: the average of the same "
+        f"classifiers had {decimal(evaluation.auc(average).value)}, and was not shown to be worse."
+    )
 
 
 def _digits(difference: Estimate) -> int:

@@ -17,7 +17,8 @@ class Diversity:
     """One entry of the catalogue of diversity measures.
 
     A pairwise ``compute`` takes the counts both right, only the first right, only the second right and both wrong.
-    A whole-pool one takes the number of members right on each row ``[..., rows]`` and the pool's size ``[..., 1]``.
+    A whole-pool one takes the number of members right on each row ``[..., rows]``, the pool's size ``[..., 1]``,
+    and the function that takes a mean over the rows.
     """
 
     key: str
@@ -34,23 +35,26 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
-def _mean(values: np.ndarray) -> np.ndarray:
-    return values.mean(axis=-1)
+Mean = Callable[[np.ndarray], np.ndarray]
 
 
-def _interrater(right: np.ndarray, size: np.ndarray) -> np.ndarray:
-    accuracy = _mean(right / size)
-    return 1 - _ratio(_mean(right * (size - right) / (size * (size - 1))), accuracy * (1 - accuracy))
+def _mean_over(each: np.ndarray) -> Mean:
+    return lambda values: _ratio((values * each).sum(axis=-1), each.sum(axis=-1))
 
 
-def _generalised(right: np.ndarray, size: np.ndarray) -> np.ndarray:
+def _interrater(right: np.ndarray, size: np.ndarray, mean: Mean) -> np.ndarray:
+    accuracy = mean(right / size)
+    return 1 - _ratio(mean(right * (size - right) / (size * (size - 1))), accuracy * (1 - accuracy))
+
+
+def _generalised(right: np.ndarray, size: np.ndarray, mean: Mean) -> np.ndarray:
     wrong = size - right
-    return 1 - _ratio(_mean(wrong * (wrong - 1) / (size * (size - 1))), _mean(wrong / size))
+    return 1 - _ratio(mean(wrong * (wrong - 1) / (size * (size - 1))), mean(wrong / size))
 
 
-def _coincident(right: np.ndarray, size: np.ndarray) -> np.ndarray:
+def _coincident(right: np.ndarray, size: np.ndarray, mean: Mean) -> np.ndarray:
     failed = right < size
-    return np.nan_to_num(_ratio(_mean(failed * right / (size - 1)), _mean(failed)))
+    return np.where(mean(failed) == 0, 0, _ratio(mean(failed * right / (size - 1)), mean(failed)))
 
 
 _ONE_SIDED = "one of the pair is always right or always wrong"
@@ -65,7 +69,7 @@ PAIRWISE = {
             "(b + c) / N",
             "higher",
             (0, 1),
-            lambda a, b, c, d: (b + c) / (a + b + c + d),
+            lambda a, b, c, d: _ratio(b + c, a + b + c + d),
         ),
         Diversity(
             "double_fault",
@@ -74,7 +78,7 @@ PAIRWISE = {
             "d / N",
             "lower",
             (0, 1),
-            lambda a, b, c, d: d / (a + b + c + d),
+            lambda a, b, c, d: _ratio(d, a + b + c + d),
         ),
         Diversity(
             "q",
@@ -119,7 +123,7 @@ WHOLE_POOL = {
             "mean of min(l, L − l) / floor(L / 2)",
             "higher",
             (0, 1),
-            lambda right, size: _mean(np.minimum(right, size - right) / (size // 2)),
+            lambda right, size, mean: mean(np.minimum(right, size - right) / (size // 2)),
         ),
         Diversity(
             "kohavi_wolpert",
@@ -128,7 +132,7 @@ WHOLE_POOL = {
             "mean of l(L − l) / L²",
             "higher",
             (0, 0.25),
-            lambda right, size: _mean(right * (size - right) / size**2),
+            lambda right, size, mean: mean(right * (size - right) / size**2),
         ),
         Diversity(
             "interrater_kappa",
@@ -147,7 +151,7 @@ WHOLE_POOL = {
             "variance of l / L",
             "lower",
             (0, 0.25),
-            lambda right, size: (right / size).var(axis=-1),
+            lambda right, size, mean: mean((right / size - mean(right / size)[..., None]) ** 2),
         ),
         Diversity(
             "generalised_diversity",
@@ -174,17 +178,20 @@ WHOLE_POOL = {
 DIVERSITY = PAIRWISE | WHOLE_POOL
 
 
-def pair_counts(correct: np.ndarray) -> np.ndarray:
-    """From right/wrong ``[rows, members]``, the counts a, b, c and d of every pair: ``[4, members, members]``."""
-    right = correct.astype(float)
-    wrong = 1 - right
+def pair_counts(correct: np.ndarray, heard: np.ndarray | None = None) -> np.ndarray:
+    """From right/wrong ``[rows, members]``, the counts a, b, c and d of every pair: ``[4, members, members]``.
+
+    ``heard`` ``[rows, members]`` is each row's weight, or 0 where a member abstained. A pair counts where both spoke.
+    """
+    root = 1.0 if heard is None else np.sqrt(heard)
+    right, wrong = correct * root, (1 - correct.astype(float)) * root
     return np.stack([right.T @ right, right.T @ wrong, wrong.T @ right, wrong.T @ wrong])
 
 
 def mean_error(counts: np.ndarray) -> np.ndarray:
     """The mean error rate of each pair: the upright axis of the kappa-error diagram."""
     a, b, c, d = counts
-    return (b + c + 2 * d) / (2 * (a + b + c + d))
+    return _ratio(b + c + 2 * d, 2 * (a + b + c + d))
 
 
 def kappa_band(kappa: float) -> str:
@@ -194,23 +201,26 @@ def kappa_band(kappa: float) -> str:
     return diverse if kappa < low else fair if kappa <= high else strong
 
 
-def subset_diversity(key: str, correct: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """One measure for each subset in ``masks`` ``[subsets, members]``; NaN for a lone member."""
+def subset_diversity(key: str, correct: np.ndarray, masks: np.ndarray, heard: np.ndarray | None = None) -> np.ndarray:
+    """One measure for each subset in ``masks`` ``[subsets, members]``; NaN for a lone member.
+
+    With ``heard``, as for ``pair_counts``, a whole-pool measure uses the rows on which the whole subset spoke.
+    """
     if key not in DIVERSITY:
         raise unknown("diversity measure", key, DIVERSITY)
     chosen = masks.astype(float)
     if key in PAIRWISE:
-        values = PAIRWISE[key].compute(*pair_counts(correct))
+        values = PAIRWISE[key].compute(*pair_counts(correct, heard))
         counted = np.triu(~np.isnan(values), 1)
         total, pairs = ((chosen @ part * chosen).sum(axis=1) for part in (np.where(counted, values, 0), counted))
         return _ratio(total, pairs)
     patterns = correct.T.astype(float)
     size = chosen.sum(axis=1, keepdims=True)
     batch = max(1, 200_000 // len(correct))
-    parts = [
-        WHOLE_POOL[key].compute(chosen[at : at + batch] @ patterns, size[at : at + batch].clip(min=2))
-        for at in range(0, len(masks), batch)
-    ]
+    parts = []
+    for some in (slice(at, at + batch) for at in range(0, len(masks), batch)):
+        each = np.ones(len(correct)) if heard is None else heard.max(axis=1) * (chosen[some] @ (heard == 0).T == 0)
+        parts.append(WHOLE_POOL[key].compute(chosen[some] @ patterns, size[some].clip(min=2), _mean_over(each)))
     return np.where(size[:, 0] < 2, np.nan, np.concatenate(parts))
 
 
@@ -219,8 +229,10 @@ def pool_key(key: str) -> str:
     return f"mean_{key}" if key in PAIRWISE else key
 
 
-def pool_diversity(correct: ArrayLike) -> dict[str, float]:
+def pool_diversity(correct: ArrayLike, heard: np.ndarray | None = None) -> dict[str, float]:
     """Every diversity measure of a pool, and the oracle's accuracy, from right/wrong ``[rows, members]``.
+
+    ``heard`` ``[rows, members]`` is each row's weight, or 0 where a member abstained.
 
     >>> pool_diversity([[1, 1], [1, 0], [0, 1], [0, 0]])["mean_disagreement"]
     0.5
@@ -229,5 +241,6 @@ def pool_diversity(correct: ArrayLike) -> dict[str, float]:
     if right.ndim != 2 or right.shape[0] < 1 or right.shape[1] < 2 or not np.isin(right, (0, 1)).all():
         raise FusionError("Diversity needs a [rows, members] table of 1 (right) and 0 (wrong), of two members or more.")
     everyone = np.ones((1, right.shape[1]), dtype=bool)
-    values = {pool_key(key): float(subset_diversity(key, right, everyone)[0]) for key in DIVERSITY}
-    return values | {"oracle_accuracy": float(right.any(axis=1).mean())}
+    values = {pool_key(key): float(subset_diversity(key, right, everyone, heard)[0]) for key in DIVERSITY}
+    heard = np.ones(right.shape) if heard is None else heard
+    return values | {"oracle_accuracy": float(_mean_over(heard.max(axis=1))((right * heard).any(axis=1)))}

@@ -40,6 +40,7 @@ FIXED_RULES = (
         "Each classifier casts one vote, and the class with the most votes wins.",
         Pooled(lambda profiles, _: harden(profiles), finish=per_member),
         lambda profile, _, k: "votes " + _mean_of(harden(profile)[:, k]),
+        coarse=True,
         default=True,
     ),
     Rule(
@@ -97,5 +98,6 @@ FIXED_RULES = (
         "Each classifier ranks the classes, and a class earns a point for every class ranked below it.",
         Pooled(_borda_points),
         lambda profile, _, k: "points " + joined(_borda_points(profile)[:, k], " + "),
+        coarse=True,
     ),
 )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.supports import normalise, settled
 
 
@@ -48,6 +49,10 @@ class Rule:
 
     ``combine(profiles, learned)`` gives supports ``[rows, classes]``; ``learn(profiles, labels)`` gives ``learned``.
     ``working(profile, learned, k)`` spells out the support of class ``k`` for one profile ``[members, classes]``.
+
+    A rule that knows of weights and of members that abstain has ``fit(examples)`` in place of ``learn``, and
+    ``among(learned, kept)``, which narrows what it learned to the members that spoke. A trained rule without ``among``
+    is given the class shares for a silent member, or no support at all if it memorises votes.
     """
 
     key: str
@@ -63,6 +68,19 @@ class Rule:
     same_labels_as: str | None = None
     # For a rule that memorises its training rows: which profiles it has met before.
     seen: Callable[[np.ndarray, Any], np.ndarray] | None = None
+    fit: Callable[[Examples], Any] | None = None
+    among: Callable[[Any, np.ndarray], Any] | None = None
+    coarse: bool = False  # it reads votes only, so a few members give a few distinct scores
+
+    def __post_init__(self) -> None:
+        if self.learn is None and (fit := self.fit):
+            object.__setattr__(self, "learn", lambda profiles, labels: fit(Examples.plain(profiles, labels)))
+
+    def learned_from(self, examples: Examples) -> Any:
+        if self.fit or not self.learn:
+            return self.fit and self.fit(examples)
+        examples = examples.unweighted()
+        return self.learn(examples.profiles, examples.cohort.labels)
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares that rank rows."""
@@ -71,9 +89,11 @@ class Rule:
 
 def number(value: float) -> str:
     """A number short enough to redo by hand, and never a false zero."""
-    if value != 0 and abs(value) < 0.001:
+    value = round(float(value), 12) if abs(value) > 1e-6 else value  # so that equal values print alike
+    if value != 0 and abs(value) < 0.001 and value != round(value, 4):
         return f"{value:.1e}"
-    return f"{value:.{4 if abs(value) < 0.01 else 3}f}".rstrip("0").rstrip(".")
+    places = 4 if abs(value) < 0.01 or value == round(value, 4) else 3  # the square of 0.35 is 0.1225 exactly
+    return f"{value + 0.0:.{places}f}".rstrip("0").rstrip(".")
 
 
 def joined(values: Sequence[float] | np.ndarray, sign: str) -> str:

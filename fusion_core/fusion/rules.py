@@ -1,21 +1,23 @@
 """The catalogue of fusion rules, and the ways to apply one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fusion_core.findings import FusionError, unknown
+from fusion_core.fusion.evidence import EVIDENCE
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.fixed import FIXED_RULES
 from fusion_core.fusion.rule import Rule, number
 from fusion_core.fusion.supports import harden
 from fusion_core.fusion.templates import TEMPLATE_RULES
 from fusion_core.fusion.trained import TRAINED_RULES
 
-RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES)}
+RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES, EVIDENCE)}
 DEFAULT_RULES = tuple(key for key, rule in RULES.items() if rule.default)
-RECOMMENDED_RULE = "blend"
+RECOMMENDED_RULE, RULE_FOR_SOURCES = "blend", EVIDENCE.key
 _BLOCK_CELLS = 32_000  # fused at a time: few enough to stay in the processor's cache
 
 
@@ -27,18 +29,29 @@ def find_rule(key: str) -> Rule:
 
 @dataclass(frozen=True, eq=False)
 class FittedRule:
-    """A rule with whatever it learned. With ``crisp``, template rules see votes in place of supports."""
+    """A rule with whatever it learned. With ``crisp``, template rules see votes in place of supports.
+
+    ``shares`` are those of the classes in training, which is all that can be said of a row on which nobody spoke.
+    """
 
     key: str
     learned: Any = None
     crisp: bool = False
+    shares: np.ndarray | None = None
 
     @classmethod
     def fit(cls, key: str, profiles: np.ndarray, labels: np.ndarray, crisp: bool = False) -> "FittedRule":
+        """Like ``of``, for rows that all count alike and on which every member spoke."""
+        return cls.of(key, Examples.plain(profiles, labels), crisp)
+
+    @classmethod
+    def of(cls, key: str, examples: Examples, crisp: bool = False) -> "FittedRule":
         rule = find_rule(key)
-        crisp = crisp and rule.templates
-        learned = rule.learn(harden(profiles) if crisp else profiles, labels) if rule.learn else None
-        return cls(key, learned, crisp)
+        blank = cls(key, None, crisp and rule.templates, examples.cohort.shares)
+        if rule.learn is None:
+            return blank
+        profiles = blank.sees(blank._filled(examples.profiles, examples.spoke))
+        return replace(blank, learned=rule.learned_from(replace(examples, profiles=profiles)))
 
     @property
     def rule(self) -> Rule:
@@ -47,15 +60,48 @@ class FittedRule:
     def sees(self, profiles: np.ndarray) -> np.ndarray:
         return harden(profiles) if self.crisp else profiles
 
-    def supports(self, profiles: np.ndarray) -> np.ndarray:
-        step = max(1, _BLOCK_CELLS // (profiles.shape[1] * profiles.shape[2]))
-        blocks = (profiles[start : start + step] for start in range(0, max(1, len(profiles)), step))
-        return np.concatenate([self.rule.combine(self.sees(block), self.learned) for block in blocks])
+    def supports(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+        """Supports ``[rows, classes]`` from the members that ``spoke`` ``[rows, members]``, by default all."""
+        if spoke is None or spoke.all():
+            step = max(1, _BLOCK_CELLS // (profiles.shape[1] * profiles.shape[2]))
+            blocks = (profiles[start : start + step] for start in range(0, max(1, len(profiles)), step))
+            return np.concatenate([self.rule.combine(self.sees(block), self.learned) for block in blocks])
+        supports = np.empty((len(profiles), profiles.shape[2]))
+        packed = np.ascontiguousarray(np.packbits(spoke, axis=1))
+        pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
+        for rows in np.split(np.argsort(pattern, kind="stable"), np.bincount(pattern).cumsum()[:-1]):
+            if (kept := spoke[rows[0]]).any():
+                narrowed, heard = self.hearing(profiles[rows], kept)
+                supports[rows] = narrowed.supports(heard)
+            else:
+                supports[rows] = self.shares
+        return supports
 
-    def working(self, profile: np.ndarray) -> list[str]:
+    def hearing(self, profiles: np.ndarray, kept: np.ndarray) -> tuple["FittedRule", np.ndarray]:
+        """This rule, and the profiles that it reads, when only the members marked in ``kept`` have spoken."""
+        if self.rule.learn is None:
+            return self, profiles[..., kept, :]
+        if self.rule.among is None:
+            return self, self._filled(profiles, kept)
+        return replace(self, learned=self.rule.among(self.learned, kept)), profiles[..., kept, :]
+
+    def seen(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+        """For a rule that memorises: the rows whose votes it has met before."""
+        assert self.rule.seen is not None
+        return self.rule.seen(self._filled(profiles, spoke), self.learned)
+
+    def _filled(self, profiles: np.ndarray, spoke: np.ndarray | None) -> np.ndarray:
+        if spoke is None or self.shares is None:
+            return profiles
+        return np.where(spoke[..., None], profiles, 0.0 if self.rule.seen else self.shares)
+
+    def working(self, profile: np.ndarray, spoke: np.ndarray | None = None) -> list[str]:
         """For one profile ``[members, classes]``, the arithmetic behind each class's support."""
-        supports = self.supports(profile[None])[0]
-        steps = (self.rule.working(self.sees(profile), self.learned, k) for k in range(len(supports)))
+        if spoke is not None and self.shares is not None and not spoke.any():
+            return [f"no classifier spoke, so its share of the training rows = {number(one)}" for one in self.shares]
+        fitted, profile = (self, profile) if spoke is None else self.hearing(profile, spoke)
+        supports = fitted.supports(profile[None])[0]
+        steps = (self.rule.working(self.sees(profile), fitted.learned, k) for k in range(len(supports)))
         return [f"{step} = {number(support)}" for step, support in zip(steps, supports, strict=True)]
 
 

@@ -9,19 +9,34 @@ from typing import Any
 import numpy as np
 
 from fusion_core.findings import FusionError
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Pooled, Rule, joined, number
 from fusion_core.fusion.supports import normalise, softmax
 
 Cell = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def fit_templates(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The mean profile of each class: ``[true class, members, classes]``."""
-    classes = range(profiles.shape[-1])
-    for k in classes:
-        if not (labels == k).any():
+def fit_templates(examples: Examples) -> np.ndarray:
+    """The mean profile of each class ``[true class, members, classes]``, over the rows on which each member spoke."""
+    cohort, templates = examples.cohort, []
+    for k, total in enumerate(cohort.totals):
+        if not total:
             raise FusionError(f"Class {k} has no training rows, so it has no template. Give rows of every class.")
-    return np.stack([profiles[labels == k].mean(axis=0) for k in classes])
+        profiles = examples.profiles[cohort.labels == k]
+        if examples.spoke is None and cohort.weights is None:
+            templates.append(profiles.mean(axis=0))
+            continue
+        heard = examples.heard[cohort.labels == k][:, :, None]
+        unheard, totals = np.tile(cohort.shares, (profiles.shape[1], 1)), heard.sum(axis=0)
+        templates.append(np.divide((heard * profiles).sum(axis=0), totals, out=unheard, where=totals > 0))
+    return np.stack(templates)
+
+
+_LEARNING: dict[str, Any] = {
+    "fit": fit_templates,
+    "among": lambda templates, kept: templates[:, kept],
+    "templates": True,
+}
 
 
 def _by_member(cell: Cell, pool: np.ufunc, profiles: np.ndarray, templates: np.ndarray) -> np.ndarray:
@@ -31,7 +46,7 @@ def _by_member(cell: Cell, pool: np.ufunc, profiles: np.ndarray, templates: np.n
 
 
 def _template_rule(key: str, name: str, explanation: str, combine: Any, working: Any, **traits: Any) -> Rule:
-    return Rule(key, f"Templates ({name})", explanation, combine, working, fit_templates, templates=True, **traits)
+    return Rule(key, f"Templates ({name})", explanation, combine, working, **_LEARNING, **traits)
 
 
 def _cellwise(
@@ -132,7 +147,6 @@ TEMPLATE_RULES = (
             finish=lambda pooled, size, _: softmax(pooled),
         ),
         _belief_working,
-        fit_templates,
-        templates=True,
+        **_LEARNING,
     ),
 )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Pooled, Rule, joined, number
 from fusion_core.fusion.supports import decide, harden, normalise, softmax
 
@@ -14,15 +15,21 @@ BLEND_STEPS = 25
 BLEND_SHRINKAGE = 300  # with this many training rows, the weights are half learned and half equal
 
 
-def smoothed_accuracies(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def smoothed_accuracies(examples: Examples) -> np.ndarray:
     """Each member's accuracy with one more right and one more wrong, so never 0 or 1."""
-    return ((decide(profiles) == labels[:, None]).sum(axis=0) + 1) / (len(labels) + 2)
+    right = decide(examples.profiles) == examples.cohort.labels[:, None]
+    return ((right * examples.heard).sum(axis=0) + 1) / (examples.heard.sum(axis=0) + 2)
 
 
-def vote_weights(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def vote_weights(examples: Examples) -> np.ndarray:
     """Log odds of being right, zero at chance level and negative below it."""
-    accuracy = smoothed_accuracies(profiles, labels)
-    return np.log(accuracy / (1 - accuracy)) + np.log(profiles.shape[-1] - 1)
+    accuracy = smoothed_accuracies(examples)
+    return np.log(accuracy / (1 - accuracy)) + np.log(examples.cohort.classes - 1)
+
+
+def _rescaled(weights: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The weights of the members that spoke, grown to the size of them all."""
+    return weights[kept] * np.abs(weights).sum() / (np.abs(weights[kept]).sum() or 1)
 
 
 def _weighted_working(profile: np.ndarray, weights: np.ndarray, k: int) -> str:
@@ -36,11 +43,11 @@ class _Likelihoods:
     of_vote: np.ndarray  # [members, vote, true class]
 
     @classmethod
-    def fit(cls, profiles: np.ndarray, labels: np.ndarray) -> "_Likelihoods":
-        classes = profiles.shape[-1]
-        truth = np.eye(classes)[labels]
-        counts = np.tensordot(harden(profiles), truth, axes=(0, 0))
-        return cls(truth.mean(axis=0), (counts + 1 / classes) / (truth.sum(axis=0) + 1))
+    def fit(cls, examples: Examples) -> "_Likelihoods":
+        votes = harden(examples.profiles) * examples.heard[:, :, None]
+        counts = np.tensordot(votes, examples.truth, axes=(0, 0))
+        smoothed = (counts + 1 / examples.cohort.classes) / (counts.sum(axis=1, keepdims=True) + 1)
+        return cls(examples.cohort.shares, smoothed)
 
     def of(self, profiles: np.ndarray) -> np.ndarray:
         return self.of_vote[np.arange(profiles.shape[-2]), decide(profiles)]
@@ -56,7 +63,8 @@ def _bayes_working(profile: np.ndarray, learned: _Likelihoods, k: int) -> str:
 
 
 def _vote_patterns(profiles: np.ndarray) -> np.ndarray:
-    votes = np.ascontiguousarray(decide(profiles))
+    """Each row's votes as one value. A member that gives no support at all casts a vote of its own kind."""
+    votes = np.ascontiguousarray(np.where(profiles.any(axis=-1), decide(profiles), -1), dtype=np.int16)
     return votes.view(f"V{votes.shape[1] * votes.itemsize}").ravel()
 
 
@@ -66,10 +74,10 @@ class _Behaviour:
     counts: np.ndarray  # [patterns, classes]
 
     @classmethod
-    def fit(cls, profiles: np.ndarray, labels: np.ndarray) -> "_Behaviour":
-        patterns, which = np.unique(_vote_patterns(profiles), return_inverse=True)
-        counts = np.zeros((len(patterns), profiles.shape[-1]))
-        np.add.at(counts, (which, labels), 1)
+    def fit(cls, examples: Examples) -> "_Behaviour":
+        patterns, which = np.unique(_vote_patterns(examples.profiles), return_inverse=True)
+        counts = np.zeros((len(patterns), examples.cohort.classes))
+        np.add.at(counts, (which, examples.cohort.labels), examples.cohort.each)
         return cls(patterns, counts)
 
     def of(self, profiles: np.ndarray) -> np.ndarray:
@@ -79,16 +87,21 @@ class _Behaviour:
         return self.counts[nearest] * (self.patterns[nearest] == patterns)[:, None]
 
 
+def _votes_cast(profiles: np.ndarray) -> np.ndarray:
+    return (harden(profiles) * profiles.any(axis=-1, keepdims=True)).sum(axis=-2)
+
+
 def _bks(profiles: np.ndarray, learned: _Behaviour) -> np.ndarray:
     counts = learned.of(profiles)
-    return normalise(np.where(counts.any(axis=1, keepdims=True), counts, harden(profiles).sum(axis=1)))
+    return normalise(np.where(counts.any(axis=1, keepdims=True), counts, _votes_cast(profiles)))
 
 
 def _bks_working(profile: np.ndarray, learned: _Behaviour, k: int) -> str:
     counts = learned.of(profile[None])[0]
     if not counts.any():
-        return f"no training row had these votes, so count votes: {harden(profile)[:, k].sum():.0f} / {len(profile)}"
-    return f"its share of the training rows with these very votes, {counts[k]:.0f} / {counts.sum():.0f}"
+        votes = _votes_cast(profile)
+        return f"no training row had these votes, so count votes: {votes[k]:.0f} / {votes.sum():.0f}"
+    return f"its share of the training rows with these very votes, {number(counts[k])} / {number(counts.sum())}"
 
 
 def sugeno_lambda(densities: np.ndarray) -> float:
@@ -119,8 +132,7 @@ def _sugeno_steps(profiles: np.ndarray, learned: tuple[np.ndarray, float]) -> tu
     return np.take_along_axis(profiles, order, axis=1), measure
 
 
-def _fit_sugeno(profiles: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    densities = smoothed_accuracies(profiles, labels)
+def _with_lambda(densities: np.ndarray) -> tuple[np.ndarray, float]:
     return densities, sugeno_lambda(densities)
 
 
@@ -134,6 +146,11 @@ def _flat(profiles: np.ndarray) -> np.ndarray:
     return profiles.reshape(len(profiles), -1)
 
 
+def _fit_stacking(examples: Examples) -> LogisticRegression:
+    cohort = examples.cohort
+    return LogisticRegression(max_iter=1000).fit(_flat(examples.profiles), cohort.labels, cohort.weights)
+
+
 def _stacking_working(profile: np.ndarray, model: Any, k: int) -> str:
     two = len(model.coef_) == 1
     sign, row = (2 * k - 1, 0) if two else (1, k)
@@ -143,11 +160,15 @@ def _stacking_working(profile: np.ndarray, model: Any, k: int) -> str:
     return f"z = {number(intercept)} + {terms} = {number(intercept + weights @ profile.ravel())}; {share}"
 
 
-def blend_weights(profiles: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def blend_weights(examples: Examples) -> np.ndarray:
     """Greedy ensemble selection on the Brier score (Caruana et al., 2004), shrunk towards equal weights."""
-    rows, members, classes = profiles.shape
-    errors = (profiles - np.eye(classes)[labels][:, None]).transpose(1, 0, 2).reshape(members, -1)
+    rows, members = np.count_nonzero(examples.cohort.known), examples.profiles.shape[1]
+    errors = (examples.profiles - examples.truth[:, None]) * np.sqrt(examples.heard)[:, :, None]
+    errors = errors.transpose(1, 0, 2).reshape(members, -1)
     products = errors @ errors.T
+    if examples.spoke is not None:  # means over the rows on which both spoke, so that silence earns nothing
+        shared = examples.heard.T @ examples.spoke
+        products = np.divide(products, shared, out=np.ones_like(products), where=shared > 0)
     picks = np.zeros(members)
     for _ in range(BLEND_STEPS):
         picks[np.argmin(2 * products @ picks + products.diagonal())] += 1
@@ -162,8 +183,10 @@ TRAINED_RULES = (
         "A vote counts for more when its classifier was more often right on the training rows.",
         Pooled(lambda profiles, weights: harden(profiles) * weights[:, None]),
         _weighted_working,
-        vote_weights,
+        fit=vote_weights,
+        among=_rescaled,
         to_scores=softmax,
+        coarse=True,
     ),
     Rule(
         "naive_bayes",
@@ -174,7 +197,9 @@ TRAINED_RULES = (
             finish=lambda pooled, size, learned: softmax(pooled + np.log(learned.priors)),
         ),
         _bayes_working,
-        _Likelihoods.fit,
+        fit=_Likelihoods.fit,
+        among=lambda learned, kept: _Likelihoods(learned.priors, learned.of_vote[kept]),
+        coarse=True,
     ),
     Rule(
         "bks",
@@ -182,7 +207,8 @@ TRAINED_RULES = (
         "Behaviour-knowledge space: look up what the truth was on training rows that got exactly these votes.",
         _bks,
         _bks_working,
-        _Behaviour.fit,
+        fit=_Behaviour.fit,
+        coarse=True,
         seen=lambda profiles, learned: learned.of(profiles).any(axis=1),
     ),
     Rule(
@@ -191,7 +217,8 @@ TRAINED_RULES = (
         "The highest support on which a trustworthy enough group of classifiers agrees.",
         lambda profiles, learned: np.minimum(*_sugeno_steps(profiles, learned)).max(axis=1),
         _sugeno_working,
-        _fit_sugeno,
+        fit=lambda examples: _with_lambda(smoothed_accuracies(examples)),
+        among=lambda learned, kept: _with_lambda(learned[0][kept]),
     ),
     Rule(
         "stacking",
@@ -199,7 +226,7 @@ TRAINED_RULES = (
         "A logistic regression learns to predict the outcome from the classifiers' supports.",
         lambda profiles, model: model.predict_proba(_flat(profiles)),
         _stacking_working,
-        lambda profiles, labels: LogisticRegression(max_iter=1000).fit(_flat(profiles), labels),
+        fit=_fit_stacking,
         probability=True,
     ),
     Rule(
@@ -210,7 +237,8 @@ TRAINED_RULES = (
         lambda profile, weights, k: " + ".join(
             joined(pair, " × ") for pair in np.column_stack([weights, profile[:, k]])
         ),
-        blend_weights,
+        fit=blend_weights,
+        among=_rescaled,
         default=True,
         probability=True,
     ),

@@ -1,35 +1,50 @@
-"""The area under the ROC curve, and its DeLong variance. Ties count half, and an area is never flipped."""
+"""The area under the ROC curve, and its DeLong variance. Ties count half, and an area is never flipped.
+
+With ``weights`` ``[rows]``, a pair of rows counts for the product of theirs, and a row of weight 0 is left out. With
+the weights of follow-up, that is the AUC at the horizon of Uno et al. (2007).
+"""
 
 import numpy as np
 
+from fusion_core.metrics.intervals import sum_variance
 
-def _placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each score, the share of ``others`` that it beats."""
+
+def _placements(scores: np.ndarray, others: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each score, the share of ``others`` that it beats. ``weights`` are theirs."""
     ordered = np.sort(others)
-    return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / (2 * len(others))
+    below, up_to = np.searchsorted(ordered, scores, "left"), np.searchsorted(ordered, scores, "right")
+    if weights is None:
+        return (below + up_to) / (2 * len(others))
+    reach = np.append(0, weights[np.argsort(others)].cumsum())
+    return (reach[below] + reach[up_to]) / (2 * reach[-1])
 
 
-def binary_auc(scores: np.ndarray, positive: np.ndarray) -> float:
+def binary_auc(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The chance that a positive row outscores a negative one; NaN unless there are both."""
-    if positive.all() or not positive.any():
+    if not scored_classes(positive.astype(int), 2, weights):
         return np.nan
-    return float(_placements(scores[positive], scores[~positive]).mean())
+    if weights is None:
+        return float(_placements(scores[positive], scores[~positive]).mean())
+    placements = _placements(scores[positive], scores[~positive], weights[~positive])
+    return min(1.0, float(np.average(placements, weights=weights[positive])))
 
 
-def scored_classes(labels: np.ndarray, classes: int) -> list[int]:
+def scored_classes(labels: np.ndarray, classes: int, weights: np.ndarray | None = None) -> list[int]:
     """The one-against-the-rest problems that ``labels`` can judge. Two classes make a single problem."""
-    present = np.flatnonzero(np.bincount(labels, minlength=classes)).tolist()
+    present = np.flatnonzero(np.bincount(labels, weights, classes)).tolist()
     return [] if len(present) < 2 else [0] if classes == 2 else present
 
 
-def auc(scores: np.ndarray, labels: np.ndarray) -> float:
+def auc(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The AUC of scores ``[rows, classes]``; with more than two, the mean of each present class against the rest."""
-    areas = [binary_auc(scores[:, k], labels == k) for k in scored_classes(labels, scores.shape[1])]
+    areas = [binary_auc(scores[:, k], labels == k, weights) for k in scored_classes(labels, scores.shape[1], weights)]
     return sum(areas) / len(areas) if areas else np.nan
 
 
-def many_aucs(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def many_aucs(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The AUC of each of many models, from non-negative scores ``[models, rows, classes]``."""
+    if weights is not None:
+        return np.array([auc(one, labels, weights) for one in scores])
     areas = [_rank_aucs(scores[..., k], labels == k) for k in scored_classes(labels, scores.shape[-1])]
     return np.mean(areas, axis=0) if areas else np.full(len(scores), np.nan)
 
@@ -46,16 +61,18 @@ def _rank_aucs(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
     return 0.5 + (wins[0] - wins[1]) / (2 * positive.sum() * (~positive).sum())
 
 
-def influence(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def influence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Each row's pull on the AUC (DeLong, DeLong and Clarke-Pearson, 1988). Subtract two for a paired test."""
-    problems = scored_classes(labels, scores.shape[1])
-    pull = np.zeros(len(labels))
+    problems = scored_classes(labels, scores.shape[1], weights)
+    pull, each = np.zeros(len(labels)), np.ones(len(labels)) if weights is None else weights
     for k in problems:
         positive = labels == k
         cases, controls = scores[positive, k], scores[~positive, k]
-        above, below = _placements(cases, controls), 1 - _placements(controls, cases)
-        pull[positive] += (above - above.mean()) / len(cases)
-        pull[~positive] += (below - above.mean()) / len(controls)
+        above = _placements(cases, controls, None if weights is None else weights[~positive])
+        below = 1 - _placements(controls, cases, None if weights is None else weights[positive])
+        area = np.average(above, weights=each[positive])
+        for side, placements in ((positive, above), (~positive, below)):
+            pull[side] += (placements - area) * each[side] / each[side].sum()
     return pull / len(problems) if problems else pull + np.nan
 
 
@@ -66,5 +83,4 @@ def delong_variance(pull: np.ndarray, labels: np.ndarray, units: np.ndarray | No
         return np.nan
     if units is None:
         return float(sum(size * pull[labels == k].var(ddof=1) for k, size in enumerate(sizes) if size))
-    patients = np.count_nonzero(np.bincount(units))
-    return float(patients / (patients - 1) * (np.bincount(units, pull) ** 2).sum()) if patients > 1 else np.nan
+    return sum_variance(pull, units)

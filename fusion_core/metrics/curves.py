@@ -1,4 +1,7 @@
-"""What happens as a threshold sweeps over scores. A row is positive when its score is at least the threshold."""
+"""What happens as a threshold sweeps over scores. A row is positive when its score is at least the threshold.
+
+With ``weights`` ``[rows]``, every count is a sum of weights, and a row of weight 0 is left out.
+"""
 
 from collections.abc import Sequence
 
@@ -7,16 +10,22 @@ import numpy as np
 _MOST_POINTS = 400
 
 
-def sweep(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def sweep(
+    scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every observed score from the highest down, with the true and false positives at that threshold."""
-    thresholds, which = np.unique(scores, return_inverse=True)
-    found, alarmed = (np.bincount(which, side, len(thresholds))[::-1].cumsum() for side in (positive, ~positive))
+    each = np.ones(len(scores)) if weights is None else weights
+    thresholds, which = np.unique(scores[each > 0], return_inverse=True)
+    sides = ((each * side)[each > 0] for side in (positive, ~positive))
+    found, alarmed = (np.bincount(which, side, len(thresholds))[::-1].cumsum() for side in sides)
     return thresholds[::-1], found, alarmed
 
 
-def roc_curve(scores: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def roc_curve(
+    scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """False and true positive rates from (0, 0) to (1, 1). Tied scores make a diagonal."""
-    _, found, alarmed = sweep(scores, positive)
+    _, found, alarmed = sweep(scores, positive, weights)
     return np.append(0, alarmed / alarmed[-1]), np.append(0, found / found[-1])
 
 
@@ -33,26 +42,34 @@ def mean_roc(curves: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarra
     return np.repeat(grid, 2), heights.ravel() / len(curves)
 
 
-def precision_at(recalls: np.ndarray, scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+def precision_at(
+    recalls: np.ndarray, scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Precision at the highest threshold that reaches each recall, without interpolation."""
-    _, found, alarmed = sweep(scores, positive)
+    _, found, alarmed = sweep(scores, positive, weights)
     at = np.searchsorted(found / found[-1], recalls - 1e-12)
     return found[at] / (found[at] + alarmed[at])
 
 
-def youden_threshold(scores: np.ndarray, positive: np.ndarray) -> float:
+def youden_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None) -> float:
     """The observed score with the greatest sensitivity plus specificity; the highest of equals."""
-    thresholds, found, alarmed = sweep(scores, positive)
+    thresholds, found, alarmed = sweep(scores, positive, weights)
     return float(thresholds[np.argmax(found * alarmed[-1] - alarmed * found[-1])])
 
 
-def sensitivity_threshold(scores: np.ndarray, positive: np.ndarray, wanted: float) -> float:
+def sensitivity_threshold(
+    scores: np.ndarray, positive: np.ndarray, wanted: float, weights: np.ndarray | None = None
+) -> float:
     """The highest observed score at which sensitivity is at least ``wanted``."""
-    thresholds, found, _ = sweep(scores, positive)
+    thresholds, found, _ = sweep(scores, positive, weights)
     return float(thresholds[np.searchsorted(found / found[-1], wanted - 1e-12)])
 
 
-def net_benefit(risks: np.ndarray, positive: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+def net_benefit(
+    risks: np.ndarray, positive: np.ndarray, thresholds: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """True positives less false ones weighed by the threshold's odds, per row (Vickers and Elkin, 2006)."""
-    found, alarmed = (side.sum() - np.searchsorted(np.sort(risks[side]), thresholds) for side in (positive, ~positive))
-    return (found - alarmed * thresholds / (1 - thresholds)) / len(risks)
+    observed, *counts = sweep(risks, positive, weights)
+    found, alarmed = (np.append(0, count) for count in counts)
+    at = np.searchsorted(-observed, -thresholds, "right")
+    return (found[at] - alarmed[at] * thresholds / (1 - thresholds)) / (found[-1] + alarmed[-1])

@@ -41,7 +41,12 @@ def wilson(share: float, count: float) -> Estimate:
 
 
 def auc_interval(area: float, variance: float, smallest_class: int, on_logit_scale: bool) -> Estimate:
-    """An AUC's interval. Perfect or constant scores have no variance, so they get Wilson's on the smallest class."""
+    """An AUC's interval. Perfect or constant scores have no variance, so they get Wilson's on the smallest class.
+
+    The logit interval explodes near an AUC of 1, although no AUC varies more than a share of the smallest class does.
+    So it is kept within Wilson's on that class at 0 and 1, which eases smoothly to a third of the class at 0.5, where
+    a doubled variance needs the room.
+    """
     if np.isnan(area) or np.isnan(variance):
         return Estimate(area)
     if variance < 1e-20 or not 1e-12 < area < 1 - 1e-12:
@@ -50,7 +55,22 @@ def auc_interval(area: float, variance: float, smallest_class: int, on_logit_sca
     if not on_logit_scale:
         return Estimate(area, max(0.0, area - half), min(1.0, area + half))
     low, high = expit(logit(area) + np.array([-half, half]) / (area * (1 - area)))
-    return Estimate(area, float(low), float(high))
+    widest = wilson(area, smallest_class / (1 + 4 * float(np.sqrt(area * (1 - area)))))
+    return Estimate(area, max(float(low), widest.low), min(float(high), widest.high))
+
+
+def sum_variance(pull: np.ndarray, units: np.ndarray | None = None) -> float:
+    """The variance of an estimate from each row's pull on it. With ``units``, a patient's rows are one observation."""
+    sums = pull if units is None else np.bincount(np.unique(units, return_inverse=True)[1], pull)
+    return float(len(sums) / (len(sums) - 1) * (sums**2).sum()) if len(sums) > 1 else np.nan
+
+
+def log_interval(value: float, variance: float) -> Estimate:
+    """The interval of a positive quantity, symmetric on the log scale. Without any variance there is none."""
+    if not (value > 0 and variance > 1e-20):
+        return Estimate(value)
+    factor = float(np.exp(min(Z * np.sqrt(variance) / value, 50)))
+    return Estimate(value, value / factor, value * factor)
 
 
 def normal_test(difference: float, variance: float) -> tuple[Estimate, float]:

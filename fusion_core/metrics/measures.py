@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import unknown
 from fusion_core.metrics.auc import many_aucs
 
@@ -18,11 +19,12 @@ class Counts:
     matrix: np.ndarray
 
     @classmethod
-    def of(cls, labels: np.ndarray, predicted: np.ndarray, classes: int) -> "Counts":
-        """Count ``predicted`` ``[..., rows]`` against the true ``labels``."""
+    def of(cls, labels: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray | None = None) -> "Counts":
+        """Count ``predicted`` ``[..., rows]`` against the true ``labels``, each row for its weight."""
         flat = predicted.reshape(-1, len(labels))
         cells = flat + labels * classes + np.arange(len(flat))[:, None] * classes**2
-        counted = np.bincount(cells.ravel(), minlength=len(flat) * classes**2)
+        each = None if weights is None else np.tile(weights, len(flat))
+        counted = np.bincount(cells.ravel(), each, len(flat) * classes**2)
         return cls(counted.reshape(*predicted.shape[:-1], classes, classes).astype(float))
 
     @cached_property
@@ -51,26 +53,37 @@ class Measure:
     """One entry of the catalogue of measures.
 
     A measure of labels has ``fraction``: top and bottom from ``Counts``, with the class as the last axis. That axis
-    has length 1 for a measure of the whole matrix. A measure of scores has ``of_scores``, for many models at once.
+    has length 1 for a measure of the whole matrix. A measure of scores has ``of_scores``, for many models at once,
+    which gets the rows' weights as a third argument if there are any. ``of_rows`` gives each row's part in a mean.
     """
 
     key: str
     label: str
     explanation: str
     fraction: Callable[[Counts], tuple[np.ndarray, np.ndarray]] | None = None
-    of_scores: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    of_scores: Callable[..., np.ndarray] | None = None
     higher_is_better: bool = True
     proportion: bool = False  # a share of rows, so it takes a Wilson interval
     per_class: bool = False
     ranks: bool = False  # it judges the order of raw scores, fold by fold, rather than risks
     searchable: bool = False
     undefined_when: str = ""
+    of_rows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+
+    @property
+    def has_interval(self) -> bool:
+        return self.proportion or self.ranks or self.of_rows is not None
+
+    def scored(self, scores: np.ndarray, cohort: Cohort) -> np.ndarray:
+        """A measure of scores ``[..., rows, classes]`` on those rows."""
+        assert self.of_scores is not None
+        return self.of_scores(scores, cohort.labels, *([] if cohort.weights is None else [cohort.weights]))
 
     def by_class(self, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
         """The measure's values and their denominators."""
         assert self.fraction is not None
         top, bottom = self.fraction(counts)
-        return top / np.where(bottom > 0, bottom, np.nan), bottom
+        return top / np.where(bottom > 1e-9, bottom, np.nan), bottom  # sums of weights may miss 0 by a rounding error
 
     def overall(self, counts: Counts) -> np.ndarray:
         """For two classes, the positive class's value; for more, the mean over the classes."""
@@ -92,10 +105,15 @@ def _matthews(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
     return top, np.sqrt((actual * called).clip(min=0))
 
 
-def brier(risks: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Mean squared error of risks ``[..., rows, classes]``: of the positive class for two, else summed over classes."""
+def squared_errors(risks: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each row of risks ``[..., rows, classes]``: of the positive class for two, else summed over the classes."""
     squares = (risks - np.eye(risks.shape[-1])[labels]) ** 2
-    return (squares[..., 0] if risks.shape[-1] == 2 else squares.sum(axis=-1)).mean(axis=-1)
+    return squares[..., 0] if risks.shape[-1] == 2 else squares.sum(axis=-1)
+
+
+def brier(risks: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The mean of the ``squared_errors``."""
+    return np.average(squared_errors(risks, labels), axis=-1, weights=weights)
 
 
 def _rate(key: str, label: str, explanation: str, fraction: Any, undefined_when: str, **traits: Any) -> Measure:
@@ -208,6 +226,7 @@ MEASURES = {
             "Brier score",
             "The mean squared error of the predicted probabilities: lower is better.",
             of_scores=brier,
+            of_rows=squared_errors,
             higher_is_better=False,
             undefined_when="the scores are not probabilities",
         ),
@@ -219,6 +238,12 @@ def find_measure(key: str) -> Measure:
     if key not in MEASURES:
         raise unknown("measure", key, MEASURES)
     return MEASURES[key]
+
+
+def mean_of_defined(values: np.ndarray) -> np.ndarray:
+    """The mean along the first axis, leaving out NaN; NaN where nothing is left."""
+    defined = (~np.isnan(values)).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(defined, defined, np.nan)
 
 
 def whole_counts(matrix: np.ndarray) -> np.ndarray:

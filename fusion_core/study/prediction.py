@@ -13,18 +13,19 @@ from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.risk import calibration_table
-from fusion_core.analysis.tested import Inference
+from fusion_core.cohort import Cohort
 from fusion_core.findings import Finding, FusionError
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.profiles import Layout, Profiles, Split
+from fusion_core.profiles import Layout
 from fusion_core.study.run import library_versions
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
+from fusion_core.training.planning import plan_splits
 from fusion_core.training.pool import Pool
 from fusion_core.training.preparation import Features
-from fusion_core.training.splits import Validation, plan_splits
+from fusion_core.training.splits import Validation
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 _MOVED = 1e-6
@@ -40,23 +41,24 @@ class Predictor:
 
     @classmethod
     def fit(cls, study: Study, workers: Workers = IN_PROCESS, progress: Progress = no_progress) -> "Predictor":
-        pool = Pool.fit(study.problem, study.members, None, workers, progress)
+        pool = Pool.fit(study.problem, study.trained, None, workers, progress)
         return cls(study, pool, _drift(study, workers, progress))
 
     def decider(self, model: Model) -> Decider:
         if not model.has_scores:
             raise FusionError("The oracle needs the true class, so it cannot predict. Choose another model.")
-        return Decider.of_pool(model, self.pool, self.study.dataset.labels)
+        return Decider.of_pool(model, self.pool)
 
     def score(self, rows: NewRows, model: str | None = None) -> "Prediction":
         """Score rows with a model of the study, by default its headline fusion."""
         results = self.study.results
         decider = self.decider(results.model(model or results.headline))
-        profiles = self.pool.profiles(Features.in_name_order(rows.features))
+        features = Features.in_name_order(rows.features)
+        profiles = self.pool.profiles(features)
         if not np.isfinite(profiles).all():
             lacking = rows.features.index[~np.isfinite(profiles).all(axis=(1, 2))]
             raise FusionError(f"Row {lacking[0]} cannot be scored: it lacks a score, or a value is absurdly large.")
-        return Prediction(self, rows, decider, profiles)
+        return Prediction(self, rows, decider, profiles, self.pool.spoke(features))
 
     def score_file(
         self, path: str | Path, model: str | None = None, options: ReadOptions | None = None
@@ -73,16 +75,17 @@ class Prediction:
     rows: NewRows
     decider: Decider
     profiles: np.ndarray
+    spoke: np.ndarray | None = None
 
     @cached_property
     def risks(self) -> np.ndarray:
-        return self.decider.risks(self.decider.scores(self.decider.supports(self.profiles)))
+        return self.decider.probabilities(self.profiles, self.spoke)
 
     @cached_property
     def labels(self) -> np.ndarray:
         threshold = self.predictor.study.recipe.threshold
         if threshold.mode == "own":
-            return decide(self.decider.supports(self.profiles))
+            return decide(self.decider.supports(self.profiles, self.spoke))
         return apply_cut(self.risks, self.decider.cut(threshold))
 
     @cached_property
@@ -114,11 +117,10 @@ class Prediction:
         labels, study, pool = self.rows.labels, self.predictor.study, self.predictor.pool
         if labels is None or not (known := labels >= 0).any():
             return None
-        trained = len(study.dataset.labels)
-        layout = replace(pool.layout, test=trained + np.flatnonzero(known))
-        profiles = Profiles(tuple(pool.models), (Split(layout, self.profiles[known], pool.inner),))
-        units = None if self.rows.units is None else np.concatenate([np.zeros(trained, dtype=int), self.rows.units])
-        evaluation = Evaluation(profiles, np.concatenate([study.dataset.labels, labels]), units, Inference())
+        new = Cohort(labels, len(study.dataset.classes), self.rows.units).take(known)
+        evaluation = Evaluation.outside(
+            pool, self.profiles[known], None if self.spoke is None else self.spoke[known], new
+        )
         return replace(study.results, evaluation=evaluation)
 
     def validation_table(self) -> pd.DataFrame:
@@ -161,7 +163,8 @@ def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding,
         return ()
     layout: Layout = study.training.profiles.splits[0].layout
     pool = Pool.fit(study.problem, study.members, layout, workers, progress)
-    saved = study.training.profiles.subset(list(pool.models)).splits[0].held_out
+    profiles = study.training.profiles
+    saved = profiles.splits[0].held_out[:, profiles.positions(list(pool.models))]
     moved = np.abs(pool.profiles(study.problem.features.rows(layout.test)) - saved).max()
     if moved <= _MOVED and not pool.failed:
         return (
@@ -179,6 +182,6 @@ def column_importance(
 ) -> pd.DataFrame:
     """Permutation importance of one model, on the held-out rows of five stratified folds."""
     dataset, model = study.dataset, study.results.model(key)
-    plan = plan_splits(dataset.labels, dataset.classes, dataset.units, Validation(repeats=1), study.recipe.seed)
-    members = [member for member in study.members if member.name in model.members]
+    plan = plan_splits(dataset.cohort, dataset.classes, Validation(repeats=1), study.recipe.seed)
+    members = [member for member in study.trained if member.name in model.members]
     return importance(study.problem, members, plan.layouts, model, workers, progress)

@@ -46,9 +46,9 @@ def about_results(results: Results) -> Iterator[Finding]:
         text = f"{', '.join(crisp)} gives only supports of 0 and 1, and so takes over the minimum, maximum and product."
         yield Finding("crisp_member", "warning", text)
     for model in results.models.values():
-        if model.rule and (seen := RULES[model.rule].seen):
+        if model.rule and RULES[model.rule].seen:
             parts = zip(evaluation.held_out(model).deciders, evaluation.profiles.splits, strict=True)
-            met = [seen(split.held_out[:, by.positions], by.rule.learned) for by, split in parts if by.rule]
+            met = [by.seen(split.held_out, split.spoke_held_out) for by, split in parts]
             share = 1 - np.concatenate(met).mean()
             text = (
                 f"{model.label} had never seen the votes of {share:.1%} of the test rows, and used the majority there."
@@ -66,7 +66,7 @@ def about_hindsight(run: Run, recipe: Recipe) -> Iterator[Finding]:
             "chosen_after_run",
             "serious",
             "The fusion on trial was changed after the run. If the results guided that change, the verdict is "
-            "optimistic; the Search page gives an honest score for choosing.",
+            "optimistic; a search gives an honest score for choosing.",
         )
     if recipe.fusions:
         text = "A model marked (searched) was picked for its score on these rows, so that score is optimistic."

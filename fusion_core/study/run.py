@@ -2,9 +2,9 @@
 
 import json
 import platform
-from collections.abc import MutableMapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
 from importlib.metadata import version
 
 import numpy as np
@@ -12,53 +12,63 @@ import numpy as np
 import fusion_core
 from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.tested import Inference
-from fusion_core.findings import Finding, FusionError
-from fusion_core.profiles import Profiles, Split
+from fusion_core.cohort import Cohort
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
-from fusion_core.training.loop import MemberFit, Problem, estimate_seconds, fit_members
+from fusion_core.training.loop import MemberFit, estimate_seconds, fit_members
 from fusion_core.training.members import GIVEN, Member, Settings
+from fusion_core.training.planning import Plan, plan_splits
 from fusion_core.training.pool import all_failed
 from fusion_core.training.preparation import Features, Reduction
-from fusion_core.training.splits import Plan, Validation, plan_splits
+from fusion_core.training.problem import Problem
+from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
 
 Cache = MutableMapping[str, MemberFit]
 
 
+_installed = cache(version)
+
+
 def library_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("scikit-learn", "numpy", "scipy", "pandas")}
+    libraries = {name: _installed(name) for name in ("scikit-learn", "numpy", "scipy", "pandas")}
     return {"Fusion Lab": fusion_core.__version__, "Python": platform.python_version(), **libraries}
 
 
 def fit_key(dataset: Dataset, recipe: Recipe, member: Member) -> str:
     """Everything that a member's supports depend on, which leaves out its name."""
     how = [asdict(recipe.validation), asdict(recipe.reduction), recipe.seed]
-    return json.dumps(
-        [dataset.fingerprint, how, member.kind, member.settings, member.columns, member.tune], default=repr
-    )
+    what = [member.kind, member.settings, member.columns, member.tune, member.source]
+    return json.dumps([dataset.fingerprint, how, what], default=repr)
+
+
+def _cache_key(dataset: Dataset, recipe: Recipe, member: Member, versions: Mapping[str, str]) -> str:
+    """A fit from other versions is never taken for one of today's."""
+    return fit_key(dataset, recipe, member) + json.dumps(versions, sort_keys=True)
 
 
 def problem_of(dataset: Dataset, reduction: Reduction, seed: int) -> Problem:
     if not dataset.features.shape[1]:
-        raise FusionError("No column is left as a feature. Change a column's role on the Data page, or use --include.")
-    features = Features.in_name_order(dataset.features)
-    return Problem(features, dataset.labels, len(dataset.classes), dataset.units, reduction, seed)
+        raise FusionError("No column is left as a feature. Make one a feature.", Remedy("include"))
+    features = Features.in_name_order(dataset.features, dataset.against)
+    return Problem(features, dataset.cohort, reduction, seed, dataset.sources)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """The outcome of training. ``recipe`` is as it stood at the start; ``validation`` and ``reduction`` as they ran.
+    """What training gave. ``recipe`` is as it stood at the start; ``validation`` and ``reduction`` as they ran.
 
-    ``chosen`` holds each tuned member's settings in every split, and ``errors`` why a member was dropped.
+    ``chosen`` holds each tuned member's settings in every split, and ``errors`` why a member was dropped. The profiles
+    hold the recipe's members, then its companions.
     """
 
     recipe: Recipe
     validation: Validation
     reduction: Reduction
     profiles: Profiles
-    labels: np.ndarray
-    units: np.ndarray | None
+    cohort: Cohort
     chosen: dict[str, Sequence[Settings]]
     errors: dict[str, str]
     unconverged: tuple[str, ...]
@@ -68,15 +78,20 @@ class Run:
     @cached_property
     def evaluation(self) -> Evaluation:
         given = all(member.entry is GIVEN for member in self.recipe.members)
-        return Evaluation(self.profiles, self.labels, self.units, Inference.of(self.validation, pooled=given))
+        return Evaluation(self.profiles, self.cohort, Inference.of(self.validation, pooled=given))
+
+    @property
+    def is_current(self) -> bool:
+        """Whether it was trained with the versions that are running now."""
+        return self.versions == library_versions()
 
     def fits(self, dataset: Dataset) -> dict[str, MemberFit]:
         """Cache entries for the trained members, so that a later run need not fit them again."""
         splits, found = self.profiles.splits, {}
-        for member in self.recipe.members:
+        for member in (*self.recipe.members, *self.recipe.companions(dataset)):
             if member.name not in self.errors:
                 (at,) = self.profiles.positions([member.name])
-                found[fit_key(dataset, self.recipe, member)] = MemberFit(
+                found[_cache_key(dataset, self.recipe, member, self.versions)] = MemberFit(
                     tuple(split.held_out[:, at] for split in splits),
                     tuple(split.inner[:, at] for split in splits),
                     tuple(self.chosen.get(member.name, ())),
@@ -86,40 +101,61 @@ class Run:
 
 
 class Planned:
-    """A recipe checked against a dataset, before any fit. Members found in ``cache`` are not fitted again."""
+    """A recipe checked against a dataset, before any fit. Members found in ``cache`` are not fitted again.
+
+    ``recipe`` is the one given, with members for each of the dataset's sources if it had none.
+    """
 
     def __init__(self, dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> None:
+        recipe = recipe if recipe.sources and all(one.source for one in recipe.members) else recipe.for_dataset(dataset)
         self.dataset, self.recipe, self._cache = dataset, recipe, {} if cache is None else cache
-        self.reduction, about_width = recipe.reduction.settled(*dataset.features.shape)
+        self.members = (*recipe.members, *recipe.companions(dataset))
+        self.reduction, about_width = _settled(dataset, recipe.reduction)
         self.problem = problem_of(dataset, self.reduction, recipe.seed)
         for member in recipe.members:
-            self.problem.features.positions(member.columns)
-        self.plan: Plan = plan_splits(dataset.labels, dataset.classes, dataset.units, recipe.validation, recipe.seed)
+            self.problem.features.positions(self.problem.scope(member).columns)
+        self.plan: Plan = plan_splits(dataset.cohort, dataset.classes, recipe.validation, recipe.seed)
         self.findings = (*self.plan.findings, *about_width)
-        self._keys = {member.name: fit_key(dataset, recipe, member) for member in recipe.members}
+        self._keys = {one.name: _cache_key(dataset, recipe, one, library_versions()) for one in self.members}
 
     @property
     def seconds(self) -> float:
         """A rough time on one core for the members that still need fitting."""
-        wanted = [member for member in self.recipe.members if self._keys[member.name] not in self._cache]
+        wanted = [member for member in self.members if self._keys[member.name] not in self._cache]
         return estimate_seconds(self.problem, self.plan.layouts, wanted) if wanted else 0.0
 
-    def run(self, workers: Workers, progress: Progress) -> Run:
-        members, layouts = self.recipe.members, self.plan.layouts
+    def run(self, workers: Workers, progress: Progress, provisional: Callable[[Run], None] | None = None) -> Run:
+        """Train. If there are several repeats, ``provisional`` gets the first as a run of its own when that is in."""
+        layouts = self.plan.layouts
         fits = {name: fit for name, key in self._keys.items() if (fit := self._cache.get(key))}
-        if wanted := [member for member in members if member.name not in fits]:
-            fresh = fit_members(self.problem, layouts, wanted, workers, progress)
-            self._cache.update({self._keys[name]: fit for name, fit in fresh.items() if not fit.error})
-            fits |= fresh
+        if not (wanted := [member for member in self.members if member.name not in fits]):
+            return self._record(fits, layouts)
+
+        def fit_some(start: int, stop: int) -> dict[str, MemberFit]:
+            def watch(done: int, total: int) -> None:
+                progress(start * total + (stop - start) * done, len(layouts) * total)
+
+            return fit_members(self.problem, layouts[start:stop], wanted, workers, watch if provisional else progress)
+
+        first = sum(layout.repeat == 0 for layout in layouts) if provisional else len(layouts)
+        fresh = fit_some(0, first)
+        if provisional and first < len(layouts):
+            once = replace(self.plan.validation, repeats=1)
+            provisional(replace(self._record(fits | fresh, layouts[:first]), validation=once))
+            fresh = {name: fresh[name].then(rest) for name, rest in fit_some(first, len(layouts)).items()}
+        self._cache.update({self._keys[name]: one for name, one in fresh.items() if not one.error})
+        return self._record(fits | fresh, layouts)
+
+    def _record(self, fits: Mapping[str, MemberFit], layouts: Sequence[Layout]) -> Run:
         errors = {name: fit.error for name, fit in fits.items() if fit.error}
-        trained = {member.name: fits[member.name] for member in members if member.name not in errors}
-        if not trained:
+        if errors.keys() >= set(self.recipe.names):
             raise all_failed(errors)
-        splits = tuple(
+        trained = [member for member in self.members if member.name not in errors]
+        splits = (
             Split(
                 layout,
-                np.stack([fit.held_out[index] for fit in trained.values()], axis=1),
-                np.stack([fit.inner[index] for fit in trained.values()], axis=1),
+                np.stack([fits[member.name].held_out[index] for member in trained], axis=1),
+                np.stack([fits[member.name].inner[index] for member in trained], axis=1),
             )
             for index, layout in enumerate(layouts)
         )
@@ -127,16 +163,23 @@ class Planned:
             self.recipe,
             self.plan.validation,
             self.reduction,
-            Profiles(tuple(trained), splits),
-            self.dataset.labels,
-            self.dataset.units,
-            {
-                member.name: trained[member.name].settings
-                for member in members
-                if member.tune and member.name in trained
-            },
+            Profiles.of([member.name for member in trained], splits, self.problem.spoke(trained)),
+            self.dataset.cohort,
+            {member.name: fits[member.name].settings[: len(layouts)] for member in trained if member.tune},
             errors,
-            tuple(name for name, fit in trained.items() if not fit.converged),
+            tuple(member.name for member in trained if not fits[member.name].converged),
             self.findings,
             library_versions(),
         )
+
+
+def _settled(dataset: Dataset, reduction: Reduction) -> tuple[Reduction, tuple[Finding, ...]]:
+    """The reduction as it will run, and what there is to say of it. With sources it stays open, for each to settle."""
+    if not dataset.sources:
+        return reduction.settled(*dataset.features.shape)
+    findings = (
+        replace(finding, message=finding.message.replace("The table", f'The source "{name}"', 1))
+        for name, columns in dataset.sources.items()
+        for finding in reduction.settled(len(dataset.labels), len(columns))[1]
+    )
+    return reduction, tuple(findings)

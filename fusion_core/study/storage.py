@@ -12,7 +12,7 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study import archive
 from fusion_core.study.recipe import Recipe
-from fusion_core.study.run import Run
+from fusion_core.study.run import Run, problem_of
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, pack_dataset, unpack_dataset
 from fusion_core.training.preparation import Reduction
@@ -98,15 +98,16 @@ def _run(saved: dict[str, Any], arrays: dict[str, np.ndarray], dataset: Dataset)
     )
     layouts = [Layout(*fields) for fields in zip(repeats.tolist(), folds.tolist(), *rows, strict=True)]
     supports = (parts("held_out", test_sizes, cell, 1 + 1e-9), parts("inner", train_sizes, cell, 1 + 1e-9))
-    if sorted((*members, *saved["errors"])) != sorted(recipe.names) or (np.diff(repeats) < 0).any():
+    planned = {member.name: member for member in (*recipe.members, *recipe.companions(dataset))}
+    if sorted((*members, *saved["errors"])) != sorted(planned) or (np.diff(repeats) < 0).any():
         raise ValueError("members")
+    spoke = problem_of(dataset, recipe.reduction, recipe.seed).spoke([planned[name] for name in members])
     return Run(
         recipe,
         Validation(**saved["validation"]),
         Reduction(**saved["reduction"]),
-        Profiles(members, tuple(Split(*fields) for fields in zip(layouts, *supports, strict=True))),
-        dataset.labels,
-        dataset.units,
+        Profiles.of(members, (Split(*fields) for fields in zip(layouts, *supports, strict=True)), spoke),
+        dataset.cohort,
         dict(saved["chosen"]),
         dict(saved["errors"]),
         tuple(saved["unconverged"]),

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.models import BEST_MEMBER, ORACLE, Model
+from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import Verdict, verdict
 from fusion_core.findings import Finding, FusionError
-from fusion_core.fusion.rules import RULES
 from fusion_core.study import remarks
+from fusion_core.study.lineup import results_of
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Cache, Planned, Run, fit_key, problem_of
 from fusion_core.tables import Dataset
-from fusion_core.training.loop import Problem
 from fusion_core.training.members import Member
+from fusion_core.training.problem import Problem
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 
@@ -50,7 +50,8 @@ class Study:
         """Fit the recipe's members in every split. With a ``cache``, those fitted before are reused."""
         recipe = recipe or Recipe()
         check_threshold(dataset, recipe)
-        return cls(dataset, recipe, Planned(dataset, recipe, cache).run(workers, progress))
+        planned = Planned(dataset, recipe, cache)
+        return cls(dataset, planned.recipe, planned.run(workers, progress))
 
     def covers(self, dataset: Dataset, recipe: Recipe) -> bool:
         """Whether these profiles already answer that recipe on that dataset."""
@@ -70,30 +71,18 @@ class Study:
         return tuple(member for member in self.recipe.members if member.name not in self.training.errors)
 
     @cached_property
+    def trained(self) -> tuple[Member, ...]:
+        """The members, then those that were trained only to be compared with."""
+        companions = self.training.recipe.companions(self.dataset)
+        return (*self.members, *(one for one in companions if one.name not in self.training.errors))
+
+    @cached_property
     def problem(self) -> Problem:
         return problem_of(self.dataset, self.training.reduction, self.recipe.seed)
 
     @cached_property
     def results(self) -> Results:
-        recipe, names = self.recipe, tuple(member.name for member in self.members)
-        members = tuple(Model(member.name, member.label, "member", (member.name,)) for member in self.members)
-
-        def fusion(key: str, rule: str, subset: tuple[str, ...], suffix: str = "") -> Model:
-            crisp = recipe.crisp and RULES[rule].templates
-            return Model(key, RULES[rule].label + ", crisp" * crisp + suffix, "fusion", subset, rule, crisp)
-
-        models = [fusion(rule, rule, names) for rule in dict.fromkeys((recipe.headline_rule, *recipe.rules))]
-        for number, (rule, subset) in enumerate(recipe.fusions, 1):
-            if set(subset) <= set(names):
-                suffix = f" of {len(subset)} (searched{f' {number}' * (number > 1)})"
-                models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, suffix))
-        models += [
-            *members,
-            Model(BEST_MEMBER, "Best single classifier", "reference", names),
-            Model(ORACLE, "Oracle (needs the answer)", "reference", names, voters=members),
-        ]
-        keyed = {model.key: model for model in models}
-        return Results(self.training.evaluation, self.dataset.classes, keyed, recipe.headline_rule, recipe.threshold)
+        return results_of(self.dataset, self.recipe, self.training)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -121,7 +110,7 @@ class Study:
     def choices_made(self) -> pd.DataFrame:
         """What was chosen inside the folds, and in how many splits: the best member, and any tuned settings."""
         evaluation, best = self.training.evaluation, self.results.model(BEST_MEMBER)
-        picks = (evaluation.profiles.members[decider.positions[0]] for decider in evaluation.held_out(best).deciders)
+        picks = (decider.chosen.key for decider in evaluation.held_out(best).deciders)
         counts = Counter((best.label, self.results.model(name).label) for name in picks)
         for member in self.members:
             tuned = [option for option in member.entry.options if option.grid]

@@ -1,32 +1,36 @@
 """One task: fit some members on one training set, and score other rows with them."""
 
-import warnings
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cache
-from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.dummy import DummyClassifier
-from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import ThreadpoolController
+from sklearn.utils.validation import has_fit_parameter
 
-from fusion_core.sigmoid import Sigmoids
-from fusion_core.training.members import KINDS, Member, Settings
-from fusion_core.training.preparation import Features, Preparation, Reduction
+from fusion_core.cohort import Cohort
+from fusion_core.training.members import GIVEN, KINDS, Member, Settings
+from fusion_core.training.preparation import Features, Preparation
+from fusion_core.training.problem import Scope
+from fusion_core.training.quiet import quietly
 
 
 @dataclass(frozen=True, eq=False)
 class FittedMember:
-    """A fitted member. ``order`` gives the study's class behind each of the estimator's columns."""
+    """``order`` gives the study's class behind each of the estimator's columns.
 
+    ``calibration`` turns its outputs into probabilities, if they are margins or it could take no weights.
+    """
+
+    scope: Scope
     preparation: Preparation
     estimator: Any
     order: np.ndarray
     classes: int
-    sigmoids: Sigmoids | None = None
+    calibration: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def gives_margins(self) -> bool:
@@ -49,22 +53,21 @@ class FittedMember:
         return full
 
     def supports(self, matrix: Any) -> np.ndarray:
-        return self.sigmoids(self.outputs(matrix)) if self.sigmoids else self.outputs(matrix)
+        return self.calibration(self.outputs(matrix)) if self.calibration else self.outputs(matrix)
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """``out_of_bag`` names the members whose training rows need supports too; ``keep`` returns the models."""
+    """``cohort`` is that of ``train``. ``out_of_bag`` names the members whose training rows need supports too."""
 
     members: tuple[Member, ...]
+    scopes: Mapping[str, Scope]
     train: Features
-    labels: np.ndarray
-    classes: int
+    cohort: Cohort
     test: Features
-    reduction: Reduction
     seed: int
     out_of_bag: frozenset[str] = frozenset()
-    keep: bool = False
+    keep: bool = False  # return the fitted members too
 
 
 @dataclass
@@ -75,74 +78,92 @@ class Output:
     out_of_bag: list[np.ndarray] = field(default_factory=list)
     models: list[FittedMember] = field(default_factory=list)
     margins: bool = False
+    unweighted: bool = False  # the rows had weights that it could not take
     converged: bool = True
     error: str = ""
 
 
-@cache
-def _threads() -> ThreadpoolController:
-    return ThreadpoolController()
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    """A task's rows as some members take them. ``rows`` are the training rows that count and have the source."""
 
+    preparation: Preparation
+    rows: np.ndarray
+    matrix: Any
+    tested: Any
 
-@cache
-def _remember_signature() -> None:
-    """scikit-learn works this out five times for every tree of a forest: over a tenth of a small forest's time."""
-    DecisionTreeClassifier.__init__.__signature__ = signature(DecisionTreeClassifier.__init__)
+    @classmethod
+    def of(cls, task: Task, member: Member) -> "_Prepared":
+        scope = task.scopes[member.name]
+        rows = np.flatnonzero(task.cohort.known & scope.present(task.train))
+        if not len(rows):
+            raise LookupError("no row of a training set has what it reads")
+        preparation = member.entry.preparation(scope.columns, scope.reduction)
+        with quietly():
+            train = task.train if len(rows) == len(task.cohort) else task.train.rows(rows)
+            matrix = preparation.fit_transform(train, task.cohort.labels[rows])
+            tested = preparation.transform(task.test) if len(task.test.values) else np.empty((0, 0))
+        return cls(preparation, rows, matrix, tested)
 
 
 def run_task(task: Task) -> dict[str, Output]:
-    """Fit every member of the task. One thread, so that the numbers are the same wherever the task runs."""
-    _remember_signature()
-    prepared: dict[Any, tuple[Preparation, Any, Any]] = {}
-    outcomes = {}
-    with _threads().limit(limits=1), np.errstate(all="ignore"):
-        for member in task.members:
-            outcome = outcomes[member.name] = Output()
-            # The catalogue's members report through their outcome; a caller's own classifier warns as it always does.
-            with warnings.catch_warnings(action=None if "estimator" in member.settings else "ignore"):
-                try:
-                    shared = (member.entry.preparation, member.columns)
-                    if shared not in prepared:
-                        preparation = member.entry.preparation(member.columns, task.reduction)
-                        matrix = preparation.fit_transform(task.train, task.labels)
-                        tested = preparation.transform(task.test) if len(task.test.values) else np.empty((0, 0))
-                        prepared[shared] = preparation, matrix, tested
-                    with config_context(skip_parameter_validation=member.kind in KINDS):
-                        for settings in member.candidates:
-                            _fit(task, member, settings, *prepared[shared], outcome)
-                except Exception as error:  # any classifier may raise anything; the others must go on
-                    outcome.error = str(error).strip().partition("\n")[0] or type(error).__name__
-    return outcomes
+    """Fit every member of the task. One that fails says why in its output."""
+    prepared: dict[Any, _Prepared] = {}
+    outputs = {}
+    for member in task.members:
+        output = outputs[member.name] = Output()
+        shared = (member.entry.preparation, task.scopes[member.name])
+        try:
+            if shared not in prepared:
+                prepared[shared] = _Prepared.of(task, member)
+            # The catalogue's members report through their output; a caller's own classifier warns as it always does.
+            own = "estimator" in member.settings
+            with nullcontext() if own else quietly(), config_context(skip_parameter_validation=not own):
+                for settings in member.candidates:
+                    _fit(task, member, settings, prepared[shared], output)
+        except Exception as error:  # any classifier may raise anything; the others must go on
+            output.error = str(error).strip().partition("\n")[0] or type(error).__name__
+    return outputs
 
 
-def _fit(
-    task: Task, member: Member, settings: Settings, preparation: Preparation, matrix: Any, tested: Any, outcome: Output
-) -> None:
-    rows = _sample(task.labels, member.entry.most_rows, task.seed)
-    learn_from = matrix if len(rows) == len(matrix) else matrix[rows]
-    estimator = member.estimator(learn_from.shape, task.seed, settings)
-    if len(np.unique(task.labels)) == 1:
+def _fit(task: Task, member: Member, settings: Settings, prepared: _Prepared, output: Output) -> None:
+    sample = _sample(task.cohort.labels[prepared.rows], member.entry.most_rows, task.seed)
+    matrix = prepared.matrix if len(sample) == len(prepared.rows) else prepared.matrix[sample]
+    rows, classes = prepared.rows[sample], task.cohort.classes
+    cohort, estimator = task.cohort.take(rows), member.estimator(matrix.shape, task.seed, settings)
+    bagged, one_class = member.name in task.out_of_bag, len(np.unique(cohort.labels)) == 1
+    if one_class and member.entry is not GIVEN:
         estimator = DummyClassifier()
-    # Numbering classes as they first appear makes the fit the same whichever class is called positive.
-    labels, seen = pd.factorize(task.labels[rows]) if member.kind in KINDS else (task.labels, np.arange(task.classes))
-    bagged = member.name in task.out_of_bag
-    if bagged:
+    elif bagged:
         estimator.oob_score = _no_score
-    estimator.fit(learn_from, labels)
-    model = FittedMember(preparation, estimator, seen[estimator.classes_], task.classes)
-    outcome.margins = model.gives_margins
-    outcome.converged &= isinstance(estimator, DummyClassifier) or member.entry.converged(estimator)
-    outcome.outputs.append(model.outputs(tested))
-    if not np.isfinite(outcome.outputs[-1]).all():
+    # Numbering classes as they first appear makes the fit the same whichever class is called positive.
+    labels, seen = pd.factorize(cohort.labels) if member.kind in KINDS else (cohort.labels, np.arange(classes))
+    if cohort.weights is not None and has_fit_parameter(estimator, "sample_weight"):
+        estimator.fit(matrix, labels, sample_weight=cohort.weights / cohort.weights.mean())
+    else:
+        estimator.fit(matrix, labels)
+        output.unweighted = cohort.weights is not None and member.entry is not GIVEN
+    model = FittedMember(task.scopes[member.name], prepared.preparation, estimator, seen[estimator.classes_], classes)
+    output.margins = model.gives_margins
+    output.converged &= one_class or member.entry.converged(estimator)
+    output.outputs.append(model.outputs(prepared.tested))
+    if not np.isfinite(output.outputs[-1]).all():
         raise ArithmeticError("it gave supports that are not numbers")
     if bagged:
-        supports = np.empty((len(matrix), task.classes))
-        left = np.setdiff1d(np.arange(len(matrix)), rows)
-        supports[rows], supports[left] = model.aligned(estimator.oob_decision_function_), model.outputs(matrix[left])
-        supports[~(supports.sum(axis=1) > 0)] = 1 / task.classes  # a row that every tree drew
-        outcome.out_of_bag.append(supports)
+        output.out_of_bag.append(_out_of_bag(model, task.train, rows[: 0 if one_class else None]))
     if task.keep:
-        outcome.models.append(model)
+        output.models.append(model)
+
+
+def _out_of_bag(model: FittedMember, train: Features, fitted_on: np.ndarray) -> np.ndarray:
+    """Supports for every training row from the trees that did not draw it."""
+    supports = np.empty((len(train.values), model.classes))
+    if len(fitted_on):
+        supports[fitted_on] = model.aligned(model.estimator.oob_decision_function_)
+    if len(left := np.setdiff1d(np.arange(len(supports)), fitted_on)):
+        supports[left] = model.outputs(model.preparation.transform(train.rows(left)))
+    supports[~(supports.sum(axis=1) > 0)] = 1 / model.classes  # a row that every tree drew
+    return supports
 
 
 def _no_score(labels: np.ndarray, predicted: np.ndarray) -> float:

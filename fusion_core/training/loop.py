@@ -6,28 +6,13 @@ from hashlib import sha256
 
 import numpy as np
 
+from fusion_core.cohort import Cohort
 from fusion_core.profiles import Layout
-from fusion_core.sigmoid import Sigmoids
+from fusion_core.sigmoid import Sigmoids, Tilt
 from fusion_core.training.fitting import FittedMember, Output, Task, run_task
 from fusion_core.training.members import Member, Settings
-from fusion_core.training.preparation import Features, Reduction
+from fusion_core.training.problem import Problem
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """What members learn from. ``units`` marks rows that belong together."""
-
-    features: Features
-    labels: np.ndarray
-    classes: int
-    units: np.ndarray | None = None
-    reduction: Reduction = field(default_factory=Reduction)
-    seed: int = 0
-
-    def uses_out_of_bag(self, member: Member) -> bool:
-        """Out-of-bag supports are honest only if nothing else has seen the row's label, or a near copy of the row."""
-        return member.entry.out_of_bag and self.units is None and not member.tune and not self.reduction.select
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +26,13 @@ class MemberFit:
     converged: bool = True
     error: str = ""
 
+    def then(self, later: "MemberFit") -> "MemberFit":
+        """This member in these layouts and in some more."""
+        if error := self.error or later.error:
+            return MemberFit(error=error)
+        parts = (getattr(self, name) + getattr(later, name) for name in ("held_out", "inner", "settings", "models"))
+        return MemberFit(*parts, converged=self.converged and later.converged)  # type: ignore[misc]
+
     @property
     def nbytes(self) -> int:
         return 1000 + sum(array.nbytes for array in (*self.held_out, *self.inner))
@@ -53,14 +45,14 @@ class _TrainingSet:
     bits: np.ndarray
     scored: np.ndarray
     outer: bool = False
-    outcomes: dict[str, Output] = field(default_factory=dict)
+    by_member: dict[str, Output] = field(default_factory=dict)
 
     @property
     def rows(self) -> np.ndarray:
         return np.flatnonzero(np.unpackbits(self.bits))
 
     def outputs(self, member: Member, candidate: int, rows: np.ndarray) -> np.ndarray:
-        return self.outcomes[member.name].outputs[candidate][np.searchsorted(self.scored, rows)]
+        return self.by_member[member.name].outputs[candidate][np.searchsorted(self.scored, rows)]
 
 
 class _Schedule:
@@ -103,57 +95,64 @@ def fit_members(
     keep: bool = False,
 ) -> dict[str, MemberFit]:
     """Fit ``members`` in every layout. With ``keep``, each layout's model is returned too."""
-    schedule = _Schedule(layouts, len(problem.labels))
+    schedule = _Schedule(layouts, len(problem.cohort))
     work = schedule.work(problem, members)
     bagged = frozenset(member.name for member in members if problem.uses_out_of_bag(member))
+    scopes = {member.name: problem.scope(member) for member in members}
     tasks = (
         Task(
             needed,
+            scopes,
             problem.features.rows(entry.rows),
-            problem.labels[entry.rows],
-            problem.classes,
+            problem.cohort.take(entry.rows).reweighted(),
             problem.features.rows(entry.scored),
-            problem.reduction,
             problem.seed,
             bagged,
             keep and entry.outer,
         )
         for entry, needed in work
     )
-    for (entry, _), outcomes in zip(work, workers.map(run_task, tasks, len(work), progress), strict=True):
-        entry.outcomes = outcomes
+    for (entry, _), by_member in zip(work, workers.map(run_task, tasks, len(work), progress), strict=True):
+        entry.by_member = by_member
     return {member.name: _assemble(problem, layouts, schedule, member) for member in members}
 
 
 def _assemble(problem: Problem, layouts: Sequence[Layout], schedule: _Schedule, member: Member) -> MemberFit:
-    outcomes = [entry.outcomes[member.name] for entry in schedule.sets.values() if member.name in entry.outcomes]
-    for outcome in outcomes:
-        if outcome.error:
-            return MemberFit(error=outcome.error)
+    outputs = [entry.by_member[member.name] for entry in schedule.sets.values() if member.name in entry.by_member]
+    if error := next((output.error for output in outputs if output.error), ""):
+        return MemberFit(error=error)
+    present = problem.scope(member).present(problem.features)
     held_out, inner, settings, models = [], [], [], []
     for layout, outer, inner_sets in zip(layouts, schedule.outer, schedule.inner, strict=True):
-        labels, outcome = problem.labels[layout.train], outer.outcomes[member.name]
-        tried = []
-        for candidate in range(len(outcome.outputs)):
-            if outcome.out_of_bag:
-                outputs = outcome.out_of_bag[candidate]
+        everyone, output = problem.cohort.take(layout.train).reweighted(), outer.by_member[member.name]
+        cohort, tried = everyone.only(present[layout.train]), []
+        for candidate in range(len(output.outputs)):
+            if output.out_of_bag:
+                raw = output.out_of_bag[candidate]
             else:
-                outputs = np.empty((len(labels), problem.classes))
+                raw = np.empty((len(cohort), cohort.classes))
                 for inside, entry in zip(_inner_folds(layout), inner_sets, strict=True):
-                    outputs[inside] = entry.outputs(member, candidate, layout.train[inside])
-            sigmoids = Sigmoids.fit(outputs, labels) if outcome.margins else None
-            tried.append((sigmoids(outputs) if sigmoids else outputs, sigmoids))
-        truth = np.eye(problem.classes)[labels]
-        best = int(np.argmin([((supports - truth) ** 2).sum() for supports, _ in tried]))
-        supports, sigmoids = tried[best]
-        outputs = outer.outputs(member, best, layout.test)
-        held_out.append(sigmoids(outputs) if sigmoids else outputs)
-        inner.append(supports)
+                    raw[inside] = entry.outputs(member, candidate, layout.train[inside])
+            calibration = _calibration(output, raw, cohort)
+            tried.append((calibration(raw) if calibration else raw, calibration))
+        truth = np.eye(cohort.classes)[cohort.labels]
+        best = int(np.argmin([(cohort.each[:, None] * (supports - truth) ** 2).sum() for supports, _ in tried]))
+        supports, calibration = tried[best]
+        raw = outer.outputs(member, best, layout.test)
+        held_out.append(np.where(present[layout.test, None], calibration(raw) if calibration else raw, everyone.shares))
+        inner.append(np.where(present[layout.train, None], supports, everyone.shares))
         settings.append(member.candidates[best])
-        if outcome.models:
-            models.append(replace(outcome.models[best], sigmoids=sigmoids))
-    converged = all(outcome.converged for outcome in outcomes)
+        if output.models:
+            models.append(replace(output.models[best], calibration=calibration))
+    converged = all(output.converged for output in outputs)
     return MemberFit(tuple(held_out), tuple(inner), tuple(settings), tuple(models), converged)
+
+
+def _calibration(output: Output, inner: np.ndarray, cohort: Cohort) -> Sigmoids | Tilt | None:
+    """What makes probabilities on the right scale of a member's outputs, learned from its ``inner`` ones."""
+    if output.margins:
+        return Sigmoids.fit(inner, cohort.labels, cohort.weights)
+    return Tilt.fit(inner, cohort.labels, cohort.each) if output.unweighted else None
 
 
 def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Sequence[Member]) -> float:
@@ -163,11 +162,14 @@ def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Seque
     shared = sum(layout.repeat == 0 for layout in layouts) == inner_folds + 1
     inner_fits = inner_folds / (2 if shared else 1) * (1 - 1 / inner_folds)  # in units of an outer fit's rows
     rows, columns = len(first.train), problem.features.values.shape[1]
-    width = min(columns, problem.reduction.components or problem.reduction.select or columns)
     seconds = (0.003 + 0.05 * rows * columns / 1e6) * (1 + inner_fits)
     for member in members:
         fixed, per_million = member.entry.cost
-        cells = min(rows, member.entry.most_rows or rows) * min(width, len(member.columns or ()) or width)
+        scope = problem.scope(member)
+        width = min(
+            len(scope.columns or ()) or columns, scope.reduction.components or scope.reduction.select or columns
+        )
+        cells = min(rows, member.entry.most_rows or rows) * width
         fits = len(member.candidates) * (1 if problem.uses_out_of_bag(member) else 1 + inner_fits)
         seconds += fits * (fixed + per_million * cells / 1e6)
     return seconds * len(layouts)

@@ -6,10 +6,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -17,7 +16,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fusion_core.findings import FusionError, unknown
-from fusion_core.training.preparation import Preparation, Unprepared, Unscaled
+from fusion_core.training.estimators import ExistingScore, GivenProbability, ridge_logistic
+from fusion_core.training.preparation import OnlyScore, Preparation, Splined, Unprepared, Unscaled
 
 Settings = Mapping[str, Any]
 
@@ -84,19 +84,12 @@ def _svm(settings: Settings, **kernel: Any) -> SVC:
     return SVC(C=settings["C"], max_iter=1_000_000, **kernel)
 
 
+def _logistic_converged(fitted: Any) -> bool:
+    return bool(fitted.n_iter_.max() < fitted.max_iter)
+
+
 def _svm_converged(fitted: SVC) -> bool:
     return not fitted.fit_status_
-
-
-class _GivenScore(ClassifierMixin, BaseEstimator):
-    """Passes on a column that already holds the probability of the positive class."""
-
-    def fit(self, values: np.ndarray, labels: np.ndarray) -> "_GivenScore":
-        self.classes_ = np.array([0, 1])
-        return self
-
-    def predict_proba(self, values: np.ndarray) -> np.ndarray:
-        return np.column_stack([values[:, 0], 1 - values[:, 0]])
 
 
 KINDS = {
@@ -106,10 +99,10 @@ KINDS = {
             "logistic",
             "Logistic regression",
             "Adds up weighted columns and turns the sum into a probability: the usual clinical model.",
-            lambda s, shape: LogisticRegression(C=s["C"], max_iter=1000),
+            lambda s, shape: ridge_logistic(s["C"], shape[0]),
             (_strength(0.01, 0.1, 1.0, 10.0),),
             default=True,
-            converged=lambda fitted: bool(fitted.n_iter_.max() < fitted.max_iter),
+            converged=_logistic_converged,
             cost=(0.005, 0.2),
         ),
         Kind(
@@ -257,17 +250,28 @@ KINDS = {
             most_rows=20_000,
             cost=(0.04, 3),
         ),
+        Kind(
+            "splines",
+            "Logistic with splines",
+            "Logistic regression in which each measurement's effect may bend, as a smooth curve of its rank.",
+            lambda s, shape: ridge_logistic(s["C"], shape[0]),
+            (_strength(0.1, 1.0, 10.0),),
+            preparation=Splined,
+            converged=_logistic_converged,
+            cost=(0.01, 2),
+        ),
     )
 }
 DEFAULT_MEMBERS = tuple(key for key, kind in KINDS.items() if kind.default)
 CLINICAL_BASELINE = "logistic"
 
 GIVEN = Kind(
-    "given", "Existing score", "A column of probabilities.", lambda s, shape: _GivenScore(), preparation=Unprepared
+    "given", "Existing score", "A column of probabilities.", lambda s, shape: GivenProbability(), preparation=Unprepared
 )
 CUSTOM = Kind("custom", "Own classifier", "An estimator.", lambda s, shape: clone(s["estimator"]), preparation=Unscaled)
 PIPELINE = replace(CUSTOM, key="pipeline", preparation=Unprepared)
-_UNLISTED = {kind.key: kind for kind in (GIVEN, CUSTOM, PIPELINE)}
+EXISTING_SCORE = Kind("against", "Score to beat", "A score.", lambda s, shape: ExistingScore(), preparation=OnlyScore)
+_UNLISTED = {kind.key: kind for kind in (GIVEN, CUSTOM, PIPELINE, EXISTING_SCORE)}
 
 
 @dataclass(frozen=True)
@@ -275,7 +279,8 @@ class Member:
     """A base classifier in a pool: its kind, changed settings, and optionally its own columns.
 
     ``name`` tells two of one kind apart and defaults to the kind. With ``tune``, the kind's main settings are chosen
-    on the inner profiles of each split.
+    on the inner profiles of each split. With a ``source``, it reads that source's columns, and abstains on a row that
+    has none of them.
 
     >>> Member("knn", {"k": 3}, name="knn_3").label
     'k nearest neighbours 3'
@@ -286,9 +291,10 @@ class Member:
     name: str = ""
     columns: tuple[str, ...] | None = None
     tune: bool = False
+    source: str | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "name", self.name or self.kind)
+        object.__setattr__(self, "name", self.name or (f"{self.source}:{self.kind}" if self.source else self.kind))
         if self.columns is not None:
             object.__setattr__(self, "columns", tuple(self.columns))
         if self.entry not in (CUSTOM, PIPELINE):
@@ -308,9 +314,17 @@ class Member:
     def label(self) -> str:
         if self.entry is GIVEN and self.columns:
             return self.columns[0]
-        if self.kind in KINDS and self.name.startswith(self.kind):
-            return self.entry.label + self.name.removeprefix(self.kind).replace("_", " ")
-        return self.name
+        name = self.moved(None).name
+        if self.kind in KINDS and name.startswith(self.kind):
+            name = self.entry.label + name.removeprefix(self.kind).replace("_", " ")
+        return f"{self.source}: {name}" if self.source else name
+
+    def moved(self, source: str | None) -> "Member":
+        """The same classifier on another source, or on none, and named after it."""
+        if source == self.source:
+            return self
+        name = self.name.removeprefix(f"{self.source}:") if self.source else self.name
+        return replace(self, name=f"{source}:{name}" if source else name, source=source)
 
     @property
     def candidates(self) -> list[Settings]:

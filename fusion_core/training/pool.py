@@ -5,24 +5,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError
 from fusion_core.profiles import Layout
 from fusion_core.training.fitting import FittedMember
-from fusion_core.training.loop import Problem, fit_members
+from fusion_core.training.loop import fit_members
 from fusion_core.training.members import Member
 from fusion_core.training.preparation import Features
+from fusion_core.training.problem import Problem, who_speaks
 from fusion_core.training.splits import INNER_FOLDS, assign_folds
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """``inner`` is ``[training rows, members, classes]``. ``failed`` says why each dropped member failed."""
+    """``inner`` is ``[training rows, members, classes]``. ``cohort`` and ``spoke_inner`` are of those rows too.
+
+    ``failed`` says why each dropped member failed.
+    """
 
     models: dict[str, FittedMember]
     layout: Layout
     inner: np.ndarray
     failed: dict[str, str]
+    cohort: Cohort
+    spoke_inner: np.ndarray | None
 
     @classmethod
     def fit(
@@ -35,9 +42,9 @@ class Pool:
     ) -> "Pool":
         """Fit on the training rows of ``layout``, or on all rows."""
         if layout is None:
-            rows = np.arange(len(problem.labels))
-            units = rows if problem.units is None else problem.units
-            inner_fold = assign_folds(problem.labels, units, INNER_FOLDS, np.random.default_rng(problem.seed))
+            rows = np.arange(len(problem.cohort))
+            units = rows if problem.cohort.units is None else problem.cohort.units
+            inner_fold = assign_folds(problem.cohort.strata, units, INNER_FOLDS, np.random.default_rng(problem.seed))
             layout = Layout(0, 0, rows, rows[:0], inner_fold)
         fits = fit_members(problem, [layout], members, workers, progress, keep=True)
         failed = {name: fit.error for name, fit in fits.items() if fit.error}
@@ -45,13 +52,22 @@ class Pool:
         if not fits:
             raise all_failed(failed)
         inner = np.stack([fit.inner[0] for fit in fits.values()], axis=1)
-        return cls({name: fit.models[0] for name, fit in fits.items()}, layout, inner, failed)
+        models = {name: fit.models[0] for name, fit in fits.items()}
+        spoke = problem.spoke([member for member in members if member.name in models])
+        cohort = problem.cohort.take(layout.train).reweighted()
+        return cls(models, layout, inner, failed, cohort, None if spoke is None else spoke[layout.train])
+
+    def spoke(self, features: Features) -> np.ndarray | None:
+        """Which members speak on new rows ``[rows, members]``; None if all do."""
+        return who_speaks([model.scope for model in self.models.values()], features)
 
     def profiles(self, features: Features) -> np.ndarray:
-        """Decision profiles ``[rows, members, classes]`` of new rows."""
+        """Decision profiles ``[rows, members, classes]`` of new rows, with the class shares where one is silent."""
         preparations = {id(model.preparation): model.preparation for model in self.models.values()}
         matrices = {key: preparation.transform(features) for key, preparation in preparations.items()}
-        return np.stack([model.supports(matrices[id(model.preparation)]) for model in self.models.values()], axis=1)
+        supports = np.stack([model.supports(matrices[id(model.preparation)]) for model in self.models.values()], axis=1)
+        spoke = self.spoke(features)
+        return supports if spoke is None else np.where(spoke[:, :, None], supports, self.cohort.shares)
 
 
 def all_failed(errors: dict[str, str]) -> FusionError:

@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_classif
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 
-from fusion_core.findings import Finding, FusionError, unknown
+from fusion_core.findings import Finding, FusionError, Remedy, as_plain_integers, unknown
 from fusion_core.tables.dataset import as_matrix
 
 WIDE_FROM = 100  # columns; a table is wide when it also has more columns than rows
 ALWAYS_WIDE_FROM = 1000
 WIDE_SELECT, WIDE_COMPONENTS = 50, 10
+FEW_VALUES = 5  # a column with no more than these is not bent into a curve
 MOST_LEVELS = 30  # rarer categories share one column
 
 
@@ -30,6 +32,7 @@ class Reduction:
     def __post_init__(self) -> None:
         if (self.select or 0) < 0 or (self.components or 0) < 0:
             raise FusionError("The numbers of columns to select and of components cannot be negative; 0 is off.")
+        as_plain_integers(self, "select", "components")
 
     def settled(self, rows: int, columns: int) -> tuple["Reduction", tuple[Finding, ...]]:
         wide = columns >= ALWAYS_WIDE_FROM or (columns >= WIDE_FROM and columns > rows)
@@ -41,9 +44,9 @@ class Reduction:
             return settled, ()
         text = (
             f"The table is wide ({columns:,} features, {rows:,} rows), so each training set {settled.describe()}. "
-            "Change this under Feature selection, or with --select and --components."
+            "You can change both numbers."
         )
-        return settled, (Finding("wide_table", "info", text),)
+        return settled, (Finding("wide_table", "info", text, (Remedy("reduction"),)),)
 
     def describe(self) -> str:
         steps = [f"keeps its {self.select} best features by F-test"] * bool(self.select)
@@ -56,17 +59,20 @@ class Features:
     """Columns as floats ``[rows, columns]``, with NaN where missing. A nominal column holds its category's number.
 
     ``given`` is the caller's own frame or array, kept for classifiers that prepare their columns themselves.
+    ``score`` ``[rows]`` is an existing score to beat, which is no feature.
     """
 
     values: np.ndarray
     names: tuple[str, ...]
     nominal: np.ndarray
     given: Any = None
+    score: np.ndarray | None = None
 
     @classmethod
-    def in_name_order(cls, frame: pd.DataFrame) -> "Features":
+    def in_name_order(cls, frame: pd.DataFrame, score: ArrayLike | None = None) -> "Features":
         """Sorted by name, so that the order of a file's columns changes no result."""
-        return cls.of(frame[sorted(frame.columns, key=lambda name: (re.sub(r"[\W_]", "", name.casefold()), name))])
+        names = sorted(frame.columns, key=lambda name: (re.sub(r"[\W_]", "", name.casefold()), name))
+        return replace(cls.of(frame[names]), score=None if score is None else np.asarray(score, dtype=float))
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Features":
@@ -75,8 +81,10 @@ class Features:
         return cls(as_matrix(frame), tuple(frame.columns), np.array(nominal, dtype=bool))
 
     def rows(self, rows: np.ndarray) -> "Features":
+        """The rows at these positions."""
+        given = None if self.given is None else self.given.take(rows, axis=0)
         return replace(
-            self, values=self.values[rows], given=None if self.given is None else self.given.take(rows, axis=0)
+            self, values=self.values[rows], given=given, score=None if self.score is None else self.score[rows]
         )
 
     def positions(self, columns: Sequence[str] | None) -> np.ndarray | slice:
@@ -84,9 +92,10 @@ class Features:
             return slice(None)
         if not columns:
             raise FusionError("A base classifier was given no columns. Give it at least one, or all.")
-        for name in set(columns) - set(self.names):
+        wanted = set(columns)
+        for name in wanted.difference(self.names):
             raise unknown("feature", name, self.names)
-        return np.flatnonzero(np.isin(self.names, columns))
+        return np.flatnonzero([name in wanted for name in self.names])
 
 
 class Preparation:
@@ -138,6 +147,48 @@ class Preparation:
         parts = [self._scaler.transform(self._filled(values))] if self._scaler else []
         parts += [self._encoder.transform(values[:, self._nominal])] if self._encoder else []
         return np.hstack(parts)
+
+
+class Ranked(Preparation):
+    """Each measurement becomes its rank among the training rows, from 0 to 1, so that no outlier or skew matters."""
+
+    def fit_transform(self, features: Features, labels: np.ndarray) -> np.ndarray:
+        matrix, self._scales = super().fit_transform(features, labels), {}
+        for position, column in enumerate(matrix.T):
+            values, counts = np.unique(column, return_counts=True)
+            if len(values) > FEW_VALUES:
+                self._scales[position] = values, (counts.cumsum() - counts / 2) / len(column)
+        return self._ranked(matrix)
+
+    def transform(self, features: Features) -> np.ndarray:
+        return self._ranked(super().transform(features))
+
+    def _ranked(self, matrix: np.ndarray) -> np.ndarray:
+        if not self._scales:
+            return matrix
+        ranks = np.column_stack([np.interp(matrix[:, position], *scale) for position, scale in self._scales.items()])
+        return np.hstack([self._shaped(ranks), np.delete(matrix, list(self._scales), axis=1)])
+
+    def _shaped(self, ranks: np.ndarray) -> np.ndarray:
+        return (ranks - 0.5) * np.sqrt(12)  # as spread as any other scaled column
+
+
+class Splined(Ranked):
+    """Each rank also becomes a cubic spline, so that a linear model can bend where the data ask for it."""
+
+    def _shaped(self, ranks: np.ndarray) -> np.ndarray:
+        knots = np.tile(np.linspace(0, 1, 4)[:, None], ranks.shape[1])
+        return np.hstack([ranks * 2 - 1, SplineTransformer(knots=knots).fit_transform(ranks)])
+
+
+class OnlyScore(Preparation):
+    """Hands on the existing score, and no feature."""
+
+    def fit_transform(self, features: Features, labels: np.ndarray) -> np.ndarray:
+        return self.transform(features)
+
+    def transform(self, features: Features) -> np.ndarray:
+        return np.full((len(features.values), 1), np.nan) if features.score is None else features.score[:, None]
 
 
 class Unscaled(Preparation):

@@ -1,29 +1,35 @@
-"""The catalogue of validation schemes, and the layouts that they give."""
+"""The catalogue of validation schemes."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from fusion_core.findings import Finding, FusionError, unknown
-from fusion_core.profiles import Layout
+from fusion_core.cohort import Cohort
+from fusion_core.findings import FusionError, Remedy, as_plain_integers, unknown
 
 INNER_FOLDS = 5
-FEWEST_IN_CLASS = 3  # one to test, one to test in an inner fold, and one to learn from
-MOST_LEAVE_ONE_OUT = 1000
-DEFAULT_REPEATS = ((2000, 5), (5000, 3), (10_000, 2))  # up to so many rows, so many repeats; then one
+MOST_CENTRES = 200
 
 
 @dataclass(frozen=True)
 class Validation:
-    """How rows are split. ``repeats=None`` means five, or fewer on a large table."""
+    """How rows are split. ``repeats=None`` means five, or fewer on a large table.
+
+    ``until`` is the last period that the scheme "temporal" trains on.
+
+    >>> Validation("temporal", until=1990).describe()
+    'training up to 1990 and testing on the later patients'
+    """
 
     scheme: str = "stratified"
     folds: int = 5
     repeats: int | None = None
     test_share: float = 0.3
+    until: float | None = None
 
     def __post_init__(self) -> None:
         if self.scheme not in SCHEMES:
@@ -34,23 +40,27 @@ class Validation:
             raise FusionError(f"Choose from 1 to 50 repeats, not {self.repeats}.")
         if not 0.05 <= self.test_share <= 0.9:
             raise FusionError(f"Hold out a share from 0.05 to 0.9 of the rows, not {self.test_share}.")
+        as_plain_integers(self, "folds", "repeats")
+        object.__setattr__(self, "test_share", float(self.test_share))
+        object.__setattr__(self, "until", None if self.until is None else float(self.until))
 
     @property
     def entry(self) -> "Scheme":
         return SCHEMES[self.scheme]
 
     def describe(self) -> str:
-        words = self.entry.phrase.format(folds=self.folds, test=self.test_share, train=1 - self.test_share)
+        until = "a period" if self.until is None else f"{self.until:.10g}"
+        words = self.entry.phrase.format(folds=self.folds, test=self.test_share, train=1 - self.test_share, until=until)
         return words + (f", repeated {self.repeats} times" if (self.repeats or 1) > 1 else "")
 
 
 Rows = tuple[np.ndarray, np.ndarray]
-Divide = Callable[[np.ndarray, np.ndarray, Validation, np.random.Generator], Iterator[Rows]]
+Divide = Callable[[Cohort, np.ndarray, Validation, np.random.Generator], Iterator[Rows]]
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """One entry of the catalogue. ``divide(labels, units, validation, random)`` yields one repeat's splits."""
+    """One entry of the catalogue. ``divide(cohort, units, validation, random)`` yields one repeat's splits."""
 
     key: str
     label: str
@@ -60,7 +70,15 @@ class Scheme:
     options: tuple[str, ...] = ()
     tests_each_unit_alone: bool = False
     tests_training_rows: bool = False
-    needs_patients: bool = False
+    needs: Literal["units", "centres", "periods", ""] = ""  # what must be known of the rows
+    apart: bool = False  # each test set is a population of its own
+
+    @property
+    def needs_patients(self) -> bool:
+        return self.needs == "units"
+
+    def suits(self, cohort: Cohort) -> bool:
+        return not self.needs or getattr(cohort, self.needs) is not None
 
 
 def assign_folds(labels: np.ndarray, units: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
@@ -89,25 +107,25 @@ def _each_fold(fold: np.ndarray) -> Iterator[Rows]:
     return ((np.flatnonzero(fold != index), np.flatnonzero(fold == index)) for index in np.unique(fold))
 
 
-def _stratified(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
-    return _each_fold(assign_folds(labels, units, how.folds, random))
+def _stratified(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    return _each_fold(assign_folds(cohort.strata, units, how.folds, random))
 
 
-def _plain(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+def _plain(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
     splitter = KFold(how.folds, shuffle=True, random_state=int(random.integers(2**31)))
     for _, tested in splitter.split(np.arange(units.max() + 1)):
         test = np.isin(units, tested)
         yield np.flatnonzero(~test), np.flatnonzero(test)
 
 
-def _halves(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
-    return _each_fold(assign_folds(labels, units, 2, random))
+def _halves(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    return _each_fold(assign_folds(cohort.strata, units, 2, random))
 
 
-def _hold_out(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
-    test = np.zeros(len(labels), dtype=bool)
-    placed = np.zeros(len(labels), dtype=bool)
-    classes = pd.factorize(labels)[0]
+def _hold_out(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    test = np.zeros(len(cohort), dtype=bool)
+    placed = np.zeros(len(cohort), dtype=bool)
+    classes = pd.factorize(cohort.strata)[0]
     for k in np.argsort(np.bincount(classes), kind="stable"):
         candidates = random.permutation(np.unique(units[(classes == k) & ~placed]))
         test |= np.isin(units, candidates[: max(1, round(how.test_share * len(candidates)))])
@@ -115,17 +133,45 @@ def _hold_out(labels: np.ndarray, units: np.ndarray, how: Validation, random: np
     yield np.flatnonzero(~test), np.flatnonzero(test)
 
 
-def _one_out(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+def _one_out(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
     # Leaving a row out makes its class rarer in training, which biases the AUC downwards. Leaving out one row of each
     # other class as well keeps the class counts the same in every training set.
+    labels = cohort.strata
     for train, test in _each_fold(units):
-        others = [k for k in pd.unique(labels) if k not in labels[test]]
+        others = [k for k in pd.unique(labels[cohort.known]) if k not in labels[test]]
         dropped = [units[random.choice(train[labels[train] == k])] for k in others]
         yield train[~np.isin(units[train], dropped)], test
 
 
-def _same_rows(labels: np.ndarray, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
-    yield np.arange(len(labels)), np.arange(len(labels))
+def _same_rows(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    yield np.arange(len(cohort)), np.arange(len(cohort))
+
+
+def _without(test: np.ndarray, units: np.ndarray) -> Rows:
+    """Test the marked rows, and train on those of other patients."""
+    return np.flatnonzero(~np.isin(units, units[test])), np.flatnonzero(test)
+
+
+def _centres(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    assert cohort.centres is not None
+    if not 2 <= len(centres := np.unique(cohort.centres)) <= MOST_CENTRES:
+        text = f"Leaving one out takes 2 to {MOST_CENTRES} centres, not {len(centres):,}. Choose another column."
+        raise FusionError(text, Remedy("centre"))
+    return (_without(cohort.centres == centre, units) for centre in centres)
+
+
+def _later(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    assert cohort.periods is not None
+    first, last = cohort.periods.min(), cohort.periods.max()
+    if how.until is None or not first <= how.until < last:
+        text = f"The periods run from {first:.10g} to {last:.10g}. Choose one before the end as the last to train on."
+        raise FusionError(text, Remedy("until"))
+    train, test = _without(cohort.periods > how.until, units)
+    if np.count_nonzero(cohort.take(test).totals) < 2:
+        reach = " by the horizon" * (cohort.follow_up is not None)
+        text = f"After {how.until:.10g}, fewer than two outcomes are known{reach}. Train up to an earlier period."
+        raise FusionError(text, Remedy("until"))
+    yield train, test
 
 
 SCHEMES = {
@@ -154,7 +200,7 @@ SCHEMES = {
             "{folds}-fold cross-validation by patient",
             _stratified,
             ("folds", "repeats"),
-            needs_patients=True,
+            needs="units",
         ),
         Scheme(
             "holdout",
@@ -188,82 +234,24 @@ SCHEMES = {
             _same_rows,
             tests_training_rows=True,
         ),
+        Scheme(
+            "centres",
+            "Leave one centre out",
+            "Each centre is tested by a model trained on the others, which shows whether it travels.",
+            "leaving one centre out at a time",
+            _centres,
+            needs="centres",
+            apart=True,
+        ),
+        Scheme(
+            "temporal",
+            "Earlier against later",
+            "Train on the patients up to a period and test on the later ones, as the model would be used.",
+            "training up to {until} and testing on the later patients",
+            _later,
+            ("until",),
+            needs="periods",
+            apart=True,
+        ),
     )
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """The validation as it will really run, its layouts, and what had to be changed."""
-
-    validation: Validation
-    layouts: tuple[Layout, ...]
-    findings: tuple[Finding, ...] = ()
-
-
-def plan_splits(
-    labels: np.ndarray, classes: Sequence[str], units: np.ndarray | None, validation: Validation, seed: int
-) -> Plan:
-    """Lay out every split and its inner folds, or raise an error that names a class too small for them."""
-    if validation.entry.needs_patients and units is None:
-        raise FusionError("Folds by patient need a column that names the patient. Give one the role group (--group).")
-    noun = "row" if units is None else "patient"
-    units = np.arange(len(labels)) if units is None else pd.factorize(units)[0]
-    sizes = [len(np.unique(units[labels == k])) for k in range(len(classes))]
-    smallest = int(np.argmin(sizes))
-    size = f'"{classes[smallest]}" has only {sizes[smallest]} {noun}{"s" if sizes[smallest] != 1 else ""}'
-    remedy = "Merge it with another class or leave it out (on the Data page, or with --merge or --leave-out)"
-    if sizes[smallest] < FEWEST_IN_CLASS:
-        raise FusionError(f"The class {size}; validation needs at least {FEWEST_IN_CLASS}. {remedy}.")
-    validation, findings = _settle(validation, len(labels), int(units.max()) + 1, sizes[smallest], size)
-    layouts = []
-    for repeat in range(validation.repeats or 1):
-        random = np.random.default_rng([seed, repeat])
-        pairs = list(validation.entry.divide(labels, units, validation, random))
-        outer = np.full(len(labels), -1)
-        for fold, (_, test) in enumerate(pairs):
-            outer[test] = fold
-        # With four folds or more the other folds serve as inner folds, so one fit serves two splits.
-        reuse = "folds" in validation.entry.options and len(pairs) >= 4
-        for fold, (train, test) in enumerate(pairs):
-            inner = outer[train]
-            if not reuse or lacking_class(labels[train], inner, len(classes)) is not None:
-                inner = assign_folds(labels[train], units[train], INNER_FOLDS, random)
-            if (k := lacking_class(labels[train], inner, len(classes))) is not None:
-                raise FusionError(
-                    f'The class "{classes[k]}" has too few {noun}s ({sizes[k]}) for {validation.describe()}: some '
-                    f"training set would have none. {remedy}, or use stratified k-fold with more folds."
-                )
-            layouts.append(Layout(repeat, fold, train, test, inner))
-    return Plan(validation, tuple(layouts), tuple(findings))
-
-
-def lacking_class(labels: np.ndarray, inner_fold: np.ndarray, classes: int) -> int | None:
-    """A class that lies in fewer than two inner folds, so that some inner model would never see it."""
-    return next((k for k in range(classes) if len(np.unique(inner_fold[labels == k])) < 2), None)
-
-
-def _settle(how: Validation, rows: int, units: int, smallest: int, size: str) -> tuple[Validation, list[Finding]]:
-    findings = []
-    if how.entry.tests_each_unit_alone and units > MOST_LEAVE_ONE_OUT:
-        how = Validation(folds=10, repeats=1)
-        text = f"Leave-one-out is limited to {MOST_LEAVE_ONE_OUT:,} rows, so stratified 10-fold stands in for it."
-        findings.append(Finding("scheme_replaced", "warning", text))
-    if "folds" in how.entry.options and smallest < how.folds:
-        text = f"The class {size}, so {smallest} folds were used instead of {how.folds}."
-        findings.append(Finding("fewer_folds", "warning", text))
-        how = replace(how, folds=smallest)
-    if "repeats" not in how.entry.options or (how.repeats is None and "test_share" in how.entry.options):
-        how = replace(how, repeats=1)
-    elif how.repeats is None:
-        how = replace(how, repeats=next((repeats for most, repeats in DEFAULT_REPEATS if rows <= most), 1))
-        if how.repeats != DEFAULT_REPEATS[0][1]:
-            text = (
-                f"With {rows:,} rows the luck of the split matters little, so the number of repeats is {how.repeats} "
-                f"instead of {DEFAULT_REPEATS[0][1]}. Set it under Validation, or with --repeats."
-            )
-            findings.append(Finding("fewer_repeats", "info", text))
-    if how.entry.tests_training_rows:
-        text = "Resubstitution tests on the training rows, so every score is optimistic. Do not report these numbers."
-        findings.append(Finding("optimistic_scheme", "serious", text))
-    return how, findings

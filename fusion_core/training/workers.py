@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -133,6 +134,17 @@ def _warm_up() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     import_and_freeze("fusion_core.training.fitting")
+    speed_up_forests()
+
+
+def speed_up_forests() -> None:
+    """For a process of our own only, as it changes scikit-learn, though none of its numbers.
+
+    scikit-learn works this signature out five times for every tree: over a tenth of a small forest's time.
+    """
+    from sklearn.tree import DecisionTreeClassifier
+
+    DecisionTreeClassifier.__init__.__signature__ = signature(DecisionTreeClassifier.__init__)
 
 
 def process_pool(size: int) -> SharedWorkers:
@@ -179,7 +191,7 @@ def cluster(address: str) -> SharedWorkers:
     try:
         from distributed import Client
     except ImportError:
-        raise FusionError('--scheduler needs Dask. Install the cluster extra: pip install ".[cluster]"') from None
+        raise FusionError('A cluster needs Dask. Install the cluster extra: pip install ".[cluster]"') from None
     client = None
     try:
         client = Client(address, timeout=10, set_as_default=False)

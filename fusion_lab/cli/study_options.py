@@ -104,7 +104,7 @@ def trained_study(arguments: Namespace, dataset: Dataset) -> Iterator[tuple[Stud
     planned = Planned(dataset, recipe)
     with workers_from(arguments, planned.seconds) as workers:
         with progress_bar(f"Training ({rough_duration(planned.seconds / workers.size)})") as progress:
-            study = Study(dataset, recipe, planned.run(workers, progress))
+            study = Study(dataset, planned.recipe, planned.run(workers, progress))
         yield study, workers
 
 

@@ -17,12 +17,14 @@ from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
 from fusion_core.analysis.results import top_model, undefined_reasons
 from fusion_core.analysis.verdict import against_baseline, verdict_lines
+from fusion_core.cohort import Cohort
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import wilson
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.readable import readable
-from tests.made_up import ONCE, QUICK, dataset, visits
+from tests.made_up import ONCE, QUICK, RANDOM_SCHEMES, dataset, visits
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +77,7 @@ def test_the_best_member_has_the_best_inner_auc(study):
     scores = evaluation.held_out(study.results.model("best_member")).scores
     for split, fold in zip(evaluation.profiles.splits, evaluation.folds, strict=True):
         areas = [
-            metrics.roc_auc_score(evaluation.labels[split.layout.train], own[:, 1])
+            metrics.roc_auc_score(evaluation.cohort.labels[split.layout.train], own[:, 1])
             for own in split.inner.swapaxes(0, 1)
         ]
         assert_array_equal(scores[fold], split.held_out[:, np.argmax(areas)])
@@ -85,7 +87,8 @@ def test_the_best_member_has_the_best_inner_auc(study):
 def test_of_members_with_equal_auc_the_best_has_the_lower_brier_score(names):
     labels = np.arange(10) % 2
     inner = np.stack([0.4 + 0.2 * np.eye(2)[labels], np.eye(2)[labels]], axis=1)
-    assert Decider(Model("", "", "reference", names), ("timid", "sure"), inner, labels, labels).positions == [1]
+    best = Model("", "", "reference", names, candidates=tuple(Model(name, "", "member", (name,)) for name in names))
+    assert Decider(best, ("timid", "sure"), Examples.plain(inner, labels), labels).positions == [1]
 
 
 def test_the_oracle_is_right_where_any_member_is_and_has_no_scores(study):
@@ -115,7 +118,7 @@ def test_calibration_makes_similarities_into_risks_and_leaves_labels_alone(study
 def test_a_rule_that_memorises_is_not_calibrated_on_what_it_memorised():
     random, names = np.random.default_rng(0), tuple("abcdefghij")
     inner, labels = np.eye(2)[random.integers(2, size=(400, 10))], random.integers(2, size=400)
-    decider = Decider(Model("", "", "fusion", names, "bks"), names, inner, labels, np.arange(400) % 5)
+    decider = Decider(Model("", "", "fusion", names, "bks"), names, Examples.plain(inner, labels), np.arange(400) % 5)
     assert_allclose(decider.risks(np.eye(2)), 0.5, atol=0.12)
 
 
@@ -157,7 +160,7 @@ def test_the_verdict_can_go_either_way(useless, rule, outcome):
     assert study.verdict.p < 0.05
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 def test_every_scheme_gets_the_statistics_that_are_honest_for_it(scheme):
     table = dataset(visits(12)) if SCHEMES[scheme].needs_patients else dataset(counts=(8, 12))
     study = Study.run(table, Recipe(["gaussian_nb", "knn"], validation=Validation(scheme, repeats=1)))
@@ -175,7 +178,7 @@ def test_copies_of_a_patient_do_not_narrow_an_interval():
     scores = np.random.default_rng(0).random((100, 2)) + np.eye(2)[truth] / 4
     found = []
     for rows, units in ((np.arange(100), None), (np.arange(400) // 4, np.arange(400) // 4)):
-        judged = tested.Tested(truth[rows], 2, units)
+        judged = tested.Tested(Cohort(truth[rows], 2, units))
         accuracy = judged.rate(MEASURES["accuracy"], predicted[rows], judged.counts(predicted[rows]))
         found.append([*accuracy, *judged.area(judged.rank(scores[rows]))])
     assert_allclose(*found, atol=0.002)

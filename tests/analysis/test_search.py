@@ -57,7 +57,7 @@ def test_every_measure(two_classes, measure):
 
 @pytest.mark.parametrize("measure", ["accuracy", "auc"])
 def test_the_honest_score_repeats_the_whole_choice_in_every_split(two_classes, measure):
-    labels, values = two_classes.evaluation.labels, []
+    labels, values = two_classes.evaluation.cohort.labels, []
 
     def value(split, subset, rule, profiles, rows):
         supports = fuse(rule, profiles[:, subset], split.inner[:, subset], labels[split.layout.train])

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fusion_core import fuse, pool_diversity
 from fusion_core.fusion.diversity import PAIRWISE, mean_error, pair_counts
+from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rules import RULES, FittedRule
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.fusion.templates import beliefs, fit_templates, proximities
@@ -47,10 +48,10 @@ def test_what_the_rules_learn(case):
     assert case["rules"].keys() <= RULES.keys()
     train, labels, test = (np.array(case[name]) for name in ("train_profiles", "train_labels", "test_profiles"))
     expected = {name: entry["value"] for name, entry in case["fitted"].items()}
-    close(fit_templates(train, labels), expected["templates"])
-    close(smoothed_accuracies(train, labels), expected["smoothed_accuracies"])
-    close(vote_weights(train, labels), expected["vote_weights"])
-    close(sugeno_lambda(smoothed_accuracies(train, labels)), expected["sugeno_lambda"])
+    close(fit_templates(Examples.plain(train, labels)), expected["templates"])
+    close(smoothed_accuracies(Examples.plain(train, labels)), expected["smoothed_accuracies"])
+    close(vote_weights(Examples.plain(train, labels)), expected["vote_weights"])
+    close(sugeno_lambda(smoothed_accuracies(Examples.plain(train, labels))), expected["sugeno_lambda"])
     smoothed = FittedRule.fit("naive_bayes", train, labels).learned.of_vote
     confusions = (smoothed * (np.bincount(labels) + 1) - 1 / train.shape[-1]).transpose(0, 2, 1)
     close(confusions, expected["confusions"])

@@ -12,6 +12,7 @@ from fusion_core import Choices, Validation, load_dataset
 from fusion_core.analysis import tested
 from fusion_core.analysis.models import apply_cut
 from fusion_core.analysis.scores import compare_scores
+from fusion_core.cohort import Cohort
 from fusion_core.metrics.auc import auc, binary_auc, delong_variance, influence, many_aucs
 from fusion_core.metrics.calibration import calibration_intercept, calibration_slope
 from fusion_core.metrics.curves import net_benefit, youden_threshold
@@ -55,7 +56,7 @@ def test_youden_threshold_is_an_observed_score(case):
 
 def test_counts_and_wilson_intervals(case):
     risks, labels, expected = case
-    rows, predicted = tested.Tested(labels, 2), apply_cut(both(risks), expected["confusion"]["threshold"])
+    rows, predicted = tested.Tested(Cohort(labels, 2)), apply_cut(both(risks), expected["confusion"]["threshold"])
     counts = rows.counts(predicted)
     assert counts.matrix.ravel().tolist() == [expected["confusion"][cell] for cell in ("tp", "fn", "fp", "tn")]
     for key, interval in expected["wilson"].items():
@@ -92,7 +93,7 @@ def test_existing_scores(name):
 def test_three_classes():
     given, expected = REFERENCE["three_class"]["input"], REFERENCE["three_class"]["expected"]
     scores, labels = np.array(given["p"]), np.array(given["y"])
-    close([tested.Tested(labels, 3).rank(scores, k).area for k in range(3)], expected["ovr_auc"])
+    close([tested.Tested(Cohort(labels, 3)).rank(scores, k).area for k in range(3)], expected["ovr_auc"])
     close([auc(scores, labels), *many_aucs(scores[None], labels)], [expected["macro_ovr_auc"]] * 2)
     close(delong_variance(influence(scores, labels), labels), expected["macro_delong_var"])
 
@@ -104,7 +105,7 @@ def test_repeated_cross_validation():
     split_of = repeat_of * 5 + folds.ravel()
     order = np.argsort(split_of, kind="stable")
     truth = np.tile(1 - np.array(given["y"]), len(folds))[order]
-    rows = tested.Tested(truth, 2, None, tested.Inference.of(Validation(repeats=2)), split_of[order], repeat_of)
+    rows = tested.Tested(Cohort(truth, 2), tested.Inference.of(Validation(repeats=2)), split_of[order], repeat_of)
     scores = {name: both(np.ravel(given[name])[order]) for name in "ab"}
     for name, values in scores.items():
         wanted, predicted = expected[name], apply_cut(values, 0.5)

@@ -15,9 +15,8 @@ from fusion_core import FusionError, Member, Predictor, Recipe, Study, Threshold
 from fusion_core.study import archive
 from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_core.training import loop
-from fusion_core.training.splits import SCHEMES
 from fusion_lab.export.report import report_html
-from tests.made_up import ONCE, QUICK, dataset, supports_of, visits
+from tests.made_up import ONCE, QUICK, RANDOM_SCHEMES, dataset, supports_of, visits
 
 HERE = Path(__file__).parent
 
@@ -63,7 +62,7 @@ def test_a_study_reopens_whole_and_nothing_is_refitted(study, tmp_path, monkeypa
     np.testing.assert_array_equal(supports_of(rerun), supports_of(study))
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 def test_every_scheme_reopens_with_its_patients(scheme):
     study = Study.run(dataset(visits(12)), Recipe(["lda", "tree"], validation=Validation(scheme, repeats=2)))
     pd.testing.assert_frame_equal(study_from_bytes(study_to_bytes(study)).results.table, study.results.table)

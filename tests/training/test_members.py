@@ -18,8 +18,9 @@ from benchmarks import peer
 from fusion_core import FusionError, Member, Recipe, Reduction, Study, Validation
 from fusion_core.metrics.auc import auc
 from fusion_core.study.run import Planned
+from fusion_core.training.loop import fit_members
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
-from fusion_lab.wording import fit_members, rough_duration
+from fusion_lab.wording import rough_duration
 from tests.made_up import ONCE, QUICK, dataset, frame, supports_of
 
 HOLD_OUT = Validation("holdout")
@@ -48,8 +49,9 @@ def every_kind(request):
 
 @pytest.mark.parametrize("key", KINDS)
 def test_every_kind_gives_soft_supports_that_find_the_signal(every_kind, key):
-    (split,), labels = every_kind.training.profiles.subset([key]).splits, every_kind.dataset.labels
-    for supports, rows in ((split.held_out[:, 0], split.layout.test), (split.inner[:, 0], split.layout.train)):
+    profiles, labels = every_kind.training.profiles, every_kind.dataset.labels
+    (split,), (at,) = profiles.splits, profiles.positions([key])
+    for supports, rows in ((split.held_out[:, at], split.layout.test), (split.inner[:, at], split.layout.train)):
         assert_allclose(supports.sum(axis=1), 1)
         assert supports.min() >= 0
         assert not np.isin(supports, (0, 1)).all()
@@ -109,7 +111,7 @@ def test_held_out_and_inner_supports_match_a_scikit_learn_pipeline(folds):
 def test_a_forest_lends_its_out_of_bag_supports_only_where_they_are_honest():
     planned, forest = Planned(dataset(), Recipe(validation=HOLD_OUT)), small("forest")
     problem, (layout,) = planned.problem, planned.plan.layouts
-    labels, order = pd.factorize(problem.labels[layout.train])
+    labels, order = pd.factorize(problem.cohort.labels[layout.train])
     values = StandardScaler().fit_transform(problem.features.values[layout.train])
     expected = RandomForestClassifier(30, oob_score=True, random_state=0).fit(values, labels).oob_decision_function_
     assert_allclose(fit_members(problem, [layout], [forest])["forest"].inner[0][:, order], expected)

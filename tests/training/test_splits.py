@@ -5,7 +5,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fusion_core import FusionError, Validation
-from fusion_core.training.splits import SCHEMES, plan_splits
+from fusion_core.cohort import Cohort
+from fusion_core.training.planning import plan_splits
+from fusion_core.training.splits import SCHEMES
+from tests.made_up import RANDOM_SCHEMES
 
 LABELS = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [10, 20, 30]))
 SIZES = np.arange(1, 25)
@@ -13,14 +16,16 @@ PATIENTS = np.repeat(np.arange(24), SIZES)
 
 
 def plan(labels=LABELS, units=None, seed=0, **validation):
-    return plan_splits(labels, list("abc")[: labels.max() + 1], units, Validation(**validation), seed)
+    return plan_splits(
+        Cohort(labels, labels.max() + 1, units), list("abc")[: labels.max() + 1], Validation(**validation), seed
+    )
 
 
 def rows_tested(found):
     return [tuple(layout.test) for layout in found.layouts]
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 @pytest.mark.parametrize("mixed", [False, True], ids=["one outcome a patient", "outcomes that change"])
 def test_patients_stay_together_and_every_model_sees_every_class(scheme, mixed):
     labels = np.random.default_rng(0).integers(3, size=len(PATIENTS)) if mixed else PATIENTS % 3
@@ -73,7 +78,7 @@ def test_the_seed_decides_the_splits_and_repeats_differ_even_for_patients_of_une
     assert len(set(first)) == len(first)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 def test_the_order_of_the_classes_does_not_move_the_splits(scheme):
     first, second = (plan(labels, PATIENTS, scheme=scheme).layouts for labels in (PATIENTS % 2, 1 - PATIENTS % 2))
     for one, other in zip(first, second, strict=True):

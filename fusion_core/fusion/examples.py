@@ -1,0 +1,59 @@
+"""What a rule learns from: decision profiles, what is known of their rows, and which members spoke."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fusion_core.cohort import Cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """``profiles`` is ``[rows, members, classes]``.
+
+    ``spoke`` ``[rows, members]`` is False where a member abstained, and None if none did. ``sources`` ``[members]``
+    names the source that each member reads; without it, each member is a source of its own.
+    """
+
+    profiles: np.ndarray
+    cohort: Cohort
+    spoke: np.ndarray | None = None
+    sources: np.ndarray | None = None
+
+    @classmethod
+    def plain(cls, profiles: np.ndarray, labels: np.ndarray) -> "Examples":
+        return cls(profiles, Cohort(labels, profiles.shape[-1]))
+
+    @cached_property
+    def heard(self) -> np.ndarray:
+        """What each member's word on each row counts for ``[rows, members]``: the row's weight, or 0 if silent."""
+        spoke = np.ones(self.profiles.shape[:2]) if self.spoke is None else self.spoke
+        return spoke * self.cohort.each[:, None]
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """1 at each row's class ``[rows, classes]``."""
+        return np.eye(self.cohort.classes)[self.cohort.labels]
+
+    def rows(self, rows: np.ndarray | slice) -> "Examples":
+        spoke = None if self.spoke is None else self.spoke[rows]
+        return Examples(self.profiles[rows], self.cohort.take(rows), spoke, self.sources)
+
+    def members(self, kept: np.ndarray | Sequence[int]) -> "Examples":
+        spoke = None if self.spoke is None else self.spoke[:, kept]
+        sources = None if self.sources is None else self.sources[kept]
+        return Examples(self.profiles[:, kept], self.cohort, spoke, sources)
+
+    def crossed(self, fold: np.ndarray) -> Iterator[tuple["Examples", np.ndarray]]:
+        """For each fold, the examples outside it to learn from, and the mask of the rows inside it."""
+        return ((self.rows(fold != one), fold == one) for one in np.unique(fold))
+
+    def unweighted(self) -> "Examples":
+        """For a learner that takes no weights: the rows, each repeated in proportion to its weight."""
+        if self.cohort.weights is None:
+            return self
+        count, reach = np.count_nonzero(self.cohort.known), self.cohort.weights.cumsum()
+        drawn = self.rows(np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count))
+        return replace(drawn, cohort=replace(drawn.cohort, weights=None))

@@ -1,0 +1,71 @@
+"""The models that a study compares."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, ORACLE, Model
+from fusion_core.analysis.results import Results
+from fusion_core.fusion.rules import RULES
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.run import Run
+from fusion_core.tables import Dataset
+from fusion_core.training.members import CLINICAL_BASELINE, Member
+
+
+def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
+    """A run's profiles seen through a recipe that they answer."""
+    trained = [member for member in recipe.members if member.name not in run.errors]
+    members = tuple(Model(member.name, member.label, "member", (member.name,)) for member in trained)
+    names, sources = tuple(member.name for member in trained), _sources(trained)
+    everyone = Model("", "", "fusion", names, sources=tuple(one.source or one.name for one in trained if sources))
+
+    def fusion(key: str, rule: str, subset: Collection[str], label: str) -> Model:
+        crisp = recipe.crisp and RULES[rule].templates
+        label = label.replace(RULES[rule].label, RULES[rule].label + ", crisp" * crisp, 1)
+        return replace(everyone.among(subset), key=key, label=label, rule=rule, crisp=crisp)
+
+    models = [fusion(rule, rule, names, RULES[rule].label) for rule in (recipe.headline_rule, *recipe.rules)]
+    labels = {member.key: member.label for member in members}
+    for number, (rule, subset) in enumerate(recipe.fusions, 1):
+        if set(subset) <= set(names):
+            what = f"{RULES[rule].label} of {len(subset)}" if len(subset) > 1 else f"{labels[subset[0]]} alone"
+            label = f"{what} (searched{f' {number}' * (number > 1)})"
+            models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, label))
+    best = "Best single source" if sources else "Best single classifier"
+    models += [
+        *sources,
+        *members,
+        Model(BEST_MEMBER, best, "reference", names, candidates=sources or members),
+        *_references(dataset, run),
+        Model(ORACLE, "Oracle (needs the answer)", "reference", names, voters=members),
+    ]
+    keyed, baseline = {model.key: model for model in models}, _baseline(dataset, trained)
+    return Results(
+        run.evaluation, dataset.classes, keyed, recipe.headline_rule, recipe.threshold, baseline, dataset.by_horizon
+    )
+
+
+def _sources(members: list[Member]) -> tuple[Model, ...]:
+    """Each source as the mean of its members, if there are two sources or more."""
+    names = list(dict.fromkeys(member.source for member in members if member.source))
+    return tuple(
+        Model(f"source:{name}", name, "source", tuple(one.name for one in members if one.source == name), "average")
+        for name in names
+        if len(names) > 1
+    )
+
+
+def _references(dataset: Dataset, run: Run) -> list[Model]:
+    trained = [member.name for member in run.recipe.companions(dataset) if member.name not in run.errors]
+    early = tuple(name for name in trained if name != AGAINST)
+    references = [Model(EARLY, "One model on all columns", "reference", early, "average")] if early else []
+    if dataset.against is not None and AGAINST in trained:
+        references.append(Model(AGAINST, str(dataset.against.name), "reference", (AGAINST,)))
+    return references
+
+
+def _baseline(dataset: Dataset, members: list[Member]) -> str | None:
+    """The first logistic regression that reads every column, whatever it is called."""
+    every = set(dataset.features.columns)
+    plain = (one for one in members if one.kind == CLINICAL_BASELINE and one.source is None)
+    return next((one.name for one in plain if one.columns is None or set(one.columns) == every), None)

@@ -1,0 +1,33 @@
+"""Named pools of base classifiers."""
+
+from dataclasses import dataclass
+
+from fusion_core.training.members import DEFAULT_MEMBERS, Member
+
+
+@dataclass(frozen=True)
+class Preset:
+    key: str
+    label: str
+    explanation: str
+    members: tuple[Member, ...]
+
+
+POOLS = {
+    preset.key: preset
+    for preset in (
+        Preset("default", "Usual", "Seven kinds that are quick and differ.", tuple(map(Member, DEFAULT_MEMBERS))),
+        Preset(
+            "thesis",
+            "Thesis",
+            "The classic comparison: SVMs with three kernels, nearest neighbours and decision trees.",
+            (
+                *map(Member, ("svm_linear", "svm_poly", "svm_rbf", "knn")),
+                Member("knn", {"k": 5}, "knn_5"),
+                Member("tree"),
+                Member("tree", {"criterion": "gini", "depth": 8}, "tree_gini"),
+            ),
+        ),
+    )
+}
+SOURCE_POOL = (Member("logistic"), Member("forest", {"trees": 50}))  # what each source gets by default
