@@ -8,8 +8,11 @@ import pandas as pd
 from fusion_core.analysis import risk
 from fusion_core.findings import by_severity
 from fusion_core.study.study import Study
-from fusion_core.tables import Column, Dataset
+from fusion_core.tables import Column, Dataset, ReadOptions, Table
 from fusion_core.tables.dataset import PURPOSES
+from fusion_core.tables.read.decimals import MARKS
+from fusion_core.tables.read.delimited import SEPARATORS
+from fusion_core.tables.wording import quoted
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
 HOLDS_PATIENTS = "This file holds individual patients' data. Keep it as safe as the table itself."
@@ -58,6 +61,37 @@ def rows_left_out(dataset: Dataset) -> dict[str, int]:
         counts[reason], gone = int(lacking.sum()), gone[~lacking]
     counts["of a class that was excluded (see the findings)"] = len(gone)
     return {reason: count for reason, count in counts.items() if count or reason == "no outcome"}
+
+
+def files_table(table: Table) -> pd.DataFrame:
+    """Each file, and every choice made in reading it."""
+    files = [(table.name, table.options), *((file.name, file.options) for file in table.joined)]
+    return pd.DataFrame([(name, _reading(options)) for name, options in files], columns=["File", "Read with"])
+
+
+def _reading(options: ReadOptions) -> str:
+    said = {
+        "sheet": options.sheet,
+        "encoding": options.encoding,
+        "separator": options.separator and SEPARATORS.get(options.separator, quoted(options.separator)),
+        "decimal mark": options.decimal and MARKS[options.decimal],
+        "column names": {None: None, 0: "none"}.get(options.header_row, f"row {options.header_row}"),
+        "further codes for missing": ", ".join(options.missing),
+        "patients": "in columns, so the table was turned" * options.transpose,
+        "divided by 100": ", ".join(options.percentages),
+    }
+    return "; ".join(f"{what}: {value}" for what, value in said.items() if value) or "as given"
+
+
+def changes_made(dataset: Dataset) -> list[str]:
+    """What the analyst said of the columns' kinds and of the classes."""
+    choices = dataset.choices
+    return [
+        *(f"{quoted(name)} was taken as {kind}." for name, kind in choices.kinds.items()),
+        *(f"{quoted(name)} was put in the order {', '.join(order)}." for name, order in choices.orders.items()),
+        *(f"The class {quoted(old)} was merged into {quoted(new)}." for old, new in choices.merge.items()),
+        *(f"The class {quoted(name)} was left out." for name in choices.leave_out),
+    ]
 
 
 def outcome_counts(dataset: Dataset) -> dict[str, int]:

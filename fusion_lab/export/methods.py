@@ -1,7 +1,9 @@
 """The methods section of a paper. Every sentence is written only where it is true of the study."""
 
+from dataclasses import replace
+
+from fusion_core.analysis.models import AGAINST, EARLY
 from fusion_core.fusion.rules import RULES
-from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables.wording import counted
 from fusion_core.training.members import GIVEN, Member
@@ -45,7 +47,7 @@ def _trained(study: Study) -> bool:
 
 
 def _data(study: Study) -> list[str]:
-    dataset = study.dataset
+    dataset, table = study.dataset, study.dataset.table
     outcomes = "; ".join(f"{what}: {count:,}" for what, count in contents.outcome_counts(dataset).items())
     chosen, later = ([c.name for c in dataset.columns if c.reason == reason] for reason in ("chosen", "afterwards"))
     sources = ", ".join(f"{name} ({len(columns):,})" for name, columns in dataset.sources.items())
@@ -53,6 +55,8 @@ def _data(study: Study) -> list[str]:
         f'The outcome "{dataset.target}" ({outcomes}) was predicted from '
         f"{counted(dataset.features.shape[1], 'predictor')} in {counted(len(dataset.labels), 'row')}.",
         study.results.positive_note,
+        f'The files {_named([table.name, *(file.name for file in table.joined)])} were joined on "{table.joined_on}".'
+        * bool(table.joined),
         f"The predictors came from these sources: {sources}." * bool(sources),
         f"The analyst left out {_named(chosen)}." * (bool(chosen) and _trained(study)),
         f"Left out as known only after the outcome: {_named(later)}." * bool(later),
@@ -69,27 +73,29 @@ def _follow_up(study: Study) -> list[str]:
         f"was {dataset.follow_up.risk:.1%}.",
         "Each row whose outcome was known by then was weighted by the inverse of its Kaplan-Meier probability of "
         "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
-        "Training used weights from the training rows alone. Every measure is weighted, so counts are estimates.",
+        "Training used weights from the training rows alone, and a classifier that takes no weights was rescaled to "
+        "them on the inner folds. Every measure is weighted, so counts are estimates.",
         contents.ASSUMPTIONS,
     ]
 
 
 def _validation(study: Study) -> list[str]:
-    dataset = study.dataset
+    dataset, validation = study.dataset, study.training.validation
     if dataset.group_column is not None and dataset.groups is not None:
         together = f'All rows of a patient ("{dataset.group_column}")'
     else:
         together = "Identical rows" if dataset.groups is None else "Rows that are near copies of each other"
-    grouped = dataset.groups is not None or dataset.units is not None
+    grouped, later = dataset.groups is not None or dataset.units is not None, validation.entry.needs == "periods"
     return [
-        f"Performance was estimated by {study.training.validation.describe()}, with the same splits for every model.",
-        f"{together} were kept together in every split." * grouped,
+        f"Performance was estimated by {validation.describe()}, with the same splits for every model.",
+        f"{together} were kept together in every split." * (grouped and not validation.entry.tests_training_rows),
+        *([f'The period was given by "{dataset.periods.name}".'] if dataset.periods is not None and later else []),
     ]
 
 
 def _centres(study: Study) -> list[str]:
     centres = study.dataset.centres
-    if centres is None or study.training.validation.scheme != "centres":
+    if centres is None or study.training.validation.entry.needs != "centres":
         return []
     return [
         f'Each of the {centres.nunique()} centres ("{centres.name}") was predicted by models trained on the others.',
@@ -101,11 +107,16 @@ def _centres(study: Study) -> list[str]:
 def _preparation(study: Study) -> list[str]:
     if not _trained(study):
         return ["Rows that lacked any of the scores were left out."]
-    reduction = study.training.reduction.describe()
+    by_source = {member.source: study.problem.scope(member).reduction.describe() for member in study.members}
     return [
         "Within each training set, missing numbers were replaced by the median and numbers were standardised; "
         "unordered categories were one-hot encoded, with missing as a category of its own.",
-        f"Each training set {reduction}." * bool(reduction),
+        *(f"Each training set{f' of {name}' * bool(name)} {how}." for name, how in by_source.items() if how),
+        (
+            "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
+            "that row nor spoke on it, and each rule used those that did."
+        )
+        * (study.problem.spoke(study.members) is not None),
     ]
 
 
@@ -150,11 +161,18 @@ def _fusion(study: Study) -> list[str]:
     results, recipe = study.results, study.recipe
     fusions = ", ".join(model.label for model in results.models.values() if model.kind == "fusion")
     headline = results.model(results.headline).label
+    single = "source (the mean of its classifiers)" if results.sources else "base classifier"
     bagged = [member.label for member in study.members if study.problem.uses_out_of_bag(member)]
     return [
         f"The classifiers' outputs were combined by: {fusions}.",
-        f"The primary comparison was {headline} against the base classifiers.",
+        f"The primary comparison was {headline} against each {single}.",
         _when_chosen(study),
+        (
+            f"Combining was said to help only if the 95% interval of the difference in AUC lay above zero for every "
+            f"{single}, and to do worse only if it lay below zero for the one chosen on the inner folds."
+        )
+        * (results.evaluation.inference.tests and len(results.singles) > 1),
+        *_references(study),
         f"{headline}: {RULES[recipe.headline_rule].explanation}",
         "Trained rules, calibration and any learned threshold used only out-of-fold predictions for the training rows"
         + f" (out-of-bag predictions for {', '.join(bagged)})" * bool(bagged)
@@ -166,12 +184,22 @@ def _fusion(study: Study) -> list[str]:
     ]
 
 
+def _references(study: Study) -> list[str]:
+    models = study.results.models
+    early = "It was also compared with the average of the same kinds of classifier, each given all the columns."
+    return [early] * (EARLY in models) + [
+        f'The existing score "{model.label}" was no predictor. It was compared on the patients who have it, and its '
+        "risks came from a calibration on the training rows."
+        for model in filter(None, [models.get(AGAINST)])
+    ]
+
+
 def _when_chosen(study: Study) -> str:
     """Only a rule that was named, or the product's own, was really chosen: any other is just the first in a list."""
     if any(finding.code == "chosen_after_run" for finding in study.findings):
         return "That comparison was changed after this run."
-    recipe, planned = study.recipe, study.training.recipe
-    if planned.headline is None and recipe.headline_rule != Recipe().headline_rule:
+    usual = replace(study.recipe, rules=tuple(RULES), headline=None).headline_rule
+    if study.training.recipe.headline is None and study.recipe.headline_rule != usual:
         return "Nobody named that rule as the primary one; it was the first of the rules in use."
     return "That comparison was fixed before this run."
 
@@ -181,26 +209,30 @@ def _statistics(study: Study) -> list[str]:
     inference = evaluation.inference
     if not inference.intervals:
         return ["The test rows were the training rows, so every figure is optimistic and none has an interval."]
+    weighted = study.dataset.follow_up is not None
     simulated = validation.scheme in _SIMULATED_SCHEMES and validation.folds == 5
     doubled = (
-        "As rows both train and test, that variance was doubled, and the interval formed on the logit scale. "
+        "As rows both train and test, that variance was doubled, and the interval formed on the logit scale, "
+        "within a bound from Wilson's interval on the smallest class. "
         "The factor of two is Fusion Lab's own correction, and not a published method. "
         + ("It was checked by simulation." if simulated else "It has not been tested for this way of splitting rows.")
     )
     return [
         "The AUC was computed from the pooled test predictions of each repeat."
         if evaluation.pooled
-        else "The AUC is the mean over the test folds." * (len(evaluation.folds) > 1),
+        else "The AUC is the mean over the test folds." * (len(evaluation.folds) > 1 and not inference.apart),
         "It is averaged over the classes, each against the rest." * (evaluation.classes > 2),
         "The 95% interval of the AUC uses DeLong's variance"
+        + ", with the weights taken as known" * weighted
         + ", summed within rows that belong together" * (evaluation.units is not None)
         + ".",
         doubled * inference.doubled,
-        "Differences in AUC were tested with the paired variance, treated likewise, and Holm's correction was applied "
-        "to the table of comparisons."
+        f"Differences in AUC were tested with the paired variance{', doubled likewise' * inference.doubled}, and "
+        "Holm's correction was applied to the table of comparisons."
         if inference.tests
         else "Leave-one-out allows no paired test.",
         "Rates have Wilson intervals"
+        + " on the effective number of rows" * weighted
         + ", widened for rows that belong together" * (evaluation.units is not None)
         + ", and are means over the repeats" * (len(evaluation.repeats) > 1)
         + ".",

@@ -55,7 +55,7 @@ def _about(study: Study, keys: list[str]) -> Iterator[str]:
     yield from verdict_lines(results)
     yield from (study.describe(), contents.threshold_text(study), contents.estimates_note(study.dataset))
     yield from (OPTIMISTIC, results.calibration_note, *undefined_reasons(results.table, MEASURES))
-    yield from methods_text(study)
+    yield from (*contents.changes_made(study.dataset), *methods_text(study))
     yield (
         'In Predictions, "score" ranks the rows and gives the AUC of each fold; "P" is the probability, and gives the '
         "Brier score. Compute a measure in each repeat and then take the mean; never average scores over repeats."
@@ -99,6 +99,9 @@ def _sheets(study: Study) -> Iterator[tuple[str, pd.DataFrame]]:
     for name, (curves_of, x, y) in curves.items():
         yield name, by_class([risk.curve_table(curves_of(k), x, y) for k in judged])
     yield "Chosen in the folds", headed(study.choices_made())
+    yield "Files", contents.files_table(study.dataset.table)
+    if len(questions := contents.questions_table(study.dataset)):
+        yield "Questions", questions
     yield "Columns", contents.columns_table(study.dataset)
     if len(weights := weights_table(study)):
         yield "Weights", weights

@@ -3,7 +3,6 @@ import html
 import pytest
 
 from fusion_core import Recipe, Study, Threshold, Validation
-from fusion_core.training.splits import SCHEMES
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.report import report_html
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, ONCE, QUICK, dataset, frame, visits
@@ -46,7 +45,7 @@ def test_a_finding_does_not_name_a_patient():
     assert "SECRET" not in body(study)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 def test_the_methods_follow_the_recipe(scheme):
     recipe = Recipe(["lda", "tree"], validation=Validation(scheme, 4, 1), seed=7, threshold=Threshold("fixed", 0.3))
     study = Study.run(dataset(visits(12)), recipe)

@@ -29,7 +29,11 @@ def findings(study: Study) -> Iterator[Block | str]:
 
 
 def rows_used(study: Study) -> Iterator[Block | str]:
-    yield describe_reading(study.dataset.table)
+    table = study.dataset.table
+    yield Paragraph(sentences(describe_reading(table), *contents.changes_made(study.dataset)), name="files")
+    if table.joined or table.options.missing or table.options.transpose or table.options.percentages:
+        joined = f'Rows were matched by "{table.joined_on}".' * bool(table.joined)
+        yield Listing("files", contents.files_table(table), "How each file was read.", joined)
     yield plate("flow", flow_figure(list(_stages(study))), "From the rows read to those analysed.")
     yield Listing("rows", contents.row_flow(study), "Rows read, left out and used.")
     if len(others := _other_columns(study.dataset)):

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fusion_core.analysis import risk
 from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.findings import by_severity
@@ -53,7 +54,8 @@ def measures(study: Study) -> Iterator[Block | str]:
     for name, (caption, keys) in _TABLES.items():
         notes = [OPTIMISTIC, captions.REFERENCES, results.calibration_note] * (name == "results")
         shown = readable(table, keys).drop(columns="Kind")
-        yield Listing(name, shown, f"{caption}.", sentences(*notes, *undefined_reasons(table, keys)))
+        known_as = name if results.evaluation.inference.intervals else f"training_{name}"
+        yield Listing(known_as, shown, f"{caption}.", sentences(*notes, *undefined_reasons(table, keys)))
     if len(results.classes) > 2:
         keys = ["auc", "sensitivity", "specificity", "precision"]
         rows = [
@@ -65,7 +67,9 @@ def measures(study: Study) -> Iterator[Block | str]:
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
     yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
     compared = readable_comparisons(results.comparisons())
-    yield Listing("comparisons", compared, "Against the best single classifier.", captions.COMPARISONS)
+    yield Listing(
+        "comparisons", compared, f"Against the {results.model(BEST_MEMBER).label.lower()}.", captions.COMPARISONS
+    )
 
 
 def roc(study: Study) -> Iterator[Block | str]:
