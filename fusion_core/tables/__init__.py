@@ -11,10 +11,11 @@ from fusion_core.tables.dataset import (
     follow_up_summary,
     inspect,
 )
-from fusion_core.tables.guards.follow_up import FollowUpOffer, propose_follow_up
-from fusion_core.tables.guards.outcome import outcome_candidates, outcome_classes
+from fusion_core.tables.guards.follow_up import FollowUpOffer, propose_follow_up, round_horizons
+from fusion_core.tables.guards.outcome import outcome_classes
 from fusion_core.tables.guards.preparing import make_dataset
 from fusion_core.tables.guards.sources import matching_columns, propose_sources, source_presence
+from fusion_core.tables.guards.target import outcome_candidates
 from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from fusion_core.tables.new.rows import NewRows, new_rows_from_values, read_new_rows
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
@@ -72,6 +73,7 @@ __all__ = [
     "read_new_rows",
     "read_path",
     "read_table",
+    "round_horizons",
     "row_map",
     "score_columns",
     "sheet_names",

@@ -74,9 +74,13 @@ def code_text(name: str, text: pa.Array | pa.ChunkedArray) -> Coded:
     at = coded.indices.fill_null(-1).to_numpy() if coded.null_count else coded.indices.to_numpy()
     spellings, counts = coded.dictionary.to_pylist(), np.bincount(at + 1)[1:].tolist()
     alike: dict[str, list[tuple[int, str]]] = {}
-    keys: dict[str, str] = {}
+    keys, capitals = dict[str, str](), dict[str, str]()
     for count, spelling in sorted(zip(counts, spellings, strict=True), reverse=True):
-        alike.setdefault(keys.setdefault(as_seen(spelling), fold(spelling)), []).append((-count, spelling))
+        key = keys.setdefault(as_seen(spelling), fold(spelling))
+        # A Greek word may be typed in Latin capitals that look like its own.
+        if len(spelling) > 2 and (spelling.isupper() or not spelling.isascii()):
+            key = capitals.setdefault(as_seen(fold(spelling).upper()), key)
+        alike.setdefault(key, []).append((-count, spelling))
     if len(alike) == 1 and _genotypes(spellings):
         kept = {spelling: spelling for spelling in spellings}
     else:

@@ -13,7 +13,8 @@ _UNITS = {
     "month": "mo mos month months monat monate monaten mois meses mesi maanden μηνες месяцы месяцев",
     "year": "yr yrs year years jahr jahre jahren ans annees anos anni jaren ετη χρονια годы лет",
 }
-_IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
+_UNIT_OF = {word: unit for unit, spellings in _UNITS.items() for word in words(spellings)}
+IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12, "year": 1}
 
 
 def quoted(text: str) -> str:
@@ -47,8 +48,7 @@ def rows_named(numbers: Sequence[int]) -> str:
 
 def time_unit(name: str) -> str:
     """The unit that a column's name gives: day, week, month, year or none."""
-    parts = words(name)
-    return next((unit for unit, spellings in _UNITS.items() if set(spellings.casefold().split()) & set(parts)), "")
+    return next((_UNIT_OF[word] for word in reversed(words(name)) if word in _UNIT_OF), "")
 
 
 def horizon_text(horizon: float, unit: str, column: str = "time") -> str:
@@ -59,8 +59,8 @@ def horizon_text(horizon: float, unit: str, column: str = "time") -> str:
     """
     if not unit:
         return f"{column} {number_text(float(horizon))}"
-    years = horizon / _IN_A_YEAR.get(unit, 1)
-    if round(years) and unit in _IN_A_YEAR and abs(years - round(years)) < 0.002 * round(years) + 0.002:
+    years = horizon / IN_A_YEAR[unit]
+    if round(years) and abs(years - round(years)) < 0.01:
         horizon, unit = round(years), "year"
     return f"{number_text(float(horizon))} {unit}{'' if horizon == 1 else 's'}"
 
@@ -78,7 +78,8 @@ class Remarks:
         result = []
         for by_column in self._by_code.values():
             findings = list(by_column.values())
-            if len(findings) > separately:
+            # Each column's codes are its own, and so is their remedy.
+            if len(findings) > separately * (2 if findings[0].code == "missing_code" else 1):
                 # The gravest finding is the one spelt out, so summing up never lowers a severity.
                 first = min(by_column, key=lambda c: ("serious", "warning", "info").index(by_column[c].severity))
                 others = [column for column in by_column if column != first]

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fusion_core.findings import Remedy
+
 
 def role(dataset, name):
     return next(column.role for column in dataset.columns if column.name == name)
@@ -72,7 +74,8 @@ def test_dates_are_left_out(prepare, clinic, said, spelling):
 def test_columns_with_nothing_to_learn(prepare, clinic, said, values, code):
     dataset = prepare(clinic.assign(v=values))
     assert role(dataset, "v") == "ignored"
-    assert "--include" in said(dataset, code)
+    assert "make it a feature" in said(dataset, code)
+    assert [f.remedies for f in dataset.findings if f.code == code] == [(Remedy("include", ("v",)),)]
 
 
 @pytest.mark.parametrize(
@@ -98,14 +101,13 @@ def test_a_copy_of_the_outcome_before_merging_is_left_out(prepare, clinic):
     assert role(dataset, "v") == "ignored"
 
 
-@pytest.mark.parametrize("kind", ["measurement", "noisy copy", "subtype", "filled in"])
+@pytest.mark.parametrize("kind", ["measurement", "noisy copy", "subtype"])
 def test_a_near_give_away_is_kept_and_flagged(prepare, clinic, kind):
     ill, noise = (clinic["outcome"] == "relapse").to_numpy(), np.random.default_rng(1).random(60)
     values = {
         "measurement": noise - 2 * ill,
         "noisy copy": (ill ^ (np.arange(60) == 0)).astype(int),
         "subtype": np.where(ill, np.where(noise > 0.5, "local", "distant"), "none"),
-        "filled in": np.where(ill, noise, np.nan),
     }
     dataset = prepare(clinic.assign(v=values[kind]))
     assert role(dataset, "v") == "feature"

@@ -1,5 +1,6 @@
 """Follow-up time: from a column or two dates to each row's time, and whether a horizon can be judged on them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from fusion_core.tables.coding import code_as_written
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.guards.dates import as_dates
 from fusion_core.tables.spelling import Names, number_text
-from fusion_core.tables.wording import counted, horizon_text, named, quoted, rows_named, time_unit
+from fusion_core.tables.wording import IN_A_YEAR, counted, horizon_text, named, quoted, rows_named, time_unit
 
 FEWEST_FOLLOWED = 5
 LARGE_WEIGHT, LARGEST_WEIGHT = 5, 50
@@ -19,7 +20,7 @@ LARGE_WEIGHT, LARGEST_WEIGHT = 5, 50
 _MONTHS = (1, 3, 6, 12, 24, 36, 60, 120)
 _USUAL_HORIZONS = {
     "day": (7, 14, 30, 90, 180, 365, 730, 1096, 1826, 3652),
-    "week": (1, 2, 4, 12, 26, 52, 104, 260),
+    "week": (1, 2, 4, 12, 26, 52, 104, 261),
     "month": _MONTHS,
     "year": (0.5, 1, 2, 3, 5, 10),
 }
@@ -104,16 +105,30 @@ def refuse_lopsided_gaps(times: np.ndarray, events: np.ndarray, name: str) -> No
             )
 
 
+def round_horizons(unit: str, longest: float) -> tuple[float, ...]:
+    """Horizons to choose from, up to the longest time: the usual ones, and every whole year up to ten.
+
+    >>> round_horizons("month", 50)
+    (1.0, 3.0, 6.0, 12.0, 24.0, 36.0, 48.0)
+    """
+    years = [round(n * IN_A_YEAR[unit]) for n in range(1, 11)] if unit in IN_A_YEAR else []
+    return tuple(sorted({float(horizon) for horizon in (*_usual(unit, longest), *years) if horizon <= longest}))
+
+
+def _usual(unit: str, longest: float) -> Sequence[float]:
+    scale = 10 ** np.floor(np.log10(longest or 1))
+    rounded = [float(f"{step * scale * power:g}") for power in (0.01, 0.1, 1) for step in (1, 2, 3, 5)]
+    return _USUAL_HORIZONS.get(unit, rounded)
+
+
 def usual_horizon(times: np.ndarray, events: np.ndarray, unit: str) -> float | None:
     """The longest round horizon, up to five years, that leaves enough rows on both sides to judge it."""
     known = ~np.isnan(times)
     times, events = times[known], events[known]
     if not len(times) or times.max() <= 0:
         return None
-    scale = 10 ** np.floor(np.log10(times.max()))
-    rounded = [float(f"{step * scale * power:g}") for power in (0.01, 0.1, 1) for step in (1, 2, 3, 5)]
     best = None
-    for horizon in _USUAL_HORIZONS.get(unit, rounded):
+    for horizon in _usual(unit, times.max()):
         follow_up = FollowUp(times, events, horizon)
         happened, free = follow_up.by_horizon.sum(), (~follow_up.by_horizon & ~follow_up.censored).sum()
         if happened and free >= max(FEWEST_FOLLOWED, 0.15 * len(times)) and follow_up.weights().max() <= 3:

@@ -33,7 +33,7 @@ def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | No
     """How the column alone nearly tells the classes apart, or None if it does not."""
     counts = crosstab(column, labels)
     values = counts[1:]
-    if not categorical and column.distinct > 2 and (auc := _weakest_auc(values)) >= NEAR_AUC:
+    if not categorical and column.distinct > 2 and (auc := weakest_auc(values)) >= NEAR_AUC:
         return f"alone it separates the classes with an AUC of {auc:.3f}"
     few = column.distinct <= (_MAX_LEVELS if categorical else 10) and 4 * column.distinct <= column.filled
     if few and (accuracy := max(_accuracy(values), _accuracy(counts))) >= NEAR_ACCURACY:
@@ -43,7 +43,7 @@ def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | No
     return None
 
 
-def _weakest_auc(counts: np.ndarray) -> float:
+def weakest_auc(counts: np.ndarray) -> float:
     """With the classes in order of their mean rank, the least AUC between two neighbours."""
     sizes = counts.sum(axis=0)
     if sizes.min() < 3:

@@ -1,23 +1,24 @@
-"""The outcome: which column, which classes, and which of them is the positive one."""
+"""The outcome: its classes, and which of them is the positive one."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded, code_as_written, code_columns
-from fusion_core.tables.dataset import Choices
+from fusion_core.tables.dataset import Choices, Question
 from fusion_core.tables.guards import vocabulary
-from fusion_core.tables.guards.identifiers import is_free_text
 from fusion_core.tables.limits import MAX_CLASSES
+from fusion_core.tables.read.cells import EXCUSE, GAP, classify
+from fusion_core.tables.read.codes import likely_codes
 from fusion_core.tables.read.column_types import FEW_VALUES
-from fusion_core.tables.spelling import Names, fold, is_number, natural_key, words
+from fusion_core.tables.spelling import Names, fold, is_number, natural_key, number_text, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, named, quoted, rows_named
-
-_CHOOSE = "Choose the outcome on the Data page or with --target."
-_SURE, _LIKELY = 5.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +35,27 @@ class Outcome:
     unmerged: np.ndarray
     class_of: dict[str, int]
     findings: list[Finding]
+    name: str
+    question: Question
     follow_up: FollowUp | None = None
 
     @property
     def known(self) -> np.ndarray:
         """Which of the rows in use were not censored before the horizon."""
         return np.ones(len(self.labels), bool) if self.follow_up is None else ~self.follow_up.censored
+
+    @cached_property
+    def event(self) -> Coded:
+        """The classes as a column. With follow-up, it says who had the event at any time."""
+        codes = self.labels if self.follow_up is None else (~self.follow_up.events).astype(int)
+        return Coded(self.name, codes, np.bincount(codes, minlength=len(self.classes)), levels=self.classes)
+
+    @cached_property
+    def codings(self) -> list[tuple[np.ndarray, int]]:
+        """Each way in which a column could copy the outcome, as labels and their number."""
+        unmerged = np.unique(self.unmerged, return_inverse=True)[1]
+        codings = [(self.labels, len(self.classes)), (unmerged, int(unmerged.max()) + 1)]
+        return codings[: 1 + (codings[0][1] != codings[1][1] or self.follow_up is not None)]
 
     def only(self, kept: np.ndarray, finding: Finding) -> "Outcome":
         """With fewer rows in use, by a mask over the table's rows, and the finding that says why."""
@@ -50,11 +66,6 @@ class Outcome:
         return replace(fewer, findings=[*self.findings, finding])
 
 
-def outcome_candidates(table: Table) -> list[str]:
-    """The columns that could be an outcome, with the proposal first."""
-    return _ranked(table, code_columns(table, list(table.frame.columns)))
-
-
 def outcome_classes(table: Table, target: str) -> dict[str, int]:
     """The rows of each class of a column, before any is merged or left out."""
     name = Names(table.frame.columns)[target]
@@ -63,79 +74,19 @@ def outcome_classes(table: Table, target: str) -> dict[str, int]:
     return dict(zip(column.labels, column.counts.tolist(), strict=True))
 
 
-def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[str, Finding]:
-    """The likeliest outcome among the columns, and the finding that says so."""
-    ranked = _ranked(table, columns)
-    if not ranked or _name_score(table, ranked[0]) < _LIKELY:
-        # A column that is called the outcome and cannot be one is refused with its reason, not passed over.
-        for name in columns:
-            score, last = _name_score(table, name), name == table.frame.columns[-1]
-            if name not in table.dates and (score >= _LIKELY if last else score >= _SURE and fold(name) != "y"):
-                return name, Finding("target", "info", f"{quoted(name)} was taken as the outcome. {_CHOOSE}")
-    if not ranked:
-        if len(table.frame.columns) == 1:
-            raise FusionError(
-                'The table has one column only. If the file has more, set the separator under "Read it another way" or '
-                "with --separator."
-            )
-        raise FusionError(
-            f"No column can be the outcome: that needs 2 to {MAX_CLASSES} classes, each with several rows. "
-            "If yours is a measurement, add a column that sorts it into classes, such as high and low."
-        )
-    target = ranked[0]
-    clear = target == table.frame.columns[-1] or _name_score(table, target) >= _LIKELY
-    guess = "" if clear else ", which is only a guess"
-    message = f"{quoted(target)} was taken as the outcome{guess}. Choose another on the Data page or with --target."
-    return target, Finding("target", "info" if clear else "warning", message)
-
-
-def _name_score(table: Table, name: str) -> float:
-    if name == table.declared.target:
-        return 2 * _SURE
-    parts = words(name)
-    if len(parts) == 1 and not any(character.isdigit() for character in name):
-        return _SURE if parts[0] in vocabulary.OUTCOME else _LIKELY if parts[0] in vocabulary.OUTCOME_LIKE else 0
-    # NYHA class and smoking status are seldom the outcome.
-    telling = set(parts) - {"class", "status", "y", "diagnosis", "disease", "result"}
-    return _LIKELY if telling & vocabulary.OUTCOME else 1.5 if telling & vocabulary.OUTCOME_LIKE else 0
-
-
-def _ranked(table: Table, columns: dict[str, Coded]) -> list[str]:
-    dates, scores = set(table.dates), {}
-    # The outcome is usually last but for dates and remarks, or else first after the identifier.
-    last = next((name for name in reversed(columns) if name not in dates and not _is_aside(columns[name])), None)
-    first = [name for name in table.frame.columns[:2] if name in columns]
-    if first and columns[first[0]].distinct <= FEW_VALUES:
-        first = first[:1]
-    for position, (name, column) in enumerate(columns.items()):
-        if not 2 <= column.distinct <= MAX_CLASSES or name in dates or _is_measurement(column):
-            continue
-        score = _name_score(table, name)
-        if column.distinct == column.filled > 2 and score < _SURE:
-            continue
-        likely = 2 * column.distinct <= column.filled + 2 and 2 * column.filled >= len(column.codes)
-        likely &= column.distinct <= FEW_VALUES and (column.numbers is None or column.whole)
-        place = 2.5 if name == last else 1 if name in first and not vocabulary.mentions(name, vocabulary.TRAIT) else 0
-        scores[name] = (score + place - (0 if likely else 2.4), column.distinct == 2, position)
-    return sorted(scores, key=scores.__getitem__, reverse=True)
-
-
-def _is_aside(column: Coded) -> bool:
-    sparse = 2 * column.filled < len(column.codes)
-    return sparse or is_free_text(column) or vocabulary.mentions(column.name, vocabulary.REMARK)
-
-
-def _is_measurement(column: Coded) -> bool:
+def is_measurement(column: Coded) -> bool:
+    """Whether a column has too many different numbers for classes."""
     many = column.distinct > MAX_CLASSES or not column.whole or 2 * column.distinct > column.filled
     return column.numbers is not None and column.distinct > FEW_VALUES and many
 
 
 def _refuse_measurement(column: Coded) -> None:
-    if _is_measurement(column):
+    if is_measurement(column):
         raise FusionError(
             f"{quoted(column.name)} has {column.distinct:,} different numbers, so it is a measurement, not a class "
             f"(the limit is {MAX_CLASSES} classes, each with several rows). Add a column that sorts it into classes, "
-            f"such as high and low, or choose another outcome on the Data page or with --target."
+            "such as high and low, or choose another outcome.",
+            Remedy("target"),
         )
 
 
@@ -147,9 +98,10 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     else:
         _refuse_measurement(column)
     merged = _merged(column.labels, choices)
+    unknown = _not_known(column, merged, choices)
     known = Names([*merged, *merged.values()], "class")
     dropped = {known[label] for label in choices.leave_out}
-    kept = {old: new for old, new in merged.items() if old not in dropped and new not in dropped}
+    kept = {old: new for old, new in merged.items() if old not in dropped | unknown and new not in dropped}
     classes = sorted(set(kept.values()), key=natural_key)
     if choices.time is not None and (events := _events(name, classes, kept, known, choices)):
         others = [label for label in classes if label not in events]
@@ -162,26 +114,47 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     for label, count in zip(column.labels, column.counts.tolist(), strict=True):
         if label in kept:
             rows[kept[label]] += count
-    positive = None
+    positive, question = None, Question((), f"With {len(classes)} classes, each is judged against the rest.")
     if choices.positive is not None:
         positive = kept.get(known.get(str(choices.positive)) or "") or Names(classes, "class")[choices.positive]
+        question = Question((positive,), "As you chose.")
     elif len(classes) == 2:
-        positive = _propose_positive(rows)
-        message = (
-            f"{quoted(positive)} was taken as the positive class, which sensitivity and predicted risks refer to. "
-            "Choose the other on the Data page or with --positive."
-        )
-        findings.append(Finding("positive", "info", message))
+        question = _propose_positive(rows)
+        positive = question.proposal[0]
+        message = f"{quoted(positive)} was taken as the positive class, which sensitivity and predicted risks refer to."
+        if question.sure:
+            findings.append(Finding("positive", "info", message, (Remedy("positive"),)))
+        else:
+            message += f" {question.evidence} Say which class is the event."
+            findings.append(Finding("positive", "warning", message, tuple(Remedy("positive", (), (c,)) for c in rows)))
     if len(classes) == 2:
         classes.sort(key=lambda label: label != positive)
 
     class_of = {old: classes.index(new) for old, new in kept.items()}
     labels = np.array([*(class_of.get(label, -1) for label in column.labels), -1], np.int64)[column.codes]
     used = labels >= 0
-    findings += _changes(table, column, used, {old: merged[old] for old in kept if old != merged[old]})
+    findings += _changes(table, column, used, unknown, {old: merged[old] for old in kept if old != merged[old]})
     class_of = {label: position for position, label in enumerate(classes)} | class_of
     class_of |= {label: -1 for label in merged if label not in kept}
-    return Outcome(tuple(classes), positive, used, labels[used], column.codes[used], class_of, findings)
+    class_of |= {rare: class_of[usual] for rare, usual in column.respelt if fold(rare) != fold(usual)}
+    return Outcome(tuple(classes), positive, used, labels[used], column.codes[used], class_of, findings, name, question)
+
+
+def _not_known(column: Coded, merged: dict[str, str], choices: Choices) -> set[str]:
+    """The values that say that the outcome is not known, unless the user treats them as classes."""
+    if choices.kinds.get(column.name) == "categorical":
+        return set()
+    if column.numbers is not None:
+        found = set(map(number_text, likely_codes(column.numbers, column.counts).tolist()))
+    else:
+        styles = classify(pa.array(column.levels, pa.large_string())).style
+        gaps = (level for level, style in zip(column.levels, styles, strict=True) if style in (GAP, EXCUSE))
+        found = {level for level in gaps if fold(level) not in ("none", "nil") and any(map(str.isalpha, level))}
+        found |= {level for level in column.levels if re.fullmatch(r"-9+|99+", level)}
+    mentioned = {fold(str(value)) for value in (choices.positive, *choices.events, *choices.leave_out)}
+    used = {label for pair in merged.items() if pair[0] != pair[1] for label in pair}
+    found = {label for label in found if fold(label) not in mentioned and label not in used}
+    return found if column.distinct - len(found) >= 2 else set()
 
 
 def _events(name: str, classes: list[str], kept: dict[str, str], known: Names, choices: Choices) -> list[str]:
@@ -227,19 +200,23 @@ def _check_count(name: str, classes: list[str], changed: bool) -> None:
     if len(classes) > MAX_CLASSES:
         raise FusionError(
             f"{quoted(name)} has {len(classes):,} different values, more than the limit of {MAX_CLASSES} classes. "
-            + _CHOOSE
+            "Choose another outcome.",
+            Remedy("target"),
         )
     if len(classes) < 2:
         has = f"only one class, {quoted(classes[0])}" if classes else "no values"
-        remedy = "Merge or leave out fewer classes." if changed else _CHOOSE
-        raise FusionError(f"The outcome {quoted(name)} has {has}, and at least two classes are needed. {remedy}")
+        remedy = "Merge or leave out fewer classes." if changed else "Choose another outcome."
+        message = f"The outcome {quoted(name)} has {has}, and at least two classes are needed. {remedy}"
+        raise FusionError(message, *([] if changed else [Remedy("target")]))
 
 
-def _propose_positive(rows: dict[str, int]) -> str:
+def _propose_positive(rows: dict[str, int]) -> Question:
     """The class that names the event; failing that the larger number, and failing that the rarer class."""
     first, second = rows
     if is_number(first) and is_number(second):
-        return second
+        if second == "1":
+            return Question((second,), f"Beside {first}, 1 means yes.")
+        return Question((second,), f"It is the larger number, but {first} and {second} can be either way round.", False)
 
     def eventful(label: str, other: str) -> int:
         parts, joined, other_joined = words(label), "".join(words(label)), "".join(words(other))
@@ -250,7 +227,13 @@ def _propose_positive(rows: dict[str, int]) -> str:
             return -2
         return vocabulary.mentions(label, vocabulary.POSITIVE) - vocabulary.mentions(label, vocabulary.NEGATIVE)
 
-    return max((second, first), key=lambda c: (eventful(c, first if c == second else second), -rows[c]))
+    eventfulness = {first: eventful(first, second), second: eventful(second, first)}
+    alike = {label: vocabulary.resembles(label, vocabulary.POSITIVE) for label in rows}
+    positive = max((second, first), key=lambda label: (eventfulness[label], alike[label], -rows[label]))
+    if eventfulness[first] != eventfulness[second]:
+        return Question((positive,), "The labels say so.")
+    taken = "the rarer class" if alike[first] == alike[second] else "the one more like an event"
+    return Question((positive,), f"The labels do not settle it, so {taken} was taken.", sure=False)
 
 
 def respelt_finding(column: Coded) -> Finding:
@@ -260,16 +243,22 @@ def respelt_finding(column: Coded) -> Finding:
     return Finding("spellings", "info", message)
 
 
-def _changes(table: Table, column: Coded, used: np.ndarray, merges: dict[str, str]) -> list[Finding]:
+def _changes(table: Table, column: Coded, used: np.ndarray, unknown: set[str], merges: dict[str, str]) -> list[Finding]:
     findings = [respelt_finding(column)] if column.respelt else []
     if (blank := column.codes < 0).any():
         rows = rows_named(table.frame.index[blank].tolist())
         message = f"Left out for having no outcome in {quoted(column.name)}: {counted(blank.sum(), 'row')} ({rows})."
         findings.append(Finding("no_outcome", "warning", message))
+    if (coded := np.isin(column.codes, [column.labels.index(label) for label in unknown])).any():
+        message = (
+            f"In the outcome {quoted(column.name)}, {named(sorted(unknown))} was taken to mean that it is not known, "
+            f"which leaves out {counted(coded.sum(), 'row')}. To keep every value as a class, make it categorical."
+        )
+        findings.append(Finding("outcome_not_known", "warning", message, (Remedy("categorical", (column.name,)),)))
     if merges:
         pairs = listed([f"{quoted(old)} into {quoted(new)}" for old, new in merges.items()])
         findings.append(Finding("merged", "info", f"Classes were merged as you chose: {pairs}."))
-    if (left := ~used & ~blank).any():
+    if (left := ~used & ~blank & ~coded).any():
         labels = named(column.labels[code] for code in np.unique(column.codes[left]))
         findings.append(
             Finding("left_out", "info", f"Left out as you chose: {counted(left.sum(), 'row')} of {labels}.")

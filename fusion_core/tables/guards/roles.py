@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 
-from fusion_core.findings import Finding, FusionError
-from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
-from fusion_core.tables.dataset import Choices, Role
-from fusion_core.tables.guards.giveaways import gives_away, is_copy
+from fusion_core.findings import Finding, Remedy
+from fusion_core.tables.coding import Coded, code_columns
+from fusion_core.tables.dataset import Choices, Question, Role
+from fusion_core.tables.guards import leaks
+from fusion_core.tables.guards.afterwards import find_leaks, is_bookkeeping
+from fusion_core.tables.guards.cautions import MAX_LEVELS, cautions
+from fusion_core.tables.guards.giveaways import is_copy
+from fusion_core.tables.guards.grouping import Grouping, confirmed, group_rows
 from fusion_core.tables.guards.identifiers import (
     find_identifiers,
     is_free_text,
@@ -16,107 +19,135 @@ from fusion_core.tables.guards.identifiers import (
     looks_like_day_numbers,
 )
 from fusion_core.tables.guards.outcome import Outcome
-from fusion_core.tables.guards.patients import (
-    filled_down,
-    find_patient_column,
-    named_as_label,
-    shares_stems,
-    stem_of,
-    written_once,
-)
-from fusion_core.tables.guards.vocabulary import names_identifier, names_person
-from fusion_core.tables.read.column_types import FEW_VALUES
-from fusion_core.tables.spelling import is_number
+from fusion_core.tables.guards.patient_column import PatientColumn, find_patient_column
+from fusion_core.tables.guards.patients import named_as_label
+from fusion_core.tables.guards.vocabulary import names_identifier
 from fusion_core.tables.table import Table
-from fusion_core.tables.wording import Remarks, counted, named, quoted
+from fusion_core.tables.wording import Remarks, counted, quoted
 
 MANY_LEVELS = 50
-MAX_LEVELS = 500
 NEARLY_EMPTY = 0.8
-
-_INCLUDE = "To use it, make it a feature on the Data page or with --include."
-_EXCLUDE = "leave it out on the Data page or with --exclude"
+_SEVERITIES = {"outcome_copy": "serious", "second_outcome": "serious"}
+_SEVERITIES |= dict.fromkeys(("many_categories", "nearly_empty", "other_rows"), "warning")
 
 
 @dataclass
 class AssignedRoles:
-    """The roles of the columns other than the outcome, and the patients if there are any."""
+    """The roles of the columns other than the outcome, why some are ignored, and the answers that settled them."""
 
+    grouping: Grouping
+    afterwards: Question
+    findings: list[Finding]
     roles: dict[str, Role] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
-    group: str | None = None
-    by_stem: bool = False
-    groups: np.ndarray | None = None
     remarks: Remarks = field(default_factory=Remarks)
 
 
 def assign_roles(
-    table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Choices, source_of: dict[str, str]
+    table: Table,
+    columns: dict[str, Coded],
+    outcome: Outcome,
+    choices: Choices,
+    source_of: dict[str, str],
+    time: Coded | None,
 ) -> AssignedRoles:
-    """Give every column of ``columns``, which leaves out the outcome, its role."""
-    assigned, first = AssignedRoles(), table.frame.columns[0]
-    dates = set(table.dates) | {name for name, column in columns.items() if is_numbered_date(column)}
-    prose = {name for name, column in columns.items() if name not in dates and is_free_text(column)}
-    labelling = {name: column for name, column in columns.items() if name not in dates and name not in prose}
-    identifiers = find_identifiers(labelling, first)
-    proposed = _proposed_group(labelling, identifiers, first)
-    _group(assigned, table, columns, proposed, outcome, choices)
-    for name, column in labelling.items():
-        if name == proposed or named_as_label(column):
-            identifiers.setdefault(name, "it labels patients or their records")
-        elif name not in identifiers and looks_like_day_numbers(column):
-            dates.add(name)
-
-    categorical, set_aside = set(table.declared.categorical), set(table.declared.ignored)
-    unmerged = np.unique(outcome.unmerged, return_inverse=True)[1]
-    outcomes = [(outcome.labels, len(outcome.classes)), (unmerged, int(unmerged.max()) + 1)]
-    outcomes = outcomes[: 1 + (outcomes[0][1] != outcomes[1][1])]
-    present: dict[str, np.ndarray] = {}
-    for name, source in source_of.items():
-        if name in labelling and name not in identifiers and choices.roles.get(name, "feature") == "feature":
-            present[source] = present.get(source, False) | (columns[name].codes >= 0)
-    everyone, known = np.ones(len(outcome.labels), bool), outcome.known
+    """Give every column of ``columns`` its role. They leave out the outcome, and the follow-up ``time`` in use."""
+    objections, patient = _records(table, columns, outcome)
+    present = _present(columns, objections, choices, source_of)
     for name, column in columns.items():
-        has = present.get(source_of.get(name, ""), everyone)
-        chosen = "group" if name == assigned.group else choices.roles.get(name)
-        if chosen not in (None, "feature"):
-            assigned.roles[name], assigned.reasons[name] = chosen, "chosen"
-            continue
-        kind = choices.kinds.get(name)
-        levels = kind == "categorical" or (kind is None and (column.numbers is None or name in categorical))
-        copy = any(is_copy(column, labels, classes) for labels, classes in outcomes)
-        role: Role = "ignored"
-        if chosen == "feature":
-            objection = None
-        elif copy:
-            objection = _left_out(
+        if any(is_copy(column, labels, classes) for labels, classes in outcome.codings):
+            objections[name] = _left_out(
                 name, "outcome_copy", "it is a copy of the outcome, and would make any model look perfect"
             )
-        elif name in dates:
-            objection = _left_out(
-                name, "date", "it holds dates or times (a duration, such as an age, can be a feature)"
-            )
-        elif name in prose:
-            objection = _left_out(name, "free_text", "it is free text")
-        elif name in identifiers:
-            role, objection = "id", _left_out(name, "identifier", f"it is an identifier: {identifiers[name]}")
-        elif name in set_aside:
-            objection = _left_out(name, "set_aside", "the file marks it as not a feature")
+        elif name not in objections and (
+            thin := _too_thin(column.take(present[name]), _levels(table, column, choices) and name not in choices.kinds)
+        ):
+            objections[name] = _on_other_rows(table, column, outcome) or thin
+    objections |= _second_outcomes(table, columns, outcome, choices)
+
+    usable = {name: column for name, column in columns.items() if name not in objections}
+    suspects = find_leaks(usable, outcome.event, time)
+    measured = {name: c for name, c in usable.items() if c.numbers is not None and name not in suspects}
+    patient = confirmed(patient, measured, outcome)
+    # A measurement that the user vouches for is no label, but a label stays one when another column is the group.
+    if patient.name is not None and (patient.sure or not (choices.separate_rows or patient.name in choices.roles)):
+        suspects.pop(patient.name, None)
+        measured.pop(patient.name, None)
+        objections[patient.name] = _identifier(patient.name, "it labels patients or their records")
+    grouping = group_rows(table, columns, measured, patient, outcome, choices)
+    out = tuple(name for name in leaks.left_out(suspects, choices) if name in columns and name != grouping.column)
+    question, findings = leaks.about_leaks(suspects, out, choices)
+    if outcome.follow_up is None:
+        findings += leaks.horizon_offer(table, columns, suspects, outcome.event, outcome.used)
+
+    assigned = AssignedRoles(grouping, question, findings)
+    for name, column in columns.items():
+        chosen, objection = "group" if name == grouping.column else choices.roles.get(name), objections.get(name)
+        if chosen not in (None, "feature") or name in out:
+            assigned.roles[name], assigned.reasons[name] = chosen or "ignored", "chosen" if chosen else "afterwards"
+        elif objection and not chosen:
+            assigned.roles[name] = "id" if objection.code == "identifier" else "ignored"
+            assigned.reasons[name] = objection.code
+            assigned.remarks.add(name, objection)
         else:
-            objection = _too_thin(column.take(has), levels and kind is None)
-        assigned.roles[name] = role if objection else "feature"
-        assigned.reasons[name] = objection.code if objection else ""
-        seen = has & known
-        for finding in [objection] if objection else _cautions(column.take(seen), outcome.labels[seen], levels, copy):
-            assigned.remarks.add(name, finding)
+            assigned.roles[name], seen = "feature", present[name] & outcome.known
+            copy = objection is not None and objection.code == "outcome_copy"
+            for finding in cautions(
+                table, column.take(seen), outcome.labels[seen], _levels(table, column, choices), copy
+            ):
+                assigned.remarks.add(name, finding)
     return assigned
 
 
+def _records(table: Table, columns: dict[str, Coded], outcome: Outcome) -> tuple[dict[str, Finding], PatientColumn]:
+    """The columns that describe the record and not the case, and the proposal for the patient's."""
+    dates = {name: column for name, column in columns.items() if name in table.dates or is_numbered_date(column)}
+    prose = [name for name, column in columns.items() if name not in dates and is_free_text(column)]
+    labelling = {name: column for name, column in columns.items() if name not in dates and name not in prose}
+    identifiers = find_identifiers(labelling, table.frame.columns[0])
+    patient = find_patient_column(labelling, dates, identifiers, table.frame.columns[0], outcome.event.codes)
+    if (key := table.joined_on) in columns:
+        identifiers[key] = "the files were joined on it"
+        if patient.name is None and columns[key].distinct < columns[key].filled:
+            patient = PatientColumn(key, "the files were joined on it, and it repeats")
+    for name, column in labelling.items():
+        if named_as_label(column):
+            identifiers.setdefault(name, "it labels patients or their records")
+        elif name not in identifiers and looks_like_day_numbers(column):
+            dates[name] = column
+    objections = {n: _left_out(n, "set_aside", "the file marks it as not a feature") for n in table.declared.ignored}
+    objections |= {name: _left_out(name, "free_text", "it is free text") for name in prose}
+    objections |= {
+        n: _left_out(n, "date", "it holds dates or times (a duration, such as an age, can be a feature)") for n in dates
+    }
+    return objections | {name: _identifier(name, reason) for name, reason in identifiers.items()}, patient
+
+
+def _present(
+    columns: dict[str, Coded], records: dict[str, Finding], choices: Choices, source_of: dict[str, str]
+) -> dict[str, np.ndarray]:
+    """For each column, the rows that have its source, on which alone it can be called empty."""
+    has: dict[str | None, np.ndarray] = {}
+    for name, column in columns.items():
+        if name in source_of and name not in records and choices.roles.get(name, "feature") == "feature":
+            has[source_of[name]] = has.get(source_of[name], False) | (column.codes >= 0)
+    everyone = np.ones(max((len(column.codes) for column in columns.values()), default=0), bool)
+    return {name: has.get(source_of.get(name), everyone) for name in columns}
+
+
+def _levels(table: Table, column: Coded, choices: Choices) -> bool:
+    """Whether a column is taken as categories."""
+    as_read = column.numbers is None or column.name in table.declared.categorical
+    return choices.kinds.get(column.name, "categorical" if as_read else "numeric") == "categorical"
+
+
 def _left_out(name: str, code: str, reason: str) -> Finding:
-    message = f"{quoted(name)} was left out because {reason}. {_INCLUDE}"
-    if code == "outcome_copy":
-        return Finding(code, "serious", message)
-    return Finding(code, "warning" if code in ("many_categories", "nearly_empty") else "info", message)
+    message = f"{quoted(name)} was left out because {reason}. To use it, make it a feature."
+    return Finding(code, _SEVERITIES.get(code, "info"), message, (Remedy("include", (name,)),))
+
+
+def _identifier(name: str, reason: str) -> Finding:
+    return _left_out(name, "identifier", f"it is an identifier: {reason}")
 
 
 def _too_thin(column: Coded, levels: bool) -> Finding | None:
@@ -137,113 +168,33 @@ def _too_thin(column: Coded, levels: bool) -> Finding | None:
     return None
 
 
-def _cautions(column: Coded, labels: np.ndarray, levels: bool, copy: bool) -> list[Finding]:
-    """What must be known of a column that is kept."""
-    name, findings = quoted(column.name), []
-    if levels and column.distinct > MAX_LEVELS:
-        raise FusionError(
-            f"{name} has {column.distinct:,} categories, more than the limit of {MAX_LEVELS} for a feature. "
-            f"Make it numeric, or {_EXCLUDE}."
-        )
-    if copy:
-        message = f"{name} is a copy of the outcome and was kept as you chose, so the results will mean nothing."
-        findings.append(Finding("outcome_copy", "serious", f"{message} To mend that, {_EXCLUDE}."))
-    elif how := gives_away(column, labels, levels):
-        message = (
-            f"{name} nearly gives the outcome away: {how}. It was kept, as a real marker can do that. "
-            f"If it defines the outcome or is known only afterwards, {_EXCLUDE}."
-        )
-        findings.append(Finding("gives_away", "serious", message))
-    if 2 * column.filled < len(labels):
-        message = f"{name} is mostly empty ({1 - column.filled / len(labels):.0%}). It was kept; you can {_EXCLUDE}."
-        findings.append(Finding("mostly_empty", "warning", message))
-    if levels and (doubt := _doubt_about_categories(column)):
-        findings.append(doubt)
-    if not levels and (code := _missing_code(column)) is not None:
-        message = (
-            f"{name} has the value {code:g}, far from all its others. It was used as a number; if it stands for "
-            '"missing", empty those cells in the file.'
-        )
-        findings.append(Finding("missing_code", "warning", message))
-    return findings
-
-
-def _doubt_about_categories(column: Coded) -> Finding | None:
-    if column.numbers is not None or column.distinct <= FEW_VALUES:
+def _on_other_rows(table: Table, column: Coded, outcome: Outcome) -> Finding | None:
+    """A column that is empty beside the outcome, but filled on rows without one, as a repeating form's are."""
+    if column.distinct or outcome.used.all():
         return None
-    name, words = quoted(column.name), [level for level in column.levels if not is_number(level)]
-    numbers = column.distinct - len(words)
-    if words and numbers > FEW_VALUES:
-        message = (
-            f"{name} mixes {numbers:,} different numbers with text ({named(words)}), and each was taken as a "
-            "category. If it is a measurement, write the text as numbers in the file."
-        )
-        return Finding("numbers_among_text", "warning", message)
-    if column.distinct >= 2 * FEW_VALUES and column.filled <= 8 * column.distinct:
-        message = (
-            f"{name} has {column.distinct:,} categories with few rows each, and was kept as a feature. If it says "
-            "which rows belong to one patient, make it the group on the Data page or with --group."
-        )
-        return Finding("small_categories", "warning", message)
-    return None
-
-
-def _missing_code(column: Coded) -> float | None:
-    numbers = column.numbers
-    if numbers is None or len(numbers) < 3:
+    whole = code_columns(table, [column.name])[column.name]
+    if not (filled := whole.codes >= 0).any() or is_bookkeeping(whole):
         return None
-    if numbers[-1] in (99, 999, 9999, 99999) and numbers[-1] > 3 * abs(numbers[-2]) and numbers[0] >= 0:
-        return float(numbers[-1])
-    return float(numbers[0]) if numbers[0] in (-9, -99, -999, -9999) and numbers[1] >= 0 else None
-
-
-def _proposed_group(columns: dict[str, Coded], identifiers: dict[str, str], first: str) -> str | None:
-    repeating = find_patient_column(columns, list(identifiers), first)
-    if repeating is not None and repeating not in identifiers:
-        return repeating
-    stemmed = (name for name in identifiers if shares_stems(columns[name]))
-    heading = (name for name in identifiers if names_person(name) or (name == first and names_identifier(name)))
-    return next(stemmed, None) or next((name for name in heading if written_once(columns[name].codes)), repeating)
-
-
-def _group(
-    assigned: AssignedRoles,
-    table: Table,
-    columns: dict[str, Coded],
-    proposed: str | None,
-    outcome: Outcome,
-    choices: Choices,
-) -> None:
-    chosen = [name for name, role in choices.roles.items() if role == "group"]
-    if len(chosen) > 1:
-        raise FusionError(f"Only one column can be the group, but {named(chosen)} all are. Keep the patient's.")
-    name = chosen[0] if chosen else proposed
-    if name is None:
-        return
-    if not chosen and name in choices.roles:
-        message = (
-            f"{quoted(name)} seems to say which rows belong to one patient, but as you chose it is not the group. "
-            "A patient may then be in both training and test rows, which flatters every result. "
-            "If it does mark patients, make it the group on the Data page or with --group."
-        )
-        assigned.remarks.add(name, Finding("grouping_off", "serious", message))
-        return
-    column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
-    codes, how = column.codes, f"the same {quoted(name)}"
-    assigned.group, assigned.by_stem = name, shares_stems(column)
-    if assigned.by_stem:
-        stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
-        codes = np.append(stems.codes, -1)[codes]
-        counter = column.levels[0].removeprefix(stem_of(column.levels[0]))  # a report must not quote the patient's part
-        how = f"{how} but for its final counter{f' (such as {quoted(counter)})' * bool(counter)}"
-    if written_once(column.codes):
-        codes = filled_down(codes)
-        how = f"{how}, and the rows below them in which it is blank,"
-    assigned.groups = number_sets(codes)
-    blanks = f" Rows without one ({(codes < 0).sum():,}) count as a patient each." if (codes < 0).any() else ""
+    where = "rows without an outcome"
+    for key in filter(names_identifier, table.frame.columns[:5]):
+        codes = code_columns(table, [key])[key].codes
+        if np.isin(codes[filled], codes[outcome.used & (codes >= 0)]).mean() > 0.5:
+            where = f"other rows of the same {quoted(key)}, as those of a repeating form do"
+            break
     message = (
-        f"Rows with {how} are taken as one patient: {counted(len(codes), 'row')} from "
-        f"{counted(assigned.groups.max() + 1, 'patient')}. Every split keeps a patient's rows together.{blanks} "
-        "If that is wrong, change the column's role on the Data page, or use --group, --include or --exclude."
+        f"{quoted(column.name)} was left out because its {counted(filled.sum(), 'value')} stand on {where}. To use it, "
+        "put one value for each patient, such as the first, on the row that has the outcome."
     )
-    assigned.remarks.add(name, Finding("group", "info" if chosen else "warning", message))
+    return Finding("other_rows", "warning", message)
+
+
+def _second_outcomes(table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Choices) -> dict[str, Finding]:
+    """The columns of joined files that were named like the outcome or its time, but differ from it."""
+    return {
+        name: _left_out(
+            name, "second_outcome", f"it is a second {quoted(own)}, in {quoted(file.name)}, and the two differ"
+        )
+        for file in table.joined
+        for name, own in file.renamed.items()
+        if name in columns and own in (outcome.event.name, choices.time)
+    }

@@ -1,12 +1,14 @@
 """Where and when each row was seen, and the score that it has today: columns that describe a study, not features."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded
+from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.guards.dates import as_dates
 from fusion_core.tables.guards.identifiers import is_numbered_date
 from fusion_core.tables.table import Table
@@ -15,7 +17,21 @@ from fusion_core.tables.wording import named, quoted
 MAX_CENTRES = 200
 
 
-def centres_of(column: Coded, index: pd.Index) -> pd.Series:
+def with_settings(dataset: Dataset, columns: dict[str, Coded]) -> Dataset:
+    """The dataset with the centres, periods and existing score that its choices name."""
+    choices, index = dataset.choices, dataset.features.index
+    orders = {column.name: column.levels for column in dataset.columns if column.ordered}
+    if (name := choices.centre) is not None:
+        dataset = replace(dataset, centres=_centres(columns[name], index))
+    if (name := choices.against) is not None:
+        dataset = replace(dataset, against=_scores(columns[name], orders.get(name, ()), index))
+    if (name := choices.period) is not None:
+        periods, findings = _periods(dataset.table, columns[name], orders.get(name, ()), index)
+        dataset = replace(dataset, periods=periods, findings=(*dataset.findings, *findings))
+    return dataset
+
+
+def _centres(column: Coded, index: pd.Index) -> pd.Series:
     """Each row's centre, as a category."""
     name = quoted(column.name)
     if column.distinct < 2:
@@ -29,11 +45,11 @@ def centres_of(column: Coded, index: pd.Index) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(column.codes, column.labels), index=index, name=column.name)
 
 
-def periods_of(table: Table, column: Coded, order: tuple[str, ...], index: pd.Index) -> tuple[pd.Series, list[Finding]]:
+def _periods(table: Table, column: Coded, order: tuple[str, ...], index: pd.Index) -> tuple[pd.Series, list[Finding]]:
     """Each row's period, as a number that sorts by time, and how it was got if the column holds no such number."""
     name, how = quoted(column.name), ""
     if order:
-        values, how = positions(column, order), f"its place in the order, from 1 for {quoted(order[0])}"
+        values, how = _positions(column, order), f"its place in the order, from 1 for {quoted(order[0])}"
     elif column.name in table.dates or (is_numbered_date(column) and column.floats().min() > 3000):
         dates = pd.DatetimeIndex(as_dates(table.frame.loc[index, column.name])[0])
         values, how = dates.year.to_numpy(float), "the year of its date"
@@ -58,7 +74,7 @@ def periods_of(table: Table, column: Coded, order: tuple[str, ...], index: pd.In
     return pd.Series(values, index=index, name=column.name), findings
 
 
-def score_of(column: Coded, order: tuple[str, ...], index: pd.Index) -> pd.Series:
+def _scores(column: Coded, order: tuple[str, ...], index: pd.Index) -> pd.Series:
     """Each row's existing score, NaN where missing. Ordered categories count from 1."""
     if column.numbers is None and not order:
         raise FusionError(
@@ -68,9 +84,9 @@ def score_of(column: Coded, order: tuple[str, ...], index: pd.Index) -> pd.Serie
         )
     if column.distinct < 2:
         raise FusionError(f"{quoted(column.name)} does not vary, so it cannot be a score to beat.", Remedy("against"))
-    return pd.Series(positions(column, order) if order else column.floats(), index=index, name=column.name)
+    return pd.Series(_positions(column, order) if order else column.floats(), index=index, name=column.name)
 
 
-def positions(column: Coded, order: tuple[str, ...]) -> np.ndarray:
+def _positions(column: Coded, order: tuple[str, ...]) -> np.ndarray:
     """Each row's place in an order of the column's values, from 1."""
     return np.array([*(order.index(label) + 1 for label in column.labels), np.nan])[column.codes]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -49,7 +50,7 @@ def _meant(names: Sequence[str], known: Names, item: str) -> Sequence[str]:
 
 def source_of_columns(table: Table, chosen: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """The source of every column, source by source. It is empty if none is named and no files were joined."""
-    names, wanted = list(table.frame.columns), chosen or getattr(table, "sources", {})
+    names, wanted = list(table.frame.columns), chosen or table.sources
     if len(wanted) > MAX_SOURCES:
         raise FusionError(f"There are {len(wanted):,} sources, more than the limit of {MAX_SOURCES}. Join some.")
     known, source_of = Names(names), dict[str, str]()
@@ -90,9 +91,11 @@ def source_presence(dataset: Dataset) -> pd.DataFrame:
     return pd.DataFrame(has, index=filled.index)
 
 
-def absence_findings(presence: pd.DataFrame, outcome: Outcome) -> list[Finding]:
-    """Who lacks each source, and whether lacking it tells the outcome."""
-    findings, classes = [], len(outcome.classes)
+def with_absences(dataset: Dataset, outcome: Outcome) -> Dataset:
+    """The dataset with findings on who lacks each source, and on whether lacking it tells the outcome."""
+    if not dataset.sources:
+        return dataset
+    findings, classes, presence = [], len(outcome.classes), source_presence(dataset)
     for source, column in presence.loc[:, ~presence.all()].items():
         has = column.to_numpy()
         said = f"{quoted(source)} is absent for {(~has).sum():,} of {counted(len(has), 'row')}"
@@ -111,10 +114,10 @@ def absence_findings(presence: pd.DataFrame, outcome: Outcome) -> list[Finding]:
             findings.append(Finding("telling_absence", "serious" if np.ptp(absent) > 0.6 else "warning", message))
         else:
             findings.append(Finding("absent_source", "info", f"{said}. They stay, and the other sources answer."))
-    if nobody := int((~presence.any(axis=1)).sum()) if presence.shape[1] else 0:
+    if nobody := int((~presence.any(axis=1)).sum()):
         message = f"No source at all has a value in {counted(nobody, 'row')}. The answer there is the class shares."
         findings.append(Finding("no_source", "warning", message))
-    return findings
+    return replace(dataset, findings=(*dataset.findings, *findings))
 
 
 def propose_sources(dataset: Dataset) -> dict[str, tuple[str, ...]]:

@@ -20,12 +20,12 @@ OUTCOME_LIKE = _set(
 )
 POSITIVE = _set(
     "yes y true t positive pos + present malignant cancer tumor tumour dead died death deceased relapse relapsed "
-    "recurrence recurred event case cases disease diseased sick ill abnormal patient high ναι θετικό θετικός θετική "
-    "κακοήθης κακοήθεια υποτροπή θάνατος ασθενής ja oui sí sim да"
+    "progressed progression recurrence recurred event case cases disease diseased sick ill abnormal patient high ναι "
+    "θετικό θετικός θετική κακοήθης κακοήθεια υποτροπή θάνατος ασθενής ja oui sí sim да"
 )
 NEGATIVE = _set(
-    "no n false negative neg absent benign alive survived survivor control controls healthy normal none low remission "
-    "censored όχι αρνητικό αρνητικός αρνητική καλοήθης υγιής φυσιολογικό ύφεση nein non não нет"
+    "no n false negative neg absent benign alive living survived survivor control controls healthy normal none low "
+    "remission censored όχι αρνητικό αρνητικός αρνητική καλοήθης υγιής φυσιολογικό ύφεση nein non não нет"
 )
 NEGATION = _set("no not non without un μη όχι χωρίς kein keine nicht sin sans")
 
@@ -56,10 +56,37 @@ MEASUREMENT = _set(
     "platelets plt wbc income salary cost price amount total mean percent kg cm mm mg ml ηλικία βάρος ύψος δόση ημέρες "
     "μήνες έτος έτη πίεση alter gewicht edad peso âge poids età"
 )
-TRAIT = _set("sex gender φύλο geschlecht sexe sexo sesso visit site centre center hospital")
+TRAIT = _set(
+    "sex gender φύλο geschlecht sexe sexo sesso ancestry race ethnicity ethnic visit site centre center hospital"
+)
+SEXES = ({"m", "f"}, {"m", "w"}, {"male", "female"}, {"man", "woman"}, {"männlich", "weiblich"}, {"homme", "femme"})
 DATE = _set("date dob dt datetime timestamp birthdate ημερομηνία ημ datum fecha")
 DURATION = _set("days since until ημέρες")
 REMARK = _set("note notes comment comments remark remarks σχόλια σημειώσεις παρατηρήσεις")
+PERSONAL_NAME = _set("name surname fullname όνομα επώνυμο ονοματεπώνυμο nom nombre nome")
+
+DEATH = _set(
+    "death deaths died dead deceased mortality survived survival alive tod verstorben gestorben décès décédé "
+    "muerte fallecido óbito morte decesso exitus θάνατος θανάτου επιβίωση"
+)
+EVENT = _set(
+    "event relapse relapsed recurrence recurred recur progression progressed readmission readmitted "
+    "censor censored cens mace rezidiv progress ereignis récidive rechute recidiva recaída υποτροπή υποτροπής"
+)
+ENDPOINT = _set("os dss dfs pfs rfs efs mfs dmfs css pfi dfi ttp ttr tte")
+# What a value says of a patient's fate.
+FATE = DEATH | _set("living lebt lebend vivant vivo censored progressed progression recurred relapsed recurrence")
+FOLLOW_UP = _set("follow followup fu fup surv survival futime seguimiento suivi παρακολούθηση παρακολούθησης")
+TIME = _set("time times t duration zeit dauer temps durée délai tiempo tempo tijd χρόνος διάρκεια время")
+# Words that put something before the outcome, or in somebody else.
+EARLIER = _set(
+    "prior previous prev pre past history hx baseline initial before since family familial father mother parent "
+    "sibling spouse donor fetal risk score predicted expected vor vorherig früher seit anamnese familie antécédent "
+    "previo previa ιστορικό προηγούμενη"
+)
+# German and other names join their words.
+_JOINED = {"nachbeob": "follow", "nachsorge": "follow", "beobachtungs": "follow", "uberleb": "survival", "todes": "tod"}
+_JOINED |= {"sterbe": "tod", "rezidiv": "rezidiv", "progression": "progression"}
 # Alone, these may be a prothrombin time, a strong ion difference or a score.
 _DOUBTFUL = _set("pt pat sid pid index case sample record row serial")
 
@@ -68,6 +95,27 @@ def names_person(name: str) -> bool:
     """patient, Subject No., ΑΜΚΑ or patientid, but not patient_age."""
     parts = _parts(name)
     return bool(parts & PERSON) and parts <= PERSON | RECORD | NUMBER
+
+
+def names_patient(name: str) -> bool:
+    """The above, but not a person's own name, which many share."""
+    return names_person(name) and not is_personal_name(name)
+
+
+def is_personal_name(name: str) -> bool:
+    """name, First name or Όνομα."""
+    return names_person(name) and mentions(name, PERSONAL_NAME)
+
+
+def meanings(name: str) -> set[str]:
+    """A name's words, and those joined in them: Überlebenszeit has survival and time, and rfstime rfs and time."""
+    # Genes are called OS9 and FUT2.
+    found = set() if re.fullmatch(r"[A-Z]+\d+", name) else set(words(name))
+    for word in found.copy():
+        found |= {meaning for part, meaning in _JOINED.items() if part in word}
+        for ending in ("time", "zeit", "dauer", "days", "months"):
+            found |= {ending, word.removesuffix(ending)} - {""} if word.endswith(ending) else set()
+    return found
 
 
 def names_identifier(name: str) -> bool:
@@ -93,6 +141,11 @@ def names_number(name: str) -> bool:
 def mentions(name: str, vocabulary: frozenset[str]) -> bool:
     """Whether any word of the name is in the vocabulary."""
     return not vocabulary.isdisjoint(words(name))
+
+
+def resembles(name: str, vocabulary: frozenset[str]) -> bool:
+    """Whether any word of the name begins with the same six letters as one in the vocabulary."""
+    return any(word[:6] == known[:6] for word in words(name) for known in vocabulary)
 
 
 def _parts(name: str) -> set[str]:

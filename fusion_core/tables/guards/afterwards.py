@@ -1,0 +1,161 @@
+"""Columns that seem to be known only after the outcome: follow-up times, other endpoints, and bookkeeping."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import chdtrc
+from scipy.stats import hypergeom
+
+from fusion_core.tables.coding import Coded
+from fusion_core.tables.guards import times, vocabulary
+from fusion_core.tables.guards.giveaways import crosstab, gives_away
+from fusion_core.tables.spelling import words
+from fusion_core.tables.wording import quoted
+
+LeakKind = Literal["time", "endpoint", "one_class", "bookkeeping", "lookalike"]
+
+# Past this many columns, names are those of genes, and some column has any shape by chance.
+_WIDE = 300
+_FORM_STATES = {"incomplete", "unverified", "complete"}
+_PROGRAMS = re.compile(r"(?i)redcap_|diagnostics[_.](versions|configuration|image|mask)")
+_MACHINE_TEXT = re.compile(r"v\d+(\.\d+)+\S*|[(\[](-?[\d.e]+, ){2,}-?[\d.e]+[)\]]|\{.+:.+\}|([A-Z]:\\|/)\S+[/\\].+")
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Why a column is suspected. A ``lookalike`` could as well be a real marker, so it is asked about but kept."""
+
+    kind: LeakKind
+    reason: str
+    sure: bool = False
+
+
+def is_bookkeeping(column: Coded) -> bool:
+    """A form's status, or what a program notes of its own run: versions, settings and paths."""
+    if _PROGRAMS.match(column.name):
+        return True
+    if column.numbers is not None:
+        return words(column.name)[-1:] == ["complete"] and 2 in column.numbers and set(column.numbers) <= {0, 1, 2}
+    if not column.levels or column.distinct > 3:
+        return bool(column.levels) and all(map(_MACHINE_TEXT.fullmatch, column.levels[:50]))
+    states = {level.casefold() for level in column.levels}
+    # A resection is complete or incomplete too.
+    of_form = "unverified" in states or words(column.name)[-1:] == ["complete"]
+    return (states <= _FORM_STATES and of_form) or all(map(_MACHINE_TEXT.fullmatch, column.levels))
+
+
+def tells_fate(column: Coded) -> bool:
+    """Whether the values are words such as alive, deceased or progressed."""
+    return column.distinct <= 6 and any(vocabulary.mentions(level, vocabulary.FATE) for level in column.levels)
+
+
+def find_leaks(columns: dict[str, Coded], outcome: Coded, time: Coded | None = None) -> dict[str, Leak]:
+    """The suspects among some columns, in their order. ``time`` is the follow-up time in use, if there is one."""
+    leaks, narrow, events = dict[str, Leak](), len(columns) <= _WIDE, outcome.codes == 0
+    for name, column in columns.items():
+        said = vocabulary.meanings(name)
+        if is_bookkeeping(column):
+            leaks[name] = Leak("bookkeeping", "a form's or a program's own bookkeeping", sure=True)
+        elif named_time := times.by_name(column, said, outcome):
+            leaks[name] = Leak("time", f"follow-up time: {named_time[0]}", named_time[1])
+        elif leak := _in_one_class(column, outcome, len(columns)):
+            leaks[name] = leak
+        elif said & vocabulary.EARLIER:
+            continue
+        elif narrow and outcome.distinct == 2 and any(times.by_shape(column, side) for side in (events, ~events)):
+            leaks[name] = Leak("time", "follow-up time, by its shape: one class ends early, the other runs on")
+        elif leak := _endpoint(column, said, outcome, len(columns)):
+            leaks[name] = leak
+    known = [name for name, leak in leaks.items() if leak.kind == "time"] + ([time.name] if time else [])
+    if narrow or known:
+        switches = [column for column in (*columns.values(), outcome) if column.distinct == 2][:_WIDE]
+        paired, statuses = times.ending_together([*columns.values(), *([time] if time else [])], switches, known)
+        for name, other in paired.items():
+            leaks.setdefault(name, Leak("time", f"follow-up time: in many rows it ends with {quoted(other)}"))
+        for name, its_time in statuses.items():
+            if name not in leaks or leaks[name].kind == "lookalike":
+                leaks[name] = Leak("endpoint", f"another outcome: it says where {quoted(its_time)} ends early")
+    # What nearly gives the outcome away has a finding of its own.
+    doubtful = (name for name, leak in leaks.items() if leak.kind == "lookalike")
+    flagged = {name for name in doubtful if gives_away(columns[name], outcome.codes, columns[name].numbers is None)}
+    return {name: leaks[name] for name in columns if name in leaks and name not in flagged}
+
+
+def _in_one_class(column: Coded, outcome: Coded, tried: int) -> Leak | None:
+    rows = len(column.codes)
+    if not 5 <= column.filled < rows:
+        return None
+    filled = np.bincount(outcome.codes[column.codes >= 0], minlength=outcome.distinct)
+    most = int(filled.argmax())
+    if filled[most] < 0.97 * column.filled:
+        return None
+    if hypergeom.sf(filled[most] - 1, rows, outcome.counts[most], column.filled) > 1e-3 / tried:
+        return None
+    almost = "almost " * bool(filled[most] < column.filled)
+    return Leak("one_class", f"filled in {almost}only where the outcome is {quoted(outcome.levels[most])}")
+
+
+def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak | None:
+    by_name = Leak("endpoint", "another outcome, by its name")
+    # Dead space is a measurement, and so is vital capacity.
+    of_death = said & vocabulary.DEATH and (column.numbers is None or column.distinct <= 10 or said & {"age", "year"})
+    if of_death or (said & {*vocabulary.ENDPOINT, "vital"} and said & {"status", "event", "censor", "cens"}):
+        return by_name
+    if said & {"follow", "followup"}:
+        return Leak("endpoint", "recorded at follow-up, by its name")
+    if column.distinct > 10:
+        return _one_class_blank(column, outcome) if tried <= _WIDE else None
+    if tried > _WIDE and column.numbers is not None and column.distinct > 2:
+        return None
+    counts = crosstab(column, outcome.codes)[1:]
+    strength = _association(counts, tried)
+    if strength > 0.15 and (said & vocabulary.EVENT or (said and said <= vocabulary.ENDPOINT | vocabulary.FOLLOW_UP)):
+        return by_name
+    # A registry's "1:Progressed" is an endpoint whatever it goes with, where a donor is living or deceased too.
+    if tells_fate(column) and (strength > 0.3 or all(re.match(r"\d:", level) for level in column.levels)):
+        return Leak("endpoint", f"another outcome, by its values, such as {quoted(column.levels[-1])}")
+    if strength > 0.5 and column.labels == ("0", "2"):
+        return Leak("bookkeeping", "coded 0 and 2 as a form's status is, and it follows the outcome")
+    if strength < 0.3 or outcome.distinct != 2:
+        return None
+    if column.distinct > 2:
+        return _one_class_blank(column, outcome) if column.numbers is None else None
+    # Whoever had one event had the other, as with death from the disease and any death, or two horizons.
+    nested = (counts / counts.sum(axis=0)).min() <= 0.025
+    if nested and _stem(column.name) == _stem(outcome.name) > set():
+        return Leak("endpoint", "the same outcome at another time, by its name and values")
+    if nested and strength >= 0.65:
+        return Leak("lookalike", "it nearly always goes with one class, as another outcome would")
+    return None
+
+
+def _one_class_blank(column: Coded, outcome: Coded) -> Leak | None:
+    """A column with one stand-in, such as 0 or "none", for a whole class, and varied values in the other."""
+    if outcome.distinct != 2 or column.counts.max() < outcome.counts.min() / 2:
+        return None
+    counts = crosstab(column, outcome.codes)[1:]
+    sizes, usual = counts.sum(axis=0), column.counts.argmax()
+    if sizes.min() < 15 or (counts[usual] / sizes).max() < 0.99 or (counts[usual] / sizes).min() > 0.5:
+        return None
+    label = outcome.levels[(counts[usual] / sizes).argmax()]
+    return Leak("lookalike", f"it is {quoted(column.labels[usual])} wherever the outcome is {quoted(label)}")
+
+
+def _association(counts: np.ndarray, tried: int) -> float:
+    """How far two classes' values differ at most, from 0 to 1 (Youden's index for two values). 0 if by chance."""
+    counts = counts[:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return 0.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    if chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > 0.01 / tried:
+        return 0.0
+    shares = counts / counts.sum(axis=0)
+    return float(np.abs(shares[:, :, None] - shares[:, None, :]).sum(axis=0).max() / 2)
+
+
+def _stem(name: str) -> set[str]:
+    """A name's words without those of time: died_30d and died_1y have one stem."""
+    return {word for word in words(name) if len(word) > 2 and not times.time_unit(word)} - {"column", "var", "col"}

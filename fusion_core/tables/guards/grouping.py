@@ -1,0 +1,147 @@
+"""Which column names the patient? The rows that belong together, by that column or as near copies."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
+from fusion_core.tables.dataset import Choices, Question
+from fusion_core.tables.guards.duplicates import equal_rows, join
+from fusion_core.tables.guards.outcome import Outcome
+from fusion_core.tables.guards.oversampling import oversampling
+from fusion_core.tables.guards.patient_column import PatientColumn
+from fusion_core.tables.guards.patients import filled_down, shares_stems, stem_of, written_once
+from fusion_core.tables.guards.twins import Twins, fine_columns, near_copies
+from fusion_core.tables.table import Table
+from fusion_core.tables.wording import counted, named, quoted
+
+NOBODY = Remedy("group", values=("none",))
+_FLATTERS = "A patient may then be in both training and test rows, which flatters every result."
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The patient's column and each row's patient, either of which may be None, and what is said about them."""
+
+    question: Question
+    findings: list[Finding] = field(default_factory=list)
+    column: str | None = None
+    by_stem: bool = False
+    groups: np.ndarray | None = None
+
+
+def confirmed(proposal: PatientColumn, measured: dict[str, Coded], outcome: Outcome) -> PatientColumn:
+    """The proposal, unless it is one measurement among several that near copies share."""
+    if not proposal.plain or proposal.name not in measured:
+        return proposal
+    column = measured[proposal.name]
+    others = fine_columns([other for other in measured.values() if other is not column], len(column.codes))
+    if (twins := _twins(others, outcome.labels, None)) is None:
+        return proposal
+    sets = number_sets(twins.sets)
+    pairs = len(np.unique(sets * (column.distinct + 1) + column.codes + 1))
+    as_steady = sum(len(np.unique(np.c_[sets, np.nan_to_num(other)], axis=0)) <= pairs for other in others.T)
+    # A label has a value for each set, where a measurement takes some values twice.
+    is_label = column.distinct >= 0.97 * (sets.max() + 1) and 2 * as_steady < others.shape[1]
+    return proposal if is_label else PatientColumn(first_look=proposal.first_look)
+
+
+def group_rows(
+    table: Table,
+    columns: dict[str, Coded],
+    measured: dict[str, Coded],
+    proposal: PatientColumn,
+    outcome: Outcome,
+    choices: Choices,
+) -> Grouping:
+    """Group by the chosen or proposed column, and by near copies in the ``measured`` columns."""
+    chosen = [name for name, role in choices.roles.items() if role == "group"]
+    if len(chosen) > 1:
+        raise FusionError(f"Only one column can be the group, but {named(chosen)} all are. Keep the patient's.")
+    name = chosen[0] if chosen else proposal.name
+    refused = not chosen and (choices.separate_rows or name in choices.roles)
+    if name is not None and refused and proposal.sure:
+        message = (
+            f"{quoted(name)} seems to say which rows belong to one patient, but as you chose it is not the group. "
+            f"{_FLATTERS} If it does mark patients, make it the group."
+        )
+        return Grouping(
+            Question((), "As you chose."), [Finding("grouping_off", "serious", message, (Remedy("group", (name,)),))]
+        )
+    if name is None or refused:
+        grouping = Grouping(Question((), "As you chose." if refused else "No label repeats as a patient's would."))
+    else:
+        column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
+        grouping = _by_column(column, None if chosen else proposal)
+    if not chosen and proposal.first_look not in (None, proposal.name, *choices.roles):
+        message = (
+            f"{quoted(proposal.first_look)} repeats as a patient's label might, but the other columns do not bear that "
+            "out. If it does name the patient, make it the group."
+        )
+        grouping.findings.append(Finding("not_patient", "info", message, (Remedy("group", (proposal.first_look,)),)))
+    values = fine_columns([c for c in measured.values() if c.name != grouping.column], len(outcome.labels))
+    if made_up := oversampling(values, outcome.labels, outcome.classes):
+        return replace(grouping, findings=grouping.findings + made_up)
+    twins = _twins(values, outcome.labels, grouping.groups)
+    return grouping if twins is None else _with_twins(grouping, twins, table.frame.index[outcome.used], choices)
+
+
+def _by_column(column: Coded, proposal: PatientColumn | None) -> Grouping:
+    name, codes, by_stem = column.name, column.codes, shares_stems(column)
+    how = f"the same {quoted(name)}"
+    if by_stem:
+        stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
+        codes = np.append(stems.codes, -1)[codes]
+        counter = column.levels[0].removeprefix(stem_of(column.levels[0]))  # a report must not quote the patient's part
+        how = f"{how} but for its final counter{f' (such as {quoted(counter)})' * bool(counter)}"
+    if written_once(column.codes):
+        codes = filled_down(codes)
+        how = f"{how}, and the rows below them in which it is blank,"
+    groups = number_sets(codes)
+    size = f"{counted(len(codes), 'row')} from {counted(groups.max() + 1, 'patient')}"
+    blanks = f" Rows without one ({(codes < 0).sum():,}) count as a patient each." if (codes < 0).any() else ""
+    message = f"Rows with {how} are taken as one patient: {size}. Every split keeps a patient's rows together.{blanks}"
+    if proposal is None:
+        finding = Finding("group", "info", message)
+    elif proposal.sure:
+        finding = Finding("group", "warning", f"{message} If that is wrong, choose another column.", (Remedy("group"),))
+    else:
+        message += f" That is a guess, as {proposal.evidence}. Confirm it, or make the column a feature."
+        finding = Finding("group", "serious", message, (Remedy("group", (name,)), Remedy("include", (name,))))
+    evidence = f"{size}{f': {proposal.evidence}' if proposal else ', as you chose'}."
+    return Grouping(Question((name,), evidence, proposal is None or proposal.sure), [finding], name, by_stem, groups)
+
+
+def _twins(values: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Twins | None:
+    """Near copies, sought with exact copies set aside, which then join their originals."""
+    if not values.size:
+        return None
+    equal = equal_rows(values)
+    once = np.unique(equal, return_index=True)[1]
+    twins = near_copies(values[once], labels[once], np.arange(len(once)) if groups is None else groups[once])
+    return None if twins is None else twins._replace(sets=twins.sets[equal])
+
+
+def _with_twins(grouping: Grouping, twins: Twins, index: pd.Index, choices: Choices) -> Grouping:
+    groups = join(grouping.groups, twins.sets, np.ones(len(index), bool))
+    later = int(pd.Index(twins.sets).duplicated().argmax())
+    example = f"row {index[later]} and row {index[np.argmax(twins.sets == twins.sets[later])]}"
+    sets = f"{counted(len(index), 'row')} in {counted(number_sets(groups).max() + 1, 'set')}"
+    across = "" if grouping.column is None else f", though their {quoted(grouping.column)} differs"
+    message = f"Many rows are near copies of each other{across}, such as {example}: {sets}. "
+    if choices.separate_rows:
+        message += f"As you chose, they are not kept together. {_FLATTERS}"
+        return replace(
+            grouping, findings=[*grouping.findings, Finding("grouping_off", "serious", message, (Remedy("group"),))]
+        )
+    message += "Each set is presumed to be one patient, and every split keeps it together. "
+    message += "" if twins.distinct else "The sets run into each other, so results may still be flattered. "
+    message += "If a column names the patient, make it the group; if every row is another patient, say so."
+    sure = twins.distinct or grouping.column is not None
+    finding = Finding("near_copies", "warning" if sure else "serious", message, (Remedy("group"), NOBODY))
+    evidence = f"Many rows are near copies: {sets}, each kept together as one patient."
+    question = Question(grouping.question.proposal, evidence, sure and grouping.question.sure)
+    return replace(grouping, question=question, findings=[*grouping.findings, finding], groups=groups)

@@ -1,0 +1,188 @@
+"""Near copies: rows that are far closer to a few others than to all the rest, as one patient's rows are.
+
+Distances are between ranks, on the columns with many values. A sample of rows is tried first: how close is each one's
+nearest row, against a far neighbour, and against the same in the table with every column shuffled? Only if that shows
+twins are all rows linked. Both steps grow in step with the table.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.stats import rankdata
+
+from fusion_core.tables.coding import Coded
+from fusion_core.tables.read.column_types import FEW_VALUES
+
+FEWEST_ROWS, FEWEST_COLUMNS, _MOST_COLUMNS = 40, 4, 24
+_TRIED, _SHUFFLED, _NEAR, _FAR = 400, 2000, 32, 400
+_LEAF, _TREES = 64, 12
+_TOUCHING = 1e-4
+
+
+class Twins(NamedTuple):
+    """``sets`` numbers the sets of near copies ``[rows]``. They are ``distinct`` if a clear gap lies between them."""
+
+    sets: np.ndarray
+    distinct: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Space:
+    """Ranks from 0 to 1 ``[columns, rows]``, and each row's patient as far as that is known.
+
+    With squares (``power`` 2), visits that differ a little in every column are close. With square roots, so are copies
+    that differ a lot in one or two.
+    """
+
+    ranks: np.ndarray
+    patients: np.ndarray
+    power: float
+
+    def distances(self, rows: np.ndarray, others: np.ndarray | slice) -> np.ndarray:
+        """Between two broadcast sets of rows. It is 1 within a patient, or with too few columns in common."""
+        same = self.patients[rows] == self.patients[others]
+        total, shared = np.zeros(same.shape, np.float32), np.zeros(same.shape, np.uint8)
+        for ranks in self.ranks:
+            apart = np.abs(ranks[rows] - ranks[others]) ** self.power
+            total += np.fmax(apart, 0)
+            shared += apart >= 0
+        enough = (shared >= max(FEWEST_COLUMNS, len(self.ranks) / 2)) & ~same
+        return np.where(enough, (total / shared.clip(min=1)) ** (1 / self.power), 1).clip(min=_TOUCHING)
+
+    def neighbours(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The distances and positions ``[rows, count]`` of each row's nearest others, nearest first."""
+        distances, positions = [], []
+        for some in np.array_split(rows, min(len(rows), -(-len(rows) * len(self.patients) // 100_000))):
+            apart = self.distances(some[:, None], slice(None))
+            nearest = np.argpartition(apart, count)[:, :count]
+            positions.append(np.take_along_axis(nearest, np.take_along_axis(apart, nearest, 1).argsort(), 1))
+            distances.append(np.take_along_axis(apart, positions[-1], 1))
+        return np.vstack(distances), np.vstack(positions)
+
+    def blocks(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Sets of rows ``[sets, rows]`` in which close rows are likely to meet: all rows, halved again and again."""
+        count = len(self.patients)
+        if count <= _LEAF * _TREES:
+            yield np.arange(count)[None]
+            return
+        depth, ranks = int(np.ceil(np.log2(count / _LEAF))), np.nan_to_num(self.ranks, nan=0.5)
+        for _ in range(_TREES):
+            rows = np.resize(rng.permutation(count), (1, -(-count // 2**depth) * 2**depth))
+            for _ in range(depth):
+                along = ranks[rng.integers(len(ranks), size=(len(rows), 1)), rows]
+                rows = np.take_along_axis(rows, along.argsort(kind="stable"), 1).reshape(2 * len(rows), -1)
+            yield from np.array_split(rows, -(-len(rows) // 32))
+
+
+def near_copies(values: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Twins | None:
+    """The near copies among different rows ``[rows, columns]``, or None if there are no more than in ordinary tables.
+
+    Rows with the same number in ``patients`` are known to belong together, and are no evidence.
+    """
+    count, rng = len(values), np.random.default_rng(0)
+    if count < FEWEST_ROWS or values.shape[1] < FEWEST_COLUMNS or 2 * np.bincount(patients).max() > count:
+        return None
+    ranks = rankdata(values, axis=0, nan_policy="omit") / (~np.isnan(values)).sum(axis=0)
+    ranks = np.ascontiguousarray(ranks.T, np.float32)
+    tried = rng.permutation(count)[: _TRIED if count < 20_000 else _TRIED // 3]
+    shuffled = rng.permuted(ranks, axis=1)[:, :_SHUFFLED]
+    signs = []
+    for power in (2, 0.5):
+        space, by_chance = _Space(ranks, patients, power), _Space(shuffled, np.arange(shuffled.shape[1]), power)
+        if sign := _sign(space, by_chance, tried, labels):
+            signs.append((sign.closeness * (1 if power == 2 else 2), power, space, sign))
+    if not signs:
+        return None
+    *_, space, sign = min(signs)
+    return _linked(space, sign, rng)
+
+
+class _Sign(NamedTuple):
+    """How close twins are, where 1 is chance; and the usual distance to a row's last twin and first stranger."""
+
+    closeness: float
+    inside: float
+    outside: float
+
+
+def _sign(space: _Space, by_chance: _Space, tried: np.ndarray, labels: np.ndarray) -> _Sign | None:
+    """The bounds lie between what some 130 public tables gave and what tables with repeated patients do."""
+    far = min(_FAR, len(labels) // 4)
+    distances, neighbours = space.neighbours(tried, far)
+    usual = by_chance.neighbours(np.arange(min(len(tried), _TRIED // 4)), far)[0]
+    step, each = np.diff(distances).argmax(axis=1), np.arange(len(tried))
+    inside, outside = distances[each, step], distances[each, step + 1]
+    jumps, agrees = (outside > 2 * inside).mean(), labels[neighbours] == labels[tried, None]
+    # Real structure is smooth: it does not make the nearest row agree, and the tenth no more than any row.
+    by_luck = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    abrupt = agrees[:, 0].mean() > 1 - 0.15 * (1 - by_luck) and agrees[:, 7:12].mean() < by_luck + 0.15 * (1 - by_luck)
+    for reach in dict.fromkeys((min(_NEAR, far), far)):
+        close = distances[:, 0] / distances[:, reach - 1] / np.median(usual[:, 0] / usual[:, reach - 1])
+        closeness, twins, others = float(np.median(close)), agrees[:, 0], agrees[:, reach - 5 : reach].mean(axis=1)
+        purity = (twins.mean() - others.mean()) / (1.02 - others.mean())
+        if (
+            (closeness < 0.25 and jumps > 0.8)
+            or (closeness < 0.4 and purity > 0.7 and (reach <= _NEAR or jumps > 0.4))
+            or (closeness < 0.55 and purity > 0.85 and jumps > 0.4)
+            or (closeness < 0.62 and abrupt and (1 - by_luck) * len(tried) > 20)
+        ):
+            typical = outside >= np.median(outside / inside) * inside * 0.999
+            return _Sign(closeness, np.median(inside[typical]), np.median(outside[typical]))
+    # Copies of some of the rows only must be very close, and share their outcome where other neighbours need not.
+    tight = (close < 0.3) & (outside > (2.5 if space.power == 2 else 5) * inside)
+    enough = tight.sum() >= max(20, (0.18 if len(space.ranks) < 8 else 0.08) * len(tried))
+    if enough and twins[tight].mean() > 0.97 and others[tight].mean() < 0.9:
+        return _Sign(float(np.median(close[tight])), np.median(inside[tight]), np.median(outside[tight]))
+    return None
+
+
+def _linked(space: _Space, sign: _Sign, rng: np.random.Generator) -> Twins | None:
+    """Single linkage, cut where fewest links lie between the distance of twins and that of strangers."""
+    count = len(space.patients)
+    first, second, length = _shortest_links(space, 1.3 * sign.outside, rng)
+    cuts = np.geomspace(max(sign.inside, 0.15 * sign.outside), sign.outside, 30)
+    doubtful = np.searchsorted(length, 1.15 * cuts) - np.searchsorted(length, cuts / 1.15)
+    best = np.flatnonzero(doubtful <= 1.1 * doubtful.min())[-1]
+    distinct = doubtful[best] <= 0.1 * np.searchsorted(length, cuts[best])
+    # Without a gap, sets that are too large cost a little power, where sets that are too small still leak.
+    best = best if distinct else max(best, np.searchsorted(cuts, 0.8 * sign.outside))
+    for cut in cuts[best::-1]:
+        kept = length <= cut
+        sets = connected_components(coo_array((length[kept], (first[kept], second[kept])), (count, count)), False)[1]
+        # Past a quarter of the rows, a set is a chain through a crowd, and no patient.
+        if 4 * np.bincount(sets).max() <= count:
+            return Twins(sets, bool(distinct and cut == cuts[best])) if kept.any() else None
+    return None
+
+
+def _shortest_links(space: _Space, longest: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """Both ends and the length of the links that span the rows, shortest first."""
+    count, pending = len(space.patients), list[np.ndarray]()
+
+    def spanning() -> np.ndarray:
+        first, second, length = np.hstack(pending)
+        once = np.unique(first * count + second, return_index=True)[1]
+        ends = np.stack([first, second])[:, once].astype(np.int32)
+        tree = minimum_spanning_tree(coo_array((length[once], ends), (count, count))).tocoo()
+        return np.stack([tree.row, tree.col, tree.data])
+
+    for rows in space.blocks(rng):
+        apart = space.distances(rows[:, :, None], rows[:, None, :])
+        block, i, j = np.nonzero(np.triu(apart < longest, 1))
+        pending.append(np.stack([rows[block, i], rows[block, j], apart[block, i, j]]))
+        if sum(links.shape[1] for links in pending) > 10 * count:
+            pending[:] = [spanning()]
+    first, second, length = spanning()
+    order = length.argsort()
+    return first[order].astype(int), second[order].astype(int), length[order]
+
+
+def fine_columns(columns: Sequence[Coded], rows: int) -> np.ndarray:
+    """Up to 24 of the columns that have many values and are mostly filled, spread evenly ``[rows, columns]``."""
+    fine = [column for column in columns if column.distinct > FEW_VALUES and 2 * column.filled > rows]
+    spread = np.linspace(0, len(fine) - 1, min(len(fine), _MOST_COLUMNS)).astype(int)
+    return np.array([fine[position].floats() for position in spread]).reshape(-1, rows).T
