@@ -8,34 +8,91 @@ import pandas as pd
 
 from fusion_core.findings import FusionError
 from fusion_core.tables.coding import Coded, code_columns, code_numbers
-from fusion_core.tables.dataset import Dataset, as_matrix
+from fusion_core.tables.dataset import Column, Dataset, as_matrix
 from fusion_core.tables.guards.giveaways import crosstab
+from fusion_core.tables.guards.outcome import values_not_known
 from fusion_core.tables.read.column_types import FEW_VALUES
 from fusion_core.tables.spelling import Names, number_text
 from fusion_core.tables.table import is_numeric
-from fusion_core.tables.wording import named, quoted
+from fusion_core.tables.wording import counted, named, quoted
 
 MISSING, OTHER = "missing", "(other)"
 _MAX_LEVELS, _BINS, _EXAMPLES, _MAP_COLUMNS = 20, 20, 3, 2000
 
 
 def column_overview(dataset: Dataset) -> pd.DataFrame:
-    """One row for each column of the file: column, role, kind, missing, examples."""
+    """One row for each column of the file: column, role, kind, missing, summary, examples.
+
+    The summary is the mean and range, or the commonest values, in the rows in use and as the study takes the column.
+    """
     cells = dataset.table.frame.head(60).to_numpy(object).T.tolist()
-    rows = []
+    others = [column.name for column in dataset.columns if column.role not in ("feature", "target")]
+    coded = code_columns(dataset.table, others, dataset.table.frame.index.isin(dataset.features.index))
+    numbers, rows = dataset.features.loc[:, is_numeric(dataset.features)], []
+    ranges = dict(zip(numbers.columns, zip(numbers.min(), numbers.max(), strict=True), strict=True))
     for column, values in zip(dataset.columns, cells, strict=True):
         distinct = islice(dict.fromkeys(value for value in values if value == value), _EXAMPLES)
         examples = ", ".join(value[:40] if isinstance(value, str) else _short(value, 6) for value in distinct)
-        rows.append((column.name, column.role, column.kind, column.missing, examples))
-    return pd.DataFrame(rows, columns=["column", "role", "kind", "missing", "examples"])
+        if column.name in ranges:
+            summary = _span(column.mean, *ranges[column.name])
+        else:
+            summary = _summary(column, coded.get(column.name) or _column(dataset, column.name))
+        rows.append((column.name, column.role, column.kind, column.missing, summary, examples))
+    return pd.DataFrame(rows, columns=["column", "role", "kind", "missing", "summary", "examples"])
+
+
+def _span(mean: float | None, low: float, high: float) -> str:
+    return "" if mean is None else f"mean {_short(mean, 4)}, from {_short(low, 4)} to {_short(high, 4)}"
+
+
+def _summary(column: Column, coded: Coded) -> str:
+    if column.role in ("id", "group") or (coded.numbers is None and coded.distinct > max(FEW_VALUES, coded.filled / 2)):
+        return counted(coded.distinct, "different value")
+    if column.kind == "numeric" and coded.numbers is not None and coded.distinct:
+        return _span(column.mean, coded.numbers[0], coded.numbers[-1])
+    labels, common = coded.labels, np.argsort(-coded.counts, kind="stable")[:_EXAMPLES]
+    more = [f"{coded.distinct - _EXAMPLES:,} more"] * (coded.distinct > _EXAMPLES)
+    return ", ".join([*(f"{labels[code][:40]} ({coded.counts[code]:,})" for code in common), *more])
+
+
+def rows_left_out(dataset: Dataset) -> dict[str, int]:
+    """The rows read but not used, by their first reason: no_outcome, left_out (a class), no_centre, no_period, no_time.
+
+    With the rows in use, they add up to the rows read.
+    """
+    table = dataset.table
+    gone = ~table.frame.index.isin(dataset.features.index)
+    target = code_columns(table, [dataset.target])[dataset.target]
+    unknown = values_not_known(target, dataset.choices)
+    lacking = {
+        "no_outcome": np.array([*(label in unknown for label in target.labels), True])[target.codes],
+        "left_out": np.array([*(dataset.class_of.get(label, 0) < 0 for label in target.labels), False])[target.codes],
+    }
+    needed = {
+        "no_centre": [getattr(dataset.centres, "name", None)],
+        "no_period": [getattr(dataset.periods, "name", None)],
+        "no_time": [dataset.time_column, dataset.time_from],
+    }
+    lacking |= {
+        key: table.frame[list(filter(None, names))].isna().any(axis=1).to_numpy() for key, names in needed.items()
+    }
+    counts = {}
+    for reason, rows in lacking.items():
+        counts[reason], gone = int((gone & rows).sum()), gone & ~rows
+    counts["left_out"] += int(gone.sum())
+    return counts
 
 
 def feature_by_class(dataset: Dataset, column: str) -> pd.DataFrame:
-    """Columns level, class, count and share (of the class), for at most 20 bins or levels and the gaps, in order."""
-    coded = _column(dataset, column)
+    """Columns level, class, count and share (of the class), for at most 20 bins or levels and the gaps, in order.
+
+    Rows censored before the horizon are in no class.
+    """
+    known = dataset.cohort.known
+    coded = _column(dataset, column).take(known)
     if coded.numbers is not None and coded.distinct > _BINS:
         coded = _banded(coded, np.linspace(coded.numbers[0], coded.numbers[-1], _BINS + 1))
-    levels, counts = _level_counts(coded, dataset.labels, _MAX_LEVELS)
+    levels, counts = _level_counts(coded, dataset.labels[known], _MAX_LEVELS)
     return pd.DataFrame(
         {
             "level": np.repeat(levels, len(dataset.classes)),
@@ -50,11 +107,11 @@ def row_map(dataset: Dataset, max_rows: int = 3000) -> tuple[pd.DataFrame, tuple
     """The rows on two principal components (columns x, y, class, row), and the share of variance that each explains.
 
     Numbers are standardised and categories one-hot encoded, with all rows in view, so this is for display only. Long
-    tables are sampled, and very wide ones thinned evenly to 2,000 columns.
+    tables are sampled, and very wide ones thinned evenly to 2,000 columns. Censored rows have no class, and no point.
     """
     from sklearn.utils.extmath import randomized_svd
 
-    rows = np.sort(np.random.default_rng(0).permutation(len(dataset.labels))[:max_rows])
+    rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(dataset.cohort.known))[:max_rows])
     features = dataset.features.iloc[rows, :: max(1, -(-dataset.features.shape[1] // _MAP_COLUMNS))]
     values, numeric = as_matrix(features), is_numeric(features)
     numbers = pd.DataFrame(values[:, numeric])
@@ -75,17 +132,31 @@ def row_map(dataset: Dataset, max_rows: int = 3000) -> tuple[pd.DataFrame, tuple
 
 
 def characteristics(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame:
+    """``features_by_outcome`` under a paper's headings."""
+    names = {"all": "All rows" if "All" in dataset.classes else "All", "censored": "Censored"}
+    names |= {f"class_{k}": label for k, label in enumerate(dataset.classes)}
+    heads = {key: f"{names[key]} (n = {rows.sum()})" for key, rows in outcome_rows(dataset).items()}
+    return features_by_outcome(dataset, max_columns).rename(columns=lambda key: heads.get(key, key.capitalize()))
+
+
+def outcome_rows(dataset: Dataset) -> dict[str, np.ndarray]:
+    """Masks over the rows in use: all, class_0, class_1 and so on, and censored if any was before the horizon."""
+    strata = dataset.cohort.strata
+    keys = [*(f"class_{label}" for label in range(len(dataset.classes))), "censored"]
+    return {"all": strata >= 0} | {keys[stratum]: strata == stratum for stratum in np.unique(strata)}
+
+
+def features_by_outcome(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame:
     """A paper's first table, for the first ``max_columns`` features: median [IQR], or n (% of the filled cells).
 
-    Its columns are Characteristic, Level, "All (n = ...)", one such for each class, and Missing.
+    Its columns are characteristic, level, the keys of ``outcome_rows``, and missing.
     """
-    labels, rows = dataset.labels, []
-    members = [np.ones(len(labels), bool), *(labels == position for position in range(len(dataset.classes)))]
+    labels, members, rows = dataset.cohort.strata, outcome_rows(dataset), []
     for name in dataset.features.columns[:max_columns]:
         coded = _column(dataset, name)
         missing = str(len(labels) - coded.filled)
         if coded.numbers is not None and coded.distinct > 2:
-            rows.append([name, "median [IQR]", *(_median(coded.floats()[mask]) for mask in members), missing])
+            rows.append([name, "median [IQR]", *(_median(coded.floats()[mask]) for mask in members.values()), missing])
             continue
         levels, counts = _level_counts(coded, labels, FEW_VALUES)
         counts = np.column_stack([counts.sum(axis=1), counts])[: len(levels) - (coded.filled < len(labels))]
@@ -94,18 +165,17 @@ def characteristics(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame:
                 f"{n} ({n / total:.1%})" if total else "–" for n, total in zip(line, counts.sum(axis=0), strict=True)
             ]
             rows.append([name, level, *cells, "" if position else missing])
-    overall = "All rows" if "All" in dataset.classes else "All"
-    heads = [f"{label} (n = {mask.sum()})" for label, mask in zip((overall, *dataset.classes), members, strict=True)]
-    return pd.DataFrame(rows, columns=["Characteristic", "Level", *heads, "Missing"], dtype="str")
+    return pd.DataFrame(rows, columns=["characteristic", "level", *members, "missing"], dtype="str")
 
 
 def subgroups(dataset: Dataset, column: str) -> pd.Series:
-    """A text label for each row in use: its level, its quartile band for a measurement, or "missing"."""
+    """Ordered categories for the rows in use: the level, or the quartile band of a measurement, and "missing" last."""
     coded = _column(dataset, column)
     if coded.numbers is not None and coded.distinct > FEW_VALUES:
         coded = _banded(coded, np.nanquantile(coded.floats(), np.linspace(0, 1, 5), method="lower"))
-    labels = np.array([*coded.labels, MISSING], dtype=object)[coded.codes]
-    return pd.Series(labels, index=dataset.features.index, name=coded.name, dtype="str")
+    names = np.array([*coded.labels, MISSING], dtype=object)
+    bands = pd.Categorical(names[coded.codes], list(dict.fromkeys(names)), ordered=True).remove_unused_categories()
+    return pd.Series(bands, index=dataset.features.index, name=coded.name)
 
 
 def score_columns(dataset: Dataset, names: Sequence[str]) -> pd.DataFrame:
@@ -124,7 +194,8 @@ def _column(dataset: Dataset, column: str) -> Coded:
     frame = dataset.table.frame
     name = column if column in frame.columns else Names(frame.columns)[column]
     if name == dataset.target:
-        return Coded(name, dataset.labels, np.bincount(dataset.labels), levels=dataset.classes)
+        strata = dataset.cohort.strata
+        return Coded(name, strata, np.bincount(strata), levels=(*dataset.classes, "censored")[: strata.max() + 1])
     if name not in dataset.features.columns:
         return code_columns(dataset.table, [name], frame.index.isin(dataset.features.index))[name]
     values = dataset.features[name]

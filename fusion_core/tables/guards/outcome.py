@@ -98,7 +98,7 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     else:
         _refuse_measurement(column)
     merged = _merged(column.labels, choices)
-    unknown = _not_known(column, merged, choices)
+    unknown = values_not_known(column, choices)
     known = Names([*merged, *merged.values()], "class")
     dropped = {known[label] for label in choices.leave_out}
     kept = {old: new for old, new in merged.items() if old not in dropped | unknown and new not in dropped}
@@ -140,7 +140,7 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     return Outcome(tuple(classes), positive, used, labels[used], column.codes[used], class_of, findings, name, question)
 
 
-def _not_known(column: Coded, merged: dict[str, str], choices: Choices) -> set[str]:
+def values_not_known(column: Coded, choices: Choices) -> set[str]:
     """The values that say that the outcome is not known, unless the user treats them as classes."""
     if choices.kinds.get(column.name) == "categorical":
         return set()
@@ -151,9 +151,8 @@ def _not_known(column: Coded, merged: dict[str, str], choices: Choices) -> set[s
         gaps = (level for level, style in zip(column.levels, styles, strict=True) if style in (GAP, EXCUSE))
         found = {level for level in gaps if fold(level) not in ("none", "nil") and any(map(str.isalpha, level))}
         found |= {level for level in column.levels if re.fullmatch(r"-9+|99+", level)}
-    mentioned = {fold(str(value)) for value in (choices.positive, *choices.events, *choices.leave_out)}
-    used = {label for pair in merged.items() if pair[0] != pair[1] for label in pair}
-    found = {label for label in found if fold(label) not in mentioned and label not in used}
+    mentioned = (choices.positive, *choices.events, *choices.leave_out, *choices.merge, *choices.merge.values())
+    found -= {Names(column.labels).get(str(value)) for value in mentioned if value is not None}
     return found if column.distinct - len(found) >= 2 else set()
 
 
