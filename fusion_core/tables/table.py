@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
-from fusion_core.tables.spelling import number_text
+from fusion_core.tables.spelling import Names, number_text
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Table:
     """Columns are float64 or str, with NaN where missing. The index is each row's number in the file.
 
     ``dates`` names the text columns that hold dates or times. ``spellings`` keeps, by column and row, those cells of
-    number columns that were more than a plain number, such as ``<0.5``, ``07`` or ``17b``.
+    number columns that were more than a plain number, such as ``<0.5``, ``07``, ``17b`` or a code that was taken as
+    missing. With the values beside them in ``frame``, they say how such cells are to be read in other files.
 
     A table made of several files has the columns of each in ``sources``, the first file's first. Their rows were
     matched by the column ``joined_on``, which is in no source, and ``joined`` describes the files after the first.
@@ -86,6 +87,12 @@ class Table:
         """The named columns as text, spelt as in the file, with NaN where missing."""
         return pd.DataFrame({name: self._text(name) for name in names}, index=self.frame.index)
 
+    def parts(self, name: str) -> tuple[str, ...]:
+        """The two columns that a file's column of pairs, such as 120/80, became; or nothing if it is no such column."""
+        known = Names(self.frame.columns)
+        parts = tuple(filter(None, map(known.get, part_names(name))))
+        return parts if len(parts) == 2 and known.get(name) is None else ()
+
     def _text(self, name: str) -> pd.Series:
         column = self.frame[name]
         if column.dtype.kind != "f":
@@ -96,6 +103,11 @@ class Table:
             for row, value in zip(column.index.tolist(), column.tolist(), strict=True)
         ]
         return pd.Series(cells, index=column.index, dtype="str")
+
+
+def part_names(name: str) -> list[str]:
+    """The names of the two numbers in a column of pairs."""
+    return [f"{name} (first)", f"{name} (second)"]
 
 
 def is_numeric(frame: pd.DataFrame) -> np.ndarray:

@@ -111,8 +111,9 @@ def test_the_column_or_the_file_settles_thousands(read, column, said):
 
 @pytest.mark.parametrize(("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)])
 def test_an_ambiguous_number_needs_the_decimal_mark(column, cell, point, comma):
-    with pytest.raises(FusionError, match=f'"{cell}" in row 2.*--decimal'):
+    with pytest.raises(FusionError, match=f'"{cell}" in row 2.*decimal mark') as refusal:
         column(cell, 950)
+    assert [(r.action, r.values) for r in refusal.value.remedies] == [("decimal", (".",)), ("decimal", (",",))]
     assert column(cell, 950, decimal=".").frame["x"].iloc[0] == point
     assert column(cell, 950, decimal=",").frame["x"].iloc[0] == comma
 

@@ -1,39 +1,43 @@
-"""New patients, from a file or a form, matched by name to the columns of a dataset."""
+"""New patients, from files, a data frame or a form, matched by name to the columns of a dataset."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import Finding, FusionError
-from fusion_core.tables.coding import code_columns, number_sets
-from fusion_core.tables.dataset import Dataset, as_features, as_matrix
-from fusion_core.tables.guards.duplicates import copied, equal_rows
-from fusion_core.tables.guards.identifiers import is_counter
-from fusion_core.tables.guards.patients import filled_down, stem_of, written_once
-from fusion_core.tables.guards.vocabulary import names_identifier
-from fusion_core.tables.new.cells import look_up, read_cells
-from fusion_core.tables.read.cells import GAP
-from fusion_core.tables.read.grid import Grid, RawTable
-from fusion_core.tables.read.header import SEARCHED_ROWS
-from fusion_core.tables.read.layout import Body, find_body
-from fusion_core.tables.read.reading import AUTOMATIC, open_source
+from fusion_core.tables.dataset import Dataset, as_features
+from fusion_core.tables.new.cells import NewCells, read_cells
+from fusion_core.tables.new.columns import NewColumns, match_columns
+from fusion_core.tables.new.files import NewFile, new_file, open_files
+from fusion_core.tables.new.identity import identify
+from fusion_core.tables.new.outcomes import NO_VALIDATION, read_against, read_outcomes
+from fusion_core.tables.new.ranges import far_outside
+from fusion_core.tables.read.cells import COMMA_OR_THOUSANDS, EXCUSE, POINT_OR_THOUSANDS, classify
+from fusion_core.tables.read.declared_formats import from_frame
+from fusion_core.tables.read.grid import Grid
+from fusion_core.tables.read.layout import Body
+from fusion_core.tables.read.reading import AUTOMATIC
 from fusion_core.tables.read.sheet_export import cell_text
-from fusion_core.tables.spelling import Names, fold
+from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions
-from fusion_core.tables.wording import SHOWN, counted, listed, named, quoted, rows_named
-
-_FLATTERS = "The model has learnt from them, so they would flatter an external validation; remove them for that."
+from fusion_core.tables.wording import named, quoted, rows_named
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
     """Rows to score, indexed by their number in the file. ``features`` has the dataset's columns and dtypes.
 
-    ``warnings`` has one text a row, empty if all is well. ``labels`` index the dataset's classes, with -1 for a missing
-    or unknown outcome, and are None without an outcome column. ``units`` numbers the patients if any has several rows.
+    ``warnings`` has one text a row, empty if all is well. ``labels`` index the dataset's classes, with -1 for an
+    outcome that is missing, unknown or censored, and are None without one. ``units`` numbers the patients if any has
+    several rows.
+
+    ``cohort`` has every row, with weight 0 where the label is -1. With follow-up its weights come from these rows' own
+    censoring, and a row without an outcome or a time stands as censored at time 0. It is None if the rows cannot test
+    a model, and ``outcomes`` then says why. ``against`` is the study's existing score, if the rows have it.
     """
 
     features: pd.DataFrame
@@ -42,147 +46,115 @@ class NewRows:
     labels: np.ndarray | None
     units: np.ndarray | None
     findings: tuple[Finding, ...]
+    cohort: Cohort | None = None
+    against: pd.Series | None = None
+    target: str = "the outcome"
 
-
-def read_new_rows(data: bytes, name: str, dataset: Dataset, options: ReadOptions = AUTOMATIC) -> NewRows:
-    """Read a file of new patients. A row gets the same values alone as among others."""
-    source = open_source(data, options)
-    header_row = _header_row(source, dataset) if options.header_row is None else options.header_row
-    body = find_body(source, header_row)
-    if body.header_row == 0 and dataset.table.options.header_row == 0:
-        body = _by_position(body, dataset, name)
-    return _new_rows(body, dataset, quoted(name), options.decimal, source.options.separator)
-
-
-def new_rows_from_values(values: Mapping[str, object], dataset: Dataset) -> NewRows:
-    """One patient, given by column name. None, NaN and "" are missing."""
-    cells = ["" if pd.isna(value) else cell_text(value) for value in values.values()]
-    body = Body(Grid.from_rows([(1, [*cells, ""])]), np.arange(1), np.arange(len(cells)), list(values), None, [])
-    return _new_rows(body, dataset, "The form", None, None)
-
-
-def _header_row(source: RawTable, dataset: Dataset) -> int | None:
-    """The first row with the most names of the training table. A few rows cannot show their header by its looks."""
-    if source.names is not None:
-        return None
-    grid, known = source.grid, Names(column.name for column in dataset.columns)
-    columns = np.arange(min(grid.style.shape[1], 300))
-    rows = [set(grid.text(row, columns).to_pylist()) for row in range(min(len(grid.numbers), SEARCHED_ROWS))]
-    matches = [sum(known.get(cell) is not None for cell in row if cell) for row in rows]
-    if max(matches):
-        return int(grid.numbers[np.argmax(matches)])
-    return 0 if dataset.table.options.header_row == 0 else None
-
-
-def _by_position(body: Body, dataset: Dataset, name: str) -> Body:
-    """Name the columns of a headerless file, which has the training columns, perhaps without the outcome."""
-    every = [column.name for column in dataset.columns]
-    # A column that is blank in these few rows still holds its place.
-    first = 0 if len(every) >= body.columns[-1] + 1 else int(body.columns[0])
-    width = int(body.grid.lengths[body.rows].max()) - first
-    if width > len(every):
-        width = max(len(every), int(body.columns[-1]) + 1 - first)
-    for names in (every, [column for column in every if column != dataset.target]):
-        if len(names) == width:
-            return replace(body, columns=first + np.arange(width), names=names)
-    raise FusionError(
-        f"{quoted(name)} has no column names and {counted(width, 'column')}. It needs the {len(every)} columns of the "
-        "training table in their order, with or without the outcome."
-    )
-
-
-def _places(body: Body, dataset: Dataset, what: str) -> dict[str, int]:
-    """The body's column for each training column that it has. Exact names are served first."""
-    exact = {name: position for position, name in enumerate(body.names)}
-    places = {column.name: exact.pop(column.name) for column in dataset.columns if column.name in exact}
-    wanted, spare = Names(c.name for c in dataset.columns if c.name not in places), Names(exact)
-    for name in list(exact):
-        match = wanted.get(name)
-        if match is not None and spare.get(match) == name:
-            places[match] = exact.pop(name)
-    if absent := [name for name in dataset.features.columns if name not in places]:
-        others, hints = {fold(name): name for name in exact}, []
-        for name in absent[:SHOWN]:
-            near = get_close_matches(fold(name), others, n=1, cutoff=0.4)
-            hints.append(quoted(name) + (f" (the nearest is {quoted(others[near[0]])})" if near else ""))
+    def outcomes(self) -> Cohort:
+        """The cohort, or an error that says why these rows cannot test a model."""
+        if self.cohort is not None:
+            return self.cohort
+        for finding in self.findings:
+            if finding.code in (NO_VALIDATION, "unknown_class"):
+                raise FusionError(finding.message)
+        fault = "is not among the new columns" if self.labels is None else "is empty in every new row"
         raise FusionError(
-            f"{what} lacks {counted(len(absent), 'column')} that the model needs: {listed(hints, len(absent))}. "
-            "Name the columns as in the training table; cells may be empty."
+            f"The outcome, {quoted(self.target)}, {fault}. A model can only be tested on rows that have it."
         )
-    return places
 
 
-def _new_rows(body: Body, dataset: Dataset, what: str, decimal: str | None, separator: str | None) -> NewRows:
-    places = _places(body, dataset, what)
-    cells = read_cells(body, places, dataset, decimal, separator)
-    features = as_features(cells.values, [c for c in dataset.columns if c.role == "feature"], body.numbers)
-    findings = [*body.findings, *cells.findings]
+def read_new_rows(
+    data: bytes,
+    name: str,
+    dataset: Dataset,
+    options: ReadOptions = AUTOMATIC,
+    joined: Sequence[tuple[str, bytes]] = (),
+    on: str | None = None,
+) -> NewRows:
+    """Read a file of new patients. A row gets the same values alone as among others.
 
-    taken = set(places.values())
-    extra = {name: j for j, name in enumerate(body.names) if j not in taken}
-    labelling = {places[c.name] for c in dataset.columns if c.role in ("id", "group") and c.name in places}
-    labelling |= {j for name, j in extra.items() if names_identifier(name)}
-    ids = pd.DataFrame({body.names[j]: _spelt(body, j) for j in sorted(labelling)}, index=features.index, dtype="str")
-    if unused := [name for name, j in extra.items() if j not in labelling]:
-        findings.append(Finding("extra_columns", "info", f"Not in the training table, and not used: {named(unused)}."))
-
-    labels = _labels(body, places[dataset.target], dataset, findings) if dataset.target in places else None
-    keys = {name: _keys(_spelt(body, places[name]), dataset, name) for name in dataset.ids if name in places}
-    findings += _seen_before(body, dataset, cells.values, keys)
-    patients = keys.get(dataset.group_column or "")
-    if patients is None:
-        patients = next((_keys(ids[name].tolist(), dataset, name) for name in ids if names_identifier(name)), [])
-    codes = pd.factorize(pd.Series(patients, dtype="str"))[0]
-    units = number_sets(filled_down(codes) if len(codes) and written_once(codes) else codes)
-    repeats = len(set(units)) < len(units)
-    return NewRows(features, ids, tuple(cells.warnings), labels, units if repeats else None, tuple(findings))
+    The study's own missing codes and percentages apply beside those of ``options``, and a file may be turned or not.
+    ``joined`` gives the name and bytes of further files, whose rows are matched by the column ``on``. A source that
+    no file has is missing in every row.
+    """
+    columns = match_columns(open_files([(name, data), *joined], dataset, options, on), dataset)
+    return _new_rows(columns, read_cells(columns, dataset), dataset)
 
 
-def _spelt(body: Body, j: int) -> list[str | None]:
-    return [cell or None for cell in body.text(j).to_pylist()]
+def new_rows_from_frame(frame: pd.DataFrame, dataset: Dataset, options: ReadOptions = AUTOMATIC) -> NewRows:
+    """The rows of a DataFrame, in its order and numbered from 1. A row with no values is scored like any other."""
+    raw = from_frame(frame)
+    if options.transpose:
+        file = new_file(raw, "The data frame", dataset, options)
+    else:
+        rows, places = (np.arange(size) for size in frame.shape)
+        names = [" ".join(name.split()) for name in raw.names or ()]
+        if repeated := pd.Index(names)[pd.Index(names).duplicated()].tolist():
+            raise FusionError(f"The data frame has several columns called {named(repeated)}. Keep one of each.")
+        file = NewFile("The data frame", Body(raw.grid, rows, places, names, None, []), options)
+    columns = match_columns([file], dataset)
+    return _new_rows(columns, read_cells(columns, dataset), dataset)
 
 
-def _keys(cells: list[str | None], dataset: Dataset, name: str) -> list[str | None]:
-    """Identifiers in the form in which they are compared. Spreadsheets drop leading zeros."""
-    stem = stem_of if dataset.group_by_stem and name == dataset.group_column else str
-    keys = [fold(stem(cell)) if isinstance(cell, str) else None for cell in cells]
-    return [key.lstrip("0") or "0" if key and key.isdigit() else key for key in keys]
+def new_rows_from_values(values: Mapping[str, object], dataset: Dataset, percentages: Sequence[str] = ()) -> NewRows:
+    """One patient, given by column name. None, NaN and "" are missing.
 
-
-def _labels(body: Body, j: int, dataset: Dataset, findings: list[Finding]) -> np.ndarray:
-    found = look_up(body, j, dict(dataset.class_of), dataset.table.options.decimal)
-    labels = np.where(np.isnan(found), -1, found).astype(np.int64)
-    strange = (labels < 0) & (body.grid.style[body.rows, body.columns[j]] > GAP)
-    if strange.any():
-        message = (
-            f"The outcome is not one of the study's classes ({named(dataset.classes)}) in "
-            f"{counted(strange.sum(), 'row')}: {named(body.text(j, strange).unique().to_pylist())}. "
-            "Those rows are scored, but left out of the validation."
-        )
-        findings.append(Finding("unknown_class", "warning", message))
-    return labels
-
-
-def _seen_before(body: Body, dataset: Dataset, values: np.ndarray, keys: dict[str, list[str | None]]) -> list[Finding]:
-    findings, known = [], len(dataset.labels)
-    if values.size:
-        both = np.vstack([as_matrix(dataset.features), values])
-        sets = equal_rows(both)
-        again = np.isin(sets[known:], sets[:known])
-        # In a coarse table some rows match by chance, but not all of a file's.
-        again &= copied(both, sets)[known:] | (again.all() and len(again) >= 20)
-        if again.any():
-            message = f"The features of {rows_named(body.numbers[again].tolist())} are in the training table too."
-            findings.append(Finding("seen_rows", "serious", f"{message} {_FLATTERS}"))
-    for name, new in keys.items():
-        # Row numbers start again in every file.
-        if not names_identifier(name) and is_counter(code_columns(dataset.table, [name])[name]):
-            continue
-        old = set(_keys(dataset.ids[name].tolist(), dataset, name)) - {None}
-        if rows := [int(number) for number, key in zip(body.numbers, new, strict=True) if key in old]:
-            message = (
-                f"The {quoted(name)} of {rows_named(rows)} is in the training table too. Unless the numbering starts "
-                f"again in this file, these are the same patients. {_FLATTERS}"
+    Text is read as in a file, with either decimal mark. What a file's row would lose with a warning is refused here,
+    where it can be typed again.
+    """
+    features = Names(dataset.features.columns)
+    cells = [_typed(value, features.get(name), dataset) for name, value in values.items()]
+    body = Body(Grid.from_rows([(1, [*cells, ""])]), np.arange(1), np.arange(len(cells)), list(values), None, [])
+    columns = match_columns([NewFile("The form", body, ReadOptions(percentages=tuple(percentages)), True)], dataset)
+    read = read_cells(columns, dataset)
+    for name in read.unreadable:
+        if (column := columns.known[name]).style[0] != EXCUSE:
+            raise FusionError(
+                f"{quoted(column.text()[0].as_py())} cannot be read as a value of {quoted(name)}. Type one number "
+                "without a unit, such as 4.7 or 4,7, or leave it empty."
             )
-            findings.append(Finding("seen_patients", "serious" if name == dataset.group_column else "warning", message))
-    return findings
+    columns.findings[:] = [finding for finding in columns.findings if finding.code != "mixed_decimals"]
+    return _new_rows(columns, read, dataset)
+
+
+def _typed(value: object, name: str | None, dataset: Dataset) -> str:
+    """A form's value as a cell. Whether 1,234 is near one or near a thousand is settled by the training column."""
+    cell = "" if pd.isna(value) else cell_text(value)
+    if not isinstance(value, str) or name is None or dataset.features[name].dtype.kind != "f":
+        return cell
+    _, (number,), (style,), (marks,) = classify(pa.array([cell], pa.large_string()))
+    if style not in (POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS) or marks:
+        return cell
+    readings, known = np.array([number, round(1000 * number)]), dataset.features[name]
+    likely = ~far_outside(readings, known.min(), known.max())
+    usual_mark = (style == POINT_OR_THOUSANDS) == (dataset.table.options.decimal != ",")
+    if likely.sum() != 1 and not usual_mark:
+        raise FusionError(
+            f"{quoted(cell)} in {quoted(name)} could be {readings[0]:g} or {readings[1]:g}. Type it without a "
+            "separator for thousands, or with another number of decimals."
+        )
+    return cell_text(float(readings[0 if usual_mark else likely.argmax()]))
+
+
+def _new_rows(columns: NewColumns, cells: NewCells, dataset: Dataset) -> NewRows:
+    features = as_features(cells.values, [c for c in dataset.columns if c.role == "feature"], columns.rows)
+    ids, units, about_patients = identify(columns, dataset, cells.values)
+    outcomes = read_outcomes(columns, dataset, units)
+    against, about_score = read_against(columns, dataset)
+    findings = [*columns.findings, *cells.findings, *outcomes.findings, *about_score, *about_patients]
+    if unused := [name for name in columns.extra if name not in ids]:
+        findings.append(Finding("extra_columns", "info", f"Not in the training table, and not used: {named(unused)}."))
+    if len(gaps := np.setdiff1d(np.arange(columns.rows[0], columns.rows[-1]), columns.rows)):
+        message = f"There is no patient, and so no answer, in {rows_named(gaps.tolist())}."
+        findings.append(Finding("blank_rows", "info", f"{message} Each answer carries its row in the file."))
+    return NewRows(
+        features=features,
+        ids=ids,
+        warnings=tuple(cells.warnings),
+        labels=outcomes.labels,
+        units=units,
+        findings=tuple(findings),
+        cohort=outcomes.cohort,
+        against=against,
+        target=dataset.target,
+    )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,22 +16,26 @@ BLANK, GAP, EXCUSE, DATE, TEXT = range(5)
 # PLAIN reads the same under either decimal mark. 1.5 is POINT, 1,5 is COMMA, and 1.234 or 1,234 could be either.
 PLAIN, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5, 10)
 
-# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5%, $5 or 5*; 5 mg; (5) or 5.0-.
-PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED = 1, 2, 4, 8, 16, 32
+# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5%, $5 or 5*; 5 mg; (5) or 5.0-;
+# 75+ or "75 and over", which is a BOUND too; and a number of a statistics package whose text is its label.
+PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED, OPEN, LABELLED = (1 << bit for bit in range(8))
 
 # Larger values overflow the single precision in which trees are grown.
 LARGEST = 1e30
 
 # Latin, Greek and Cyrillic. A pattern with the class of all letters takes longer to compile than a table to read.
 _LETTERS = "a-zA-ZµÀ-ÖØ-öø-ӿ"
+_NOT_GIVEN = (
+    r"unk|unknown|no (data|answer|response)|pending|refused|declined|(do not|don['’]?t) know|blank\(s\)|"
+    r"not[ _](done|known|available|applicable|measured|recorded|reported|stated|evaluated|assessed|tested|asked|"
+    r"collected|performed|specified)|[άα]γνωστο|unbekannt|keine angabe|k\. ?a\.|inconnu|desconocido|sconosciuto"
+)
 _GAPS = (
-    r"^(NA|na|NaT|(?i:n/a|n\.a\.?|nan|null|<na>|missing|\(blank\)|\\n|δ/α|"
-    r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|δ/υ|τιμή!|διαίρ\./0!))|\?+|\.+|[-–—]+)$"
+    r"^(NA|na|NaT|(?i:[nν]/[aα]|n\.a\.?|nan|null|<na>|missing|\(blank\)|\\n|δ/α|н/д|"
+    rf"\[({_NOT_GIVEN}|missing|discrepancy)\]|"
+    r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|δ/υ|τιμή!|διαίρ\./0!))|\?+|\.+|\.[a-z]|'?[-–—]+)$"
 )
-_EXCUSES = (
-    r"(?i)^(na|none|nil|unk|unknown|n[./]?[dkr]\.?|not (done|known|available|applicable|measured|recorded)|no data|"
-    r"pending|[+-]?(inf|infinity|∞)|#+|\*+|[άα]γνωστο)$"
-)
+_EXCUSES = rf"(?i)^({_NOT_GIVEN}|na|none|nil|n[./]?[dkr]\.?|\[\D+\]|[+-]?(inf|infinity|∞)|#+|\*+)$"
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|out|dez|okt|mai|mei|"
     r"mär|mrt|f[ée]v|avr|jui|ao[uû]|déc|ιαν|φεβ|μ[αά][ρϊΐιί]|απρ|ιο[υύ]|α[υύ]γ|σεπ|οκτ|νο[εέ]|δεκ)"
@@ -54,8 +59,18 @@ _CALENDAR = "|".join(
 _DATE = rf"(?i)^(([{_LETTERS}]+,? )?({_CALENDAR})([t, ]+{_TIME})?|\d\d:\d\d|\d{{1,2}}:\d\d:\d\d|\d:\d\d ?[ap]m)$"
 # Without a space before it, only a well-known unit is one: 2a is a stage and 17b a patient.
 _JOINED_UNIT = r"^([\W\d]*\d)(?i:(k?g|[mµμ]g|[cm]m|ml|mmhg|bpm|yrs?|years?|days?|min|°[cf]|[a-zµμ]{1,4}/[a-z]{1,3}))$"
-# Other ways to write a number, and the usual way for each: (1.5), 1.5-, 3x10^5 and 70kg.
+_AND_MORE = r"(?i: (?:and|or|&) (?:over|older|more|above|higher|greater|up))"
+_AND_LESS = r"(?i: (?:and|or|&) (?:under|younger|less|fewer|below|lower))"
+_OPEN_ENDS = {
+    rf"^(\d[\d.,]*) ?\+ ?([{_LETTERS}]+)$": r"≥\1 \2",
+    rf"^(\d[\d.,]*)(?: ?\+|( [{_LETTERS}]+)?{_AND_MORE})$": r"≥\1\2",
+    rf"^(\d[\d.,]*)( [{_LETTERS}]+)?{_AND_LESS}$": r"≤\1\2",
+    r"^(?i:over|above|more than|older than) (\d)": r">\1",
+    r"^(?i:under|below|less than|younger than) (\d)": r"<\1",
+}
+# Other ways to write a number, and the usual way for each: 75+, (1.5), 1.5-, 3x10^5 and 70kg.
 _RESPELLINGS = {
+    **_OPEN_ENDS,
     r"^([$€£]?)\(([$€£]?) ?(\d[\d.,'’ ]*%?)\)$": r"\1\2-\3",
     r"^(\d[\d.,]*)-$": r"-\1",
     r"^([+-])([$€£])": r"\2\1",
@@ -85,8 +100,10 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 
 def unit_of(cell: str) -> str:
-    """The unit of a cell such as 5 mg or 70kg."""
-    return re.sub(r"^[\W\d]+", "", cell.rpartition(" ")[2]).casefold()
+    """The unit of a cell such as 5 mg, 70kg or 75 years and over. That of 1 year is the same."""
+    last = re.sub(f"({_AND_MORE}|{_AND_LESS})$", "", cell).rpartition(" ")[2]
+    unit = re.sub(r"^[\W\d]+", "", last).casefold()
+    return unit.removesuffix("s") if len(unit) > 3 else unit
 
 
 def classify(text: pa.Array) -> Cells:
@@ -106,12 +123,16 @@ def classify(text: pa.Array) -> Cells:
     return Cells(text, value, style, marks)
 
 
+def _any_of(patterns: Iterable[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
 def _mask(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
 def _plain_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.int8)
+    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.uint8)
     plain = matches(text, r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$")
     numbers = text.filter(plain)
     length = pc.binary_length(numbers).to_numpy()
@@ -140,15 +161,19 @@ def _other_cells(text: pa.Array) -> Cells:
     if untidy.any():
         tidied = pa.array([_tidy(cell) for cell in text.filter(untidy).to_pylist()], text.type)
         text = pc.replace_with_mask(text, pa.array(untidy), tidied)
-    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.int8)
+    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.uint8)
     usual = text
-    if matches(text, "|".join(f"(?:{pattern})" for pattern in _RESPELLINGS)).any():
+    if (respelt := matches(text, _any_of(_RESPELLINGS))).any():
+        cells = text.filter(respelt)
         for pattern, replacement in _RESPELLINGS.items():
-            usual = pc.replace_substring_regex(usual, pattern, replacement)
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+        usual = pc.replace_with_mask(text, pa.array(respelt), cells)
     dressed = matches(usual, _DRESSED)
     if dressed.any():
         value[dressed], style[dressed], marks[dressed] = _dressed_numbers(usual.filter(dressed))
         marks[dressed & matches(text, r"\)$|-$")] |= NEGATED
+        if respelt.any():
+            marks[dressed & matches(text, _any_of(_OPEN_ENDS))] |= OPEN
     for found, pattern in ((DATE, _DATE), (EXCUSE, _EXCUSES), (GAP, _GAPS), (BLANK, "^$")):
         style[matches(text, pattern)] = found
     value[style < PLAIN], marks[style < PLAIN] = np.nan, 0

@@ -1,37 +1,35 @@
-"""Whether each column holds numbers, text or dates, and what becomes of the cells that do not fit."""
+"""From a body's cells to typed columns, and what becomes of the cells that do not fit their column."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fusion_core.findings import Finding
-from fusion_core.tables.read.cells import (
-    BLANK,
-    BOUND,
-    CODE,
-    DATE,
-    EXCUSE,
-    GAP,
-    NEGATED,
-    PLAIN,
-    SYMBOL,
-    TEXT,
-    UNIT,
-    unit_of,
-)
+from fusion_core.findings import Finding, Remedy, Severity
+from fusion_core.tables.read.cells import BLANK, BOUND, CODE, DATE, GAP, NEGATED, PLAIN, SYMBOL, TEXT, UNIT
+from fusion_core.tables.read.codes import certain_codes, has_code_form
 from fusion_core.tables.read.decimals import settle
 from fusion_core.tables.read.layout import Body
-from fusion_core.tables.table import assemble
-from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, quoted
+from fusion_core.tables.read.missing import ChosenCodes
+from fusion_core.tables.read.number_columns import (
+    FEW_VALUES,
+    below_all,
+    beyond_the_assay,
+    is_measured,
+    number_columns,
+    stray_units,
+)
+from fusion_core.tables.read.pairs import holds_pairs, split_pairs
+from fusion_core.tables.spelling import Names, number_text
+from fusion_core.tables.table import ReadOptions, assemble, part_names
+from fusion_core.tables.wording import Remarks, counted, listed, named, quoted
 
-# Up to this many different numbers may well be codes for categories.
-FEW_VALUES = 10
+__all__ = ["FEW_VALUES", "Typed", "type_columns"]
+
 _TEXT = pd.StringDtype(na_value=np.nan)
-_AS_CATEGORIES = "To use the cells as written, make the column categorical on the Data page or with --categorical."
+_AS_WRITTEN = "To use the cells as written, make the column categorical."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,143 +43,182 @@ class Typed:
     findings: list[Finding]
 
 
-def type_columns(body: Body, decimal: str | None, separator: str | None) -> Typed:
-    """Make each column float or text."""
-    style, marks = body.cut(body.grid.style), body.cut(body.grid.marks)
-    numeric = _number_columns(body, body.cut(body.grid.value), style, marks)
-    numbers = settle(body, decimal, separator, numeric)
-    value, style = numbers.value, numbers.style
-    if decimal:
-        numeric &= _number_columns(body, value, style, marks)
+def type_columns(body: Body, options: ReadOptions) -> Typed:
+    """Make each column float or text. ``options`` holds what the user chose, and the file's separator."""
+    value, style, marks = (body.cut(array) for array in (body.grid.value, body.grid.style, body.grid.marks))
+    chosen = ChosenCodes(body, options.missing)
+    chosen.blank_words(style)
+    numeric = number_columns(body, value, style, marks)
+    decimal, findings = settle(body, value, style, numeric, options.decimal, options.separator)
+    if options.decimal:
+        numeric &= number_columns(body, value, style, marks)
+    chosen.blank_numbers(value, style)
 
     remarks, spellings = Remarks(), {}
-    unusual = (style != BLANK) & (style < PLAIN) | (marks != 0)
-    for j in np.flatnonzero(numeric & unusual.any(axis=0)).tolist():
-        stray = _stray_units(body, j, style[:, j], marks[:, j])
-        value[stray, j], style[stray, j] = np.nan, TEXT
-        _remark_on_numbers(body, j, style[:, j], marks[:, j], remarks)
-        kept = unusual[:, j] & (style[:, j] != GAP)
-        if kept.any():
-            spellings[body.names[j]] = dict(
-                zip(body.numbers[kept].tolist(), body.text(j, kept).to_pylist(), strict=True)
-            )
+    unusual = ((style != BLANK) & (style < PLAIN) | (marks != 0)).any(axis=0)
+    for j in np.flatnonzero(numeric & (unusual | _may_have_codes(value))).tolist():
+        column = _NumberColumn(body, j, value[:, j], style[:, j], marks[:, j], remarks)
+        if spelt := column.mend(find_codes=body.names[j] not in chosen.exhaustive):
+            spellings[body.names[j]] = spelt
+    value[:, numeric & percentage_columns(body.names, options.percentages)] /= 100
 
     texts = {j: _text_column(body, j, style[:, j], remarks) for j in np.flatnonzero(~numeric).tolist()}
-    dates, filled = (style == DATE).sum(axis=0), (style >= DATE).sum(axis=0)
-    dated = ~numeric & (dates > 0.7 * filled)
-    for j in np.flatnonzero(~numeric & ~dated & (dates > 0)).tolist():
-        if 2 * len(body.text(j).unique()) < filled[j]:
-            message = (
-                f"{quoted(body.names[j])} has dates among its categories: {_cells(body, j, style[:, j] == DATE)}. "
-                "Spreadsheets turn ranges such as 3-5 into dates. They were kept as categories."
-            )
-            remarks.add(body.names[j], Finding("dates_among_text", "warning", message))
+    dates = _date_columns(body, style, ~numeric, remarks)
     frame = assemble(body.names, body.numbers, value, texts)
-    date_names = tuple(body.names[j] for j in np.flatnonzero(dated).tolist())
-    return Typed(frame, numbers.decimal, date_names, spellings, numbers.findings + remarks.findings())
+    typed = Typed(frame, decimal, dates, spellings, findings + chosen.findings() + remarks.findings())
+    for j in texts:
+        if holds_pairs(body.text(j), style[:, j]) and not set(part_names(body.names[j])) & set(body.names):
+            parts = type_columns(split_pairs(body, j, style[:, j]), replace(options, decimal=None))
+            typed = _with_parts(typed, body.names[j], parts, body.cells(j, style[:, j] == TEXT, most=1))
+    return typed
 
 
-def _number_columns(body: Body, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    numbers = (style >= PLAIN).any(axis=0)
-    words = ((style >= EXCUSE) & (style < PLAIN)).any(axis=0)
-    numeric = np.asarray(numbers | ~(style >= EXCUSE).any(axis=0))
-    for j in np.flatnonzero(numbers & (words | (marks & (CODE | BOUND | UNIT | NEGATED)).any(axis=0))).tolist():
-        numeric[j] = _holds_numbers(body, j, value[:, j], style[:, j], marks[:, j])
-    return numeric
+def percentage_columns(names: list[str], chosen: tuple[str, ...]) -> np.ndarray:
+    """Which of the names are among the chosen ones, in any spelling."""
+    wanted = set(map(Names(names).get, chosen))
+    return np.array([name in wanted for name in names], bool)
 
 
-def _holds_numbers(body: Body, j: int, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> bool:
-    if (marks & CODE).any() and not (value % 1 > 0).any():
-        return False
-    stray = _stray_units(body, j, style, marks)
-    number, odd = (style >= PLAIN) & ~stray, (style == TEXT) | (style == DATE) | stray
-    bound = number & (marks & BOUND > 0)
-    words = Counter(body.text(j, odd).to_pylist())
-    filled = number.sum() + odd.sum()
-    if len(np.unique(value[number])) > FEW_VALUES:
-        return bool(odd.sum() <= 0.3 * filled or (len(words) <= 5 and number.sum() >= 0.2 * filled))
-    if _none_is_a_grade(body, j, value[number], style) or ((marks & NEGATED).any() and odd.any()):
-        return False
-    # Among a few codes, "2a" or ">2" used again and again is a code too.
-    if 2 * bound.sum() > number.sum() or np.isin(value[bound], value[number & ~bound]).sum() > 2:
-        return False
-    slips = odd.sum() <= max(1, 0.2 * filled) and max(words.values(), default=0) <= max(2, 0.01 * filled)
-    return bool(slips and number.sum() > odd.sum())
+def _may_have_codes(value: np.ndarray) -> np.ndarray:
+    lows, highs = np.fmin.reduce(value, axis=0), np.fmax.reduce(value, axis=0)
+    extreme = (lows <= -66) | (highs >= 999)
+    ends = zip(lows[extreme].tolist(), highs[extreme].tolist(), strict=True)
+    extreme[extreme.copy()] = [has_code_form(low) or has_code_form(high) for low, high in ends]
+    return extreme
 
 
-def _none_is_a_grade(body: Body, j: int, numbers: np.ndarray, style: np.ndarray) -> bool:
-    """Beside grades that start at 1, "None" is the lowest grade. Beside a 0 it can only be a gap."""
-    if numbers.min(initial=np.inf) != 1 or (numbers % 1).any():
-        return False
-    return any(cell.casefold() in ("none", "nil") for cell in body.text(j, style == EXCUSE).unique().to_pylist())
+@dataclass
+class _NumberColumn:
+    """A column of numbers, some of whose cells are more than a plain number. Its arrays are changed in place."""
+
+    body: Body
+    j: int
+    value: np.ndarray
+    style: np.ndarray
+    marks: np.ndarray
+    remarks: Remarks
+
+    def mend(self, find_codes: bool) -> dict[int, str]:
+        """Give each such cell its value and say what was done. Returns their spellings, by row in the file."""
+        spelt = (self.style > GAP) & ((self.style < PLAIN) | (self.marks != 0))
+        stray = stray_units(self.body, self.j, self.style, self.marks)
+        self.value[stray], self.style[stray] = np.nan, TEXT
+        if find_codes:
+            spelt |= self._codes()
+        self._beyond_the_assay()
+        self._words()
+        self._dress()
+        return dict(zip(self.body.numbers[spelt].tolist(), self.body.text(self.j, spelt).to_pylist(), strict=True))
+
+    @property
+    def _name(self) -> str:
+        return self.body.names[self.j]
+
+    def _distinct(self) -> np.ndarray:
+        return np.unique(self.value[self.style >= PLAIN])
+
+    def _say(self, code: str, severity: Severity, message: str, *remedies: Remedy) -> None:
+        self.remarks.add(self._name, Finding(code, severity, f"In {quoted(self._name)}, {message}", remedies))
+
+    def _codes(self) -> np.ndarray:
+        codes = certain_codes(self._distinct()) if _may_have_codes(self.value[:, None])[0] else np.empty(0)
+        found = np.isin(self.value, codes)
+        if found.any():
+            self.value[found], self.style[found] = np.nan, BLANK
+            rest = self._distinct()
+            self._say(
+                "coded_missing",
+                "warning",
+                f"{listed(list(map(number_text, codes.tolist())))} cannot be real beside values from {rest[0]:g} to "
+                f"{rest[-1]:g}, so {counted(found.sum(), 'cell')} became missing. If they are real, say that the "
+                "column has no codes.",
+                Remedy("missing", (self._name,), ("",)),
+            )
+        return found
+
+    def _beyond_the_assay(self) -> None:
+        low, high = beyond_the_assay(self.body, self.j, self.style)
+        if not (low | high).any() or not is_measured(numbers := self._distinct()):
+            return
+        for cells, number, code, how in (
+            (low, below_all(numbers), "not_detected", f"below every measured value (the least is {numbers[0]:g})"),
+            (high, numbers[-1], "above_range", "the largest measured value"),
+        ):
+            if cells.any():
+                self.value[cells], self.style[cells] = number, PLAIN
+                words = named(self.body.text(self.j, cells).unique().to_pylist())
+                message = f"{words} ({counted(cells.sum(), 'cell')}) was read as {number:g}, {how}."
+                self._say(code, "warning", f"{message} To use another value, write it in the file.")
+
+    def _words(self) -> None:
+        odd = (self.style != BLANK) & (self.style < PLAIN)
+        if odd.any():
+            words = bool((odd & (self.style >= DATE)).any())
+            message = (
+                f"{quoted(self._name)} was read as numbers, with {counted(odd.sum(), 'cell')} taken as missing: "
+                f"{self.body.cells(self.j, odd)}.{f' {_AS_WRITTEN}' * words}"
+            )
+            remedies = (Remedy("categorical", (self._name,)),) * words
+            self.remarks.add(self._name, Finding("odd_cells", "warning" if words else "info", message, remedies))
+
+    def _dress(self) -> None:
+        number, cells = (self.style >= PLAIN) & self.marks.astype(bool), self.body.cells
+        if not number.any():
+            return
+        if (bound := number & (self.marks & BOUND > 0)).any():
+            message = f"a value given as a limit was replaced by the limit itself: {cells(self.j, bound)}."
+            self._say("bounded_cells", "warning", f"{message} To use another value, write it in the file.")
+        if (negated := number & (self.marks & NEGATED > 0)).any():
+            message = f"brackets or a final minus were taken to mean a negative number: {cells(self.j, negated)}."
+            self._say("negatives", "warning", f"{message} If they mean something else, remove them in the file.")
+        if (dressed := number & (self.marks & (SYMBOL | UNIT) > 0)).any():
+            mixed = bool(((self.style >= PLAIN) & ~dressed & ~bound).any())
+            message = f"the sign or unit was dropped and the number kept, as in {cells(self.j, dressed, most=1)}."
+            others = " Other cells have none: check that all are on one scale." * mixed
+            self._say("units", "warning" if mixed else "info", message + others)
+        if (padded := number & (self.marks & CODE > 0)).any() and not (self.value % 1 > 0).any():
+            message = f"the zeros in front of a number were dropped, as in {cells(self.j, padded, most=1)}."
+            self._say("padded", "info", f"{message} {_AS_WRITTEN}", Remedy("categorical", (self._name,)))
 
 
-def _stray_units(body: Body, j: int, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Cells with a unit, but for the one unit that most of the column has."""
-    stray = (marks & UNIT > 0) & (style >= PLAIN)
-    if stray.any():
-        units = np.array([unit_of(cell) for cell in body.text(j, stray).to_pylist()], dtype=object)
-        usual, count = Counter(units).most_common(1)[0]
-        if count > 0.8 * (style >= PLAIN).sum():
-            stray[stray] = units != usual
-    return stray
+def _text_column(body: Body, j: int, style: np.ndarray, remarks: Remarks) -> pd.arrays.ArrowStringArray:
+    text = body.text(j)
+    missing = _missing_text(text, style)
+    if missing.any():
+        text = pc.if_else(missing, None, text)
+        if (marked := missing & (style == GAP)).any():
+            message = f"In {quoted(body.names[j])}, these were taken as missing: {body.cells(j, marked)}."
+            remarks.add(body.names[j], Finding("missing_text", "info", message))
+    return pd.arrays.ArrowStringArray(text, dtype=_TEXT)
 
 
-def _cells(body: Body, j: int, where: np.ndarray) -> str:
-    at = np.flatnonzero(where)
-    shown = zip(body.text(j, at[:SHOWN]).to_pylist(), body.grid.numbers[body.rows[at[:SHOWN]]], strict=True)
-    return listed([f"{quoted(cell)} in row {row}" for cell, row in shown], len(at))
-
-
-def _remark_on_numbers(body: Body, j: int, style: np.ndarray, marks: np.ndarray, remarks: Remarks) -> None:
-    name, number = body.names[j], style >= PLAIN
-    odd = (style != BLANK) & ~number
-    if odd.any():
-        words = bool((odd & (style >= DATE)).any())
-        message = (
-            f"{quoted(name)} was read as numbers, with {counted(odd.sum(), 'cell')} taken as missing: "
-            f"{_cells(body, j, odd)}.{f' {_AS_CATEGORIES}' if words else ''}"
-        )
-        remarks.add(name, Finding("odd_cells", "warning" if words else "info", message))
-    if (bound := number & (marks & BOUND > 0)).any():
-        message = (
-            f"In {quoted(name)}, a value given as a limit was replaced by the limit itself: {_cells(body, j, bound)}. "
-            "To use another value, write it in the file."
-        )
-        remarks.add(name, Finding("bounded_cells", "warning", message))
-    if (negated := number & (marks & NEGATED > 0)).any():
-        message = (
-            f"In {quoted(name)}, brackets or a final minus were taken to mean a negative number: "
-            f"{_cells(body, j, negated)}. If they mean something else, remove them in the file."
-        )
-        remarks.add(name, Finding("negatives", "warning", message))
-    if (dressed := number & (marks & (SYMBOL | UNIT) > 0)).any():
-        first = np.arange(len(style)) == dressed.argmax()
-        mixed = dressed.sum() < number.sum()
-        message = (
-            f"In {quoted(name)}, the sign or unit was dropped and the number kept, as in {_cells(body, j, first)}."
-        )
-        if mixed:
-            message += " Other cells have none: check that all are on one scale."
-        remarks.add(name, Finding("units", "warning" if mixed else "info", message))
-
-
-def missing_text(text: pa.Array, style: np.ndarray) -> np.ndarray:
+def _missing_text(text: pa.Array, style: np.ndarray) -> np.ndarray:
     """Which cells of a text column are missing. A dash is a value beside a plus, or beside a single tick."""
     missing = style <= GAP
     if (style == GAP).any():
         levels = text.filter(~missing).unique().to_pylist()
         if len(levels) == 1 or any(level.strip("+/-") == "" for level in levels):
-            missing &= pc.not_equal(text, "-").to_numpy(zero_copy_only=False)
+            missing &= pc.not_equal(text, "-").to_numpy(zero_copy_only=False) | (style == BLANK)
     return missing
 
 
-def _text_column(body: Body, j: int, style: np.ndarray, remarks: Remarks) -> pd.arrays.ArrowStringArray:
-    text = body.text(j)
-    missing = missing_text(text, style)
-    if missing.any():
-        text = pc.if_else(missing, None, text)
-        if (marked := missing & (style == GAP)).any():
-            message = f"In {quoted(body.names[j])}, these were taken as missing: {_cells(body, j, marked)}."
-            remarks.add(body.names[j], Finding("missing_text", "info", message))
-    return pd.arrays.ArrowStringArray(text, dtype=_TEXT)
+def _date_columns(body: Body, style: np.ndarray, textual: np.ndarray, remarks: Remarks) -> tuple[str, ...]:
+    dates, filled = (style == DATE).sum(axis=0), (style >= DATE).sum(axis=0)
+    dated = textual & (dates > 0.7 * filled)
+    for j in np.flatnonzero(textual & ~dated & (dates > 0)).tolist():
+        if 2 * len(body.text(j).unique()) < filled[j]:
+            message = (
+                f"{quoted(body.names[j])} has dates among its categories: {body.cells(j, style[:, j] == DATE)}. "
+                "Spreadsheets turn ranges such as 3-5 into dates. They were kept as categories."
+            )
+            remarks.add(body.names[j], Finding("dates_among_text", "warning", message))
+    return tuple(body.names[j] for j in np.flatnonzero(dated).tolist())
+
+
+def _with_parts(typed: Typed, name: str, parts: Typed, example: str) -> Typed:
+    """With the two columns of ``parts`` in the place of a column of pairs."""
+    at = typed.frame.columns.get_loc(name)
+    frame = pd.concat([typed.frame.iloc[:, :at], parts.frame, typed.frame.iloc[:, at + 1 :]], axis=1)
+    message = f"{quoted(name)} has two numbers in each cell, as {example}. They became {named(parts.frame.columns)}."
+    findings = [*typed.findings, Finding("pairs", "info", message), *parts.findings]
+    return replace(typed, frame=frame, spellings=typed.spellings | parts.spellings, findings=findings)

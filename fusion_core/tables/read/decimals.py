@@ -1,35 +1,32 @@
 """Whether 1,234 is near one or near a thousand: decided by its column, else by its file, else by the user."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from fusion_core.findings import Finding, FusionError
+from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.read.cells import COMMA, COMMA_OR_THOUSANDS, PLAIN, POINT, POINT_OR_THOUSANDS, TEXT, classify
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.wording import Remarks, quoted
 
 MARKS = {".": "point", ",": "comma"}
-_UNDO = 'set the decimal mark under "Read it another way" or with --decimal'
-
-
-@dataclass(frozen=True, eq=False)
-class Numbers:
-    """The body's cells [rows, columns] with every number settled, and the decimal mark that the file mostly uses."""
-
-    value: np.ndarray
-    style: np.ndarray
-    decimal: str
-    findings: list[Finding]
+_CHOOSE = Remedy("decimal")
 
 
 def settle(
-    body: Body, chosen: str | None, separator: str | None, numeric: np.ndarray, usual: str | None = None
-) -> Numbers:
-    """Settle the numbers in the ``numeric`` columns. ``usual`` is the mark to assume if the file does not show one."""
-    value, style = body.cut(body.grid.value), body.cut(body.grid.style)
+    body: Body,
+    value: np.ndarray,
+    style: np.ndarray,
+    numeric: np.ndarray,
+    chosen: str | None,
+    separator: str | None,
+    usual: str | None = None,
+) -> tuple[str, list[Finding]]:
+    """Settle in place the body's cells [rows, columns] in the ``numeric`` columns, and give the file's decimal mark.
+
+    ``usual`` is the mark to assume if none is chosen and the file does not show one.
+    """
     points, commas, either_points, either_commas = (
         (style == kind).sum(axis=0) * numeric for kind in (POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS)
     )
@@ -38,18 +35,18 @@ def settle(
         foreign = style == (COMMA if decimal == "." else POINT)
         value[foreign], style[foreign] = np.nan, TEXT
         _as_thousands(value, style == (COMMA_OR_THOUSANDS if decimal == "." else POINT_OR_THOUSANDS))
-        return Numbers(value, style, decimal, [])
+        return decimal, []
 
     shown = "," if commas.sum() > points.sum() else "." if points.any() else usual
     decimal, remarks = shown or ".", Remarks()
     own = np.select([commas > points, points > commas], [",", "."], decimal)
     for j in np.flatnonzero(((commas > 0) if decimal == "." else (points > 0)) & numeric).tolist():
-        example = _example(body, j, style[:, j] == (COMMA if decimal == "." else POINT))
+        example = body.cells(j, style[:, j] == (COMMA if decimal == "." else POINT), most=1)
         message = (
             f"The file mostly has a decimal {MARKS[decimal]}, but {quoted(body.names[j])} has {example}. "
-            f"Each number was read by its own mark; to allow only one, {_UNDO}."
+            "Each number was read by its own mark; to allow only one, choose the decimal mark."
         )
-        remarks.add(body.names[j], Finding("mixed_decimals", "warning", message))
+        remarks.add(body.names[j], Finding("mixed_decimals", "warning", message, (_CHOOSE,)))
 
     if shown is not None:
         # 1,080 among 720 and 960, in a column with no other decimals, is a thousand and eighty in any file.
@@ -65,9 +62,11 @@ def settle(
         for j in np.flatnonzero(
             (either_commas > 0) & (separator != ",") | (either_points > 0) & beside_hundreds
         ).tolist():
+            example = body.cells(j, style[:, j] >= POINT_OR_THOUSANDS, most=1)
             raise FusionError(
-                f"Column {quoted(body.names[j])} has {_example(body, j, style[:, j] >= POINT_OR_THOUSANDS)}, and "
-                f"nothing in the file shows whether that is a decimal or a number of thousands. Please {_UNDO}."
+                f"Column {quoted(body.names[j])} has {example}, and nothing in the file shows whether that is a "
+                "decimal or a number of thousands. Choose the decimal mark.",
+                *(Remedy("decimal", values=(mark,)) for mark in MARKS),
             )
     for j in np.flatnonzero(doubtful).tolist():
         cells = style[:, j] == (COMMA_OR_THOUSANDS if own[j] == "." else POINT_OR_THOUSANDS)
@@ -76,11 +75,11 @@ def settle(
         if not both:
             _as_thousands(value[:, j], cells)
         message = (
-            f"In {quoted(body.names[j])}, {_example(body, j, cells)} was read as {value[cells, j][0]:g}, and others "
-            f"like it in the same way. If that is wrong, {_UNDO}."
+            f"In {quoted(body.names[j])}, {body.cells(j, cells, most=1)} was read as {value[cells, j][0]:g}, and "
+            "others like it in the same way. If that is wrong, choose the decimal mark."
         )
-        remarks.add(body.names[j], Finding("thousands", "warning", message))
-    return Numbers(value, style, decimal, remarks.findings())
+        remarks.add(body.names[j], Finding("thousands", "warning", message, (_CHOOSE,)))
+    return decimal, remarks.findings()
 
 
 def text_as_numbers(cells: Sequence[str], decimal: str | None) -> np.ndarray:
@@ -99,8 +98,3 @@ def _mark(chosen: str) -> str:
 
 def _as_thousands(value: np.ndarray, cells: np.ndarray) -> None:
     value[cells] = np.round(value[cells] * 1000)
-
-
-def _example(body: Body, column: int, cells: np.ndarray) -> str:
-    first = np.flatnonzero(cells)[:1]
-    return f"{quoted(body.text(column, first)[0].as_py())} in row {body.numbers[first[0]]}"

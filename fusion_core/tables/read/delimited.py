@@ -10,12 +10,12 @@ from itertools import islice
 
 import chardet
 
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.limits import MAX_COLUMNS, MAX_ROWS, SPARE_ROWS, check_shape
 from fusion_core.tables.read.grid import EMPTY, Grid, RawTable
 from fusion_core.tables.table import ReadOptions
 
-NOT_A_TABLE = "The file is not a table: choose a CSV, text, Excel, OpenDocument, ARFF, Orange or SPSS file."
+NOT_A_TABLE = "The file is not a table: choose a CSV, text, Excel, OpenDocument, ARFF, Orange, SPSS, Stata or SAS file."
 # Two spaces stand for columns aligned by wide gaps, whose cells may hold single spaces.
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space", "  ": "spaces"}
 
@@ -36,7 +36,8 @@ def find_encoding(data: bytes, chosen: str | None) -> str:
         raise FusionError(f'There is no encoding "{encoding}". Try utf-8, utf-16, cp1252 or cp1253.') from None
     except ValueError:
         raise FusionError(
-            f"The file is not valid {encoding} text. Choose another encoding (--encoding), or save it as CSV UTF-8."
+            f"The file is not valid {encoding} text. Choose another encoding, or save it as CSV UTF-8.",
+            Remedy("encoding"),
         ) from None
     return codecs.lookup(encoding).name
 

@@ -13,7 +13,7 @@ from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
 from fusion_core.tables.read.grid import EMPTY, Grid, RawTable
 from fusion_core.tables.read.header import Top
 from fusion_core.tables.spelling import fold
-from fusion_core.tables.wording import counted, named, quoted, rows_named
+from fusion_core.tables.wording import SHOWN, counted, listed, named, quoted, rows_named
 
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|mean|average|median|sd|std|stdev|min(imum)?|max(imum)?|count|totale?s?|summe|gesamt|"
@@ -46,22 +46,28 @@ class Body:
         """The text of one of the body's columns."""
         return self.grid.text(self.rows[where], self.columns[column])
 
+    def cells(self, column: int, where: np.ndarray, most: int = SHOWN) -> str:
+        """The first cells of a column that a mask marks, for a message: "n/a" in row 4. One alone is an example."""
+        at = np.flatnonzero(where)
+        shown = zip(self.text(column, at[:most]).to_pylist(), self.grid.numbers[self.rows[at[:most]]], strict=True)
+        return listed([f"{quoted(cell)} in row {row}" for cell, row in shown], len(at) if most > 1 else 1)
 
-def find_body(source: RawTable, header_row: int | None) -> Body:
+
+def find_body(raw: RawTable, header_row: int | None) -> Body:
     """Find the header, unless the user or the format has given it, and keep the rows of data below."""
-    grid, findings = source.grid, list(source.findings)
-    rows = np.flatnonzero((grid.style != BLANK).any(axis=1) & (grid.numbers >= source.first_row))
+    grid, findings = raw.grid, list(raw.findings)
+    rows = np.flatnonzero((grid.style != BLANK).any(axis=1) & (grid.numbers >= raw.first_row))
     if not len(rows):
         raise FusionError(EMPTY)
-    if source.names is not None:
-        names, header_row = source.names, None
+    if raw.names is not None:
+        names, header_row = raw.names, None
     else:
         names, rows, header_row = _take_header(grid, rows, header_row, findings)
         rows = _without_foot(grid, rows, findings)
     if not len(rows):
         raise FusionError("The file has column names but no rows of data. Add a row for each case below the names.")
-    if source.format == "text":
-        names = _check_widths(source, rows, names, header_row or 0, findings)
+    if raw.format == "text":
+        names = _check_widths(raw, rows, names, header_row or 0, findings)
     columns = np.flatnonzero((grid.style[rows] != BLANK).any(axis=0) | np.array([bool(name) for name in names]))
     check_shape(len(rows), len(columns))
     return Body(grid, rows, columns, _distinct([names[j] for j in columns], findings), header_row, findings)
@@ -158,10 +164,10 @@ def _is_foot(grid: Grid, row: int, above: np.ndarray) -> bool:
 
 
 def _check_widths(
-    source: RawTable, rows: np.ndarray, names: list[str], header_row: int, findings: list[Finding]
+    raw: RawTable, rows: np.ndarray, names: list[str], header_row: int, findings: list[Finding]
 ) -> list[str]:
     """Refuse rows whose cells may have slipped into the wrong columns."""
-    grid = source.grid
+    grid = raw.grid
     lengths = grid.lengths[rows]
     usual = int(np.bincount(lengths).argmax())
     width = int(grid.lengths[np.searchsorted(grid.numbers, header_row)]) if header_row else usual
@@ -173,7 +179,7 @@ def _check_widths(
         width -= 1
     long = (grid.style[rows, width:] != BLANK).any(axis=1)
     short = lengths < width
-    aligned = source.options.separator in (" ", "  ")
+    aligned = raw.options.separator in (" ", "  ")
     wrong = long | short if aligned else long
     if wrong.any():
         row = rows[wrong][0]

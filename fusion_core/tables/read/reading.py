@@ -13,9 +13,11 @@ from fusion_core.tables.read.declared_formats import SPSS, as_orange, from_frame
 from fusion_core.tables.read.delimited import NOT_A_TABLE, SEPARATORS, find_encoding, read_delimited
 from fusion_core.tables.read.grid import EMPTY, RawTable
 from fusion_core.tables.read.layout import find_body
+from fusion_core.tables.read.missing import unknown_columns
+from fusion_core.tables.read.turning import doubt_about_turning, turn, turned_header
 from fusion_core.tables.read.workbooks import COMPOUND, ZIP, read_workbook
 from fusion_core.tables.table import ReadOptions, Table
-from fusion_core.tables.wording import counted, quoted
+from fusion_core.tables.wording import counted, listed, named, quoted
 
 AUTOMATIC = ReadOptions()
 
@@ -36,7 +38,7 @@ _FORMATS = {
 
 def read_table(data: bytes, name: str, options: ReadOptions = AUTOMATIC) -> Table:
     """Read a file's bytes. The content tells the format, and ``name`` is only kept for display."""
-    return _table(open_source(data, options), name, options)
+    return _table(open_file(data, options), name, options)
 
 
 def read_path(path: str | Path, options: ReadOptions = AUTOMATIC) -> Table:
@@ -44,9 +46,9 @@ def read_path(path: str | Path, options: ReadOptions = AUTOMATIC) -> Table:
     return read_table(read_bytes(path), Path(path).name, options)
 
 
-def table_from_frame(frame: pd.DataFrame, name: str = "table") -> Table:
+def table_from_frame(frame: pd.DataFrame, name: str = "table", options: ReadOptions = AUTOMATIC) -> Table:
     """Type a DataFrame's cells as a file's would be. Its index is dropped, and rows are numbered from 1."""
-    return _table(from_frame(frame), name, AUTOMATIC)
+    return _table(from_frame(frame), name, options)
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -64,7 +66,7 @@ def read_bytes(path: str | Path) -> bytes:
         raise FusionError(f'"{path}" could not be opened: {error.strerror}.') from None
 
 
-def open_source(data: bytes, options: ReadOptions) -> RawTable:
+def open_file(data: bytes, options: ReadOptions) -> RawTable:
     """The cells of a file in any of the formats."""
     check_bytes(len(data))
     if not data:
@@ -85,19 +87,42 @@ def open_source(data: bytes, options: ReadOptions) -> RawTable:
 def sheet_names(data: bytes) -> tuple[str, ...]:
     """The sheets to choose from, if the bytes are a workbook that opens."""
     try:
-        return open_source(data, AUTOMATIC).sheets if data.startswith((ZIP, COMPOUND)) else ()
+        return open_file(data, AUTOMATIC).sheets if data.startswith((ZIP, COMPOUND)) else ()
     except FusionError:
         return ()
 
 
-def _table(source: RawTable, name: str, options: ReadOptions) -> Table:
-    body = find_body(source, options.header_row)
-    typed = type_columns(body, options.decimal, source.options.separator)
-    used = replace(source.options, decimal=typed.decimal, header_row=body.header_row)
-    findings = (*body.findings, *typed.findings)
-    return Table(
-        name, source.format, typed.frame, used, source.sheets, findings, typed.dates, typed.spellings, source.declared
+def _table(raw: RawTable, name: str, options: ReadOptions) -> Table:
+    if options.transpose:
+        raw = turn(raw)
+    body = find_body(raw, turned_header(raw) if options.transpose else options.header_row)
+    typed = type_columns(body, replace(options, separator=raw.options.separator))
+    used = replace(
+        options,
+        separator=raw.options.separator,
+        decimal=typed.decimal,
+        header_row=None if options.transpose else body.header_row,
+        sheet=raw.options.sheet,
+        encoding=raw.options.encoding,
     )
+    doubts = [] if options.transpose else doubt_about_turning(body)
+    unknown = unknown_columns(options, [*body.names, *typed.frame.columns])
+    findings = (*doubts, *body.findings, *typed.findings, *unknown)
+    return Table(name, raw.format, typed.frame, used, raw.sheets, findings, typed.dates, typed.spellings, raw.declared)
+
+
+def turn_table(table: Table) -> Table:
+    """A table that has been read, with its rows as columns. The cells that were mended are read afresh."""
+    words = [name for name, dtype in table.frame.dtypes.items() if dtype.kind != "f" or name in table.spellings]
+    frame = table.frame.assign(**{name: _as_written(table, name) for name in words})
+    raw = replace(from_frame(frame), format=table.format, options=table.options)
+    if table.options.header_row == 0:
+        raw = replace(raw, names=None)
+    return _table(raw, table.name, replace(table.options, transpose=True))
+
+
+def _as_written(table: Table, name: str) -> pd.Series:
+    return pd.Series(table.spellings.get(name, {}), dtype=object).combine_first(table.frame[name].astype(object))
 
 
 def describe_reading(table: Table) -> str:
@@ -106,14 +131,26 @@ def describe_reading(table: Table) -> str:
     parts = []
     if options.sheet:
         parts.append(f"sheet {quoted(options.sheet)}")
-    if options.encoding:
+    if options.encoding not in (None, "ascii"):
         parts.append(f"encoding {options.encoding}")
     if table.format == "text" and options.separator:
         parts.append(f"separator {SEPARATORS.get(options.separator, quoted(options.separator))}")
         parts.append(f"decimal {MARKS[options.decimal or '.']}")
     if options.header_row is not None:
         parts.append(f"column names in row {options.header_row}" if options.header_row else "no column names")
+    if options.transpose:
+        parts.append("turned, so that its columns are the rows")
+    if codes := [code for code in options.missing if not code.endswith("=")]:
+        parts.append(f"missing: {named(codes)}")
+    if options.percentages:
+        parts.append(f"percentages in {named(options.percentages)}")
     rows, columns = table.frame.shape
     kind = _FORMATS.get(table.format, "an Excel workbook")
     assumed = f" ({', '.join(parts)})" if parts else ""
+    if table.joined:
+        files = [
+            f"{quoted(file.name)}{f' (sheet {quoted(file.options.sheet)})' if file.options.sheet else ''}"
+            for file in table.joined
+        ]
+        assumed += f", joined on {quoted(table.joined_on or '')} with {listed(files)}"
     return f"Read {counted(rows, 'row')} and {counted(columns, 'column')} from {kind}{assumed}."

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from typing import Any
 
-from fusion_core.findings import Finding, FusionError
+from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import MAX_ROWS, MAX_UNPACKED_BYTES, SPARE_ROWS
 from fusion_core.tables.read import sheet_export
 from fusion_core.tables.read.delimited import lines_of, split_rows
@@ -45,15 +45,12 @@ def read_workbook(data: bytes, sheet: str | None) -> RawTable:
             f"Sheet {quoted(used)} spans {outline['rows']:,} rows, more than the limit of {MAX_ROWS:,}. {_STRAY_CELLS}"
         )
     if sheet and not text.strip():
-        raise FusionError(f"Sheet {quoted(used)} is empty. The sheets are {named(sheets)}.")
+        raise FusionError(f"Sheet {quoted(used)} is empty. The sheets are {named(sheets)}.", Remedy("sheet"))
     grid = Grid.from_rows(split_rows(lines_of(text, "utf-8"), ","))
     findings: tuple[Finding, ...] = ()
     if len(sheets) > 1 and not sheet:
-        message = (
-            f"Of the sheets {named(sheets)}, {quoted(used)} holds the largest table and was read. "
-            'Choose another under "Read it another way" or with --sheet.'
-        )
-        findings = (Finding("sheet", "info", message),)
+        message = f"Of the sheets {named(sheets)}, {quoted(used)} holds the largest table and was read."
+        findings = (Finding("sheet", "info", f"{message} You can choose another.", (Remedy("sheet"),)),)
     return RawTable(kind, grid, ReadOptions(sheet=used), sheets=sheets, findings=findings)
 
 

@@ -1,0 +1,73 @@
+"""Who new patients are: their identifiers, which of their rows belong together, and whether the study saw them."""
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.findings import Finding
+from fusion_core.tables.coding import code_columns, number_sets
+from fusion_core.tables.dataset import Dataset, as_matrix
+from fusion_core.tables.guards.duplicates import copied, equal_rows
+from fusion_core.tables.guards.identifiers import is_counter
+from fusion_core.tables.guards.patients import filled_down, stem_of, written_once
+from fusion_core.tables.guards.vocabulary import names_identifier
+from fusion_core.tables.new.columns import NewColumn, NewColumns
+from fusion_core.tables.spelling import fold
+from fusion_core.tables.wording import quoted, rows_named
+
+_FLATTERS = "The model has learnt from them, so they would flatter an external validation; remove them for that."
+
+
+def identify(
+    columns: NewColumns, dataset: Dataset, values: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray | None, list[Finding]]:
+    """The identifier columns as written, each row's patient if any has several, and findings on rows seen before."""
+    known = {name: columns.known[name] for name in dataset.ids if name in columns.known}
+    labelling = [*known.values(), *(column for name, column in columns.extra.items() if names_identifier(name))]
+    labelling.sort(key=lambda column: column.j)
+    ids = pd.DataFrame({c.body.names[c.j]: _spelt(c) for c in labelling}, pd.Index(columns.rows), dtype="str")
+
+    keys = {name: _keys(_spelt(column), dataset, name) for name, column in known.items()}
+    patients = keys.get(dataset.group_column or "")
+    if patients is None:
+        patients = next((_keys(ids[name].tolist(), dataset, name) for name in ids if names_identifier(name)), [])
+    codes = pd.factorize(pd.Series(patients, dtype="str"))[0]
+    units = number_sets(filled_down(codes) if len(codes) and written_once(codes) else codes)
+    return ids, units if len(set(units)) < len(units) else None, _seen_before(columns.rows, dataset, values, keys)
+
+
+def _spelt(column: NewColumn) -> list[str | None]:
+    return [cell or None for cell in column.text().to_pylist()]
+
+
+def _keys(cells: list[str | None], dataset: Dataset, name: str) -> list[str | None]:
+    """Identifiers in the form in which they are compared. Spreadsheets drop leading zeros."""
+    stem = stem_of if dataset.group_by_stem and name == dataset.group_column else str
+    keys = [fold(stem(cell)) if isinstance(cell, str) else None for cell in cells]
+    return [key.lstrip("0") or "0" if key and key.isdigit() else key for key in keys]
+
+
+def _seen_before(
+    rows: np.ndarray, dataset: Dataset, values: np.ndarray, keys: dict[str, list[str | None]]
+) -> list[Finding]:
+    findings, known = [], len(dataset.labels)
+    if values.size:
+        both = np.vstack([as_matrix(dataset.features), values])
+        sets = equal_rows(both)
+        again = np.isin(sets[known:], sets[:known])
+        # In a coarse table some rows match by chance, but not all of a file's.
+        again &= copied(both, sets)[known:] | (again.all() and len(again) >= 20)
+        if again.any():
+            message = f"The features of {rows_named(rows[again].tolist())} are in the training table too."
+            findings.append(Finding("seen_rows", "serious", f"{message} {_FLATTERS}"))
+    for name, new in keys.items():
+        # Row numbers start again in every file.
+        if not names_identifier(name) and is_counter(code_columns(dataset.table, [name])[name]):
+            continue
+        old = set(_keys(dataset.ids[name].tolist(), dataset, name)) - {None}
+        if seen := [int(number) for number, key in zip(rows, new, strict=True) if key in old]:
+            message = (
+                f"The {quoted(name)} of {rows_named(seen)} is in the training table too. Unless the numbering starts "
+                f"again in this file, these are the same patients. {_FLATTERS}"
+            )
+            findings.append(Finding("seen_patients", "serious" if name == dataset.group_column else "warning", message))
+    return findings

@@ -1,0 +1,81 @@
+"""The user's own codes for a missing value."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from fusion_core.findings import Finding
+from fusion_core.tables.read.cells import BLANK, PLAIN, classify
+from fusion_core.tables.read.layout import Body
+from fusion_core.tables.spelling import Names, fold
+from fusion_core.tables.table import ReadOptions
+from fusion_core.tables.wording import counted, listed, named, quoted
+
+
+def _split(entry: str) -> tuple[str, str]:
+    """The column, or "" for all of them, and the code. A code may begin with a sign such as <=."""
+    column, _, code = entry.rpartition("=")
+    if column.endswith(("=<", "=>")):
+        column, code = column[:-2], f"{column[-1]}={code}"
+    return ("", entry.strip()) if column in ("<", ">") else (column.strip(), code.strip())
+
+
+class ChosenCodes:
+    """``ReadOptions.missing`` for the columns of one body. It blanks their cells, and counts them."""
+
+    def __init__(self, body: Body, entries: Iterable[str]) -> None:
+        self._body, self._names = body, body.names
+        self._counts = np.zeros(len(self._names), int)
+        self._codes: dict[str, np.ndarray] = {}
+        self.exhaustive: set[str] = set()
+        known = Names(self._names)
+        for column, code in map(_split, entries):
+            name = known.get(column) if column else None
+            if code and (name or not column):
+                where = self._codes.setdefault(code, np.zeros(len(self._names), bool))
+                where[self._names.index(name) if name else slice(None)] = True
+            elif name:
+                self.exhaustive.add(name)
+
+    def blank_words(self, style: np.ndarray) -> None:
+        """Blank the cells [rows, columns] that are spelt as a code, whatever their letter case."""
+        for code, columns in self._codes.items():
+            for j in np.flatnonzero(columns & ((style > BLANK) & (style < PLAIN)).any(axis=0)).tolist():
+                cells = self._body.text(j).dictionary_encode()
+                same = np.array([fold(cell) == fold(code) for cell in cells.dictionary.to_pylist()])
+                found = same[cells.indices.to_numpy()] & (style[:, j] < PLAIN) & (style[:, j] > BLANK)
+                style[found, j] = BLANK
+                self._counts[j] += found.sum()
+
+    def blank_numbers(self, value: np.ndarray, style: np.ndarray) -> None:
+        """Blank the cells that equal a code. Their decimal mark must be settled first."""
+        numbers = classify(pa.array(list(self._codes), pa.large_string())).value if self._codes else ()
+        for number, columns in zip(numbers, self._codes.values(), strict=True):
+            found = (value == number) & columns
+            value[found], style[found] = np.nan, BLANK
+            self._counts += found.sum(axis=0)
+
+    def findings(self) -> list[Finding]:
+        columns = [f"{self._counts[j]:,} in {quoted(self._names[j])}" for j in np.flatnonzero(self._counts)]
+        if not columns:
+            return []
+        message = (
+            f"As you chose, {named(self._codes)} {'was' if len(self._codes) == 1 else 'were'} taken as missing, in "
+            f"{counted(self._counts.sum(), 'cell')}: {listed(columns)}."
+        )
+        return [Finding("chosen_missing", "info", message)]
+
+
+def columns_named(options: ReadOptions) -> list[str]:
+    """The columns that the options speak of."""
+    return [*filter(None, (_split(entry)[0] for entry in options.missing)), *options.percentages]
+
+
+def unknown_columns(options: ReadOptions, names: Iterable[str]) -> list[Finding]:
+    """A warning if the options name columns that are not there. It is no error, as a joined file may have them."""
+    known = Names(names)
+    if unknown := dict.fromkeys(name for name in columns_named(options) if known.get(name) is None):
+        message = f"Codes or percentages were given for {named(unknown)}, which the table lacks. Check the spelling."
+        return [Finding("unknown_columns", "warning", message)]
+    return []
