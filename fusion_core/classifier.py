@@ -8,24 +8,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from fusion_core.analysis.models import Decider, Model
 from fusion_core.cohort import Cohort
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import find_rule
 from fusion_core.fusion.supports import decide
-from fusion_core.training.members import CUSTOM, DEFAULT_MEMBERS, PIPELINE, Member, named_apart
+from fusion_core.training.members import DEFAULT_MEMBERS, Member, named_apart
+from fusion_core.training.own_estimators import own_member
 from fusion_core.training.pool import Pool
 from fusion_core.training.preparation import Features, Reduction
 from fusion_core.training.problem import Problem
-
-_PREPARERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder, SimpleImputer, KNNImputer)
 
 
 class FusionClassifier(ClassifierMixin, BaseEstimator):
@@ -36,7 +32,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     members : list, default=None
         Keys such as ``"knn"``, ``Member`` objects, or ``(name, estimator)`` pairs. None is the default pool. Keys get
         imputed, encoded and scaled columns. An estimator gets imputed and encoded ones, unscaled; a pipeline that has
-        its own encoder, imputer or column transformer gets ``X`` as it is.
+        its own encoder, imputer or column transformer gets ``X`` as it is. Each member's settings are nested
+        parameters under its name, such as ``knn__k`` or ``bayes__var_smoothing``.
     rule : str, default="dt_euclidean"
         The key of a fusion rule.
     crisp : bool, default=False
@@ -53,6 +50,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     >>> X, y = load_iris(return_X_y=True)
     >>> FusionClassifier(["logistic", "knn", "tree"]).fit(X, y).predict(X[:2])
     array([0, 0])
+    >>> FusionClassifier(["logistic", "knn"]).set_params(knn__k=3).get_params()["knn__k"]
+    3
     """
 
     def __init__(
@@ -70,8 +69,51 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self.calibrate = calibrate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """``groups`` names each row's patient, whose rows then share an inner fold."""
+    def _named(self) -> dict[str, Any]:
+        """Each member under its name: a ``Member``, or the caller's estimator. Mistakes are left for ``fit``."""
+        try:
+            items = list(DEFAULT_MEMBERS if self.members is None else self.members)
+            members = named_apart(
+                [Member("custom", name=item[0]) if _is_pair(item) else _listed(item) for item in items]
+            )
+        except (FusionError, TypeError):
+            return {}
+        return {one.name: item[1] if _is_pair(item) else one for one, item in zip(members, items, strict=True)}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        parameters = super().get_params(deep=False)
+        for name, member in self._named().items() if deep else ():
+            settings = member.settings if isinstance(member, Member) else member.get_params()
+            parameters |= {name: member} | {f"{name}__{key}": value for key, value in settings.items()} | parameters
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        own = super().get_params(deep=False)
+        for key in own.keys() & parameters.keys():
+            setattr(self, key, parameters.pop(key))
+        named = self._named() if parameters else {}
+        for key in sorted(parameters, key=len):  # a member is replaced before its settings are
+            name, _, setting = key.partition("__")
+            if name not in named:
+                raise unknown("parameter or member", name, [*own, *named])
+            if not setting:
+                named[name] = Member(parameters[key]) if isinstance(parameters[key], str) else parameters[key]
+            elif isinstance(member := named[name], Member):
+                named[name] = replace(member, settings={**member.settings, setting: parameters[key]})
+            else:
+                named[name] = clone(member).set_params(**{setting: parameters[key]})
+        if named:
+            self.members = [
+                replace(one, name=name) if isinstance(one, Member) else (name, one) for name, one in named.items()
+            ]
+        return self
+
+    def fit(self, X: Any, y: Any, groups: Any = None, *, sample_weight: Any = None) -> Self:
+        """Learn from ``X`` ``[rows, columns]`` and ``y`` ``[rows]``.
+
+        ``groups`` names each row's patient, whose rows then share an inner fold. ``sample_weight`` is what each row
+        counts for; only its proportions matter. A member that takes no weights has its odds shifted to match them.
+        """
         rule = find_rule(self.rule)
         if y is None:
             raise ValueError("FusionClassifier requires y to be passed, but the target y is None.")
@@ -82,10 +124,12 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise FusionError("The outcome has only one class. Fusion needs two or more.")
         given = DEFAULT_MEMBERS if self.members is None else self.members
-        members = named_apart([_member(item, self.classes_) for item in given])
+        members = named_apart([own_member(*item, self.classes_) if _is_pair(item) else _listed(item) for item in given])
         units = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        problem = Problem(features, Cohort(labels, len(self.classes_), units), Reduction(0, 0), self.random_state or 0)
-        self.pool_ = Pool.fit(problem, members)
+        cohort = Cohort(labels, len(self.classes_), units, _weights(sample_weight, len(labels)))
+        if not cohort.totals.all():
+            raise FusionError("Every row of one class has a sample_weight of zero. Leave that class out instead.")
+        self.pool_ = Pool.fit(Problem(features, cohort, Reduction(0, 0), int(self.random_state or 0)), members)
         for name, error in self.pool_.failed.items():
             warnings.warn(f'The member "{name}" failed and was dropped: {error}', stacklevel=2)
         model = Model(rule.key, rule.label, "fusion", tuple(self.pool_.models), rule.key, self.crisp)
@@ -111,20 +155,22 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         if fitting:
             text = X.select_dtypes(exclude=["number", "bool"]) if isinstance(X, pd.DataFrame) else pd.DataFrame()
             self.categories_ = {
-                X.columns.get_loc(name): pd.Index(column.dropna().astype(str).unique()).sort_values()
+                X.columns.get_loc(name): _categories(column)
                 for name, column in text.infer_objects().select_dtypes(exclude=["number", "bool"]).items()
             }
+            self.ordered_ = [at for at in self.categories_ if getattr(X.dtypes.iloc[at], "ordered", False)]
         if not self.categories_:
             values = validate_data(self, X, reset=fitting, dtype=np.float64, ensure_all_finite="allow-nan")
         else:
             validate_data(self, X, reset=fitting, skip_check_array=True)
             frame = pd.DataFrame(X).copy()
             for position, categories in self.categories_.items():
-                codes = categories.get_indexer(frame.iloc[:, position].astype(str))
+                codes = categories.get_indexer(_spelt(frame.iloc[:, position]))
                 frame.isetitem(position, np.where(codes < 0, np.nan, codes))
             values = frame.to_numpy(dtype=float, na_value=np.nan)
         names = tuple(map(str, getattr(self, "feature_names_in_", range(values.shape[1]))))
-        features = Features(values, names, np.isin(np.arange(len(names)), list(self.categories_)))
+        nominal = np.isin(np.arange(len(names)), [at for at in self.categories_ if at not in self.ordered_])
+        features = Features(values, names, nominal)
         return replace(features, given=X) if isinstance(X, pd.DataFrame) else features
 
     def __sklearn_tags__(self) -> Tags:
@@ -133,17 +179,35 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _member(item: Any, classes: np.ndarray) -> Member:
-    if isinstance(item, Member | str):
-        return Member(item) if isinstance(item, str) else item
-    if not (isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[1], "fit")):
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[1], "fit")
+
+
+def _listed(item: Any) -> Member:
+    if not isinstance(item, Member | str):
         raise FusionError(f'A member is a key such as "knn", or a (name, estimator) pair, not {item!r}.')
-    name, estimator = item[0], clone(item[1])
-    parameters, numbers = estimator.get_params(), {label: k for k, label in enumerate(classes.tolist())}
-    for key, weights in parameters.items():
-        if key.endswith("class_weight") and isinstance(weights, dict):  # members see classes by number, not by name
-            for label in weights.keys() - numbers.keys():
-                raise FusionError(f'The class_weight of "{name}" names {label!r}; the classes are {list(numbers)}.')
-            estimator.set_params(**{key: {numbers[label]: weight for label, weight in weights.items()}})
-    prepares = any(isinstance(part, _PREPARERS) for part in parameters.values())
-    return Member((PIPELINE if prepares else CUSTOM).key, {"estimator": estimator}, name)
+    return Member(item) if isinstance(item, str) else item
+
+
+def _spelt(column: pd.Series) -> pd.Series:
+    """Categories as text. One gap turns a column of integers into floats, so 2.0 is spelt as 2 is."""
+    whole = column.astype(object).map(
+        lambda cell: str(int(cell)) if isinstance(cell, float) and cell % 1 == 0 else str(cell)
+    )
+    return whole.where(column.notna())
+
+
+def _categories(column: pd.Series) -> pd.Index:
+    if getattr(column.dtype, "ordered", False):
+        return pd.Index(_spelt(pd.Series(column.cat.categories)))
+    return pd.Index(_spelt(column.dropna()).unique()).sort_values()
+
+
+def _weights(given: Any, rows: int) -> np.ndarray | None:
+    """Weights with a mean of 1 over the rows that count, or None if they are all alike."""
+    if given is None:
+        return None
+    weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight", ensure_non_negative=True)
+    if weights.shape != (rows,) or not weights.any():
+        raise FusionError(f"sample_weight needs one weight for each of the {rows:,} rows, and they cannot all be zero.")
+    return None if (weights == weights[0]).all() else weights / weights[weights > 0].mean()

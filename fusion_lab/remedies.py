@@ -24,11 +24,20 @@ def as_flag(remedy: Remedy) -> str:
     """
     flag = _FLAGS.get(remedy.action, "--" + remedy.action.replace("_", "-"))
     words = remedy.values or remedy.columns
+    if remedy.action == "time":
+        parts = [*zip(("--time", "--time-from"), remedy.columns or ("COLUMN",), strict=False)]
+        return " ".join(f"{flag} {quote(word)}" for flag, word in (*parts, ("--horizon", (*remedy.values, "N")[0])))
     if remedy.action == "missing" and remedy.columns:
         words = tuple(f"{column}={value}" for column in remedy.columns for value in remedy.values)
     if not 0 < len(words) <= _MOST_NAMED or " " in flag:
         return flag
-    return f"{flag} {quote(('=' if remedy.action == 'merge' else ',').join(words))}"
+    if remedy.action == "merge":
+        return f"{flag} {quote('='.join(words))}"
+    return f"{flag} {quote(','.join(_listable(word) if len(words) > 1 else word for word in words))}"
+
+
+def _listable(word: str) -> str:
+    return '"{}"'.format(word.replace('"', '""')) if "," in word else word
 
 
 def with_flags(message: str, remedies: Iterable[Remedy]) -> str:

@@ -73,3 +73,30 @@ def write_workbook(table, path):
         table.to_excel(book, sheet_name="Επισκέψεις", startrow=2, index=False)
         book.sheets["Επισκέψεις"]["A1"] = "Μητρώο υποτροπών"
     return path
+
+
+def followed(rows=200, seed=0, censoring=8.0):
+    """Patients whose risk rises with x0 and x1, followed for ``years`` until ``died`` or lost, many before 5."""
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(rows, 4))).add_prefix("x").round(3)
+    event, lost = random.exponential(6 * np.exp(-table["x0"] - table["x1"] / 2)), random.exponential(censoring, rows)
+    return table.assign(years=np.minimum(event, lost).round(3) + 0.001, died=np.where(event <= lost, "yes", "no"))
+
+
+BY_FIVE_YEARS = Choices("died", "yes", time="years", horizon=5)
+SOURCES = {"clinic": ("clinic*",), "lab": ("lab*",), "scan": ("scan*",)}
+
+
+def sourced(rows=150, seed=0, shift=1.0, absent=0.0):
+    """Three sources that each know something of their own. The last two are ``absent`` for that share of the rows."""
+    random = np.random.default_rng(seed)
+    ill = random.permutation(rows) < 0.4 * rows
+    parts = []
+    for source in SOURCES:
+        values = random.normal(size=(rows, 2)) + shift * np.outer(ill, [1, 0.3])
+        values[random.random(rows) < absent * bool(parts)] = np.nan
+        parts.append(pd.DataFrame(values.round(3)).add_prefix(f"{source}_"))
+    return pd.concat(parts, axis=1).assign(outcome=np.where(ill, "a", "b"))
+
+
+BY_SOURCES = Choices("outcome", "a", sources=SOURCES)

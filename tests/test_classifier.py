@@ -1,6 +1,8 @@
 """FusionClassifier as scikit-learn's users meet it."""
 
 import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OutputCodeClassifier
@@ -19,6 +22,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_info
 
 from fusion_core import FusionClassifier, FusionError, Predictor, Recipe, Study, Validation
 from fusion_core.fusion.rules import RULES
@@ -31,7 +35,14 @@ def columns_and_outcome(counts=(30, 30, 30), seed=0):
     return table, table.pop("outcome")
 
 
-@parametrize_with_checks([FusionClassifier(["lda", ("bayes", GaussianNB())])])
+NOT_AS_COPIES = {
+    "check_sample_weight_equivalence_on_dense_data": "Copies of a row would fall in different inner folds."
+}
+
+
+@parametrize_with_checks(
+    [FusionClassifier(["lda", ("bayes", GaussianNB())])], expected_failed_checks=lambda _: NOT_AS_COPIES
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -105,6 +116,81 @@ def test_groups_keep_a_patient_out_of_their_own_inner_supports():
 def test_it_can_be_tuned_by_grid_search():
     grid = {"rule": ["majority", "blend"]}
     assert GridSearchCV(FusionClassifier(["gaussian_nb"]), grid, cv=2).fit(*columns_and_outcome()).best_score_ > 0.85
+
+
+def test_a_grid_search_tunes_listed_members_and_the_callers_own():
+    own = KNeighborsClassifier()
+    grid = {"tree__depth": [1, 3], "near__n_neighbors": [3, 30]}
+    found = GridSearchCV(FusionClassifier(["tree", ("near", own)], "minimum"), grid, cv=2).fit(*columns_and_outcome())
+    fitted = found.best_estimator_.pool_.models
+    assert (fitted["tree"].estimator.max_depth, fitted["near"].estimator.n_neighbors) == (
+        found.best_params_["tree__depth"],
+        found.best_params_["near__n_neighbors"],
+    )
+    assert len(set(found.cv_results_["mean_test_score"])) > 1
+    assert own.n_neighbors == 5
+    with pytest.raises(FusionError, match='Did you mean "tree"'):
+        found.estimator.set_params(tre__depth=2)
+
+
+@pytest.mark.parametrize("kind", ["category", object])
+def test_one_gap_does_not_respell_integer_categories(kind):
+    codes = np.resize([1, 2, 3], 90)
+    X, gap = pd.DataFrame({"site": codes}).astype(kind), pd.DataFrame({"site": [np.nan, *codes[1:]]}).astype(kind)
+    for train, test in ((X, gap), (gap, X), (X, X.astype(float))):
+        assert FusionClassifier(["tree"], "average").fit(train, codes == 2).score(test[1:], codes[1:] == 2) == 1
+
+
+def test_ordered_categories_keep_their_order():
+    levels = ["low", "middle", "high"]
+    X = pd.DataFrame({"grade": pd.Categorical(np.resize(levels, 90), levels, ordered=True)})
+    y = np.random.default_rng(0).random(90) < np.resize([0.2, 0.9, 0.8], 90)
+    as_numbers = pd.DataFrame({"grade": X["grade"].cat.codes})
+    found, expected = (FusionClassifier(["logistic"]).fit(one, y).predict_proba(one) for one in (X, as_numbers))
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("names", [(-1, 1), (1, 2), ("no", "yes")])
+@pytest.mark.parametrize("kind", [LogisticRegression, SVC])
+def test_a_frozen_estimator_keeps_its_own_labels(names, kind):
+    X, y = columns_and_outcome((40, 40))
+    X, y = X.to_numpy(), np.where(y == "a", *names)
+    frozen = FrozenEstimator(kind().fit(X, y))
+    assert (FusionClassifier([("old", frozen)], "average").fit(X, y).predict(X) == frozen.predict(X)).mean() > 0.97
+    with pytest.raises(FusionError, match="was trained on the classes"):
+        FusionClassifier([("old", frozen)]).fit(X, np.where(y == names[0], 5, 6))
+
+
+@pytest.mark.parametrize("counts", [(30, 30, 30), (20, 20, 20, 20)])
+def test_margins_for_each_pair_of_classes_are_not_taken_for_each_class(counts):
+    X, y = columns_and_outcome(counts)
+    pairs, classes = (FusionClassifier([("svm", SVC(decision_function_shape=shape))]) for shape in ("ovo", "ovr"))
+    assert_allclose(pairs.fit(X, y).predict_proba(X), classes.fit(X, y).predict_proba(X))
+
+
+def test_sample_weights_reach_members_that_take_them_and_shift_those_that_do_not():
+    table = frame((100, 100))
+    X, y = table, table.pop("outcome")
+    weights = np.where(y == "a", 0.4, 1.6)
+    fitted = FusionClassifier([("own", LogisticRegression()), "knn", "lda"]).fit(X, y, sample_weight=weights * 7)
+    profiles = fitted.decision_profiles(X)
+    assert_allclose(profiles[:, 0], LogisticRegression().fit(X, y, weights).predict_proba(X), atol=1e-6)
+    assert_allclose(np.average(profiles[:, :, 0], axis=0, weights=weights), 0.2, atol=0.02)
+
+
+def test_threads_that_fit_at_once_leave_the_process_as_it_was():
+    def state():
+        return list(warnings.filters), threadpool_info(), np.geterr()
+
+    def fit(seed):
+        return FusionClassifier(["tree", "mlp"], random_state=np.int64(seed)).fit(*columns_and_outcome())
+
+    fit(0)
+    before = state()
+    with ThreadPoolExecutor(3) as threads:
+        assert len(list(threads.map(fit, range(3)))) == 3
+    assert state() == before
+    assert "__signature__" not in vars(ExtraTreeClassifier.__base__.__init__)
 
 
 class Broken(ClassifierMixin, BaseEstimator):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fusion_core.findings import FusionError
 from fusion_core.importing import import_and_freeze
 from fusion_lab.cli.arguments import build_parser
+from fusion_lab.remedies import with_flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         import_and_freeze(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:
-        print(f"fusion-lab: {error}", file=sys.stderr)
+        print(f"fusion-lab: {with_flags(str(error), error.remedies)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

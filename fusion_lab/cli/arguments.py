@@ -1,5 +1,6 @@
 """The command line's grammar."""
 
+import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from importlib import import_module
 from typing import Any
@@ -8,6 +9,7 @@ from fusion_core import __version__
 
 _CATALOGUES = (
     ("Base classifiers", "training.members", "KINDS"),
+    ("Pools", "training.pools", "POOLS"),
     ("Fusion rules", "fusion.rules", "RULES"),
     ("Validation schemes", "training.splits", "SCHEMES"),
     ("Diversity measures", "fusion.diversity", "DIVERSITY"),
@@ -17,6 +19,14 @@ _CATALOGUES = (
 class _Parser(ArgumentParser):
     """Ends the help of the training commands with the catalogues, which are loaded only if help is asked for."""
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Codes such as -99,-98 look like flags, so they are tied to theirs first."""
+        words = list(sys.argv[1:] if args is None else args)
+        for at in reversed(range(len(words) - 1)):
+            if words[at] == "--missing" and not words[at + 1].startswith("--"):
+                words[at : at + 2] = [f"--missing={words[at + 1]}"]
+        return super().parse_known_args(words, namespace)
+
     def format_help(self) -> str:
         if self.get_default("seed") is not None:
             catalogues = (
@@ -24,6 +34,9 @@ class _Parser(ArgumentParser):
             )
             self.epilog = " ".join(f"{title}: {', '.join(keys)}." for title, keys in catalogues)
         return super().format_help()
+
+
+_MANY: dict[str, Any] = {"action": "append", "default": []}
 
 
 def _positive(text: str) -> int:
@@ -39,23 +52,39 @@ def _reading(parser: ArgumentParser) -> None:
     add("--header-row", type=int, metavar="N", help="the row of column names, from 1; 0 for none")
     add("--sheet", metavar="NAME", help="a workbook's sheet")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1253")
+    add("--missing", metavar="V,...", help="more codes for a missing value; C=V in one column alone", **_MANY)
+    add("--transpose", action="store_true", help="the file has a column for each patient")
+    add("--percentages", metavar="C,...", help="columns to divide by 100", **_MANY)
+    add("--join", metavar="FILE", help="another file of the same patients, as a source named after it", **_MANY)
+    add("--join-sheet", metavar="NAME", help="another sheet of the same workbook, likewise", **_MANY)
+    add("--on", metavar="C", help="the column that names the patient in every file")
 
 
 def _table(parser: ArgumentParser, required: bool = False) -> None:
-    parser.add_argument("file", metavar="FILE", help="a table: CSV, TSV, text, Excel, ods, ARFF, Orange or SPSS")
+    parser.add_argument(
+        "file", metavar="FILE", help="a table: CSV, TSV, text, Excel, ods, ARFF, Orange, SPSS, Stata or SAS"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _reading(parser)
     add = parser.add_argument_group("columns and classes (proposed unless given)").add_argument
-    many: dict[str, Any] = {"action": "append", "default": []}
     add("--target", metavar="C", required=required, help="the outcome column")
-    add("--positive", metavar="V", required=required, help="the positive class")
-    add("--group", metavar="C", help="the column that names the patient")
-    add("--exclude", metavar="C,...", help="columns to leave out", **many)
-    add("--include", metavar="C,...", help="columns to use although a guard left them out", **many)
-    add("--categorical", metavar="C,...", help="number codes that are categories", **many)
-    add("--order", metavar="C=A,B,...", help="a column's categories, from low to high", **many)
-    add("--merge", metavar="A=B", help="count class A as B", **many)
-    add("--leave-out", metavar="CLASS", help="drop the rows of a class", **many)
+    add("--positive", metavar="V", required=required, help="the positive class; with --time, the event values V,...")
+    add("--group", metavar="C", help="the column that names the patient, or none")
+    add("--exclude", metavar="C,...", help="columns to leave out", **_MANY)
+    add("--include", metavar="C,...", help="columns to use although a guard left them out", **_MANY)
+    add("--categorical", metavar="C,...", help="number codes that are categories", **_MANY)
+    add("--numeric", metavar="C,...", help="columns that are numbers", **_MANY)
+    add("--order", metavar="C=A,B,...", help="a column's categories, from low to high", **_MANY)
+    add("--merge", metavar="A=B", help="count class A as B", **_MANY)
+    add("--leave-out", metavar="CLASS", help="drop the rows of a class", **_MANY)
+    add = parser.add_argument_group("more that is known of the patients").add_argument
+    add("--time", metavar="C", help="the follow-up time, or the date on which it ended")
+    add("--time-from", metavar="C", help="the date on which follow-up began")
+    add("--horizon", type=float, metavar="N", help="predict the event by then, in the unit of --time; days for dates")
+    add("--source", metavar="NAME=C,...", help="one source of evidence; C may be ECG* or first..last", **_MANY)
+    add("--centre", metavar="C", help="the centre, for --validation centres")
+    add("--period", metavar="C", help="the year or date, for --validation temporal")
+    add("--against", metavar="C", help="an existing score to beat, which is then no feature")
 
 
 def _workers(parser: ArgumentParser, default: Any) -> None:
@@ -67,26 +96,30 @@ def _study(parser: ArgumentParser) -> None:
     _table(parser)
     _workers(parser, SUPPRESS)
     add = parser.add_argument_group("the study").add_argument
-    add("--members", metavar="K,...", help="base classifiers, or all; with settings as in knn:k=5:vote=distance")
-    add("--columns", metavar="K=C,...", action="append", default=[], help="give one base classifier its own columns")
+    add(
+        "--members", metavar="K,...", help="base classifiers, a pool, or all; with settings as in knn:k=5:vote=distance"
+    )
+    add("--columns", metavar="K=C,...", **_MANY, help="give one base classifier its own columns")
     add("--tune", action="store_true", help="choose the main settings inside each split")
     add("--select", type=int, metavar="N", help="keep the N best features in each training set; 0 is off")
     add("--components", type=int, metavar="N", help="reduce to N principal components; 0 is off")
     add("--rules", metavar="K,...", help="fusion rules, or all")
-    add("--headline", metavar="K", help="the rule that the verdict judges (blend, or else the first)")
+    add("--headline", metavar="K", help="the rule that the verdict judges (blend; with sources, evidence)")
     add("--crisp", action="store_true", help="templates work on votes instead of supports")
     add("--validation", metavar="SCHEME", default="stratified")
     add("--folds", type=int, metavar="N", default=5)
     add("--repeats", type=int, metavar="N", help="5, or fewer on a large table")
     add("--test-share", type=float, metavar="S", default=0.3, help="the share that a hold-out tests")
+    add("--until", type=float, metavar="V", help="the last period to train on, for --validation temporal")
     add("--threshold", metavar="T", help="a risk such as 0.2, or youden, or sensitivity=0.9")
     add("--seed", type=int, metavar="N", default=0)
     add = parser.add_argument_group("files to write").add_argument
     add("--save", metavar="STUDY", help="a .fusion file, which contains the data")
-    add("--report", metavar="HTML", help="a report that works offline")
+    add("--report", metavar="HTML", help="a report that works offline; for Word, end the name in .docx")
     add("--report-rows", action="store_true", help="put the individual predictions in the report")
     add("--workbook", metavar="XLSX", help="every table, and the held-out predictions")
     add("--script", metavar="PY", help="a Python script that reproduces the numbers")
+    add("--calculator", metavar="HTML", help="the logistic equation as an offline page that holds no patient")
 
 
 def build_parser() -> ArgumentParser:
@@ -97,6 +130,7 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--port", type=_positive, metavar="N", help="8501, or the next free one")
     parser.add_argument("--shared", action="store_true", help="visitors are strangers to each other")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--study", dest="study_file", metavar="FILE", help="every visitor starts from this saved study")
     _workers(parser, None)
     command = parser.add_subparsers(dest="command").add_parser
 

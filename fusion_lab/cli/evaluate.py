@@ -8,8 +8,9 @@ from fusion_core.analysis.results import OPTIMISTIC, undefined_reasons
 from fusion_core.analysis.verdict import against_baseline, verdict_lines
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
-from fusion_lab.cli.printing import print_findings, print_json, print_table, say
-from fusion_lab.cli.study_options import trained_study, write_outputs
+from fusion_lab.cli.outputs import outputs_written
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.readable import readable
 
@@ -17,7 +18,7 @@ from fusion_lab.readable import readable
 def study_json(study: Study) -> dict[str, Any]:
     results, second = study.results, against_baseline(study.results)
     return inspect(study.dataset) | {
-        "findings": [asdict(finding) for finding in study.findings],
+        "findings": findings_json(study.findings),
         "validation": asdict(study.training.validation),
         "threshold": asdict(study.recipe.threshold),
         "models": results.table.reset_index().to_dict("records"),
@@ -29,11 +30,14 @@ def study_json(study: Study) -> dict[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
-    with trained_study(arguments, dataset_from(arguments)) as (study, _):
-        write_outputs(arguments, study)
-    if arguments.json:
-        print_json(study_json(study))
-        return
+    with trained_study(arguments, dataset_from(arguments)) as (study, _), outputs_written(arguments, study):
+        if arguments.json:
+            print_json(study_json(study))
+        else:
+            _print(study)
+
+
+def _print(study: Study) -> None:
     results = study.results
     measures = ["auc", "accuracy", *(["sensitivity", "specificity"] if len(results.classes) == 2 else ["f1"]), "brier"]
     print_findings([finding for finding in study.findings if finding.severity == "serious"])

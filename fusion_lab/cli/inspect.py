@@ -1,10 +1,13 @@
 """``fusion-lab inspect``."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
 
-from fusion_core.tables import column_overview, describe_reading, inspect
-from fusion_lab.cli.printing import print_findings, print_json, print_table, say
+from fusion_core.tables import Dataset, column_overview, describe_reading, inspect
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from
+from fusion_lab.headings import headed
 
 _MOST_COLUMNS = 60
 
@@ -13,18 +16,29 @@ def run(arguments: Namespace) -> None:
     dataset = dataset_from(arguments)
     summary = inspect(dataset)
     if arguments.json:
-        print_json(summary)
+        print_json(summary | {"findings": findings_json(dataset.findings)})
         return
     counts = ", ".join(
         f"{name} {count:,}" + " (positive)" * (name == dataset.positive) for name, count in dataset.counts.items()
     )
-    patients = (
-        f'The rows belong to {summary["groups"]:,} patients, named by "{dataset.group_column}".'
-        if summary["groups"]
-        else ""
+    say(
+        describe_reading(dataset.table),
+        f'The outcome is "{dataset.target}"{f" {dataset.by_horizon}".rstrip()}: {counts}.',
+        *_facts(dataset, summary),
     )
-    say(describe_reading(dataset.table), f'The outcome is "{dataset.target}": {counts}.', patients)
-    print_table(column_overview(dataset).head(_MOST_COLUMNS))
+    print_table(headed(column_overview(dataset)).head(_MOST_COLUMNS))
     if len(dataset.columns) > _MOST_COLUMNS:
         say(f"These are the first {_MOST_COLUMNS} of {len(dataset.columns):,} columns; --json lists them all.")
     print_findings(dataset.findings)
+
+
+def _facts(dataset: Dataset, summary: dict[str, Any]) -> Iterator[str]:
+    if follow_up := summary["follow_up"]:
+        yield f"Censored before the horizon: {follow_up['censored']:,}. Kaplan-Meier risk: {follow_up['risk']:.1%}."
+    if summary["groups"]:
+        how = f'named by "{dataset.group_column}"' if dataset.group_column else "presumed from near copies"
+        yield f"The rows belong to {summary['groups']:,} patients, {how}."
+    if dataset.sources:
+        yield "Sources, with their columns: " + ", ".join(
+            f"{name} {len(own):,}" for name, own in dataset.sources.items()
+        )

@@ -7,12 +7,14 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any, TextIO
 
 import pandas as pd
 
 from fusion_core.findings import Finding, by_severity
 from fusion_core.metrics.intervals import decimal
+from fusion_lab.remedies import with_flags
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
 
@@ -23,6 +25,11 @@ def _defined(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_defined(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    """Findings whose messages name the flags that would mend them."""
+    return [asdict(one) | {"message": with_flags(one.message, one.remedies)} for one in findings]
 
 
 def print_json(document: dict[str, Any]) -> None:
@@ -40,13 +47,16 @@ def say(*paragraphs: str, stream: TextIO | None = None) -> None:
 
 def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) -> None:
     leads = {"serious": "IMPORTANT", "warning": "Check", "info": "Note"}
-    say(*(f"{leads[one.severity]}: {one.message}" for one in by_severity(findings)), stream=stream)
+    say(
+        *(f"{leads[one.severity]}: {with_flags(one.message, one.remedies)}" for one in by_severity(findings)),
+        stream=stream,
+    )
 
 
 def print_table(table: pd.DataFrame, stream: TextIO | None = None) -> None:
     """Text to the left, numbers to the right."""
     widths = {
-        name: max(len(name), *map(len, column))
+        name: max(len(name), *map(len, column.dropna()))
         for name, column in table.items()
         if len(column) and column.dtype == "str"
     }

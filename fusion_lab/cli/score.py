@@ -1,10 +1,10 @@
 """``fusion-lab score``."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from fusion_core.analysis.scores import SCORE_MEASURES, SCORE_NOTE, compare_scores
-from fusion_lab.cli.printing import print_findings, print_json, print_table, say
+from fusion_core.tables import follow_up_summary
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from, listed
 from fusion_lab.readable import readable, readable_pairs
 
@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
                 "positive": dataset.positive,
                 "models": compared.table.reset_index().to_dict("records"),
                 "comparisons": compared.comparisons.to_dict("records"),
-                "findings": [asdict(finding) for finding in compared.findings],
+                "findings": findings_json(compared.findings),
+                "follow_up": follow_up_summary(dataset),
             }
         )
         return

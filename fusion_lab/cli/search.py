@@ -1,11 +1,13 @@
 """``fusion-lab search``."""
 
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from fusion_core.analysis.search import SearchSettings, search
-from fusion_lab.cli.printing import print_findings, print_json, print_table, say
-from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study, write_outputs
+from fusion_core.analysis.search import Search, SearchSettings, search
+from fusion_core.study.study import Study
+from fusion_lab.cli.outputs import outputs_written
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study
 from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.readable import readable_ranking
 
@@ -13,13 +15,19 @@ _SHOWN = 10
 
 
 def run(arguments: Namespace) -> None:
-    rules = tuple(recipe_from(arguments).rules)
+    dataset = dataset_from(arguments)
+    rules = tuple(recipe_from(arguments, dataset).rules)
     settings = SearchSettings(rules, arguments.measure, arguments.diversity, arguments.size, arguments.crisp)
-    with trained_study(arguments, dataset_from(arguments)) as (study, workers), progress_bar("Searching") as progress:
+    with trained_study(arguments, dataset) as (study, workers), progress_bar("Searching") as progress:
         found = search(study.results, settings, workers, progress)
-    best, diverse = found.best, found.most_diverse
-    write_outputs(arguments, study.with_recipe(replace(study.recipe, fusions=[(best.rule, best.members)])))
-    if arguments.json:
+    adopted = study.with_recipe(replace(study.recipe, fusions=[(found.best.rule, found.best.members)]))
+    with outputs_written(arguments, adopted):
+        _print(study, found, arguments.json)
+
+
+def _print(study: Study, found: Search, as_json: bool) -> None:
+    best, diverse, settings = found.best, found.most_diverse, found.settings
+    if as_json:
         print_json(
             {
                 "measure": settings.measure,
@@ -37,7 +45,7 @@ def run(arguments: Namespace) -> None:
                     "honest": diverse.honest.value,
                 },
                 "ranking": found.ranking.head(_SHOWN).to_dict("records"),
-                "findings": [asdict(finding) for finding in study.findings],
+                "findings": findings_json(study.findings),
             }
         )
         return

@@ -5,7 +5,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from joblib import cpu_count
 from tqdm import tqdm
@@ -15,25 +14,29 @@ from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import DEFAULT_RULES, RULES
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
-from fusion_core.study.storage import save_study, write_atomically
 from fusion_core.study.study import Study, check_threshold
 from fusion_core.tables import Dataset
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS, Member
+from fusion_core.training.pools import POOLS
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, cluster, process_pool
+from fusion_lab.cli.outputs import check_outputs
+from fusion_lab.cli.outputs import write_outputs as write_outputs  # released under this module's name
 from fusion_lab.cli.table_options import listed, pairs
 from fusion_lab.wording import rough_duration
 
 _WORTH_A_POOL = 6  # seconds of work; starting the processes costs about two
-_OUTPUTS = ("save", "report", "workbook", "script")
 
 
-def _member(text: str, tune: bool) -> Member:
+def _members(text: str) -> tuple[Member, ...]:
+    """One base classifier with its settings, or a named pool."""
     kind, *settings = text.split(":")
+    if text in POOLS:
+        return POOLS[text].members
     if kind not in KINDS:
-        raise unknown("base classifier", kind, KINDS)
-    return Member(kind, pairs(settings, "A base classifier's setting"), tune=tune)
+        raise unknown("base classifier", kind, [*KINDS, *POOLS])
+    return (Member(kind, pairs(settings, "A base classifier's setting")),)
 
 
 def _threshold(text: str | None) -> Threshold:
@@ -59,21 +62,28 @@ def _keys(text: str | None, every: dict, default: tuple[str, ...]) -> list[str]:
     )
 
 
-def recipe_from(arguments: Namespace) -> Recipe:
+def recipe_from(arguments: Namespace, dataset: Dataset | None = None) -> Recipe:
+    """With a ``dataset`` that has sources, the base classifiers named are each source's."""
+    if arguments.until is not None and arguments.validation != "temporal":
+        raise FusionError("--until is the last period to train on, so it goes with --validation temporal.")
     recipe = Recipe(
-        [_member(text, arguments.tune) for text in _keys(arguments.members, KINDS, DEFAULT_MEMBERS)],
+        [member for text in _keys(arguments.members, KINDS, DEFAULT_MEMBERS) for member in _members(text)],
         _keys(arguments.rules, RULES, DEFAULT_RULES),
         arguments.headline,
         arguments.crisp,
-        Validation(arguments.validation, arguments.folds, arguments.repeats, arguments.test_share),
+        Validation(arguments.validation, arguments.folds, arguments.repeats, arguments.test_share, arguments.until),
         Reduction(arguments.select, arguments.components),
         arguments.seed,
         _threshold(arguments.threshold),
     )
+    if dataset is not None:
+        rules, recipe = recipe.rules, recipe.for_dataset(dataset, as_given=arguments.members is not None)
+        recipe = recipe if arguments.rules is None else replace(recipe, rules=rules)
     own = {name: tuple(listed([columns])) for name, columns in pairs(arguments.columns, "--columns").items()}
     for name in own.keys() - set(recipe.names):
         raise unknown("base classifier in the pool called", name, recipe.names)
-    return replace(recipe, members=[replace(member, columns=own.get(member.name)) for member in recipe.members])
+    members = [replace(member, columns=own.get(member.name), tune=arguments.tune) for member in recipe.members]
+    return replace(recipe, members=members)
 
 
 def workers_from(arguments: Namespace, seconds: float = 0) -> closing[Workers]:
@@ -98,41 +108,11 @@ def progress_bar(label: str) -> Iterator[Progress]:
 @contextmanager
 def trained_study(arguments: Namespace, dataset: Dataset) -> Iterator[tuple[Study, Workers]]:
     """Check everything that can be checked, then train. The workers stay up until the block ends."""
-    recipe = recipe_from(arguments)
+    recipe = recipe_from(arguments, dataset)
     check_threshold(dataset, recipe)
-    _check_outputs(arguments)
+    check_outputs(arguments)
     planned = Planned(dataset, recipe)
     with workers_from(arguments, planned.seconds) as workers:
         with progress_bar(f"Training ({rough_duration(planned.seconds / workers.size)})") as progress:
             study = Study(dataset, planned.recipe, planned.run(workers, progress))
         yield study, workers
-
-
-def _check_outputs(arguments: Namespace) -> None:
-    taken = {Path(arguments.file).resolve()}
-    for flag in _OUTPUTS:
-        if (name := getattr(arguments, flag)) is None:
-            continue
-        path = Path(name).resolve()
-        if path in taken:
-            raise FusionError(f'--{flag} would overwrite "{name}", which this command also uses. Choose another name.')
-        if path.is_dir() or not path.parent.is_dir():
-            raise FusionError(f'--{flag} needs a file name in a folder that exists, not "{name}".')
-        taken.add(path)
-
-
-def write_outputs(arguments: Namespace, study: Study) -> None:
-    if arguments.save:
-        save_study(study, arguments.save)
-    if arguments.report:
-        from fusion_lab.export.report import report_html
-
-        write_atomically(arguments.report, report_html(study, arguments.report_rows).encode())
-    if arguments.workbook:
-        from fusion_lab.export.workbook import workbook_bytes
-
-        write_atomically(arguments.workbook, workbook_bytes(study))
-    if arguments.script:
-        from fusion_lab.export.script import script_text
-
-        write_atomically(arguments.script, script_text(study).encode())

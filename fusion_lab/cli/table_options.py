@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Collection, Iterable
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import Choices, Dataset, ReadOptions, Role, make_dataset, read_path
+from fusion_core.tables import Choices, ColumnKind, Dataset, ReadOptions, Role, Table, make_dataset, read_path
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -24,24 +24,60 @@ def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
-    separator = _SEPARATORS.get(arguments.separator, arguments.separator)
-    return ReadOptions(separator, arguments.decimal, arguments.header_row, arguments.sheet, arguments.encoding)
+    return ReadOptions(
+        _SEPARATORS.get(arguments.separator, arguments.separator),
+        arguments.decimal,
+        arguments.header_row,
+        arguments.sheet,
+        arguments.encoding,
+        tuple(listed(arguments.missing)),
+        arguments.transpose,
+        tuple(listed(arguments.percentages)),
+    )
+
+
+def _table_from(arguments: Namespace) -> Table:
+    options = read_options(arguments)
+    if arguments.on and not (arguments.join or arguments.join_sheet):
+        raise FusionError("--on names the column by which files are joined, so it goes with --join.")
+    return read_path(arguments.file, options)
+
+
+def _sources(texts: Iterable[str], columns: Collection[str]) -> dict[str, tuple[str, ...]]:
+    sources: dict[str, tuple[str, ...]] = {}
+    for text in texts:
+        ((name, wanted),) = pairs([text], "--source").items()
+        sources[name] = (*sources.get(name, ()), *listed([wanted], columns))
+    return sources
 
 
 def dataset_from(arguments: Namespace) -> Dataset:
-    table = read_path(arguments.file, read_options(arguments))
+    table = _table_from(arguments)
     columns = set(table.frame.columns)
     roles: dict[str, Role] = dict.fromkeys(listed(arguments.exclude, columns), "ignored")
     roles |= dict.fromkeys(listed(arguments.include, columns), "feature")
-    if arguments.group:
+    separate = arguments.group == "none" and "none" not in columns
+    if arguments.group and not separate:
         roles[arguments.group] = "group"
+    kinds: dict[str, ColumnKind] = dict.fromkeys(listed(arguments.categorical, columns), "categorical")
+    kinds |= dict.fromkeys(listed(arguments.numeric, columns), "numeric")
+    events = listed([arguments.positive]) if arguments.time and arguments.positive else []
     choices = Choices(
         arguments.target,
-        arguments.positive,
+        events[0] if len(events) == 1 else None if events else arguments.positive,
         roles,
-        dict.fromkeys(listed(arguments.categorical, columns), "categorical"),
+        kinds,
         {name: tuple(listed([order])) for name, order in pairs(arguments.order, "--order").items()},
         pairs(arguments.merge, "--merge"),
         tuple(arguments.leave_out),
+        time=arguments.time,
+        time_from=arguments.time_from,
+        horizon=arguments.horizon,
+        events=tuple(events) if len(events) > 1 else (),
+        sources=_sources(arguments.source, columns),
+        centre=arguments.centre,
+        period=arguments.period,
+        against=arguments.against,
+        separate_rows=separate,
     )
     return make_dataset(table, choices)

@@ -131,7 +131,7 @@ def test_what_the_launcher_tells_streamlit(command, monkeypatch, flags, shared, 
     given, environment = [], {}
     monkeypatch.setattr("streamlit.web.cli.main", given.extend)
     monkeypatch.setattr("fusion_lab.cli.launch._check_address", lambda host, port: None)
-    monkeypatch.setattr("fusion_lab.ui.shell.warm_up", lambda: None)
+    monkeypatch.setattr("fusion_lab.ui.shell.warm_up", lambda **_: None)
     monkeypatch.setattr("fusion_lab.cli.launch.os.environ", environment)
     command(*flags)
     assert set(expected) <= set(given)

@@ -34,7 +34,7 @@ def published(name):
 
 
 @cases("fusion")
-@pytest.mark.parametrize("key", sorted(RULES.keys() - {"stacking", "blend"}))
+@pytest.mark.parametrize("key", sorted(RULES.keys() - {"stacking", "blend", "evidence"}))
 def test_supports_labels_and_ties(case, key):
     expected = case["rules"][key]
     supports = fuse(key, case["test_profiles"], case["train_profiles"], case["train_labels"])

@@ -116,7 +116,7 @@ def test_a_forest_lends_its_out_of_bag_supports_only_where_they_are_honest():
     expected = RandomForestClassifier(30, oob_score=True, random_state=0).fit(values, labels).oob_decision_function_
     assert_allclose(fit_members(problem, [layout], [forest])["forest"].inner[0][:, order], expected)
     assert not problem.uses_out_of_bag(replace(forest, tune=True))
-    assert not replace(problem, units=np.arange(80) // 2).uses_out_of_bag(forest)
+    assert not replace(problem, cohort=replace(problem.cohort, units=np.arange(80) // 2)).uses_out_of_bag(forest)
     assert not replace(problem, reduction=Reduction(select=2)).uses_out_of_bag(forest)
 
 
