@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
@@ -11,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from fusion_core.findings import FusionError
+from fusion_core.tables.records import NewerStudyError
 
-FORMAT, VERSION = "fusion-lab-study", 1
+FORMAT, VERSION = "fusion-lab-study", 2
 MOST_BYTES, MOST_UNPACKED, MOST_JSON = 200 * 2**20, 2**30, 150 * 2**20
 _MANIFEST, _DOCUMENT = "manifest.json", "study.json"
 
@@ -48,10 +48,11 @@ def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes
     return buffer.getvalue()
 
 
-def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def unpack(data: bytes) -> tuple[int, dict[str, Any], dict[str, np.ndarray]]:
+    """The version of the format, the document and the arrays."""
     check_size(len(data))
     if not data.startswith(b"PK"):
-        raise FusionError("This is not a saved study. Choose a .fusion file, made on the Export page or by --save.")
+        raise FusionError("This is not a saved study. Choose a .fusion file that Fusion Lab saved.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
@@ -65,35 +66,23 @@ def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
             manifest = json.loads(read(_MANIFEST))
             if manifest["format"] == FORMAT and manifest["version"] > VERSION:
-                raise FusionError(
-                    f"The study was saved by a newer Fusion Lab (format {manifest['version']}; this one reads up to "
-                    f"{VERSION}). Upgrade Fusion Lab to open it."
-                )
+                raise NewerStudyError.of(f"its format is {manifest['version']}, and this one reads up to {VERSION}")
             files = {name: read(name) for name in manifest["sha256"]}
         checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
-        if (manifest["format"], manifest["version"], manifest["sha256"]) != (FORMAT, VERSION, checksums):
+        if (manifest["format"], manifest["sha256"]) != (FORMAT, checksums) or manifest["version"] < 1:
             raise FusionError(DAMAGED)
         document = json.loads(files.pop(_DOCUMENT))
-        return document, {name.removesuffix(".npy"): _array(content) for name, content in files.items()}
+        arrays = {name.removesuffix(".npy"): _array(content) for name, content in files.items()}
+        return manifest["version"], document, arrays
     except FusionError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        KeyError,
-        TypeError,
-        MemoryError,
-    ):
+    except Exception:  # each of a ZIP's compressions has errors of its own, and Python gains compressions
         raise FusionError(DAMAGED) from None
 
 
 def _array(content: bytes) -> np.ndarray:
     array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    if array.dtype.kind not in "iuf":
+    if array.dtype.kind not in "biuf":
         raise FusionError(DAMAGED)
     return array
 

@@ -1,12 +1,14 @@
 """Findings about a study's members and rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from fusion_core.analysis.results import Results
-from fusion_core.findings import Finding
-from fusion_core.fusion.rules import RULES
+from fusion_core.analysis.search import describe
+from fusion_core.findings import Finding, Remedy
+from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
+from fusion_core.study.extras import Searched
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Run
 from fusion_core.training.members import Member
@@ -67,7 +69,22 @@ def about_hindsight(run: Run, recipe: Recipe) -> Iterator[Finding]:
             "serious",
             "The fusion on trial was changed after the run. If the results guided that change, the verdict is "
             "optimistic; a search gives an honest score for choosing.",
+            (Remedy("search"),),
         )
-    if recipe.fusions:
-        text = "A model marked (searched) was picked for its score on these rows, so that score is optimistic."
-        yield Finding("searched_model", "warning", text)
+    if recipe.headline is None and recipe.headline_rule not in (RECOMMENDED_RULE, RULE_FOR_SOURCES):
+        text = (
+            f"No fusion was named for the verdict and the usual one is not among the rules, so the first of them, "
+            f"{RULES[recipe.headline_rule].label}, is on trial. Name the fusion to judge before you see the results."
+        )
+        yield Finding("headline_by_order", "info", text, (Remedy("rules"),))
+
+
+def about_winners(results: Results, searched: Mapping[str, Searched | None]) -> Iterator[Finding]:
+    for key, found in searched.items():
+        model = results.model(key)
+        picked = f"{model.label} is {describe(results, model.rule or '', model.members)}, picked by a search"
+        if found:
+            yield Finding("searched_model", "warning", f"{picked} of {found.candidates:,} candidates. {found.text}")
+        else:
+            text = f"{picked} for its score on these rows, so that score is optimistic. Search again for an honest one."
+            yield Finding("searched_model", "warning", text, (Remedy("search"),))

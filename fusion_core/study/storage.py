@@ -1,7 +1,7 @@
 """Saving and opening a study. A file holds the table, the recipe and the profiles, and never a fitted model."""
 
 import os
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -9,42 +9,38 @@ from typing import Any
 import numpy as np
 
 from fusion_core.findings import Finding, FusionError
+from fusion_core.metrics.intervals import decimal
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study import archive
-from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Run, problem_of
+from fusion_core.study.schema import MIGRATIONS, RUN_FIELDS, SCHEMA, STUDY_FIELDS
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, pack_dataset, unpack_dataset
-from fusion_core.training.preparation import Reduction
-from fusion_core.training.splits import Validation
+from fusion_core.tables.records import Arrays, NewerStudyError, check_keys
+from fusion_core.tables.wording import listed
 
 SUFFIX = ".fusion"
-_TABLE, _PROFILES = "table/", "profiles/"
+_TABLE, _PROFILES, _EXTRAS = "table/", "profiles/", "extras/"
+_MOVED = 1e-6
 
 
 def study_to_bytes(study: Study) -> bytes:
     run, splits = study.training, study.training.profiles.splits
     dataset, table_arrays = pack_dataset(study.dataset)
     layouts = [split.layout for split in splits]
-    training = {
-        "recipe": run.recipe.to_json(),
-        "validation": asdict(run.validation),
-        "reduction": asdict(run.reduction),
-        "members": run.profiles.members,
-        "chosen": run.chosen,
-        "errors": run.errors,
-        "unconverged": run.unconverged,
-        "findings": [asdict(finding) for finding in run.findings],
-        "versions": run.versions,
-    }
     arrays = {
         "splits": np.array([(one.repeat, one.fold, len(one.train), len(one.test)) for one in layouts]),
         **{name: np.concatenate([getattr(one, name) for one in layouts]) for name in ("train", "test", "inner_fold")},
         **{name: np.concatenate([getattr(split, name) for split in splits]) for name in ("held_out", "inner")},
     }
-    named = {_TABLE + name: array for name, array in table_arrays.items()}
-    named |= {_PROFILES + name: array for name, array in arrays.items()}
-    document = {"recipe": study.recipe.to_json(), "training": training, "dataset": dataset, "views": dict(study.views)}
+    others: Arrays = {}
+    document = SCHEMA.plain_fields(study, STUDY_FIELDS, others) | {
+        "training": SCHEMA.plain_fields(run, RUN_FIELDS, others) | {"members": run.profiles.members},
+        "dataset": dataset,
+        "auc": SCHEMA.plain(_areas(study), others),
+    }
+    folders = {_TABLE: table_arrays, _PROFILES: arrays, _EXTRAS: others}
+    named = {folder + name: array for folder, held in folders.items() for name, array in held.items()}
     try:
         return archive.pack(document, named)
     except TypeError:
@@ -58,23 +54,55 @@ def surely_fits(study: Study) -> bool:
 
 
 def study_from_bytes(data: bytes) -> Study:
-    document, arrays = archive.unpack(data)
+    version, document, arrays = archive.unpack(data)
 
-    def within(folder: str) -> dict[str, np.ndarray]:
+    def within(folder: str) -> Arrays:
         return {name.removeprefix(folder): array for name, array in arrays.items() if name.startswith(folder)}
 
     try:
+        for step in range(version, archive.VERSION):
+            MIGRATIONS[step](document)
+        check_keys(document, [*STUDY_FIELDS.split(), "training", "dataset", "auc"])
         dataset = unpack_dataset(document["dataset"], within(_TABLE))
         run = _run(document["training"], within(_PROFILES), dataset)
-        return Study(dataset, run.recipe, run, dict(document["views"])).with_recipe(
-            Recipe.from_json(document["recipe"])
-        )
+        study = Study(dataset, training=run, **SCHEMA.rebuild_fields(Study, STUDY_FIELDS, document, within(_EXTRAS)))
+        if not study.covers(dataset, study.recipe):
+            raise ValueError("recipe")
+        return _checked(study, document["auc"])
+    except NewerStudyError:
+        raise
     except (KeyError, TypeError, ValueError, AttributeError, IndexError):
         raise FusionError(archive.DAMAGED) from None
 
 
-def _run(saved: dict[str, Any], arrays: dict[str, np.ndarray], dataset: Dataset) -> Run:
-    recipe, members = Recipe.from_json(saved["recipe"]), tuple(saved["members"])
+def _areas(study: Study) -> dict[str, float]:
+    results = study.results
+    return {key: results.evaluation.auc(results.model(key)).value for key in results.scored}
+
+
+def _checked(study: Study, saved: dict[str, float | None]) -> Study:
+    """The study, with a finding if today's arithmetic gives other AUCs from its profiles than were saved with them."""
+    now = _areas(study) if saved else {}
+    pairs = {key: (np.nan if then is None else then, now[key]) for key, then in saved.items() if key in now}
+    moved = [
+        f"{study.results.model(key).label} from {decimal(then, 6)} to {decimal(area, 6)}"
+        for key, (then, area) in pairs.items()
+        if not np.isclose(then, area, rtol=0, atol=_MOVED, equal_nan=True)
+    ]
+    if not moved:
+        return study
+    text = (
+        f"Worked out again today, an AUC differs from the one that was saved: {listed(moved)}. Today's figures are "
+        "shown, so check any that you quoted from the saved study."
+    )
+    findings = (*study.training.findings, Finding("auc_moved", "serious", text))
+    return replace(study, training=replace(study.training, findings=findings))
+
+
+def _run(saved: dict[str, Any], arrays: Arrays, dataset: Dataset) -> Run:
+    check_keys(saved, [*RUN_FIELDS.split(), "members"])
+    plain, members = SCHEMA.rebuild_fields(Run, RUN_FIELDS, saved, {}), tuple(saved["members"])
+    recipe = plain["recipe"]
     repeats, folds, train_sizes, test_sizes = arrays["splits"].T
     cell = (len(members), len(dataset.classes))
 
@@ -102,18 +130,8 @@ def _run(saved: dict[str, Any], arrays: dict[str, np.ndarray], dataset: Dataset)
     if sorted((*members, *saved["errors"])) != sorted(planned) or (np.diff(repeats) < 0).any():
         raise ValueError("members")
     spoke = problem_of(dataset, recipe.reduction, recipe.seed).spoke([planned[name] for name in members])
-    return Run(
-        recipe,
-        Validation(**saved["validation"]),
-        Reduction(**saved["reduction"]),
-        Profiles.of(members, (Split(*fields) for fields in zip(layouts, *supports, strict=True)), spoke),
-        dataset.cohort,
-        dict(saved["chosen"]),
-        dict(saved["errors"]),
-        tuple(saved["unconverged"]),
-        tuple(Finding.from_json(finding) for finding in saved["findings"]),
-        dict(saved["versions"]),
-    )
+    profiles = Profiles.of(members, (Split(*fields) for fields in zip(layouts, *supports, strict=True)), spoke)
+    return Run(profiles=profiles, cohort=dataset.cohort, **plain)
 
 
 def write_atomically(path: str | Path, content: bytes) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,30 +14,41 @@ from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import Verdict, verdict
 from fusion_core.findings import Finding, FusionError
-from fusion_core.study import remarks
+from fusion_core.study import naming, remarks
+from fusion_core.study.extras import Extras, Searched
+from fusion_core.study.given_scores import whole_of
 from fusion_core.study.lineup import results_of
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Cache, Planned, Run, fit_key, problem_of
 from fusion_core.tables import Dataset
-from fusion_core.training.members import Member
+from fusion_core.tables.wording import counted, listed
+from fusion_core.training.members import GIVEN, Member
 from fusion_core.training.problem import Problem
+from fusion_core.training.splits import Validation
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """Train once with ``Study.run``; ``with_recipe`` then changes rules, subset or threshold without any refit.
 
-    ``views`` holds what was chosen on the dashboard's pages, as plain values. No result depends on it.
+    ``views`` holds how it was last looked at, as plain values, and ``extras`` whatever else was made from it. No result
+    depends on either.
     """
 
     dataset: Dataset
     recipe: Recipe
     training: Run
     views: Mapping[str, Any] = field(default_factory=dict)
+    extras: Extras = field(default_factory=Extras)
 
     def __post_init__(self) -> None:
         check_threshold(self.dataset, self.recipe)
+        object.__setattr__(self, "extras", self.extras.under(self.recipe, self.results))
+
+    def __repr__(self) -> str:
+        models = f"{counted(len(self.members), 'base classifier')}, {counted(len(self.recipe.rules), 'fusion rule')}"
+        return f"<Study of {self.describe()}\n {models}; on trial: {self.results.model(self.results.headline).label}>"
 
     @classmethod
     def run(
@@ -64,6 +76,40 @@ class Study:
         if not self.covers(self.dataset, recipe):
             raise FusionError("That recipe needs base classifiers that this study has not trained. Run it instead.")
         return replace(self, recipe=recipe)
+
+    def with_extras(self, **made: Any) -> "Study":
+        """The same study with these fields of ``Extras`` replaced, such as ``search=found``.
+
+        ``validation=one`` adds an external validation, in the place of any on a file of the same name.
+        """
+        if added := made.pop("validation", None):
+            made["validations"] = (*(one for one in self.extras.validations if one.name != added.name), added)
+        study = copy(self)  # with all that it has worked out
+        vars(study).pop("findings", None)
+        object.__setattr__(study, "extras", replace(self.extras, **made).under(self.recipe, self.results))
+        return study
+
+    @property
+    def searched(self) -> dict[str, Searched | None]:
+        """By model key, each search winner that joined the study, with its honest score if that was kept."""
+        found = {(one.winner.rule, frozenset(one.winner.members)): one for one in self.extras.winners}
+        models = (one for one in self.results.models.values() if one.kind == "fusion" and one.key != one.rule)
+        return {model.key: found.get((model.rule or "", frozenset(model.members))) for model in models}
+
+    @property
+    def name(self) -> str:
+        """Its table, and what of its training differs from the defaults."""
+        return naming.study_name(self.dataset, self.recipe)
+
+    @property
+    def non_default_settings(self) -> tuple[str, ...]:
+        """Every setting that is not the default, in a few words each."""
+        return naming.non_default_settings(self.dataset, self.recipe)
+
+    @cached_property
+    def whole(self) -> Dataset:
+        """The dataset; or, if existing scores are fused, the one with every row and column that they came from."""
+        return whole_of(self.dataset) if self.recipe.members[0].entry is GIVEN else self.dataset
 
     @cached_property
     def members(self) -> tuple[Member, ...]:
@@ -96,16 +142,20 @@ class Study:
             *remarks.about_members(self.training, self.recipe),
             *remarks.about_results(self.results),
             *remarks.about_hindsight(self.training, self.recipe),
+            *remarks.about_winners(self.results, self.searched),
         )
 
     def describe(self) -> str:
-        """What was tested on what, in one line."""
-        dataset = self.dataset
+        """What was tested on what, and with which settings beyond the defaults, in one line."""
+        dataset, how = self.dataset, self.training.validation.describe()
+        outcome = f'"{dataset.target}" {dataset.by_horizon}'.rstrip()
         patients = "" if dataset.groups is None else f" of {len(np.unique(dataset.groups)):,} patients, kept together"
-        return (
-            f'{dataset.table.name}: "{dataset.target}" in {len(dataset.labels):,} rows{patients}, by '
-            f"{self.training.validation.describe()}. {self.results.positive_note}"
-        )
+        sources = f", from {listed(list(dataset.sources))}" if dataset.sources else ""
+        # The scheme is named as it ran, whether it is the default or not.
+        settings = naming.non_default_settings(dataset, replace(self.recipe, validation=Validation()))
+        own = f" (not the default: {'; '.join(settings)})" if settings else ""
+        rows = f"{len(dataset.labels):,} rows{patients}"
+        return f"{dataset.table.name}: {outcome} in {rows}{sources}, by {how}{own}. {self.results.positive_note}"
 
     def choices_made(self) -> pd.DataFrame:
         """What was chosen inside the folds, and in how many splits: the best member, and any tuned settings."""

@@ -1,32 +1,41 @@
 """A Dataset as JSON and plain arrays, and back again without any guessing."""
 
-from dataclasses import asdict
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fusion_core.findings import Finding, FusionError, Severity
-from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Role, as_features, as_matrix
-from fusion_core.tables.table import Declared, ReadOptions, Table, assemble, is_numeric
+from fusion_core.cohort import FollowUp
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.tables.dataset import Choices, Column, Dataset, Question, Questions, as_features, as_matrix
+from fusion_core.tables.records import Arrays, Schema, check_keys
+from fusion_core.tables.table import Declared, JoinedFile, ReadOptions, Table, assemble, is_numeric
+
+# What is saved of each record. Any change here is a new version of the saved study's format, with a migration.
+SCHEMA = Schema(
+    {
+        Remedy: "action columns values",
+        Finding: "code severity message remedies",
+        ReadOptions: "separator decimal header_row sheet encoding missing transpose percentages",
+        Declared: "target categorical ignored orders",
+        JoinedFile: "name source options renamed",
+        Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
+        "period against afterwards separate_rows",
+        Column: "name role kind missing mean levels ordered reason",
+        Question: "proposal evidence sure",
+        Questions: "outcome positive patient afterwards",
+    }
+)
+# The fields that are saved as they are. The others have arrays, and are written out below.
+TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined"
+DATASET_FIELDS = (
+    "choices columns target classes positive class_of group_column group_by_stem findings sources questions"
+)
+_SERIES = ("centres", "periods", "against")
 
 
-def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """A JSON-able description, and numeric arrays.
-
-    The description holds the Dataset's ``choices``, ``columns`` (in file order), ``target``, ``classes``, ``positive``,
-    ``class_of``, ``group_column``, ``group_by_stem`` and ``findings``. Under ``table`` are the Table's ``name``,
-    ``format``, ``options``, ``sheets``, ``findings``, ``dates``, ``declared``, ``spellings`` ({column: [[row, text]]})
-    and ``texts`` ({column: its distinct cells}, for the text columns).
-
-    The arrays are:
-
-    - ``table_rows``: int64 [rows read], each row's number in the file;
-    - ``table_cells``: float64 [rows read, columns], a number or a position in ``texts``, NaN where missing;
-    - ``rows``: int64 [rows in use], a subset of ``table_rows``;
-    - ``features``: float64 [rows in use, features], a number or a position in the column's ``levels``, or NaN;
-    - ``labels``, and ``groups`` and ``units`` unless they are None: int64 [rows in use].
-    """
+def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], Arrays]:
+    """A JSON-able description, and numeric arrays. ``docs/study-format.md`` lists both."""
     table, texts = dataset.table, {}
     numeric = is_numeric(table.frame)
     cells = np.empty(table.frame.shape)
@@ -34,27 +43,13 @@ def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], dict[str, np.ndarray
     for position, (name, column) in zip(np.flatnonzero(~numeric), table.frame.loc[:, ~numeric].items(), strict=True):
         codes, distinct = column.array.factorize()
         cells[:, position], texts[name] = np.where(codes < 0, np.nan, codes), distinct.tolist()
-    meta = {
-        "table": {
-            "name": table.name,
-            "format": table.format,
-            "options": asdict(table.options),
-            "sheets": table.sheets,
-            "findings": [asdict(finding) for finding in table.findings],
-            "dates": table.dates,
-            "declared": asdict(table.declared),
-            "spellings": {name: list(spelt.items()) for name, spelt in table.spellings.items()},
-            "texts": texts,
-        },
-        "choices": {key: dict(v) if hasattr(v, "keys") else v for key, v in vars(dataset.choices).items()},
-        "columns": [dict(vars(column)) for column in dataset.columns],
-        "target": dataset.target,
-        "classes": dataset.classes,
-        "positive": dataset.positive,
-        "class_of": dict(dataset.class_of),
-        "group_column": dataset.group_column,
-        "group_by_stem": dataset.group_by_stem,
-        "findings": [asdict(finding) for finding in dataset.findings],
+    spellings = {name: list(spelt.items()) for name, spelt in table.spellings.items()}
+    follow_up, cohort = dataset.follow_up, dataset.cohort
+    meta = SCHEMA.plain_fields(dataset, DATASET_FIELDS, {}) | {
+        "table": SCHEMA.plain_fields(table, TABLE_FIELDS, {}) | {"spellings": spellings, "texts": texts},
+        "horizon": follow_up and follow_up.horizon,
+        "named": {key: series.name for key in _SERIES if (series := getattr(dataset, key)) is not None},
+        "centres": [] if dataset.centres is None else dataset.centres.cat.categories.tolist(),
     }
     arrays = {
         "table_rows": table.frame.index.to_numpy(np.int64),
@@ -64,11 +59,16 @@ def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], dict[str, np.ndarray
         "labels": dataset.labels,
         "groups": dataset.groups,
         "units": dataset.units,
+        "times": follow_up and follow_up.times.astype(float),
+        "events": follow_up and follow_up.events.astype(np.int64),
+        "centres": cohort.centres,
+        "periods": cohort.periods,
+        "against": None if dataset.against is None else dataset.against.to_numpy(float),
     }
     return meta, {key: array for key, array in arrays.items() if array is not None}
 
 
-def unpack_dataset(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
+def unpack_dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
     """The Dataset that ``pack_dataset`` was given. Content that does not fit together raises FusionError."""
     try:
         return _dataset(meta, arrays)
@@ -83,16 +83,6 @@ def _require(condition: Any, part: str) -> None:
         raise FusionError(f"The saved table is damaged: its {part} do not fit the rest. Use another copy.")
 
 
-def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-
-
-def _findings(saved: list[dict[str, Any]]) -> tuple[Finding, ...]:
-    findings = tuple(Finding.from_json(finding) for finding in saved)
-    _require(all(f.severity in get_args(Severity) and isinstance(f.message, str) for f in findings), "findings")
-    return findings
-
-
 def _integers(array: np.ndarray, length: int, end: float, part: str) -> np.ndarray:
     _require(array.dtype.kind in "iu" and array.shape == (length,) and ((array >= 0) & (array < end)).all(), part)
     return array.astype(np.int64)
@@ -105,12 +95,12 @@ def _codes(cells: np.ndarray, texts: Any) -> np.ndarray:
     return np.where(np.isnan(cells), -1, cells).astype(np.int64)
 
 
-def _floats(array: np.ndarray, shape: tuple[int, int], part: str) -> np.ndarray:
+def _floats(array: np.ndarray, shape: tuple[int, ...], part: str) -> np.ndarray:
     _require(array.dtype.kind == "f" and array.shape == shape and not np.isinf(array).any(), part)
     return array.astype(float)
 
 
-def _table(saved: dict[str, Any], names: list[str], arrays: dict[str, np.ndarray]) -> Table:
+def _table(saved: dict[str, Any], names: list[str], arrays: Arrays) -> Table:
     rows = _integers(arrays["table_rows"], len(arrays["table_rows"]), np.inf, "row numbers")
     _require((np.diff(rows) > 0).all(), "row numbers")
     cells, texts = _floats(arrays["table_cells"], (len(rows), len(names)), "cells"), saved["texts"]
@@ -121,23 +111,40 @@ def _table(saved: dict[str, Any], names: list[str], arrays: dict[str, np.ndarray
         if name in texts
     }
     return Table(
-        name=str(saved["name"]),
-        format=str(saved["format"]),
         frame=assemble(names, rows, cells, others),
-        options=ReadOptions(**saved["options"]),
-        sheets=tuple(saved["sheets"]),
-        findings=_findings(saved["findings"]),
-        dates=tuple(saved["dates"]),
         spellings={name: {int(row): str(text) for row, text in spelt} for name, spelt in saved["spellings"].items()},
-        declared=Declared(**_tuples(saved["declared"])),
+        **SCHEMA.rebuild_fields(Table, TABLE_FIELDS, saved, {}),
     )
 
 
-def _dataset(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
-    columns = tuple(Column(**_tuples(column)) for column in meta["columns"])
+def _of_each_row(meta: dict[str, Any], arrays: Arrays, rows: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """The follow-up, centres, periods and score to beat, as far as there are any."""
+    found: dict[str, Any] = {}
+    for key, name in meta["named"].items():
+        if key == "centres":
+            codes = _integers(arrays[key], len(rows), len(meta[key]), key)
+            values = pd.Categorical.from_codes(codes, pd.Index(meta[key], dtype="str"))
+        else:
+            values = _floats(arrays[key], rows.shape, key)
+        found[key] = pd.Series(values, pd.Index(rows), name=name)
+    if meta["horizon"] is not None:
+        times, events = (
+            _floats(arrays["times"], rows.shape, "times"),
+            _integers(arrays["events"], len(rows), 2, "events"),
+        )
+        found["follow_up"] = follow_up = FollowUp(times, events == 1, float(meta["horizon"]))
+        _require((times >= 0).all() and (follow_up.by_horizon == (labels == 0)).all(), "times")
+    return found
+
+
+def _dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
+    check_keys(meta, [*DATASET_FIELDS.split(), "table", "horizon", "named", "centres"])
+    check_keys(meta["table"], [*TABLE_FIELDS.split(), "spellings", "texts"])
+    check_keys(meta["named"], _SERIES)
+    plain = SCHEMA.rebuild_fields(Dataset, DATASET_FIELDS, meta, {})
+    columns = plain["columns"]
     names = [column.name for column in columns]
     _require(len(set(names)) == len(names) and all(isinstance(name, str) for name in names), "columns")
-    _require(all(c.role in get_args(Role) and c.kind in get_args(ColumnKind) for c in columns), "columns")
     for role, name in (("target", meta["target"]), ("group", meta["group_column"])):
         _require([c.name for c in columns if c.role == role] == ([] if name is None else [name]), "roles")
     table = _table(meta["table"], names, arrays)
@@ -150,7 +157,7 @@ def _dataset(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
     _require(meta["positive"] in (classes[:1] if len(classes) == 2 else (*classes, None)), "classes")
     _require(all(label in range(-1, len(classes)) for label in meta["class_of"].values()), "classes")
     groups, units = (_integers(arrays[k], count, count, k) if k in arrays else None for k in ("groups", "units"))
-    _require((groups is None) == (meta["group_column"] is None), "groups")
+    _require(groups is not None or meta["group_column"] is None, "groups")
     _require(units is not None or groups is None or len(np.unique(groups)) == count, "groups")
 
     in_use = [column for column in columns if column.role == "feature"]
@@ -158,19 +165,8 @@ def _dataset(meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> Dataset:
     for position, column in enumerate(in_use):
         if column.kind == "categorical":
             _codes(values[:, position], column.levels)
+    _require({name for source in plain["sources"].values() for name in source} <= {c.name for c in in_use}, "sources")
+    plain |= _of_each_row(meta, arrays, rows, labels)
     return Dataset(
-        table=table,
-        choices=Choices(**_tuples(meta["choices"] | {"orders": _tuples(meta["choices"]["orders"])})),
-        columns=columns,
-        target=meta["target"],
-        classes=classes,
-        features=as_features(values, in_use, rows),
-        labels=labels,
-        groups=groups,
-        units=units,
-        findings=_findings(meta["findings"]),
-        positive=meta["positive"],
-        group_column=meta["group_column"],
-        group_by_stem=bool(meta["group_by_stem"]),
-        class_of=dict(meta["class_of"]),
+        table, features=as_features(values, in_use, rows), labels=labels, groups=groups, units=units, **plain
     )

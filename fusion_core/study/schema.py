@@ -1,0 +1,79 @@
+"""The saved format: what is kept of each record, and how a file of each earlier version is brought up to date.
+
+To change it, raise ``archive.VERSION``, add a migration from the last version, and keep a file of that in the tests.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fusion_core.analysis.models import Threshold
+from fusion_core.analysis.search import Search, SearchSettings, Winner
+from fusion_core.metrics.intervals import Estimate
+from fusion_core.study.extras import Extras, Searched
+from fusion_core.study.recipe import Recipe
+from fusion_core.tables import packing
+from fusion_core.tables.records import Schema
+from fusion_core.training.members import Member
+from fusion_core.training.preparation import Reduction
+from fusion_core.training.splits import Validation
+
+SCHEMA = Schema(
+    {
+        **packing.SCHEMA.fields,
+        Member: "kind settings name columns tune source",
+        Validation: "scheme folds repeats test_share until",
+        Reduction: "select components",
+        Threshold: "mode value",
+        Recipe: "members rules headline crisp validation reduction seed threshold fusions",
+        Estimate: "value low high",
+        SearchSettings: "rules measure diversity size crisp twins",
+        Winner: "rule members description apparent honest",
+        Search: "settings greedy ranking diverse best most_diverse held_out",
+        Searched: "winner measure candidates",
+        Extras: "search winners importance subgroups scores members crisp",
+    },
+    {(Recipe, "members"): tuple[Member, ...]},
+)
+STUDY_FIELDS = "recipe views extras"
+RUN_FIELDS = "recipe validation reduction chosen errors unconverged findings versions"
+
+Document = dict[str, Any]
+
+# Version 1 wrote into its findings where a setting is made. Quoted text is the user's own, and is passed over.
+_FLAGS = r"--[a-z-]+(?:(?:, | or | and )--[a-z-]+)*"
+_WHERE = re.compile(
+    rf'(?: on the Data page| under "Read it another way"| under Feature selection| under Validation)'
+    rf',? or (?:with|use) {_FLAGS}| \((?:on the Data page, or with )?{_FLAGS}\)|("[^"]*")'
+)
+
+
+def _from_version_1(study: Document) -> None:
+    """Version 2 added follow-up, sources, centres, periods, a score to beat, remedies, the extras and the AUCs."""
+    run, dataset = study["training"], study["dataset"]
+    table = dataset["table"]
+    for recipe in (study["recipe"], run["recipe"]):
+        recipe["members"] = [member | {"source": None} for member in recipe["members"]]
+    for holder in (study["recipe"], run["recipe"], run):
+        holder["validation"]["until"] = None
+    for finding in (*run["findings"], *dataset["findings"], *table["findings"]):
+        finding |= {"message": _WHERE.sub(r"\1", finding["message"]), "remedies": []}
+    table["options"] |= {"missing": [], "transpose": False, "percentages": []}
+    table["declared"]["orders"] = {}
+    table |= {"sources": {}, "joined_on": None, "joined": []}
+    choices = dataset["choices"]
+    choices |= dict.fromkeys(("time", "time_from", "horizon", "centre", "period", "against", "afterwards"))
+    choices |= {"events": [], "sources": {}, "separate_rows": False}
+    for column in dataset["columns"]:
+        column["reason"] = "chosen" if choices["roles"].get(column["name"]) == "ignored" else ""
+    unasked = {"proposal": [], "evidence": "", "sure": True}
+    dataset["questions"] = dict.fromkeys(("outcome", "positive", "patient", "afterwards"), unasked)
+    dataset |= {"sources": {}, "horizon": None, "named": {}, "centres": []}
+    lists = ("winners", "validations", "scores", "members")
+    study["extras"] = {"search": None, "importance": {}, "subgroups": {}, "crisp": False, **dict.fromkeys(lists, ())}
+    del study["extras"]["validations"]
+    study["auc"] = {}
+
+
+# Each takes a document of that version to the next, in place.
+MIGRATIONS: dict[int, Callable[[Document], None]] = {1: _from_version_1}
