@@ -45,7 +45,11 @@ class Tab:
 
     def choose(self, key, option):
         """Pick an option of a menu."""
-        self.control(key).get_by_role("combobox").fill(option)
+        menu = self.control(key).get_by_role("combobox")
+        menu.scroll_into_view_if_needed()  # scrolling closes a menu that is open
+        settle(self.page)
+        menu.click()
+        menu.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         return self.ready()
 

@@ -36,7 +36,7 @@ class Desk:
             self.refused = source
             return
         self.refused, self.views, self.entries = None, {}, {}
-        self.recipe = for_any_table(self.recipe)
+        self.recipe = for_any_table(self.recipe, self.whole)
         self._use(source)
 
     def choose(self, choices: Choices, refused: bool = False) -> None:

@@ -22,7 +22,11 @@ def _local_size() -> int:
     return int(os.environ.get(serving.JOBS) or min(cpu_count(), MOST_WORKERS))
 
 
-@cached({}, condition=threading.Condition())
+_pools: dict[object, Workers] = {}
+_running: set["Job"] = set()
+
+
+@cached(_pools, condition=threading.Condition())
 def workers() -> Workers:
     """The pool that all visitors share, started on first use. An absent scheduler raises, and is tried again."""
     if address := os.environ.get(serving.SCHEDULER):
@@ -34,7 +38,19 @@ def pool_size() -> int:
     """How many fits run at once. It waits for no scheduler: until one has answered, it counts one."""
     if not os.environ.get(serving.SCHEDULER):
         return _local_size()
-    return max([1, *(pool.size for pool in (workers.cache or {}).values())])
+    return max([1, *(pool.size for pool in list(_pools.values()))])
+
+
+def _hang_up() -> None:
+    """Drop the connection to a scheduler that was lost, so that the next work calls it anew."""
+    for key in list(_pools) if os.environ.get(serving.SCHEDULER) else ():
+        if pool := _pools.pop(key, None):
+            threading.Thread(target=pool.close, name="Hanging up", daemon=True).start()
+
+
+def running_jobs() -> int:
+    """Of all visitors."""
+    return len(_running)
 
 
 class _CancelledError(Exception):
@@ -54,6 +70,7 @@ class Job:
         self.remedies: tuple[Remedy, ...] = ()
         self.result: Any = None
         self._over = threading.Event()
+        _running.add(self)
         threading.Thread(target=self._run, args=(work, pooled), name=label, daemon=True).start()
 
     @property
@@ -83,8 +100,11 @@ class Job:
             pass
         except FusionError as error:
             self.error, self.remedies = str(error), error.remedies
+            if any(remedy.action == "scheduler" for remedy in error.remedies):
+                _hang_up()
         except Exception as error:  # a thread has no caller to tell, and the visitor must not wait for ever
             logging.getLogger(__name__).exception("%s failed", self.label)
             self.error = f"{self.label} failed unexpectedly ({type(error).__name__}). Your work is kept; try again."
         finally:
+            _running.discard(self)
             self._over.set()

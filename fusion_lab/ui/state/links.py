@@ -8,6 +8,7 @@ from fusion_core.analysis.models import Threshold
 from fusion_core.findings import FusionError, unknown
 from fusion_core.study.recipe import Recipe
 from fusion_core.training.members import KINDS
+from fusion_core.training.pools import POOLS
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.public import sample_recipe
 
@@ -31,9 +32,9 @@ def linked_study(parameters: Mapping[str, str]) -> tuple[str, Recipe]:
             raise FusionError(f'"{name}" must be a whole number, not "{parameters[name]}".')
         return int(parameters[name])
 
-    members = listed("members")
-    for key in set(members) - set(KINDS):
-        raise unknown("base classifier", key, KINDS)
+    for key in set(listed("members")) - {*KINDS, *POOLS}:
+        raise unknown("base classifier", key, [*KINDS, *POOLS])
+    members = [one for key in listed("members") for one in (POOLS[key].members if key in POOLS else [key])]
     recipe = sample_recipe(sample, Recipe(members) if members else Recipe())
     if rules := listed("rules"):
         recipe = replace(recipe, rules=rules, headline=recipe.headline if recipe.headline in rules else None)
@@ -52,7 +53,9 @@ def link_to(sample: str, recipe: Recipe) -> str:
     usual = linked_study({"sample": sample})[1]
 
     def said(one: Recipe) -> dict[str, object]:
-        kinds = ",".join(dict.fromkeys(member.kind for member in one.members))
+        pool = tuple(dict.fromkeys(member.moved(None).name for member in one.members))
+        presets = (key for key, preset in POOLS.items() if pool == Recipe(preset.members).names)
+        kinds = next(presets, ",".join(pool))
         words = {"members": kinds, "rules": ",".join(one.rules), "headline": one.headline, "seed": one.seed}
         return words | {"validation": one.validation.scheme} | {name: getattr(one.validation, name) for name in _COUNTS}
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, matching_columns, read_table
+from fusion_core.tables.joining import join_tables
 
 
 class Joined(NamedTuple):
@@ -97,9 +98,9 @@ class OpenedTable:
         assert self.first is not None
         table = self.first
         if self.joined:
-            from fusion_core.tables import join_tables
-
-            table = join_tables(table, [read_table(one.data, one.name, one.options) for one in self.joined], self.on)
+            codes: dict[str, Any] = {"missing": self.options.missing, "percentages": self.options.percentages}
+            others = [read_table(one.data, one.name, replace(one.options, **codes)) for one in self.joined]
+            table = join_tables(table, others, self.on)
         source, refusals = replace(self, table=table), []
         for choices in _ever_fewer(self.choices, list(table.frame.columns)):
             if (tried := source.tried(choices)).dataset is not None:

@@ -22,7 +22,7 @@ from fusion_core.training.workers import Progress, Workers
 from fusion_lab.samples import FIRST_SAMPLE, sample_dataset
 from fusion_lab.ui.state import serving
 from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.training import FitCache, fitted_to, made_ready, train
+from fusion_lab.ui.state.training import FitCache, Preview, fitted_to, made_ready, train
 
 _SAMPLE_STUDIES = 32
 SAMPLE_FITS = FitCache()
@@ -49,6 +49,7 @@ class _Shared:
 
     turn: threading.Lock = field(default_factory=threading.Lock)
     done: tuple[int, int] = (0, 1)
+    preview: Preview = field(default_factory=Preview)
     study: Study | None = None
 
 
@@ -65,6 +66,10 @@ def ready_study(sample: Dataset, recipe: Recipe) -> Study | None:
     return _shared(sample, recipe).study
 
 
+def preview_of(sample: Dataset, recipe: Recipe) -> Preview:
+    return _shared(sample, recipe).preview
+
+
 def train_sample(sample: Dataset, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
     """Like ``train``, for a public sample table only: the result is shared by all visitors."""
     shared = _shared(sample, recipe)
@@ -77,7 +82,7 @@ def train_sample(sample: Dataset, recipe: Recipe, workers: Workers, progress: Pr
         progress(*shared.done)
     try:
         if shared.study is None:
-            shared.study = train(sample, recipe, SAMPLE_FITS, workers, report)
+            shared.study = train(sample, recipe, SAMPLE_FITS, shared.preview, workers, report)
             if (sample, recipe) == _home():
                 _keep_for_next_start(shared.study)
         return shared.study

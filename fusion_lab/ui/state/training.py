@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterator, MutableMapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
 from fusion_core.analysis.models import Threshold
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.study.recipe import Recipe
+from fusion_core.study.run import Planned, Run
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit
@@ -53,17 +54,34 @@ class FitCache(MutableMapping[str, MemberFit]):
 
 def fitted_to(recipe: Recipe, dataset: Dataset) -> Recipe:
     """The recipe with members for the dataset's sources, and without a validation scheme that it cannot have."""
-    lacking = {"centres": dataset.centres is None, "temporal": dataset.periods is None}
-    if lacking.get(recipe.validation.scheme):
-        recipe = replace(recipe, validation=Validation())
-    return recipe
+    if not recipe.validation.entry.suits(dataset.cohort):
+        recipe = replace(recipe, validation=_usual_scheme(recipe.validation))
+    return recipe.for_dataset(dataset)
 
 
-def for_any_table(recipe: Recipe) -> Recipe:
-    """The recipe without what was chosen about one table: own columns, reduction, threshold, a search's winners."""
+def for_any_table(recipe: Recipe, dataset: Dataset) -> Recipe:
+    """The recipe without what was chosen about that dataset.
+
+    That is its sources, centres and periods, own columns, the reduction, the threshold and searched fusions.
+    """
     given = recipe.members[0].entry is GIVEN
     members = DEFAULT_MEMBERS if given else [replace(member, columns=None) for member in recipe.members]
-    return replace(recipe, members=members, reduction=Reduction(), threshold=Threshold(), fusions=())
+    validation = _usual_scheme(recipe.validation) if recipe.validation.entry.needs else recipe.validation
+    general = replace(
+        recipe, members=members, validation=validation, reduction=Reduction(), threshold=Threshold(), fusions=()
+    )
+    return general.for_dataset(replace(dataset, sources={}))
+
+
+def _usual_scheme(validation: Validation) -> Validation:
+    return replace(validation, scheme=Validation().scheme, until=None)
+
+
+@dataclass
+class Preview:
+    """While a training goes on, the study of its first repeat alone."""
+
+    study: Study | None = None
 
 
 def made_ready(study: Study) -> Study:
@@ -72,5 +90,17 @@ def made_ready(study: Study) -> Study:
     return study
 
 
-def train(dataset: Dataset, recipe: Recipe, fits: FitCache, workers: Workers, progress: Progress) -> Study:
-    return made_ready(Study.run(dataset, recipe, workers, progress, fits))
+def train(
+    dataset: Dataset, recipe: Recipe, fits: FitCache, preview: Preview | None, workers: Workers, progress: Progress
+) -> Study:
+    planned = Planned(dataset, recipe, fits)
+    if preview is None:
+        return made_ready(Study(dataset, planned.recipe, planned.run(workers, progress)))
+
+    def show(first: Run) -> None:
+        preview.study = Study(dataset, planned.recipe, first)
+
+    try:
+        return made_ready(Study(dataset, planned.recipe, planned.run(workers, progress, show)))
+    finally:
+        preview.study = None

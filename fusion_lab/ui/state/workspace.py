@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.archive import looks_like_study
 from fusion_core.study.recipe import Recipe
-from fusion_core.study.run import Planned, library_versions
+from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
 from fusion_core.training.workers import Progress, Workers
@@ -17,7 +17,7 @@ from fusion_lab.ui.state.desk import Desk
 from fusion_lab.ui.state.jobs import Job, Work
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.runs import MOST_RUNS, Batch, KeptRun, Runs
-from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
+from fusion_lab.ui.state.training import FitCache, Preview, fitted_to, for_any_table, train
 
 T = TypeVar("T")
 TRAINING, MANY = "training", "many"
@@ -37,7 +37,7 @@ class Workspace(Desk):
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
         self.set_aside: Desk | None = None
-        self._fits = FitCache()
+        self._fits, self._preview = FitCache(), Preview()
         self._memos: dict[str, tuple[object, Any]] = {}
         self._start = self.dataset, self.recipe
         if self.study:
@@ -124,7 +124,7 @@ class Workspace(Desk):
     @property
     def from_other_versions(self) -> bool:
         """Whether the study was trained with other libraries than today's, so that Run trains it anew."""
-        return self.study is not None and self.study.training.versions != library_versions()
+        return self.study is not None and not self.study.training.is_current
 
     def _usable_fits(self) -> FitCache:
         if self._public:
@@ -147,11 +147,17 @@ class Workspace(Desk):
             self.study = ready
             self._keep_run(self.source)
         elif self._public:
+            self._preview = public.preview_of(self.dataset, self.recipe)
             self.start(TRAINING, "Training", partial(public.train_sample, self.dataset, self.recipe), self.source)
         else:
-            self.start(
-                TRAINING, "Training", partial(train, self.dataset, self.recipe, self._usable_fits()), self.source
-            )
+            self._preview = Preview()
+            work = partial(train, self.dataset, self.recipe, self._usable_fits(), self._preview)
+            self.start(TRAINING, "Training", work, self.source)
+
+    @property
+    def provisional(self) -> Study | None:
+        """While training goes on, its first repeat: for curves and matrices, and never for a verdict or an export."""
+        return self._preview.study if (job := self.jobs.get(TRAINING)) and job.running else None
 
     def run_if_sample(self) -> None:
         """A visitor who has no results yet need not ask for a sample's."""
@@ -223,7 +229,7 @@ class Workspace(Desk):
 
     @property
     def recipe_for_any_table(self) -> Recipe:
-        return for_any_table(self.recipe)
+        return for_any_table(self.recipe, self.whole)
 
     def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> None:
         """Each table by each scheme, with the classifiers and rules in use."""
@@ -277,7 +283,7 @@ class Workspace(Desk):
 def _train_one(fits: FitCache, source: OpenedTable, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
     if public.is_public(source, source.whole):
         return public.train_sample(source.whole, recipe, workers, progress)
-    return train(source.whole, recipe, fits, workers, progress)
+    return train(source.whole, recipe, fits, None, workers, progress)
 
 
 def _bytes_in(entry: object) -> int:

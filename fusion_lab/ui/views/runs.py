@@ -43,7 +43,7 @@ def run_many() -> None:
     own = {f"own:{title}": source for title, source in space.own_tables().items()}
     labels = {key: as_label(source.title) for key, source in own.items()}
     tables = _ticks("Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [])
-    offered = {key: scheme.label for key, scheme in SCHEMES.items() if key != "temporal"}
+    offered = {key: scheme.label for key, scheme in SCHEMES.items() if "until" not in scheme.options}
     schemes = _ticks("Validation schemes", "many_schemes", offered, [space.recipe.validation.scheme])
 
     def start() -> None:

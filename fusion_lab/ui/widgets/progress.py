@@ -6,8 +6,8 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_core.study.remarks import about_sampling
-from fusion_lab.ui.pages import PAGES
-from fusion_lab.ui.state.jobs import Job, Work, pool_size
+from fusion_lab.ui.pages import PAGES, current_page
+from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
@@ -19,10 +19,19 @@ from fusion_lab.wording import rough_duration
 def watch(name: str, job: Job) -> None:
     """A running job's progress, which redraws the page when it ends; or why it gave no result."""
 
-    @st.fragment(run_every=1.0)
+    def has_preview() -> bool:
+        return name == TRAINING and current_page().shows_results and workspace().provisional is not None
+
+    previewed, crowd = has_preview(), running_jobs()
+    eager = name == TRAINING and not previewed and crowd <= 2 and job.share < 0.2
+
+    # Each look costs the server a little, so in a crowd everyone looks less often.
+    @st.fragment(run_every=0.4 if eager else min(max(1.0, crowd / 8), 4.0))
     def bar() -> None:
         current = workspace().jobs.get(name)
         if not current or current.wait(0.8 if current.share > 0.8 else 0):  # near the end, catch the very moment
+            st.rerun()
+        if has_preview() and not previewed:
             st.rerun()
         with row():
             st.progress(current.share, f"{current.label}… {current.share:.0%}. You may look at other pages meanwhile.")

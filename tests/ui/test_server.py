@@ -1,0 +1,103 @@
+"""What the server shares between visitors, keeps between starts, and lets go of."""
+
+import gc
+import secrets
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+from fusion_core import FusionError, Recipe
+from fusion_core.findings import Remedy
+from fusion_core.study.study import Study
+from fusion_core.tables import Table
+from fusion_lab.ui.state import internals, jobs, public, visitors
+from fusion_lab.ui.state.workspace import Workspace
+from tests.made_up import ONCE, frame
+
+
+def texts_in_memory(mark):
+    """Whether any container holds text or bytes with this mark, however deep in untracked tuples and dictionaries."""
+    seen, left, found = set(), gc.get_objects(), 0
+    while left:
+        left = [one for one in gc.get_referents(*left) if not gc.is_tracked(one) and id(one) not in seen]
+        seen.update(map(id, left))
+        found += sum(isinstance(one, str) and mark in one and one != mark for one in left)
+        found += sum(isinstance(one, bytes) and mark.encode() in one for one in left)
+    return found
+
+
+def test_nothing_of_a_removed_visitor_stays_in_memory(visitor):
+    mark = "zq" + secrets.token_hex(4)
+    table = frame().assign(name=[f"{mark} ann{row}" for row in range(80)], **{f"{mark}_ward": ["a" + mark, "b"] * 40})
+    visitor.upload(table, f"{mark}.csv").run().open("mistakes")
+    del table
+    assert texts_in_memory(mark)
+    assert "have been removed from the server" in visitor.open("data").press("remove_my_data").text
+    visitor.app = None  # the test's own copy of the upload
+    visitors._visitors().sweep()
+    assert texts_in_memory(mark) == 0
+    assert not [one for one in gc.get_objects() if isinstance(one, Table) and mark in one.name]
+
+
+def test_an_expired_visitor_is_told(visitor):
+    visitor.upload(frame()).run()
+    visitors._visitors().remove(visitor.app.session_state[visitors.TOKEN])
+    assert "Your earlier work is gone" in visitor.open("data").text
+    assert "Your earlier work is gone" in visitor.open("setup").text
+    assert "Your earlier work is gone" not in visitor.press("dismiss_gone").text
+
+
+def test_visitors_who_arrive_together_share_one_sample(monkeypatch):
+    load = public.sample_dataset.__wrapped__
+    monkeypatch.setattr(public, "sample_dataset", lambda key: time.sleep(0.05) or load(key))
+    public.sample_table.cache.pop(public.sample_table.cache_key("wpbc_24_months"), None)
+    with ThreadPoolExecutor(8) as threads:
+        assert len({id(one.dataset) for one in threads.map(public.sample_table, ["wpbc_24_months"] * 8)}) == 1
+
+
+def test_homes_study_is_kept_between_starts_for_the_same_code_and_libraries(visitor, fitted, monkeypatch, tmp_path):
+    def after_a_start():
+        for cache in (public._studies, public._kept_file.cache, public._recall_home.cache, public.SAMPLE_FITS):
+            cache.clear()
+        fitted.clear()
+        space = Workspace()
+        space.run()
+        assert all(job.wait(60) for job in space.jobs.values())
+        space.collect()
+        assert isinstance(space.study, Study)
+        return bool(fitted), space.study.results.table
+
+    sample = public.sample_table(public.FIRST_SAMPLE).whole
+    monkeypatch.setattr(public, "_home", lambda: (sample, public.fitted_to(Recipe(["lda"], validation=ONCE), sample)))
+    monkeypatch.setenv("FUSION_LAB_CACHE", str(tmp_path))
+    (trained, first), (trained_again, second) = after_a_start(), after_a_start()
+    assert (trained, trained_again) == (True, False)
+    pd.testing.assert_frame_equal(first, second)
+    versions = public.library_versions()
+    monkeypatch.setattr(public, "library_versions", lambda: versions | {"numpy": "99"})
+    assert after_a_start()[0]
+    (kept,) = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:1000])
+    assert after_a_start()[0]
+    public._kept_file.cache.clear()
+
+
+def test_without_its_scheduler_the_server_teaches_and_keeps_the_work(visitor, monkeypatch):
+    def absent():
+        raise FusionError("No Dask scheduler answered.", Remedy("scheduler"))
+
+    present = jobs.workers
+    monkeypatch.setenv("FUSION_LAB_SCHEDULER", "never called")
+    monkeypatch.setattr(jobs, "workers", absent)
+    assert "scheduler" not in visitor.upload(frame()).open("learn_roc").text
+    assert "No Dask scheduler answered" in visitor.run().text
+    monkeypatch.setattr(jobs, "workers", present)
+    assert visitor.press("run").finish().space.study.dataset.table.name == "mine.csv"
+
+
+@pytest.mark.parametrize("call", [internals.is_connected, internals.release])
+def test_an_internal_that_has_moved_breaks_nothing(call, monkeypatch):
+    monkeypatch.delattr("streamlit.runtime.exists")
+    assert call("a connection") is None
