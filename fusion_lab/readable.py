@@ -1,6 +1,7 @@
 """Tables of results as a reader sees them, the same on a page, in a terminal and in a report."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +12,24 @@ from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import p_text
 from fusion_core.metrics.measures import MEASURES
+from fusion_lab.headings import headed
+from fusion_lab.wording import count_text
+
+TOP = "top, optimistic"
 
 
-def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool = False) -> pd.DataFrame:
+def readable(
+    table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool = False, marks_apart: bool = False
+) -> pd.DataFrame:
     """A table of results under the reader's headings, with the top AUC marked.
 
-    With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own.
+    With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own. With
+    ``marks_apart`` the mark leaves the model's name for a last column, Note.
     """
-    top = top_model(table)
+    top = top_model(table) if "auc" in table else None
     kinds = {"member": "base classifier", "source": "source", "fusion": "fusion", "reference": "reference"}
     columns: dict[str, object] = {
-        "Model": [label + " (top, optimistic)" * (key == top) for key, label in table["label"].items()],
+        "Model": [label + f" ({TOP})" * (key == top and not marks_apart) for key, label in table["label"].items()],
         "Kind": table["kind"].map(kinds).tolist(),
     }
     for key in measures:
@@ -29,20 +37,82 @@ def readable(table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool
         columns[label] = [estimate.value if intervals_apart else estimate.text() for estimate in found]
         if intervals_apart and not all(np.isnan(estimate.low) for estimate in found):
             columns[f"{label} 95%"] = [estimate.interval().replace(" to ", "–") for estimate in found]
+    if marks_apart:
+        columns["Note"] = [TOP * (key == top) for key in table.index]
     return pd.DataFrame(columns)
+
+
+def with_intervals(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
+    """Each figure that has ``_low`` and ``_high`` as one cell of text."""
+    keys = [key for key in table.columns if f"{key}_low" in table]
+    cells = {key: [estimate_in(row, key).text(digits) for _, row in table.iterrows()] for key in keys}
+    return table.assign(**cells).drop(columns=[key + end for key in keys for end in ("_low", "_high")])
+
+
+def readable_calibration(table: pd.DataFrame) -> pd.DataFrame:
+    """A ``calibration_table`` with its intervals in brackets."""
+    how = table["calibrated"].map({True: "calibrated on training rows", False: "not recalibrated"})
+    shown = with_intervals(table)[["label", "slope", "intercept", "brier", "calibrated", "ratio"]]
+    return headed(shown.assign(calibrated=how), calibrated="Risks are")
+
+
+def readable_subgroups(table: pd.DataFrame, positive: str) -> pd.DataFrame:
+    counts = {key: table[key].map(count_text) for key in ("rows", "cases")}
+    return headed(with_intervals(table.assign(**counts)), cases=f"Rows of {positive}")
+
+
+def readable_centres(table: pd.DataFrame) -> pd.DataFrame:
+    return headed(with_intervals(table), name="Centre")
+
+
+def readable_sources(sources: pd.DataFrame, left_out: pd.DataFrame) -> pd.DataFrame:
+    """A ``source_table`` beside its ``left_out_table``."""
+    gains = left_out.rename(columns={"low": "difference_low", "high": "difference_high"})
+    both = with_intervals(sources.assign(columns=sources["columns"].map(len)).merge(gains, "left", "name"))
+    own = {"name": "Source", "auc": "AUC alone", "auc_with": "Fusion with it", "auc_without": "Fusion without it"}
+    return headed(both.assign(p=both["p"].map(p_text)), difference="It adds", **own)
+
+
+def readable_evidence(steps: pd.DataFrame) -> pd.DataFrame:
+    """``evidence_steps`` as arithmetic that can be redone by hand."""
+    rows, before = [], np.nan
+    for step in steps.itertuples():
+        moved = f"{_figures(before)} × {_figures(step.factor)} = {_figures(step.odds)}"
+        if step.step == "prevalence":
+            rows.append(
+                (step_name(step), "", "", f"{_figures(step.risk)} / {_figures(1 - step.risk)} = {_figures(step.odds)}")
+            )
+        elif step.step == "source":
+            said = f"{step.said:.1%}, where {step.usual:.1%} is usual"
+            power = f"{_figures(step.likelihood_ratio)}^{_figures(step.weight)} = " * (
+                not np.isnan(step.likelihood_ratio)
+            )
+            rows.append((step_name(step), said, f"{power}{_figures(step.factor)}", moved))
+        else:
+            rows.append((step_name(step), "nothing" * (step.step == "absent"), _figures(step.factor), moved))
+        before = step.odds
+    table = pd.DataFrame(rows, columns=["Step", "It says", "Factor", "Odds"])
+    return table.assign(Risk=steps["risk"].map("{:.1%}".format))
+
+
+def step_name(step: Any) -> str:
+    """A row of ``evidence_steps`` in words."""
+    names = {"prevalence": "Before any test", "offset": "Learned adjustment", "absent": f"{step.name} (absent)"}
+    return names.get(step.step, step.name)
+
+
+def _figures(value: float) -> str:
+    return np.format_float_positional(value, 4, fractional=False, trim="-")
 
 
 def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:
     """``Results.comparisons`` under the reader's headings."""
-    headings = {"label": "Model", "difference": "Difference in AUC", "low": "95% from", "high": "95% to"}
     tests = {name: table[name].map(p_text) for name in table.columns if name == "p" or name.startswith("p_")}
-    return table.assign(**tests).rename(
-        columns=headings | {"p_holm": "p after Holm", "p_mcnemar": "McNemar p (accuracy)"}
-    )
+    return headed(table.assign(**tests), p_holm="p after Holm", p_mcnemar="McNemar p (accuracy)")
 
 
 def readable_pairs(comparisons: pd.DataFrame) -> pd.DataFrame:
-    return readable_comparisons(comparisons).rename(columns={"first": "First", "second": "Second"})
+    return readable_comparisons(comparisons)
 
 
 def readable_ranking(results: Results, settings: SearchSettings, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,11 @@
 """Small phrases that the command line and the dashboard share."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from fusion_core.analysis.results import Results
+
 
 def rough_duration(seconds: float) -> str:
     """A rough duration in words."""
@@ -8,3 +14,37 @@ def rough_duration(seconds: float) -> str:
     if seconds < 90:
         return f"about {round(seconds) if seconds < 15 else 5 * round(seconds / 5)} seconds"
     return f"about {round(seconds / 60)} minutes" if seconds < 5400 else f"about {round(seconds / 3600)} hours"
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 row", "1,200 rows" or "8.2 rows"."""
+    return f"{count_text(count)} {noun}{'s' * (count_text(count) != '1')}"
+
+
+def count_text(count: float) -> str:
+    """A count that may be a mean or an estimate, with no more decimals than it has, and two at most."""
+    return "undefined" if np.isnan(count) else f"{count:z,.2f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    """A whole percentage, with a decimal near either end, so that a few never read as none or all."""
+    return (
+        "undefined"
+        if np.isnan(share)
+        else f"{share:.0%}"
+        if 0.095 <= share <= 0.985 or share in (0, 1)
+        else _fine(share)
+    )
+
+
+def _fine(share: float) -> str:
+    return "under 0.1%" if share < 0.0005 else "over 99.9%" if share >= 0.9995 else f"{share:.1%}"
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def outcome_words(results: Results, of_class: int = 0) -> str:
+    """A class in quotes, with its horizon if there is follow-up."""
+    return f'"{results.classes[of_class]}" {results.by_horizon}'.strip()

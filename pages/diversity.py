@@ -9,6 +9,7 @@ from fusion_core.metrics.intervals import decimal
 from fusion_lab.figures import captions
 from fusion_lab.figures.diversity import diversity_figure, kappa_error_figure
 from fusion_lab.figures.matrices import pair_figure
+from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
@@ -20,7 +21,7 @@ from fusion_lab.ui.widgets.text import say, wrapped_table
 ensure()
 study = shown_study()
 agreement = workspace().memo("agreement", study, lambda: Agreement(study.results))
-pairs, names = agreement.pairs, agreement.labels
+pairs, names = headed(agreement.pairs), agreement.labels
 apart = pairs[PAIRWISE["disagreement"].label]
 widest = pairs.loc[apart.idxmax()]
 say(
@@ -66,7 +67,7 @@ with right:
     say(f"Kappa's bands are under 0.40, 0.40 to 0.75, and over 0.75. This pair: {kappa_band(values['kappa'])}.")
 
 st.subheader("The whole pool", anchor=False)
-pool = agreement.pool
+pool = headed(agreement.pool)
 wrapped_table(pool.columns, pool.assign(Value=pool["Value"].map(decimal)).itertuples(index=False))
 csv_download(pool, "pool_diversity")
 with st.expander("Every pair"):

@@ -10,6 +10,7 @@ from fusion_core.metrics.measures import MEASURES
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.readable import readable
+from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views.study import (
@@ -61,7 +62,7 @@ with row():
     others = labels_of(results, [BEST_MEMBER, *(member.key for member in results.members)])
     other = one_of("Compared with", "changed_from", others)
     repeat = repeat_menu(results)
-changed = changed_rows(results, fusion, other, repeat)
+changed = headed(changed_rows(results, fusion, other, repeat))
 mended, broke, both = changed["Change"].value_counts(sort=False)
 say(
     f"In repeat {repeat + 1}, {results.model(fusion).label} mended {mended:,} of the mistakes of {others[other]} and "

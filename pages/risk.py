@@ -5,11 +5,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.analysis import risk
+from fusion_core.analysis.groups import subgroup_table
 from fusion_core.analysis.results import Curve, undefined_reasons
 from fusion_core.tables import subgroups
 from fusion_lab.figures import captions
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
 from fusion_lab.readable import readable
+from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views.study import (
@@ -96,7 +98,9 @@ def by_subgroup() -> None:
         first = next((column.name for column in columns if 0 < len(column.levels) <= 50), None)
         column = one_of("Subgroups by", "subgroup", offered, first, help="A measurement is cut at its quartiles.")
         key = one_of("Model", "subgroup_model", labels_of(results, keys))
-    table(risk.subgroup_table(results, key, subgroups(study.dataset, column), of_class), "subgroups", context=context)
+    table(
+        headed(subgroup_table(results, key, subgroups(study.dataset, column), of_class)), "subgroups", context=context
+    )
     say("A measure is undefined where a subgroup lacks a class. Small subgroups differ widely by chance.", "caption")
     show_threshold(study)
 

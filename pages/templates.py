@@ -15,6 +15,7 @@ from fusion_core.analysis.explanation import (
 from fusion_core.fusion.rules import RULES
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import template_figures
+from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
@@ -65,7 +66,7 @@ named = "".join(f", {name} {value}" for name, value in study.dataset.ids.iloc[po
 say(
     f"Row {asked} was not tested in this repeat, so here is the next that was. "
     * bool(numbers[at] != asked)
-    + f'Row {numbers[at]}{named} is truly "{classes[tested.truth]}". In repeat {repeat + 1} it was tested in fold '
+    + f'Row {numbers[at]}{named} is truly "{classes[tested.truth or 0]}". In repeat {repeat + 1} it was tested in fold '
     f"{tested.fold + 1}, against that split's own templates, and the base classifiers "
     f"{'disagreed' if disputed[at] else 'agreed'}."
 )
@@ -73,7 +74,7 @@ profile_beside_templates(tested.decision(similarity), templates_of(tested.decide
 
 fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
 decisions = {label: tested.decision(model) for label, model in fusions.items()}
-table(decision_table(list(decisions.values()), classes, tested.truth), "decisions", digits=4)
+table(headed(decision_table(list(decisions.values()), classes, tested.truth)), "decisions", digits=4)
 show_threshold(study)
 decision = decisions[one_of("Show the arithmetic of", "worked_rule", list(decisions), width=320)]
 rule = RULES[decision.model.rule or ""]

@@ -1,4 +1,4 @@
-"""The diversity of a study's members, as means over the repeats in which a measure is defined."""
+"""The diversity of a study's members, from the mean counts of who was right and who was wrong."""
 
 from functools import cached_property
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.results import Results
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.fusion.diversity import (
     DIVERSITY,
     PAIRWISE,
@@ -16,52 +16,63 @@ from fusion_core.fusion.diversity import (
     pool_diversity,
     pool_key,
 )
-from fusion_core.metrics.measures import mean_of_defined, whole_counts
 
 
 class Agreement:
-    """Which members were right on which held-out rows, at the threshold in force."""
+    """Which members were right on which held-out rows, at the threshold in force.
 
-    def __init__(self, results: Results) -> None:
+    Counts are means over the repeats, and every measure follows from them. A pair counts the rows on which both spoke.
+    With ``of_sources``, the study's sources stand in for its members.
+    """
+
+    def __init__(self, results: Results, of_sources: bool = False) -> None:
         if len(results.members) < 2:
-            raise FusionError("Diversity is about two base classifiers or more. Add another, and run.")
-        self.labels = [member.label for member in results.members]
-        evaluation = results.evaluation
-        correct = np.column_stack([results.predicted(member.key) == evaluation.truth for member in results.members])
-        self._repeats = [correct[repeat] for repeat in evaluation.repeats]
-        self._counts = np.stack([pair_counts(part) for part in self._repeats], axis=1)
+            raise FusionError("Diversity is about two base classifiers or more. Add another.", Remedy("members"))
+        evaluation, self.models = results.evaluation, results.singles if of_sources else results.members
+        self.labels = [model.label for model in self.models]
+        self._correct = np.column_stack([results.predicted(model.key) == evaluation.truth for model in self.models])
+        self._heard = np.column_stack([evaluation.judging(model).tested.each for model in self.models])
+        self._counts = pair_counts(self._correct, self._heard) / len(evaluation.repeats)
 
     def matrix(self, key: str) -> pd.DataFrame:
         """A pairwise measure for every two members. The diagonal is blank."""
-        values = mean_of_defined(PAIRWISE[key].compute(*self._counts))
+        values = PAIRWISE[key].compute(*self._counts)
         np.fill_diagonal(values, np.nan)
         return pd.DataFrame(values, self.labels, self.labels)
 
     def pair(self, first: int, second: int) -> np.ndarray:
-        """The right/wrong table [[a, b], [c, d]] of two members, in whole rows."""
-        return whole_counts(self._counts[:, :, first, second].mean(axis=1).reshape(2, 2))
+        """The right/wrong table [[a, b], [c, d]] of two members."""
+        return self._counts[:, first, second].reshape(2, 2)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """One row a pair, with every pairwise measure, the mean error and kappa's band."""
+        """One row a pair: ``first``, ``second``, every pairwise measure, ``mean_error`` and kappa's ``band``."""
         first, second = upper = np.triu_indices(len(self.labels), 1)
-        table = pd.DataFrame({"First": np.take(self.labels, first), "Second": np.take(self.labels, second)})
-        for key, measure in PAIRWISE.items():
-            table[measure.label] = self.matrix(key).to_numpy()[upper]
-        table["Mean error"] = mean_error(self._counts).mean(axis=0)[upper]
-        return table.assign(Band=table[PAIRWISE["kappa"].label].map(kappa_band))
+        table = pd.DataFrame({"first": np.take(self.labels, first), "second": np.take(self.labels, second)})
+        table = table.assign(**{key: self.matrix(key).to_numpy()[upper] for key in PAIRWISE})
+        return table.assign(mean_error=mean_error(self._counts)[upper], band=table["kappa"].map(kappa_band))
 
     @cached_property
     def pool(self) -> pd.DataFrame:
-        """Every measure for the whole pool, with its direction and meaning."""
-        means = pd.DataFrame(map(pool_diversity, self._repeats)).mean()
-        rows = [
-            (
+        """Every measure for the whole pool, indexed by key: ``measure``, ``value``, ``more_diverse``, ``meaning``."""
+        values = pool_diversity(self._correct, self._heard)
+        together = self._heard.all(axis=1).any()
+        rows = {
+            key: (
                 measure.label + " (mean of pairs)" * (key in PAIRWISE),
-                means[pool_key(key)],
+                values[pool_key(key)],
                 measure.more_diverse,
-                f"Undefined: {measure.undefined_when}." if np.isnan(means[pool_key(key)]) else measure.explanation,
+                f"Undefined: {measure.undefined_when if together else 'no row has every source'}."
+                if np.isnan(values[pool_key(key)])
+                else measure.explanation,
             )
             for key, measure in sorted(DIVERSITY.items(), key=lambda item: item[0] in PAIRWISE)
-        ]
-        return pd.DataFrame(rows, columns=["Measure", "Value", "More diverse when", "Meaning"])
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["measure", "value", "more_diverse", "meaning"])
+
+    @cached_property
+    def shared_mistakes(self) -> tuple[float, float]:
+        """Over all pairs, how often the other is wrong too when one is; and how often, were they independent."""
+        a, b, c, d = (count[np.triu_indices(len(self.labels), 1)] for count in self._counts)
+        wrong, rows = (b + c + 2 * d).sum() or np.nan, (a + b + c + d).clip(min=1e-300)
+        return float(2 * d.sum() / wrong), float((2 * (b + d) * (c + d) / rows).sum() / wrong)

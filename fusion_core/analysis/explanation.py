@@ -1,7 +1,7 @@
 """How one row was decided: its profile, the templates, and every rule's arithmetic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -31,17 +31,20 @@ def mean_templates(results: Results, crisp: bool = False) -> np.ndarray:
 
 
 def template_table(results: Results, templates: np.ndarray) -> pd.DataFrame:
-    """Templates as one row for each class and member."""
+    """One row for each class (``template_of``) and ``member``, with a ``support(CLASS)`` for each class."""
     index = pd.MultiIndex.from_product(
-        [results.classes, [member.label for member in results.members]], names=["Template of", "Base classifier"]
+        [results.classes, [member.label for member in results.members]], names=["template_of", "member"]
     )
-    columns = [f"Support for {name}" for name in results.classes]
+    columns = [f"support({name})" for name in results.classes]
     return pd.DataFrame(templates.reshape(len(index), -1), index, columns).reset_index()
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """What one fusion made of one profile. ``label`` follows the threshold in force; ``winner`` has most support."""
+    """What one model made of one profile. ``label`` follows the threshold in force; ``winner`` has most support.
+
+    ``profile`` holds its own members' supports, to be shown: NaN where one abstained. ``cut`` is the risk threshold.
+    """
 
     model: Model
     profile: np.ndarray
@@ -51,50 +54,53 @@ class Decision:
     label: int
     tie: bool
     working: list[str]
+    cut: float | None = None
 
     @classmethod
-    def of(cls, decider: Decider, profile: np.ndarray, threshold: Threshold) -> "Decision":
-        """``profile`` is ``[members, classes]`` of the whole pool."""
-        assert decider.rule is not None
-        supports, own = decider.supports(profile[None]), profile[decider.positions]
-        risks, winner = decider.risks(decider.scores(supports)), int(decide(supports)[0])
-        working = decider.rule.working(own)
-        decision = cls(
-            decider.model, decider.rule.sees(own), supports[0], risks[0], winner, winner, tied(supports)[0], working
-        )
-        if threshold.mode == "own":
-            return decision
-        return replace(decision, label=int(apply_cut(risks, decider.cut(threshold))[0]))
+    def of(
+        cls, decider: Decider, profile: np.ndarray, threshold: Threshold, spoke: np.ndarray | None = None
+    ) -> "Decision":
+        """``profile`` is ``[members, classes]`` of the whole pool, and ``spoke`` ``[members]``."""
+        rule, own, row = decider.rule, profile[decider.positions], None if spoke is None else spoke[None]
+        kept = np.ones(len(own), dtype=bool) if spoke is None else spoke[decider.positions]
+        supports = decider.supports(profile[None], row)
+        risks, winner = decider.risks(decider.scores(supports), row), int(decide(supports)[0])
+        cut = None if threshold.mode == "own" else decider.cut(threshold)
+        label = winner if cut is None else int(apply_cut(risks, cut)[0])
+        shown = np.where(kept[:, None], rule.sees(own) if rule else own, np.nan)
+        working = rule.working(own, None if kept.all() else kept) if rule else []
+        return cls(decider.model, shown, supports[0], risks[0], winner, label, bool(tied(supports)[0]), working, cut)
 
 
 class HeldOutRow:
-    """One tested row of one repeat. ``row`` is its position in the dataset."""
+    """One tested row of one repeat. ``row`` is its position in the dataset. ``truth`` is None if it was censored."""
 
     def __init__(self, results: Results, repeat: int, row: int) -> None:
         evaluation, self._results = results.evaluation, results
         at = evaluation.repeats[repeat]
         place = at.start + int(np.flatnonzero(evaluation.rows[at] == row)[0])
-        self._split, self.truth = int(evaluation.split_of[place]), int(evaluation.truth[place])
-        split = evaluation.profiles.splits[self._split]
-        self.fold, self._profile = split.layout.fold, split.held_out[place - evaluation.folds[self._split].start]
+        self._split = int(evaluation.split_of[place])
+        self.truth = int(evaluation.truth[place]) if evaluation.tested.known[place] else None
+        split, place = evaluation.profiles.splits[self._split], place - evaluation.folds[self._split].start
+        self.fold, self.profile = split.layout.fold, split.held_out[place]
+        self.spoke = None if split.spoke_held_out is None else split.spoke_held_out[place]
 
     def decider(self, model: Model) -> Decider:
         return self._results.evaluation.held_out(model).deciders[self._split]
 
     def decision(self, model: Model) -> Decision:
-        return Decision.of(self.decider(model), self._profile, self._results.threshold)
+        return Decision.of(self.decider(model), self.profile, self._results.threshold, self.spoke)
 
 
-def decision_table(decisions: Sequence[Decision], classes: Sequence[str], truth: int) -> pd.DataFrame:
+def decision_table(decisions: Sequence[Decision], classes: Sequence[str], truth: int | None) -> pd.DataFrame:
+    """One row a decision: ``fusion``, ``decided``, ``result`` and a ``support(CLASS)`` for each class."""
     rows = [
         (
             item.model.label,
-            classes[item.label] + " (tie)" * bool(item.tie),
-            "right" if item.label == truth else "wrong",
+            classes[item.label] + " (tie)" * (item.tie and item.cut is None),
+            "not known" if truth is None else "right" if item.label == truth else "wrong",
             *item.supports,
         )
         for item in decisions
     ]
-    return pd.DataFrame(
-        rows, columns=["Fusion rule", "Decided", "Result", *(f"Support for {name}" for name in classes)]
-    )
+    return pd.DataFrame(rows, columns=["fusion", "decided", "result", *(f"support({name})" for name in classes)])

@@ -1,119 +1,112 @@
-"""Whether a model's risks can be trusted and acted on. Scores are never averaged over repeats; measures are."""
+"""What acting on a model's risks would do. Scores are never averaged over repeats; measures are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.calibration import calibration, calibration_curves  # noqa: F401
+from fusion_core.analysis.mistakes import rate_table
 from fusion_core.analysis.results import Curve, Results
-from fusion_core.metrics.calibration import calibration_bins, calibration_intercept, calibration_slope
-from fusion_core.metrics.curves import net_benefit, precision_at
+from fusion_core.analysis.tested import Tested
+from fusion_core.fusion.supports import TIE_TOLERANCE
+from fusion_core.metrics.curves import net_benefit, precision_at, sweep
 from fusion_core.metrics.intervals import Estimate
-from fusion_core.metrics.measures import MEASURES, predictive_values
+from fusion_core.metrics.measures import predictive_values
 
 THRESHOLDS = np.arange(1, 96) / 100
+MOST_CUT_OFFS = 10_000
 SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 _RECALLS = np.arange(1, 201) / 200
 
 
-def _repeats(results: Results, key: str, of_class: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The risks of one class, and who had it, in each repeat."""
-    evaluation = results.evaluation
-    risks = evaluation.held_out(results.model(key)).risks[:, of_class]
-    return ((risks[at], evaluation.truth[at] == of_class) for at in evaluation.repeats)
+def _repeats(rows: Tested, risks: np.ndarray, of_class: int) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Risks, who had the class, and the weights, in each repeat in which some row counts."""
+    parts = ((risks[at], rows.truth[at] == of_class, rows.tested.each[at]) for at in rows.repeats)
+    return (part for part in parts if part[2].any())
+
+
+def _risks(results: Results, key: str, of_class: int) -> np.ndarray:
+    return results.evaluation.held_out(results.model(key)).risks[:, of_class]
 
 
 def prevalence(results: Results, of_class: int = 0) -> float:
-    return float((results.evaluation.truth == of_class).mean())
-
-
-def calibration_curves(results: Results, keys: Iterable[str], of_class: int = 0) -> list[Curve]:
-    """Observed share against mean risk in up to ten bins of equal size, over the predictions of all repeats."""
-    evaluation = results.evaluation
-    bins = int(np.clip(evaluation.repeats[0].stop // 25, 3, 10))
-    curves = []
-    for model in map(results.model, keys):
-        risks = evaluation.held_out(model).risks[:, of_class]
-        curves.append(Curve(model, *calibration_bins(risks, evaluation.truth == of_class, bins)[:2]))
-    return curves
+    return float(results.evaluation.tested.shares[of_class])
 
 
 def calibration_table(results: Results, keys: Iterable[str], of_class: int = 0) -> pd.DataFrame:
-    rows = []
-    for key in keys:
-        fits = [(calibration_slope(*part), calibration_intercept(*part)) for part in _repeats(results, key, of_class)]
-        model = results.model(key)
-        source = "calibrated on training rows" if model.calibrated else "the model's own"
-        rows.append((model.label, *np.mean(fits, axis=0), results.estimate(key, "brier").value, source))
-    return pd.DataFrame(rows, columns=["Model", "Slope", "Intercept", "Brier score", "Risks are"])
+    fits = {results.model(key).label: calibration(results, key, of_class) for key in keys}
+    rows = [(label, fit.slope.value, fit.intercept, fit.brier.value) for label, fit in fits.items()]
+    return pd.DataFrame(rows, columns=["Model", "Slope", "Intercept", "Brier score"])
 
 
-def decision_curves(results: Results, keys: Iterable[str], of_class: int = 0) -> list[Curve]:
-    """Net benefit at each of ``THRESHOLDS``."""
+def _benefit(rows: Tested, risks: np.ndarray, of_class: int) -> np.ndarray:
+    parts = [net_benefit(part, had, THRESHOLDS, weights) for part, had, weights in _repeats(rows, risks, of_class)]
+    return np.mean(parts or [THRESHOLDS * np.nan], axis=0)
+
+
+def decision_curves(results: Results, keys: Sequence[str], of_class: int = 0) -> list[Curve]:
+    """Net benefit at each of ``THRESHOLDS``. It depends on the prevalence, so all use the rows on which all spoke."""
+    rows = results.evaluation.judging(*map(results.model, keys))
     return [
-        Curve(
-            results.model(key),
-            THRESHOLDS,
-            np.mean([net_benefit(*part, THRESHOLDS) for part in _repeats(results, key, of_class)], axis=0),
-        )
-        for key in keys
+        Curve(results.model(key), THRESHOLDS, _benefit(rows, _risks(results, key, of_class), of_class)) for key in keys
     ]
 
 
-def treat_all(results: Results, of_class: int = 0) -> np.ndarray:
-    """The net benefit of calling every row positive, at each of ``THRESHOLDS``."""
-    positive = results.evaluation.truth == of_class
-    return net_benefit(np.ones(len(positive)), positive, THRESHOLDS)
+def treat_all(results: Results, of_class: int = 0, keys: Sequence[str] = ()) -> np.ndarray:
+    """The net benefit of calling every row positive, to go with the ``decision_curves`` of the same ``keys``."""
+    rows = results.evaluation.judging(*map(results.model, keys))
+    return _benefit(rows, np.ones(len(rows.truth)), of_class)
 
 
 def precision_recall_curves(results: Results, keys: Iterable[str], of_class: int = 0) -> list[Curve]:
     """Precision at each recall. The summary is the average precision."""
     curves = []
-    for key in keys:
-        parts = list(_repeats(results, key, of_class))
-        precision = np.mean([precision_at(_RECALLS, *part) for part in parts], axis=0)
-        average = np.mean(
-            [precision_at(np.arange(1, had.sum() + 1) / had.sum(), risks, had).mean() for risks, had in parts]
-        )
-        curves.append(Curve(results.model(key), _RECALLS, precision, Estimate(float(average))))
+    for model in map(results.model, keys):
+        parts = _repeats(results.evaluation.judging(model), _risks(results, model.key, of_class), of_class)
+        if with_cases := [part for part in parts if part[1] @ part[2]]:
+            precision = np.mean([precision_at(_RECALLS, *part) for part in with_cases], axis=0)
+            sweeps = (sweep(*part) for part in with_cases)
+            average = np.mean([np.diff(tp, prepend=0) @ (tp / (tp + fp)) / tp[-1] for _, tp, fp in sweeps])
+            curves.append(Curve(model, _RECALLS, precision, Estimate(float(average))))
     return curves
 
 
 def curve_table(curves: Iterable[Curve], x: str, y: str) -> pd.DataFrame:
-    """The points of some curves, for download."""
-    return pd.concat(pd.DataFrame({"Model": curve.model.label, x: curve.x, y: curve.y}) for curve in curves)
+    """The points of some curves, for download, under the caller's headings."""
+    parts = [pd.DataFrame({"Model": curve.model.label, x: curve.x, y: curve.y}) for curve in curves]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["Model", x, y])
+
+
+def cut_offs(rows: Tested, scores: np.ndarray, of_class: int = 0, at: np.ndarray | None = None) -> pd.DataFrame:
+    """For each ``threshold`` from which a score is positive: the four rates, and the mean counts that give them.
+
+    The thresholds are ``at``, or else every observed score; of more than ``MOST_CUT_OFFS``, that many, evenly ranked.
+    """
+    observed, *sums = sweep(scores, rows.truth == of_class, rows.weights)
+    if at is None:
+        at = observed[np.linspace(len(observed) - 1, 0, min(len(observed), MOST_CUT_OFFS)).round().astype(int)]
+    reached = np.searchsorted(-observed, TIE_TOLERANCE * np.abs(at) - at, "right")
+    found, alarmed = (np.append(0, count) / len(rows.repeats) for count in sums)
+    tp, fp, fn, tn = found[reached], alarmed[reached], found[-1] - found[reached], alarmed[-1] - alarmed[reached]
+    parts = {"sensitivity": (tp, fn), "specificity": (tn, fp), "precision": (tp, fp), "npv": (tn, fn)}
+    rates = {key: right / np.where(right + wrong > 0, right + wrong, np.nan) for key, (right, wrong) in parts.items()}
+    return pd.DataFrame({"threshold": at, **rates, "tp": tp, "fp": fp, "fn": fn, "tn": tn})
+
+
+def cut_off_table(results: Results, key: str, of_class: int = 0, at: np.ndarray | None = None) -> pd.DataFrame:
+    """``cut_offs`` of a model's held-out risks."""
+    return cut_offs(results.evaluation.judging(results.model(key)), _risks(results, key, of_class), of_class, at)
 
 
 def restated(results: Results, keys: Iterable[str], new_prevalence: float, of_class: int = 0) -> pd.DataFrame:
-    """Predictive values where the class has another prevalence, if sensitivity and specificity carry over."""
-    rows = []
-    for key in keys:
-        rates = [results.estimate(key, rate, of_class).value for rate in ("sensitivity", "specificity")]
-        rows.append((results.model(key).label, *rates, *predictive_values(rates[0], rates[1], new_prevalence)))
-    shown = ("sensitivity", "specificity", "precision", "npv")
-    return pd.DataFrame(rows, columns=["Model", *(MEASURES[key].label for key in shown)])
+    """``label`` and the four rates at another prevalence, if sensitivity and specificity carry over."""
+    table = rate_table(results, keys, of_class)[["label", "sensitivity", "specificity"]].reset_index(drop=True)
+    values = [predictive_values(row.sensitivity, row.specificity, new_prevalence) for row in table.itertuples()]
+    return table.join(pd.DataFrame(values, columns=["precision", "npv"]))
 
 
 def learned_cuts(results: Results, key: str) -> np.ndarray:
     """The risk threshold that a model used in each split."""
     deciders = results.evaluation.held_out(results.model(key)).deciders
     return np.array([decider.cut(results.threshold) for decider in deciders])
-
-
-def subgroup_table(results: Results, key: str, subgroups: pd.Series, of_class: int = 0) -> pd.DataFrame:
-    """A model's performance within each subgroup, with counts. ``subgroups`` names one for each row of the dataset."""
-    evaluation, rates = results.evaluation, [MEASURES[name] for name in ("accuracy", "sensitivity", "specificity")]
-    scores, predicted = evaluation.held_out(results.model(key)).scores, results.predicted(key)
-    codes, names = pd.factorize(subgroups, sort=True)
-    rows = []
-    for code, name in enumerate(names):
-        if not (inside := codes[evaluation.rows] == code).any():
-            continue
-        within = evaluation.judging(results.model(key)).only(inside, pooled=True)
-        counts = within.counts(predicted)
-        found = [within.area(within.rank(scores, of_class))]
-        found += [within.rate(rate, predicted, counts, of_class) for rate in rates]
-        sizes = [round(part.sum() / len(within.repeats)) for part in (inside, inside & (within.truth == of_class))]
-        rows.append((name, *sizes, *(estimate.text() for estimate in found)))
-    headings = ["Subgroup", "Rows", f"Rows of {results.classes[of_class]}", "AUC", *(rate.label for rate in rates)]
-    return pd.DataFrame(rows, columns=headings)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fusion_core.analysis.models import Model, apply_cut
 from fusion_core.analysis.results import Curve
+from fusion_core.analysis.risk import cut_offs
 from fusion_core.analysis.tested import Tested
 from fusion_core.findings import Finding, FusionError
 from fusion_core.metrics.curves import mean_roc, roc_curve
@@ -36,6 +37,7 @@ class ScoreComparison:
     curves: list[Curve]
     probabilities: tuple[str, ...]
     findings: tuple[Finding, ...]
+    cut_offs: dict[str, pd.DataFrame]  # for each score, in its own units
 
 
 def are_probabilities(values: pd.Series) -> bool:
@@ -54,9 +56,10 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
     frame = frame.loc[:, ~frame.columns.duplicated()]
     complete = np.isfinite(frame).all(axis=1).to_numpy()
     frame, truth = frame[complete], dataset.labels[complete]
-    if len(np.unique(truth)) < 2:
+    cohort = replace(dataset.cohort, units=dataset.groups).take(complete)
+    if not cohort.totals.all():
         raise FusionError("Too few rows have every score: both classes are needed. Leave out the emptiest score.")
-    tested = Tested(replace(dataset.cohort, units=dataset.groups).take(complete).reweighted())
+    tested = Tested(cohort.reweighted())
     both = {name: np.column_stack([values, 1 - values]) for name, values in frame.items()}
     rankings = {name: tested.rank(scores) for name, scores in both.items()}
     labels = {name: apply_cut(both[name], 0.5) for name, values in frame.items() if are_probabilities(values)}
@@ -83,16 +86,16 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
     for first, second in combinations(rankings, 2):
         difference, p = tested.paired(rankings[first], rankings[second])
         p_labels = np.nan
-        if first in labels and second in labels and tested.units is None:
+        if first in labels and second in labels and tested.units is None and tested.weights is None:
             ours, theirs = labels[first] == truth, labels[second] == truth
             p_labels = mcnemar(int((ours & ~theirs).sum()), int((~ours & theirs).sum()))
         pairs.append((first, second, *difference, p, p_labels))
     comparisons = pd.DataFrame(pairs, columns=["first", "second", "difference", "low", "high", "p", "p_mcnemar"])
     comparisons.insert(6, "p_holm", holm(comparisons["p"].to_numpy(dtype=float)))
     table = pd.DataFrame(rows, pd.Index(rankings, name="key"))
-    return ScoreComparison(
-        len(truth), table, comparisons, curves, tuple(labels), _findings(dataset, table, int((~complete).sum()))
-    )
+    findings = _findings(dataset, table, int((~complete).sum()))
+    cuts = {name: cut_offs(tested, scores[:, 0]) for name, scores in both.items()}
+    return ScoreComparison(len(truth), table, comparisons, curves, tuple(labels), findings, cuts)
 
 
 def _findings(dataset: Dataset, table: pd.DataFrame, left_out: int) -> tuple[Finding, ...]:

@@ -16,10 +16,7 @@ COMPARISONS = (
     "Each model's AUC less the reference's, on the same rows. Holm's correction allows for making many comparisons. "
     "A large p means not shown to differ; it does not mean the same."
 )
-CONFUSION = (
-    "Rows are the true class and columns the predicted one, so the diagonal is right and the rest are mistakes. "
-    "With repeats, counts are means over the repeats, rounded to add up to the rows tested."
-)
+CONFUSION = "Rows are the true class and columns the predicted one. Blue cells are right, and orange ones mistakes."
 DIVERSITY = (
     "Fusion can mend a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
     "weak guide to which pool does best."
@@ -43,4 +40,17 @@ DECISION_CURVE = (
 )
 PRECISION_RECALL = (
     "As more of the cases are found, how many of the alarms are true? Unlike ROC, this depends on the prevalence."
+)
+CUT_OFFS = "A row is positive when its risk is at least the threshold. One picked from this table is optimistic."
+CENTRES = (
+    "Each centre's patients are judged by themselves; bars are 95% intervals. Where the predicted risk lies left of "
+    "the observed share, the model underestimates the risk there."
+)
+SOURCES = (
+    "The AUC that the fusion loses without each source, on the patients who have it, with a paired 95% interval. No "
+    "classifier is retrained. A source that repeats another adds little, however good it is alone."
+)
+EVIDENCE = (
+    "Each source multiplies the odds by its likelihood ratio (the odds that it gives, over the usual odds), raised to "
+    "a weight that is lower where sources overlap. Risk = odds / (1 + odds)."
 )

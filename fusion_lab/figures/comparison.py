@@ -57,13 +57,15 @@ def dot(place: int, estimate: Estimate, colour: str, symbol: str = "circle", nam
     }
 
 
-def dots_figure(dots: Sequence[dict], names: Sequence[str], title: str, mark: float | None = None) -> go.Figure:
+def dots_figure(
+    dots: Sequence[dict], names: Sequence[str], title: str, mark: float | None = None, wrap: int = 44
+) -> go.Figure:
     """One row for each name, and a vertical line at ``mark``."""
     upright = {"type": "line", "x0": mark, "x1": mark, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     return figure(
         dots,
         axis(title, showgrid=True),
-        named_axis(names, wrap=44, range=(len(names) - 0.4, -0.6)),
+        named_axis(names, wrap=wrap, range=(len(names) - 0.4, -0.6)),
         height=110 + 27 * len(names),
         showlegend=False,
         shapes=[] if mark is None else [upright | {"line": {"color": GREY, "dash": "dashdot", "width": 1.5}}],

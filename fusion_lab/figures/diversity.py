@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_core.fusion.diversity import KAPPA_BANDS, PAIRWISE, Diversity
+from fusion_core.fusion.diversity import KAPPA_BANDS, Diversity
 from fusion_lab.figures.theme import BLUE, GREY, ONE_HUE, ORANGE, axis, figure, heatmap, literal, named_axis, titled
 
 # Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
@@ -33,13 +33,14 @@ def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
 
 def kappa_error_figure(pairs: pd.DataFrame, chosen: tuple[str, str] | None = None) -> go.Figure:
     """One point for each row of ``Agreement.pairs`` that has a kappa. The ``chosen`` pair stands out."""
-    kappas = pairs[PAIRWISE["kappa"].label]
-    names = list(zip(pairs["First"], pairs["Second"], strict=True))
+    pairs = pairs.rename(columns=lambda name: name.lower().replace(" ", "_"))  # under its headings, or its keys
+    kappas = pairs["kappa"]
+    names = list(zip(pairs["first"], pairs["second"], strict=True))
     marked = np.array([set(pair) == set(chosen or ()) for pair in names])
     points = {
         "type": "scatter",
         "x": kappas,
-        "y": pairs["Mean error"],
+        "y": pairs["mean_error"],
         "mode": "markers",
         "text": [literal(" and ".join(pair)) for pair in names],
         "marker": {

@@ -7,13 +7,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_lab.figures.theme import heatmap, literal, named_axis, titled
+from fusion_lab.wording import count_text
 
 
 def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str) -> go.Figure:
     """Shaded by the share of each true class. It prints ``counts``, or without them the shares."""
     classes = list(shares.index)
     shown = shares.map(lambda share: "undefined" if np.isnan(share) else f"{share:.1%}")
-    text = shown if counts is None else counts.map("{:,}".format)
+    text = shown if counts is None else counts.map(count_text)
     rows, columns = named_axis(classes, "True class", 14), named_axis(classes, "Predicted class", 14)
     return heatmap(shares.to_numpy(), rows, columns, text=text.to_numpy(), **titled(title))
 
@@ -43,6 +44,8 @@ def template_figures(
 
 def pair_figure(counts: np.ndarray, first: str, second: str) -> go.Figure:
     """The right/wrong table of two members, with the letters that the formulas use."""
-    text = np.reshape([f"{letter} = {count:,}" for letter, count in zip("abcd", counts.flat, strict=True)], (2, 2))
+    text = np.reshape(
+        [f"{letter} = {count_text(count)}" for letter, count in zip("abcd", counts.flat, strict=True)], (2, 2)
+    )
     rows, columns = (named_axis(["right", "wrong"], literal(name, 24)) for name in (first, second))
     return heatmap(counts / counts.sum(), rows, columns, text=text, height=280)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
-from fusion_core.analysis.models import Model
+from fusion_core.analysis.models import AGAINST, EARLY, Model
 from fusion_core.analysis.results import FAMILIAR_RULES, Curve
-from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULES
+from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
 from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal
 
@@ -23,19 +24,28 @@ class Style:
 
 
 Styles = Mapping[str, Style]
+_REFERENCES = {EARLY: Style(GREY, "hexagon-open", "longdash", 2.4), AGAINST: Style("#A0694B", "x", "dot", 3.2)}
 
 
 def model_styles(models: Iterable[Model]) -> Styles:
     """Fusions are thick and solid, members thin and dashed, references grey. Give all of a study's models."""
     fusions, members, styles = list(_RULE_ORDER), list(_MEMBER_ORDER), {}
+    sources = count()
     for model in models:
         if model.kind == "reference":
-            styles[model.key] = Style(GREY, "star", "dashdot", 2.4)
+            styles[model.key] = _REFERENCES.get(model.key, Style(GREY, "star", "dashdot", 2.4))
+            continue
+        if model.kind == "source":
+            place = 1 + next(sources)
+            styles[model.key] = Style(COLOURS[1 + (place - 1) % 9], SYMBOLS[place % len(SYMBOLS)], "dash", 2.2)
             continue
         order = fusions if model.kind == "fusion" else members
         if model.key not in order:
             order.append(model.key)
         place = order.index(model.key)
+        if model.key == RULE_FOR_SOURCES:  # it takes the blend's place as the headline, and its colour
+            styles[model.key] = Style(COLOURS[0], "star-diamond")
+            continue
         symbol = SYMBOLS[place % len(SYMBOLS)]
         styles[model.key] = (
             Style(COLOURS[place % len(COLOURS)], symbol)

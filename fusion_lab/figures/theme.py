@@ -96,7 +96,9 @@ def heatmap(
     ``rows`` and ``columns`` come from ``named_axis``. A NaN cell is blank.
     """
     if text is None:
-        text = [["" if np.isnan(value) else f"{value:.{digits}f}".replace("-", "−") for value in row] for row in values]
+        text = [
+            ["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values
+        ]
     cells = {
         "type": "heatmap",
         "z": values,

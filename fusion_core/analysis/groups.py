@@ -1,0 +1,66 @@
+"""A model's performance within groups of rows: subgroups, and centres."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.analysis.calibration import flat, observed_and_expected
+from fusion_core.analysis.contested import heard_rows
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.tested import Tested
+from fusion_core.metrics.measures import MEASURES
+
+SUBGROUP_RATES = ("accuracy", "sensitivity", "specificity")
+
+
+def _groups(results: Results, key: str, groups: pd.Series) -> Iterator[tuple[str, np.ndarray, Tested]]:
+    """Each group that was tested, with its rows. With follow-up it has weights from its own censoring."""
+    evaluation, (codes, names) = results.evaluation, pd.factorize(groups, sort=True)
+    for code, name in enumerate(names):
+        if not (inside := (codes[evaluation.rows] == code) & heard_rows(results, key)).any():
+            continue
+        rows = evaluation.only(inside, pooled=True)
+        if follow_up := evaluation.tested.take(inside).follow_up:
+            weights = np.zeros(len(inside))
+            if follow_up.survival(of_censoring=True).at(follow_up.horizon, just_before=True) > 0:
+                weights[inside] = follow_up.weights()
+            rows = Tested(replace(rows.tested, weights=weights), rows.inference, rows.split_of, rows.repeat_of)
+        yield str(name), inside, rows
+
+
+def subgroup_table(results: Results, key: str, subgroups: pd.Series, of_class: int = 0) -> pd.DataFrame:
+    """One row a subgroup: ``subgroup``, mean counts of ``rows`` and ``cases``, ``auc`` and ``SUBGROUP_RATES``.
+
+    ``subgroups`` names one for each row of the dataset. Each measure has ``_low`` and ``_high``.
+    """
+    scores, predicted = results.evaluation.held_out(results.model(key)).scores, results.predicted(key)
+    table = []
+    for name, inside, rows in _groups(results, key, subgroups):
+        counts, repeats = rows.counts(predicted), len(rows.repeats)
+        cases = rows.tested.totals[of_class] / repeats if rows.tested.known.any() else np.nan
+        rates = {rate: rows.rate(MEASURES[rate], predicted, counts, of_class) for rate in SUBGROUP_RATES}
+        area = rows.area(rows.rank(scores, of_class))
+        table.append({"subgroup": name} | flat(rows=inside.sum() / repeats, cases=cases, auc=area, **rates))
+    return pd.DataFrame(table)
+
+
+def centre_table(results: Results, centres: pd.Series, key: str | None = None, of_class: int = 0) -> pd.DataFrame:
+    """One row a tested centre: ``name``, ``rows``, ``auc``, ``observed``, ``expected`` and their ``ratio``.
+
+    It is of the headline fusion unless ``key`` names another model. All but ``expected`` have ``_low`` and ``_high``.
+    A centre with one class has no AUC, and one where nobody was followed to the horizon has only ``expected``.
+    """
+    key = key or results.headline
+    held_out, table = results.evaluation.held_out(results.model(key)), []
+    for name, inside, rows in _groups(results, key, centres):
+        observed, expected, ratio = observed_and_expected(rows, held_out.risks[:, of_class], inside, of_class)
+        figures = flat(auc=rows.area(rows.rank(held_out.scores)), observed=observed, expected=expected, ratio=ratio)
+        table.append({"name": name, "rows": len(np.unique(results.evaluation.rows[inside]))} | figures)
+    return pd.DataFrame(table)
+
+
+def spread(centres: pd.DataFrame) -> pd.DataFrame:
+    """Between the centres of a ``centre_table``: the mean, std, min and max (rows) of ``auc`` and ``ratio``."""
+    return centres[["auc", "ratio"]].agg(["mean", "std", "min", "max"])

@@ -1,0 +1,161 @@
+"""Each question's answer in one plain sentence, and the notes that go with it. Pages and exports share them."""
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.calibration import calibration
+from fusion_core.analysis.explanation import Decision
+from fusion_core.analysis.groups import spread
+from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.search import Search
+from fusion_core.fusion.rules import RULES
+from fusion_core.metrics.intervals import Estimate, decimal
+from fusion_core.metrics.measures import MEASURES
+from fusion_lab.wording import count_text, counted, listed, outcome_words, percent
+
+_FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
+FOLLOW_UP_ASSUMPTIONS = (
+    "This assumes that leaving follow-up early (censoring) is unrelated to the risk, and it ignores competing events."
+)
+
+
+def counting_note(results: Results) -> str:
+    """What the counts are. It is empty where they are plain numbers of rows."""
+    repeats, follow_up = len(results.evaluation.repeats), results.evaluation.tested.follow_up
+    mean = f"Counts are means over the {repeats} repeats, not rounded to whole rows." * (repeats > 1)
+    weighted = "Counts are estimates: rows whose outcome is known stand in for those censored earlier."
+    return " ".join(filter(None, [weighted * (follow_up is not None), mean]))
+
+
+def mistakes_answer(results: Results, key: str) -> str:
+    """The mistakes of one model, in the counts of its confusion matrix."""
+    counts, label = confusion(results, key).to_numpy(), results.model(key).label
+    about = "an estimated " * (results.evaluation.tested.follow_up is not None)
+    if not (wrong := counts - np.diag(counts.diagonal())).any():
+        return f"{label} made no mistake on {about}{counted(counts.sum(), 'row')}."
+    if len(counts) == 2:
+        missed, cases, alarms, others = map(count_text, (wrong[0, 1], counts[0].sum(), wrong[1, 0], counts[1].sum()))
+        return (
+            f"{label} missed {about}{missed} of the {cases} rows that are {outcome_words(results)}, and raised a false "
+            f"alarm on {alarms} of the other {others}."
+        )
+    true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
+    return (
+        f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by calling "
+        f'"{true}" "{said}" ({count_text(wrong.max())}).'
+    )
+
+
+def diversity_answer(agreement: Agreement, noun: str = "classifier") -> str:
+    """Whether the members share their mistakes, set against what independent ones would share."""
+    shared, by_chance = agreement.shared_mistakes
+    if np.isnan(shared):
+        return f"No {noun} made a mistake on a row that another also judged, so there is nothing to compare."
+    beyond = (shared - by_chance) / ((1 - by_chance) or np.inf)
+    lead = "Yes, mostly" if beyond < 0.4 else "Partly" if beyond <= 0.75 else "Hardly"
+    return (
+        f"{lead}: when one {noun} is wrong, another is wrong too {percent(shared)} of the time, where independent "
+        f"{noun}s would give {percent(by_chance)} and copies 100%."
+    )
+
+
+def calibration_answer(results: Results, key: str | None = None, of_class: int = 0) -> str:
+    """Whether a model's risks, by default the headline's, are too high, too low, too extreme or too cautious."""
+    key = key or results.headline
+    fit, subject = calibration(results, key, of_class), f"risks of {outcome_words(results, of_class)}"
+    subject = f"{results.model(key).label}'s {subject}"
+    shares = f"{percent(fit.expected)} predicted, {percent(fit.observed.value)} observed"
+    if not results.evaluation.inference.intervals:
+        return f"{subject} were tested on its own training rows, which cannot show whether they hold."
+    if np.isnan(fit.ratio.low):
+        return f"{subject} cannot be judged on these rows ({shares})."
+    level = f"{how_far_off(fit.ratio.value)} on average" if _excludes_one(fit.ratio) else ""
+    shape = ""
+    if _excludes_one(fit.slope):
+        how = "too extreme" if fit.slope.value < 1 else "too cautious"
+        shape = f"{how}: the high ones are too {'high' if fit.slope.value < 1 else 'low'}, and the low ones too "
+        shape += "low" if fit.slope.value < 1 else "high"
+    if level:
+        return f"{subject} are {level} ({shares}){f', and {how}' if shape else ''}."
+    if shape:
+        return f"{subject} are {shape}."
+    return f"{subject} were not shown to be too high or too low ({shares})."
+
+
+def _excludes_one(estimate: Estimate) -> bool:
+    return estimate.low > 1 or estimate.high < 1
+
+
+def how_far_off(ratio: float) -> str:
+    """How far risks are from what was observed, from observed over expected.
+
+    >>> how_far_off(1.25), how_far_off(0.5)
+    ('about a fifth too low', 'about 2 times too high')
+    """
+    if ratio == 0:
+        return "too high"
+    off, side = abs(1 / ratio - 1), "low" if ratio > 1 else "high"
+    if ratio <= 0.55 or ratio >= 2.3:
+        return f"about {float(f'{max(ratio, 1 / ratio):.2g}'):,g} times too {side}"
+    nearest = min(_FRACTIONS, key=lambda fraction: abs(fraction - off))
+    return f"about {_FRACTIONS[nearest] if abs(nearest / off - 1) < 0.12 else percent(off)} too {side}"
+
+
+def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
+    """Where the risks were shown to be off, the worst first, from a ``centre_table``."""
+    off = centres[(centres["ratio_low"] > 1) | (centres["ratio_high"] < 1)]
+    if off.empty:
+        return f"In no centre was the {risk} shown to be too high or too low."
+    worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
+    others = [str(name) for name in off["name"] if name != worst["name"]]
+    also = listed(others) if len(others) <= 3 else f"{len(others)} other centres"
+    return (
+        f"In {worst['name']} the {risk} is {how_far_off(worst['ratio'])} ({percent(worst['expected'])} predicted, "
+        f"{percent(worst['observed'])} observed){f', and it is also off in {also}' * bool(others)}."
+    )
+
+
+def centres_spread(centres: pd.DataFrame) -> str:
+    """The centres' AUCs: their mean, range and standard deviation."""
+    mean, deviation, least, most = map(decimal, spread(centres)["auc"])
+    lacking = [str(name) for name in centres["name"][centres["auc"].isna()]]
+    undefined = f" It is undefined in {listed(lacking)}, for lack of a class." * bool(lacking)
+    if (count := centres["auc"].count()) < 2:
+        return f"Too few centres have an AUC to show a spread.{undefined}"
+    return f"Over {count} centres the AUC runs from {least} to {most}: mean {mean}, SD {deviation}.{undefined}"
+
+
+def sources_answer(left_out: pd.DataFrame) -> str:
+    """Which sources were shown to add to the others, from a ``left_out_table``."""
+    if left_out["difference"].isna().all():
+        return "What each source adds is undefined on these rows."
+    top = left_out.loc[left_out["difference"].idxmax()]
+    most = f"{top['name']} adds most, {decimal(top['difference'], sign='+')} in AUC"
+    if left_out["low"].isna().all():
+        return f"{most}; no test was run."
+    if not (shown := left_out["name"][left_out["low"] > 0].tolist()):
+        return f"No one source was shown to add to all the others; {most}."
+    rest = "; the rest were not" * (len(shown) < len(left_out))
+    return f"{listed(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
+
+
+def search_answer(found: Search) -> str:
+    name, best = MEASURES[found.settings.measure].label, found.best
+    lead = f"The best of {found.candidates:,} tries is {best.description}"
+    if not found.held_out:
+        return f"{lead}; it was tested on its own training rows, so there is no figure to report."
+    return f"{lead}; the {name} to report is {decimal(best.honest.value)}, not its own {decimal(best.apparent)}."
+
+
+def label_note(decision: Decision, classes: tuple[str, ...]) -> str:
+    """Why a label is not the class with the highest probability. It is empty where it is."""
+    likeliest, said = int(decision.risks.argmax()), classes[decision.label]
+    if decision.risks[decision.label] >= decision.risks[likeliest] - 1e-12:
+        return ""
+    lead = f'The label is "{said}" although "{classes[likeliest]}" is likelier ({decision.risks[likeliest]:.3f})'
+    if decision.cut is not None:
+        return f'{lead}, because a row is called "{classes[0]}" from a risk of {decision.cut:.3g}.'
+    how = "the nearest template" if RULES[decision.model.rule or "average"].templates else "the rule's own arithmetic"
+    return f"{lead}: the label follows {how}, and the probability how often such rows were of each class in training."
