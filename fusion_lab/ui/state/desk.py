@@ -23,7 +23,8 @@ class Desk:
     """
 
     def __init__(self, source: OpenedTable, recipe: Recipe, study: Study | None) -> None:
-        self.source, self.dataset, self.recipe, self.study = source, source.whole, recipe, study
+        self.source, self.recipe, self.study = source, recipe, study
+        self.dataset = study.dataset if study else source.whole
         self.refused: OpenedTable | None = None
         self.views: dict[str, Any] = dict(study.views) if study else {}
         self.entries: dict[str, Any] = {}

@@ -53,9 +53,10 @@ def is_connected(connection: str) -> bool | None:
 
 @_guarded
 def release(connection: str) -> None:
-    """Make Streamlit let go of the last page that it drew there, whose callbacks hold the visitor's tables.
+    """Make Streamlit let go of a session, which keeps every callback that it ever drew, and so the visitor's tables.
 
-    An open tab is drawn again. A closed one's session is ended: Streamlit would keep it until another tab closed.
+    A closed tab's session is ended, where Streamlit would keep it until another tab closed. An open tab is drawn again,
+    finds its work gone, and reloads itself into a new session.
     """
     from streamlit import runtime
 
@@ -66,9 +67,10 @@ def release(connection: str) -> None:
 @_guarded
 def _redraw_or_end(connection: str) -> None:
     from streamlit import runtime
+    from streamlit.proto.ClientState_pb2 import ClientState
 
     server = runtime.get_instance()
     if active := server._session_mgr.get_active_session_info(connection):
-        active.session.request_rerun(None)
+        active.session.request_rerun(ClientState(page_script_hash=active.session._client_state.page_script_hash))
     else:
         server.close_session(connection)

@@ -18,8 +18,9 @@ from fusion_core.study.run import library_versions
 from fusion_core.study.storage import SUFFIX, open_study, save_study
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
+from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
-from fusion_lab.samples import FIRST_SAMPLE, sample_dataset
+from fusion_lab.samples import FIRST_SAMPLE, SAMPLES, sample_dataset
 from fusion_lab.ui.state import serving
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.training import FitCache, Preview, fitted_to, made_ready, train
@@ -39,7 +40,9 @@ def is_public(source: OpenedTable, dataset: Dataset) -> bool:
 
 
 def sample_recipe(key: str, recipe: Recipe) -> Recipe:
-    """A visitor's settings, as they apply to a sample."""
+    """A visitor's settings, as they apply to a sample. One that is made for a validation scheme brings it."""
+    if (own := SAMPLES[key].validation) != Validation():
+        recipe = replace(recipe, validation=own)
     return fitted_to(recipe, sample_table(key).whole)
 
 
@@ -131,7 +134,7 @@ def _recall_home() -> None:
 @cached({}, condition=threading.Condition())
 def _given_study(path: str) -> tuple[OpenedTable, Study]:
     study = made_ready(open_study(path))
-    return OpenedTable.of(study.dataset), study
+    return OpenedTable.of(study.whole), study
 
 
 def starting_point() -> tuple[OpenedTable, Recipe, Study | None]:

@@ -38,10 +38,6 @@ def _identity(study: Study) -> tuple:
     return study.dataset.table.name, study.dataset.fingerprint, how
 
 
-def default_name(study: Study) -> str:
-    return f"{study.dataset.table.name}, {study.recipe.validation.entry.label}"
-
-
 class Runs:
     """Oldest first. Past a limit the oldest go, and ``dropped`` names them.
 
@@ -99,12 +95,12 @@ class Runs:
         self._runs = [other for other in self if other is not run]
 
     def name_of(self, study: Study) -> str:
-        return run.name if (run := self.find(study)) else default_name(study)
+        return run.name if (run := self.find(study)) else study.name
 
     def _name_apart(self) -> None:
         taken = {run.title for run in self}
         for run in self:
-            name = default_name(run.study)
+            name = run.study.name
             run.name = run.title or (f"{name} (run {run.number})" if name in taken else name)
             taken.add(run.name)
 

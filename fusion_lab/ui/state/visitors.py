@@ -21,7 +21,7 @@ from fusion_lab.ui.state.workspace import Workspace
 SHARED_IDLE_MINUTES, SHARED_CLOSED_MINUTES, LOCAL_IDLE_MINUTES = 60, 5, 24 * 60
 MOST_BYTES, MOST_VISITORS = 4 * 2**30, 400
 SWEEP_SECONDS = 20
-TOKEN, GONE = "_token", "_gone"
+TOKEN, GONE, RELOAD = "_token", "_gone", "_reload"
 
 
 @dataclass
@@ -84,6 +84,7 @@ class Visitors:
                 if internals.is_connected(connection) is False:
                     visit.connections.discard(connection)
                     internals.release(connection)
+                    self._collections_due = 2
             if visit.connections:
                 visit.open_at = now
             held += (size := min(visit.space.nbytes, MOST_BYTES // 2))
@@ -116,7 +117,7 @@ def workspace() -> Workspace:
     space = _visitors().find(st.session_state.get(TOKEN), connection := internals.this_connection())
     if space is None:
         if st.session_state.pop("_had_work", False):
-            st.session_state[GONE] = "expired"
+            st.session_state[GONE] = st.session_state[RELOAD] = "expired"
         st.session_state[TOKEN], space = _visitors().admit()
         _visitors().find(st.session_state[TOKEN], connection)
     return space
@@ -135,4 +136,4 @@ def resume(token: str, had_work: bool) -> None:
 def remove_my_data() -> None:
     _visitors().remove(st.session_state.get(TOKEN), but=internals.this_connection())
     st.session_state.clear()
-    st.session_state[GONE] = "removed"
+    st.session_state[GONE] = st.session_state[RELOAD] = "removed"

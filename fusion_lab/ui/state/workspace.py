@@ -63,6 +63,7 @@ class Workspace(Desk):
 
     def open_sample(self, key: str) -> None:
         self.open_source(public.sample_table(key))
+        self.change(validation=public.sample_recipe(key, self.recipe).validation)
 
     def open_file(self, name: str, data: bytes) -> None:
         """A table or a saved study."""
@@ -218,7 +219,7 @@ class Workspace(Desk):
 
     def _add_study(self, data: bytes) -> KeptRun:
         study = study_from_bytes(data)
-        run = self.runs.keep(OpenedTable.of(study.dataset), study, in_use=self.study)
+        run = self.runs.keep(OpenedTable.of(study.whole), study, in_use=self.study)
         run.views = dict(study.views)
         return run
 

@@ -19,18 +19,19 @@ function closeMenuAfterChoice(event) {
 export default function ({ data, setStateValue }) {
   const held = remembered();
   if (!data.settled && (data.token === null || (held && held.token !== data.token))) {
-    setStateValue("held", { token: held?.token ?? "", had_work: Boolean(held?.had_work), answers: data.asking });
+    setStateValue("held", { ...held, answers: data.asking });
     return;
-  }
-  try {
-    sessionStorage.setItem(STORE, JSON.stringify({ token: data.token, had_work: data.had_work }));
-    // It names nobody. It only tells the server to wait for the token before it draws a page.
-    document.cookie = `${data.cookie}=1; path=/; SameSite=Strict; max-age=31536000`;
-  } catch {
-    // A browser that allows no storage starts afresh after a refresh.
   }
   if (data.query !== null && location.search.slice(1) !== data.query) {
     history.replaceState(history.state, "", location.pathname + (data.query && "?" + data.query));
+  }
+  try {
+    sessionStorage.setItem(STORE, JSON.stringify({ token: data.token, had_work: data.had_work, gone: data.reload }));
+    // It names nobody. It only tells the server to wait for the token before it draws a page.
+    document.cookie = `${data.cookie}=1; path=/; SameSite=Strict; max-age=31536000`;
+    if (data.reload) location.reload();
+  } catch {
+    // A browser that allows no storage starts afresh after a refresh.
   }
   document.addEventListener("click", closeMenuAfterChoice, true);
   return () => document.removeEventListener("click", closeMenuAfterChoice, true);

@@ -10,8 +10,7 @@ from fusion_lab.ui.pages import Page
 from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import link_to, linked_study
 from fusion_lab.ui.state.public import is_public
-from fusion_lab.ui.state.serving import is_shared
-from fusion_lab.ui.state.visitors import GONE, TOKEN, workspace
+from fusion_lab.ui.state.visitors import GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
 from fusion_lab.ui.widgets.scripts import answer_of, run_script
@@ -29,6 +28,8 @@ def welcome(page: Page) -> Workspace:
     if not state.get("_settled") and isinstance(held, dict) and held.get("answers") == asking:
         state["_settled"] = True
         visitors.resume(str(held.get("token")), bool(held.get("had_work")))
+        if held.get("gone") in ("expired", "removed"):
+            state[GONE] = held["gone"]
         state.pop("_arrived", None)
     returning = st.context.cookies.get(cookie) == "1"
     if returning and TOKEN not in state and GONE not in state and not state.get("_settled"):
@@ -38,13 +39,13 @@ def welcome(page: Page) -> Workspace:
 
     space = workspace()
     space.collect()
-    if not state.get("_arrived"):
+    if not state.get("_arrived") and RELOAD not in state:
         state["_arrived"] = True
         if page.group != "Learn" and "sample" in st.query_params:
             _follow_link(space)
     state["_had_work"] = space.has_work
     state["_settled"] = state.get("_settled") or GONE in state
-    data |= {"token": state[TOKEN], "settled": state["_settled"], "had_work": space.has_work}
+    data |= {"token": state[TOKEN], "settled": state["_settled"], "had_work": space.has_work, "reload": state.get(RELOAD)}
     run_script("tab", _KEY, data | {"query": None if page.group == "Learn" else _query(space)}, "held")
     return space
 
@@ -75,8 +76,7 @@ def notices(space: Workspace) -> None:
     if space.has_work and state.get(GONE) == "removed":
         del state[GONE]
     if GONE in state:
-        pause = "a long pause, or a few minutes after its tab closed" if is_shared() else "a day's pause"
-        expired = f"Your earlier work is gone: the server was restarted, or it removed the work after {pause}."
+        expired = "Your earlier work is gone: the server was restarted, or removed it while you were away."
         cause = "Your tables and results have been removed from the server." if state[GONE] == "removed" else expired
         again = "" if space.has_work else f" What you see now is {space.source.title}, which everyone starts from."
         _notice(cause + again, "dismiss_gone", lambda: state.pop(GONE, None))
@@ -90,7 +90,8 @@ def notices(space: Workspace) -> None:
 
 def _notice(text: str, key: str, action: Callable[[], object], label: str = "Dismiss") -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        note(text, "warning")
+        with st.container(width="stretch"):
+            note(text, "warning")
         button(label, key, action)
 
 
