@@ -4,40 +4,66 @@ import streamlit as st
 
 from fusion_core.analysis.risk import curve_table
 from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores
-from fusion_core.findings import FusionError
+from fusion_core.findings import FusionError, Remedy
+from fusion_core.tables.wording import counted, named, quoted
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
 from fusion_lab.readable import readable, readable_pairs
 from fusion_lab.ui.pages import PAGES, link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import scores as score_views
+from fusion_lab.ui.widgets.actions import fold_findings, show_findings
 from fusion_lab.ui.widgets.controls import button, some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, table
-from fusion_lab.ui.widgets.text import fold_findings, say, show_findings
+from fusion_lab.ui.widgets.text import say
 
 ensure()
 space = workspace()
 dataset = space.whole
-say(
-    "A score is any column of numbers in which higher means positive: a biomarker, a reader's grade, another "
-    f'program\'s output. Nothing is trained. The table is {space.source.name}, and its outcome is "{dataset.target}".'
-)
-link("data", "Open another table")
-numeric = [column.name for column in dataset.columns if column.kind == "numeric" and column.role != "target"]
+numeric = space.memo("numbers", dataset, lambda: list(score_views.number_columns(dataset).columns))
 if not numeric:
     raise FusionError("This table has no column of numbers to judge as a score. Open one that has.")
-features = [name for name in numeric if name in dataset.features.columns] or numeric
-names = some_of("Score columns", "scores", numeric, features[:3], max_selections=MOST_SCORES, select_all=False)
-compared = space.memo("scores", (dataset, names), lambda: compare_scores(dataset, names))
-context = {"Positive class": dataset.classes[0]}
+if len(dataset.classes) != 2:
+    raise FusionError(
+        f"A score is judged against two classes, and {quoted(dataset.target)} has {len(dataset.classes)}. Merge some, "
+        "or leave some out.",
+        Remedy("merge"),
+    )
+likely = space.memo("likely_scores", dataset, lambda: score_views.likely_scores(dataset))
+proposed = likely or [space.memo("strongest_column", dataset, lambda: score_views.strongest_column(dataset))]
 
-show_findings(finding for finding in compared.findings if finding.severity == "serious")
-left, right = st.columns([3, 1], gap="medium")
+answer = st.container()
+left, right = st.columns([5, 3], gap="medium")
+with right:
+    look = {"max_selections": MOST_SCORES, "select_all": False, "stand_in": False}
+    names = some_of("Score columns", "scores", numeric, proposed, **look)
+    say(
+        "A score is any column of numbers in which higher means more risk: a biomarker, a reader's grade, another "
+        "program's output. Nothing is trained.",
+        "caption",
+    )
+if not names:
+    with answer:
+        say(f"No score is chosen. Choose one or more columns of {space.source.title}.", "verdict")
+    st.stop()
+
+compared = space.memo("scores", (dataset, names), lambda: compare_scores(dataset, names))
+stands_in = not likely and "scores" not in space.views
+if space.study and space.up_to_date and not stands_in and space.study.extras.scores != tuple(names):
+    space.record(scores=tuple(names))
+context = {"Positive class": dataset.classes[0]}
+with answer:
+    show_findings(finding for finding in compared.findings if finding.severity == "serious")
+    say(score_views.scores_answer(compared, dataset, stands_in), "verdict")
 with left:
     chart(roc_figure(compared.curves, score_styles(compared.table.index), dataset.classes[0]), "score_roc_curves")
 with right:
-    say(f'{compared.rows:,} rows have every score. The positive class is "{dataset.classes[0]}".')
-    say("A curve below the diagonal is a score that is lower in the positive class. It is never flipped.", "caption")
+    say(
+        f"{space.source.title}: the {counted(compared.rows, 'row')} with {'every' if names[1:] else 'the'} score. A "
+        "curve below the diagonal is a score that is lower where the event is. It is never flipped.",
+        "caption",
+    )
     link("learn_roc")
     csv_download(lambda: curve_table(compared.curves, "False positive rate", "Sensitivity"), "score_roc_curves")
 table(readable(compared.table, SCORE_MEASURES, intervals_apart=True).drop(columns="Kind"), "scores", context=context)
@@ -58,8 +84,8 @@ if len(compared.probabilities) < 2:
     say("Two or more scores that are probabilities, from 0 to 1, can be fused like base classifiers.")
 else:
     say(
-        f"These lie from 0 to 1: {', '.join(compared.probabilities)}. If they are probabilities of the positive class, "
-        "they can stand in as the study's base classifiers on every results page."
+        f"These lie from 0 to 1: {named(compared.probabilities)}. If they are probabilities of the event, they can "
+        "stand in as the study's base classifiers on every results page."
     )
     if button("Fuse these scores", "fuse_scores", fuse, type="primary"):
         st.switch_page(PAGES["compare"].path)

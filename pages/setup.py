@@ -2,28 +2,39 @@
 
 import streamlit as st
 
+from fusion_core.fusion.rules import RULES
+from fusion_core.training.members import KINDS
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import members as member_views
 from fusion_lab.ui.views import recipe as recipe_views
-from fusion_lab.ui.widgets.controls import button
+from fusion_lab.ui.widgets.controls import button, row
 from fusion_lab.ui.widgets.progress import run_button
 from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 space = workspace()
-dataset = space.dataset
-say(f'Predicting "{dataset.target}" from {len(dataset.labels):,} rows of {space.source.name}.', "caption")
+say(recipe_views.plan_in_words(), "verdict")
 
-st.subheader("Base classifiers", anchor=False, help="Each is trained on its own. Their answers are then fused.")
+with row("center"):
+    lead = "Each is trained on its own. Their answers are then fused."
+    recipe_views.heading("Base classifiers", lead, KINDS.values())
+    if not space.fuses_scores:
+        st.space("stretch")
+        member_views.presets()
 with st.container():
     if space.fuses_scores:
         note(f"Existing scores stand in as base classifiers: {', '.join(m.label for m in space.recipe.members)}.")
         button("Train classifiers instead", "train_instead", lambda: workspace().fuse_scores(()))
     else:
-        recipe_views.member_boxes()
+        member_views.pool_controls()
 
-st.subheader("Fusion rules", anchor=False, help="Ways to combine the answers. Changing them retrains nothing.")
+with row("center"):
+    recipe_views.heading("Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values())
 recipe_views.rule_boxes(default=True)
+with st.container():
+    recipe_views.fusion_on_trial()
+    recipe_views.search_winners()
 run_place = st.container()
 
 with st.expander("More fusion rules", key="more_rules"):
@@ -33,7 +44,7 @@ with st.expander("Validation", key="validation"):
     recipe_views.validation_settings()
 if not space.fuses_scores:
     with st.expander("Classifier settings, tuning and own columns", key="member_settings"):
-        recipe_views.member_settings()
+        member_views.member_settings()
     with st.expander("Feature selection", key="reduction"):
         recipe_views.reduction_settings()
 

@@ -1,22 +1,24 @@
-"""The menus that override how an upload is read, for a study's table and for new patients alike."""
+"""The controls that override how an upload is read, for a study's table and for new patients alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from fusion_core.findings import FusionError
 from fusion_core.tables import ReadOptions, sheet_names
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.controls import bound, row
+from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.text import say
 
 ANOTHER_WAY = "Read it another way"
-_AUTOMATIC = "Work it out"
+_AUTOMATIC, _EVERY_COLUMN = "Work it out", "Every column "
 _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
     "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"}),
     "decimal": ("Decimal mark", {".": "point, as in 28.7", ",": "comma, as in 28,7"}),
-    "header_row": ("Column names in", {0: "no row", **{number: f"row {number}" for number in range(1, 51)}}),
+    "header_row": ("Column names in", {0: "no row", **{number: f"row {number}" for number in range(1, 101)}}),
     "encoding": (
         "Encoding",
         {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western", "cp1250": "Central European"}
@@ -24,9 +26,11 @@ _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
     ),
 }
 
+Read = Callable[[ReadOptions], object]
 
-def reading_overrides(data: bytes, options: ReadOptions, key: str, read: Callable[[ReadOptions], object]) -> None:
-    """Menus that hand changed options to ``read``."""
+
+def reading_overrides(data: bytes, options: ReadOptions, key: str, read: Read, columns: Sequence[str] = ()) -> None:
+    """Controls that hand changed options to ``read``. A missing code can be limited to one of the ``columns``."""
     menus = dict(_OVERRIDES)
     if sheets := workspace().memo(f"{key}_sheets", data, lambda: sheet_names(data)):
         menus = {"sheet": ("Sheet", {name: name for name in sheets})} | {k: menus[k] for k in ("decimal", "header_row")}
@@ -37,7 +41,45 @@ def reading_overrides(data: bytes, options: ReadOptions, key: str, read: Callabl
 
     with row():
         for name, (label, choices) in menus.items():
-            given, labels = getattr(options, name), {_AUTOMATIC: _AUTOMATIC, **choices}
-            shown = {"options": list(labels), "format_func": labels.get}
+            given = getattr(options, name)
             value = _AUTOMATIC if given is None else given
+            labels = {_AUTOMATIC: _AUTOMATIC, **choices}
+            labels.setdefault(value, str(value))  # a remedy may have chosen what no menu offers
+            shown = {"options": list(labels), "format_func": labels.get}
             bound(st.selectbox, label, f"{key}_{name}", value, partial(change, name), **shown)
+    label = "Each patient is a column, so turn the table"
+    bound(st.toggle, label, f"{key}_transpose", options.transpose, partial(change, "transpose"))
+    _missing_codes(options, key, lambda codes: change("missing", tuple(dict.fromkeys(codes))), columns)
+    if options.percentages:
+        look = {"options": list(options.percentages), "select_all": False}
+        value = list(options.percentages)
+        bound(st.multiselect, "Read as percentages", f"{key}_percent", value, partial(change, "percentages"), **look)
+
+
+def _missing_codes(options: ReadOptions, key: str, use: Callable[[list[str]], None], columns: Sequence[str]) -> None:
+    entries, names = workspace().entries, [_EVERY_COLUMN, *columns]
+    code_key, column_key = f"{key}_code", f"{key}_code_column"
+
+    def add() -> None:
+        code, column = st.session_state[code_key].strip(), st.session_state[column_key]
+        if not code:
+            raise FusionError("Type the value that means missing, such as 999.")
+        use([*options.missing, code if column == _EVERY_COLUMN else f"{column}={code}"])
+        workspace().entries.pop(code_key, None)
+
+    with row():
+        typed, column = entries.get(code_key, ""), entries.get(column_key)
+        keep_code, keep_column = (partial(entries.__setitem__, name) for name in (code_key, column_key))
+        bound(st.text_input, "A value that means missing", code_key, typed, keep_code, placeholder="such as 999")
+        bound(st.selectbox, "In", column_key, column if column in names else names[0], keep_column, options=names)
+        button("Treat it as missing", f"{key}_add_code", add)
+    if options.missing:
+        look = {"options": list(options.missing), "format_func": _code_in_words, "select_all": False}
+        bound(st.multiselect, "Treated as missing", f"{key}_missing", list(options.missing), use, **look)
+    else:
+        say("Empty cells and the usual words, such as NA, are missing already.", "caption")
+
+
+def _code_in_words(code: str) -> str:
+    column, named, value = code.rpartition("=")
+    return code if not named else f"{value} in {column}" if value else f"no other code in {column}"

@@ -1,37 +1,54 @@
-"""The parts of the Set up page. Every control comes from a catalogue."""
+"""The rules, the validation and the feature selection on the Set up page. Every control comes from a catalogue."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from fusion_core.fusion.rules import RULES
-from fusion_core.training.members import KINDS, Member, Option
+from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
+from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.splits import SCHEMES
+from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
-from fusion_lab.ui.widgets.text import say
+from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.text import note, say, wrapped_table
+
+_MOST_PERIODS = 300
 
 
-def _tick_boxes(group: str, entries: Iterable[Any], ticked: set[str], change: Callable[[str, bool], None]) -> None:
-    with st.grid(4, min_column_width=200, gap="xsmall"):
-        for entry in entries:
-            key, tick = f"{group}_{entry.key}", partial(change, entry.key)
-            bound(st.checkbox, entry.label, key, entry.key in ticked, tick, help=entry.explanation)
+def plan_in_words() -> str:
+    """The page's answer: what is trained on what, and what the verdict judges."""
+    space = workspace()
+    dataset, recipe = space.dataset, space.recipe
+    outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
+    members = counted(len(recipe.members), "existing score" if space.fuses_scores else "base classifier")
+    members += f" on {len(dataset.sources)} sources" * bool(recipe.sources)
+    return (
+        f"{members} will predict {outcome} in {counted(len(dataset.labels), 'row')} of {space.source.title}. Their "
+        f"answers are fused by {counted(len(recipe.rules), 'rule')}, of which the verdict judges "
+        f"{RULES[recipe.headline_rule].label}."
+    )
 
 
-def _set_members(members: Iterable[Member]) -> None:
-    workspace().change(members=sorted(members, key=lambda member: list(KINDS).index(member.kind)))
+def heading(title: str, lead: str, entries: Iterable[Any]) -> None:
+    """A part's title, with one place that explains all of its entries."""
+    st.subheader(title, anchor=False, width="content")
+    with st.popover("What are these?", type="tertiary", icon=":material/help:", key=f"about_{title}"):
+        say(lead)
+        wrapped_table(["Name", "What it does"], [(entry.label, entry.explanation) for entry in entries])
 
 
-def member_boxes() -> None:
-    def change(kind: str, ticked: bool) -> None:
-        others = [member for member in workspace().recipe.members if member.kind != kind]
-        _set_members(others + [Member(kind)] * ticked)
+def tick_boxes(group: str, labels: Mapping[str, str], ticked: set[str], change: Callable[[str, bool], None]) -> None:
+    with st.grid(5, min_column_width=185, gap="xsmall"):
+        for key, label in labels.items():
+            bound(st.checkbox, label, f"{group}_{key}", key in ticked, partial(change, key))
 
-    _tick_boxes("member", KINDS.values(), {member.kind for member in workspace().recipe.members}, change)
+
+def _usual_headline() -> str:
+    return RULE_FOR_SOURCES if workspace().recipe.sources else RECOMMENDED_RULE
 
 
 def rule_boxes(default: bool) -> None:
@@ -42,119 +59,129 @@ def rule_boxes(default: bool) -> None:
         rules = [rule for rule in RULES if (ticked if rule == key else rule in recipe.rules)]
         workspace().change(rules=rules, headline=recipe.headline if recipe.headline in rules else None)
 
-    offered = [rule for rule in RULES.values() if rule.default == default]
-    _tick_boxes("rule", offered, set(workspace().recipe.rules), change)
+    usual = {key for key, rule in RULES.items() if rule.default} | {_usual_headline()}
+    offered = {key: rule.label for key, rule in RULES.items() if (key in usual) == default}
+    tick_boxes("rule", offered, set(workspace().recipe.rules), change)
+
+
+def _set_headline(rule: str) -> None:
+    workspace().change(headline=rule)
+
+
+def fusion_on_trial() -> None:
+    """The one rule that the verdict judges, and a word where it came to that by default."""
+    recipe = workspace().recipe
+    rules = {"options": list(recipe.rules), "format_func": lambda key: RULES[key].label, "width": 260}
+    with row():
+        bound(st.selectbox, "Fusion on trial", "headline", recipe.headline_rule, _set_headline, **rules)
+        if recipe.headline is None and _usual_headline() not in recipe.rules:
+            recommended, chosen = (RULES[key].label for key in (_usual_headline(), recipe.headline_rule))
+            note(f"{recommended} is not ticked, so the verdict now judges {chosen}. You may choose another.", "warning")
+        else:
+            say("The verdict judges this one. Name it before you see any result, or the verdict flatters.", "caption")
+
+
+def search_winners() -> None:
+    """The combinations kept from Search, each with a button that removes it."""
+    recipe = workspace().recipe
+    labels = {member.name: member.label for member in recipe.members}
+
+    def remove(gone: tuple[str, tuple[str, ...]]) -> None:
+        workspace().change(fusions=[fusion for fusion in workspace().recipe.fusions if fusion != gone])
+
+    for at, (rule, names) in enumerate(recipe.fusions):
+        members = " + ".join(labels.get(name, name) for name in names)
+        hidden = " It is not shown while one of them is not ticked." * bool(set(names) - set(labels))
+        with row("center"):
+            button("Remove", f"remove_fusion_{at}", partial(remove, (rule, names)), icon=":material/close:")
+            say(
+                f"Kept from Search: {f'{RULES[rule].label} of {members}' if names[1:] else f'{members} alone'}.{hidden}"
+            )
 
 
 def rule_settings() -> None:
     recipe, change = workspace().recipe, workspace().change
-    say("Templates S1, S2, I1 and I2 always give the same labels.", "caption")
-    with row():
-        hint = "The verdict judges this one fusion. Name it before you see any result, or the verdict flatters."
-        rules = {"options": list(recipe.rules), "format_func": lambda key: RULES[key].label, "width": 260}
-        label = "Fusion on trial"
-        bound(
-            st.selectbox, label, "headline", recipe.headline_rule, lambda key: change(headline=key), help=hint, **rules
-        )
-        hint = "Templates see each classifier's vote, 0 or 1, instead of its soft supports."
-        bound(st.toggle, "Templates on crisp votes", "crisp", recipe.crisp, lambda on: change(crisp=on), help=hint)
+    with row("center"):
+        label = "Templates see votes, not probabilities (crisp)"
+        bound(st.toggle, label, "crisp", recipe.crisp, lambda on: change(crisp=on))
         button("Tick every rule", "all_rules", lambda: change(rules=list(RULES)))
-
-
-def _edit(name: str, **changes: Any) -> None:
-    _set_members(replace(one, **changes) if one.name == name else one for one in workspace().recipe.members)
-
-
-def _option(member: Member, option: Option) -> None:
-    def change(value: object) -> None:
-        _edit(member.name, settings={**member.settings, option.key: value})
-
-    more: dict[str, Any] = {"help": option.explanation, "disabled": member.tune and bool(option.grid), "width": 170}
-    if option.limits is None:
-        more["options"] = option.choices
-    else:
-        kind = type(option.default)
-        more |= {"min_value": kind(option.limits[0]), "max_value": kind(option.limits[1])}
-        more |= {"format": "%g", "step": 0.1} if kind is float else {}
-    widget: Any = st.selectbox if option.limits is None else st.number_input
-    bound(widget, option.label, f"{member.name}_{option.key}", member.settings[option.key], change, **more)
-
-
-def _own_columns(member: Member) -> None:
-    features, own = list(workspace().dataset.features.columns), set(member.columns or ())
-    hint = "Give classifiers different columns to fuse, say, a model of clinical data with a model of genes."
-    only = switch("It learns from", f"columns_mode_{member.name}", ["Only these", "All but these"], help=hint)
-    inside = only == "Only these"
-
-    def change(chosen: list[str]) -> None:
-        picked = set(chosen)
-        _edit(member.name, columns=tuple(name for name in features if (name in picked) == inside) if chosen else None)
-
-    value = [name for name in features if own and (name in own) == inside]
-    bound(
-        st.multiselect, "Columns", f"{member.name}_columns", value, change, options=features, placeholder="All columns"
-    )
-
-
-def member_settings() -> None:
-    """One member's settings, tuning and columns."""
-    members = {member.name: member for member in workspace().recipe.members}
-    labels = {name: member.label for name, member in members.items()}
-
-    def add_copy() -> None:
-        _set_members([*members.values(), Member(member.kind)])
-        (workspace().views["edited_member"],) = set(workspace().recipe.names) - set(members)
-
-    with row():
-        member = members[one_of("Base classifier", "edited_member", labels, width=260)]
-        button("Add another of this kind", "add_member", add_copy, icon=":material/add:")
-        button("Remove", "remove_member", lambda: _set_members(one for one in members.values() if one is not member))
-    with row():
-        for option in member.entry.options:
-            _option(member, option)
-        if grids := [f"{o.label} from {', '.join(map('{:g}'.format, o.grid))}" for o in member.entry.options if o.grid]:
-            hint = f"Chooses {' and '.join(grids)} on the training rows of each split. Compare shows the choices."
-            bound(
-                st.toggle, "Tune", f"{member.name}_tune", member.tune, lambda on: _edit(member.name, tune=on), help=hint
-            )
-    with row():
-        _own_columns(member)
+    say("Templates S1, S2, I1 and I2 always give the same labels.", "caption")
 
 
 def _set_part(part: str, name: str, value: object) -> None:
     workspace().change(**{part: replace(getattr(workspace().recipe, part), **{name: value})})
 
 
-def _count(part: str, name: str, label: str, limits: tuple[Any, Any], hint: str, **more: Any) -> None:
+def _count(part: str, name: str, label: str, limits: tuple[Any, Any], **more: Any) -> None:
     value, change = getattr(getattr(workspace().recipe, part), name), partial(_set_part, part, name)
     widget = partial(st.number_input, value=None) if "placeholder" in more else st.number_input
-    bound(widget, label, name, value, change, min_value=limits[0], max_value=limits[1], help=hint, width=170, **more)
+    bound(widget, label, name, value, change, min_value=limits[0], max_value=limits[1], width=170, **more)
+
+
+def set_scheme(key: str) -> None:
+    """Validate so. A split by period starts out training on about two thirds of the known outcomes."""
+    space, until = workspace(), None
+    if "until" in SCHEMES[key].options and (periods := space.dataset.cohort.periods) is not None:
+        known = periods[space.dataset.cohort.known]
+        earlier = np.unique(periods)[:-1]
+        until = earlier[np.abs(np.searchsorted(np.sort(known), earlier, "right") / len(known) - 2 / 3).argmin()]
+    space.change(validation=replace(space.recipe.validation, scheme=key, until=until))
+
+
+def _scheme_menus() -> None:
+    space = workspace()
+    validation, cohort = space.recipe.validation, space.dataset.cohort
+    offered = [key for key, scheme in SCHEMES.items() if scheme.suits(cohort) or key == validation.scheme]
+    look: dict[str, Any] = {"options": offered, "format_func": lambda key: SCHEMES[key].label}
+    bound(st.selectbox, "Validate by", "scheme", validation.scheme, set_scheme, **look)
+    if "until" in validation.entry.options and cohort.periods is not None:
+        periods = np.sort(cohort.periods)
+        cuts = np.unique(periods)[:-1]
+        cuts = {*cuts[:: 1 + len(cuts) // _MOST_PERIODS].tolist(), validation.until} - {None}
+
+        def parts(until: float) -> str:
+            trained = int(np.searchsorted(periods, until, "right"))
+            return f"{until:.10g} ({trained:,} rows; {len(periods) - trained:,} later)"
+
+        look = {"options": sorted(cuts), "format_func": parts, "index": None}
+        label, change = "Train up to and including", partial(_set_part, "validation", "until")
+        bound(st.selectbox, label, "until", validation.until, change, **look)
+
+
+def scheme_controls() -> None:
+    """The scheme alone, for where a centre or a period is named."""
+    with row():
+        _scheme_menus()
+    say(workspace().recipe.validation.entry.explanation, "caption")
 
 
 def validation_settings() -> None:
     recipe = workspace().recipe
-    scheme, schemes = recipe.validation.entry, {"options": list(SCHEMES), "format_func": lambda key: SCHEMES[key].label}
+    scheme = recipe.validation.entry
     with row():
-        bound(st.selectbox, "Scheme", "scheme", scheme.key, partial(_set_part, "validation", "scheme"), **schemes)
+        _scheme_menus()
         if "folds" in scheme.options:
-            _count("validation", "folds", "Folds", (2, 20), "Each part of the rows is tested in turn.")
+            _count("validation", "folds", "Folds", (2, 20))
         if "test_share" in scheme.options:
-            _count("validation", "test_share", "Share tested", (0.05, 0.9), "The rest trains.", step=0.05)
+            _count("validation", "test_share", "Share tested", (0.05, 0.9), step=0.05)
         if "repeats" in scheme.options:
-            hint = "Splitting afresh several times evens out the luck of one split."
-            _count("validation", "repeats", "Repeats", (1, 50), hint, placeholder="automatic")
-        seeds = {"min_value": 0, "max_value": 2**32 - 1, "width": 170, "help": "The same seed gives the same numbers."}
+            _count("validation", "repeats", "Repeats", (1, 50), placeholder="automatic")
+        seeds = {"min_value": 0, "max_value": 2**32 - 1, "width": 170}
         bound(st.number_input, "Seed", "seed", recipe.seed, lambda seed: workspace().change(seed=seed), **seeds)
-    say(scheme.explanation, "caption")
+    repeats = " Repeats split the rows anew, which evens out the luck of one split." * ("repeats" in scheme.options)
+    say(f"{scheme.explanation}{repeats} The same seed gives the same numbers.", "caption")
+    if workspace().dataset.centres is None and workspace().dataset.periods is None:
+        link("data", "To validate by centre or by period, name that column on Data")
 
 
 def reduction_settings() -> None:
+    apart = ", for each source apart" * bool(workspace().recipe.sources)
     with row():
-        hint = "The features most related to the outcome, by F-test."
-        _count("reduction", "select", "Best features to keep", (0, 100_000), hint, placeholder="automatic")
-        hint = "PCA: a few weighted sums that hold most of the features' variation."
-        _count("reduction", "components", "Principal components", (0, 100_000), hint, placeholder="automatic")
+        _count("reduction", "select", "Best features to keep", (0, 100_000), placeholder="automatic")
+        _count("reduction", "components", "Principal components", (0, 100_000), placeholder="automatic")
     say(
-        "Both are learned on the training rows of each split. 0 is off; automatic is on for wide tables only.",
+        "The best features are those most related to the outcome, by F-test. Principal components (PCA) are a few "
+        "weighted sums that hold most of the features' variation. Both are learned on the training rows of each split"
+        f"{apart}. 0 is off; automatic is on for wide tables only.",
         "caption",
     )

@@ -1,153 +1,114 @@
-"""The parts of the Data page that change how a table is read and used."""
+"""The parts of the Data page that say what a table holds, and that change how it is read and its classes."""
 
-import csv
-import io
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import Choices, Dataset, column_overview, outcome_candidates, outcome_classes
+from fusion_core.tables import Dataset, outcome_candidates, outcome_classes
+from fusion_core.tables.wording import counted, listed, quoted
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import choices
+from fusion_lab.ui.views.naming_sources import joined_files
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
-from fusion_lab.ui.widgets.controls import attempt, bound, button, row, show_refusal
-from fusion_lab.ui.widgets.display import csv_download
-from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.ui.widgets.actions import show_message
+from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.text import say
 
-_ROLES = (
-    "feature: learned from. target: the outcome. id: names the row. group: names the patient, whose rows stay "
-    "together. ignored: left out."
-)
+_NAMES_SHOWN = 90  # letters
 
 
-def _choose(**changes: Any) -> None:
-    """Change some of the choices, and hold the outcome that is on show."""
-    dataset = workspace().whole
-    workspace().choose(replace(dataset.choices, **{"target": dataset.target, **changes}))
+def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
+    """The page's answer: which table, what is predicted from what, and whether anything needs a look."""
+    rows, count = counted(len(dataset.labels), "row"), dataset.features.shape[1]
+    if len(dataset.labels) < dataset.rows_read:
+        rows = f"{len(dataset.labels):,} of its {counted(dataset.rows_read, 'row')}"
+    if dataset.groups is not None and (patients := int(dataset.groups.max()) + 1) < len(dataset.groups):
+        rows += f" from {counted(patients, 'patient')}"
+    names = list(dataset.sources or dataset.features.columns)
+    shown = [name[:40] for at, name in enumerate(names[:6]) if len("".join(names[: at + 1])) < _NAMES_SHOWN or not at]
+    inputs = counted(count, "column") + f" in {len(names)} sources" * bool(dataset.sources)
+    inputs += f": {listed(shown, len(names))}" if names else ""
+    outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
+    questions = dataset.questions
+    answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure, questions.afterwards.sure)
+    wanted = (("answer", answered.count(False), "question"), ("read", warnings, "warning"))
+    asks = [f"{verb} {counted(number, noun)}" for verb, number, noun in wanted if number]
+    closing = f"Before you run, {' and '.join(asks)} below." if asks else "It is ready to run."
+    more = f" and {counted(len(source.joined), 'more table')}" * bool(source.joined)
+    return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}. {closing}"
 
 
-def _choose_outcome(target: str) -> None:
-    dataset = workspace().whole
-    roles = {name: role for name, role in dataset.choices.roles.items() if name != target}
-    _choose(target=target, positive=None, roles=roles, merge={}, leave_out=())
-
-
-def read_again(source: OpenedTable, key: str) -> None:
-    """Menus that read an upload again."""
+def read_again(source: OpenedTable, key: str, refused: bool = False) -> None:
+    """Controls that read an upload again."""
     if (data := source.data) is not None:
-        reading_overrides(
-            data,
-            source.options,
-            key,
-            lambda options: workspace().open_source(OpenedTable.read(source.name, data, options)),
-        )
+        columns = [] if source.table is None else list(source.table.frame.columns)
+        read = partial(workspace().read_again, refused=refused)
+        reading_overrides(data, source.options, key, read, columns)
 
 
 def refused_upload(source: OpenedTable) -> None:
     """Why an upload is not in use, and what might mend that."""
-    note(f"{source.name} was not opened. {source.error}", "serious")
-    with st.expander(ANOTHER_WAY):
-        read_again(source, "retry")
-        if (table := source.table) is not None:
-            st.dataframe(table.frame.iloc[:5, :50], placeholder="missing")
-            options = {"options": list(table.frame.columns), "placeholder": "Choose a column"}
+    space = workspace()
+    joining = source.first is space.source.first and source.joined != space.source.joined
+    lead = (
+        f"{source.joined[-1].name} was not joined." if joining and source.joined else f"{source.title} is not in use."
+    )
+    show_message(f"{lead} {source.error}", "serious", source.remedies, refused=True)
+    if source.joined:
+        joined_files(source, "retry_join")
+    if (table := source.table) is not None:
 
-            def use(target: str | None) -> None:
-                workspace().open_source(source.chosen(Choices(target)))
+        def use(target: str | None) -> None:
+            chosen = replace(source.choices, target=target, positive=None, merge={}, leave_out=())
+            workspace().choose(replace(chosen, **choices.NO_FOLLOW_UP), refused=True)
 
-            bound(st.selectbox, "Outcome column", "retry_target", None, use, index=None, **options)
-    button("Dismiss", "dismiss", lambda: setattr(workspace(), "refused", None), type="tertiary")
-
-
-def outcome_menus(dataset: Dataset) -> None:
-    candidates = workspace().memo("outcomes", dataset.table, lambda: outcome_candidates(dataset.table))
-    options = list(dict.fromkeys([dataset.target, *candidates]))
-    hint = "The column to predict. Only columns with a few distinct values are offered."
-    bound(st.selectbox, "Outcome column", "target", dataset.target, _choose_outcome, options=options, help=hint)
-    if dataset.positive is not None:
-        hint = "The class to find, usually the disease or the event. Sensitivity is about this class."
-        classes = {"options": sorted(dataset.classes), "help": hint}
-        bound(
-            st.selectbox, "Positive class", "positive", dataset.positive, lambda new: _choose(positive=new), **classes
-        )
+        fitting = space.memo("retry_outcomes", table, lambda: outcome_candidates(table))
+        names = list(dict.fromkeys([*fitting, *table.frame.columns]))
+        look = {"options": names, "index": None, "placeholder": "Choose a column", "width": 360}
+        bound(st.selectbox, "What is the outcome?", "retry_target", source.choices.target, use, **look)
+        st.dataframe(table.frame.iloc[:4, :50], placeholder="missing")
+    if not joining:
+        with st.expander(ANOTHER_WAY, expanded=table is None):
+            read_again(source, "retry", refused=True)
+    with row("center"):
+        button("Dismiss", "dismiss", lambda: setattr(workspace(), "refused", None))
+        say(f"Nothing was lost: {space.source.title} is still in use.", "caption")
 
 
 def class_controls(dataset: Dataset) -> None:
     """Merge classes, or leave some out."""
-    choices, names = dataset.choices, list(outcome_classes(dataset.table, dataset.target))
+    chosen, names = dataset.choices, list(outcome_classes(dataset.table, dataset.target))
+    entries = workspace().entries
 
     def leave_out(left: list[str]) -> None:
-        merge = {name: into for name, into in choices.merge.items() if not {name, into} & set(left)}
-        _choose(leave_out=tuple(left), merge=merge, positive=None if choices.positive in left else choices.positive)
+        merge = {name: into for name, into in chosen.merge.items() if not {name, into} & set(left)}
+        positive, events = None if chosen.positive in left else chosen.positive, set(chosen.events) - set(left)
+        choices.about_outcome(leave_out=tuple(left), merge=merge, positive=positive, events=tuple(sorted(events)))
 
     def merge() -> None:
         merged, into = st.session_state["merge_these"], st.session_state["merge_into"]
         if not set(merged) - {into}:
             raise FusionError("Choose the classes to merge, and another class for them to join.")
-        earlier = {name: into if old in merged else old for name, old in choices.merge.items()}
-        _choose(merge=earlier | {name: into for name in merged if name != into}, positive=None)
+        earlier = {name: into if old in merged else old for name, old in chosen.merge.items()}
+        choices.about_outcome(merge=earlier | {name: into for name in merged if name != into}, positive=None)
+        entries.pop("merge_these", None)
 
-    left = [name for name in choices.leave_out if name in names]
+    left = [name for name in chosen.leave_out if name in names]
     bound(st.multiselect, "Leave out the rows of", "leave_out", left, leave_out, options=names, select_all=False)
+    if dataset.follow_up is not None:
+        say("With follow-up, choose above which values are events. All the others are censored.", "caption")
+        return
     with row():
-        st.multiselect("Count these classes", dataset.classes, key="merge_these", select_all=False)
-        st.selectbox("as", dataset.classes, key="merge_into")
+        classes = list(dataset.classes)
+        these = [name for name in entries.get("merge_these", ()) if name in classes]
+        into = entries["merge_into"] if entries.get("merge_into") in classes else classes[0]
+        keep_these, keep_into = (partial(entries.__setitem__, key) for key in ("merge_these", "merge_into"))
+        bound(st.multiselect, "Count these classes", "merge_these", these, keep_these, options=classes)
+        bound(st.selectbox, "as", "merge_into", into, keep_into, options=classes)
         button("Merge", "merge", merge)
-        if choices.merge:
-            button("Undo merging", "unmerge", lambda: _choose(merge={}, positive=None))
-
-
-def column_editor(dataset: Dataset) -> None:
-    """One table of all columns, in which role, kind and order can be changed."""
-    overview = workspace().memo("overview", dataset, lambda: column_overview(dataset))
-    orders = [_as_line(column.levels) if column.ordered else "" for column in dataset.columns]
-    key = f"columns_{st.session_state.get('_column_edits', 0)}"
-
-    def apply() -> None:
-        st.session_state["_column_edits"] = st.session_state.get("_column_edits", 0) + 1
-        for position, edits in st.session_state[key]["edited_rows"].items():
-            _edit(dataset, dataset.columns[int(position)].name, edits)
-
-    column = st.column_config
-    config = {
-        "column": "Column",
-        "role": column.SelectboxColumn(
-            "Role", help=_ROLES, options=["feature", "target", "id", "group", "ignored"], required=True
-        ),
-        "kind": column.SelectboxColumn(
-            "Kind", help="Make a number code categorical.", options=["numeric", "categorical"], required=True
-        ),
-        "missing": "Missing",
-        "examples": "Example values",
-        "order": column.TextColumn(
-            "Order, low to high", help="For ordered categories, such as: mild, moderate, severe"
-        ),
-    }
-    say("Double-click a role, a kind or an order to change it.", "caption")
-    shown: dict[str, Any] = {"hide_index": True, "column_config": config, "disabled": ["column", "missing", "examples"]}
-    st.data_editor(overview.assign(order=orders), key=key, on_change=attempt("columns", apply), **shown)
-    show_refusal("columns")
-    csv_download(overview, "columns")
-
-
-def _as_line(levels: tuple[str, ...]) -> str:
-    csv.writer(line := io.StringIO(), lineterminator="").writerow(levels)
-    return line.getvalue()
-
-
-def _edit(dataset: Dataset, name: str, edits: dict[str, str | None]) -> None:
-    choices, role = dataset.choices, edits.get("role")
-    if role == "target":
-        _choose_outcome(name)
-    elif name == dataset.target:
-        raise FusionError(f'"{name}" is the outcome. Choose another outcome first.')
-    elif role:
-        others = {other: kept for other, kept in choices.roles.items() if not (role == kept == "group")}
-        _choose(roles=others | {name: role})
-    else:
-        orders = {other: order for other, order in choices.orders.items() if other != name}
-        if levels := next(csv.reader([edits.get("order") or ""], skipinitialspace=True), []):
-            orders[name] = tuple(level.strip() for level in levels)
-        _choose(orders=orders, kinds={**choices.kinds, name: edits.get("kind") or "categorical"})
+        if chosen.merge:
+            button("Undo merging", "unmerge", lambda: choices.about_outcome(merge={}, positive=None))
+    say("; ".join(f"{quoted(name)} counts as {quoted(into)}" for name, into in chosen.merge.items()), "caption")

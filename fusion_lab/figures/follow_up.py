@@ -1,0 +1,86 @@
+"""Kaplan-Meier curves, drawn upwards as the risk so far, with the horizon marked."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fusion_core.cohort import FollowUp
+from fusion_core.tables import Dataset
+from fusion_lab.figures.theme import BLUE, COLOURS, GREEN, GREY, ORANGE, axis, figure, literal
+
+_MOST_STEPS = 400
+_IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
+_DASHES = ("dot", "dash", "dashdot", "solid")
+
+
+def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
+    """All of a dataset's rows, with the risk by the horizon as a point."""
+    follow_up = dataset.follow_up
+    assert follow_up is not None
+    scale, _ = _time_scale(dataset)
+    point = {
+        "type": "scatter",
+        "x": [follow_up.horizon / scale],
+        "y": [follow_up.risk],
+        "mode": "markers+text",
+        "text": [f"{follow_up.risk:.1%}  "],
+        "textposition": "top left",
+        "marker": {"color": ORANGE, "size": 10},
+        "hoverinfo": "skip",
+    }
+    curve = _steps(follow_up, scale, "All rows", {"color": ORANGE, "width": 2.5})
+    return _drawn([curve, point], dataset, height, showlegend=False)
+
+
+def risk_groups_figure(groups: Mapping[str, FollowUp], dataset: Dataset, height: int = 420) -> go.Figure:
+    """A curve for each named group, from the lowest predicted risk to the highest."""
+    scale, _ = _time_scale(dataset)
+    colours = {2: (BLUE, ORANGE), 3: (BLUE, GREEN, ORANGE)}.get(len(groups), (BLUE, GREEN, *COLOURS[3:]))
+    lines = [{"color": colour, "width": 2.5, "dash": dash} for colour, dash in zip(colours, _DASHES, strict=False)]
+    lines[len(groups) - 1] |= {"color": ORANGE, "dash": "solid"}
+    curves = [_steps(group, scale, name, line) for (name, group), line in zip(groups.items(), lines, strict=False)]
+    return _drawn(curves[::-1], dataset, height, showlegend=True)
+
+
+def _time_scale(dataset: Dataset) -> tuple[float, str]:
+    """What to divide the times by, and the axis's title. A horizon that is said in years is drawn in years."""
+    unit = dataset.time_unit
+    if unit in _IN_A_YEAR and dataset.by_horizon.rstrip("s").endswith(" year"):
+        return _IN_A_YEAR[unit], "Years of follow-up"
+    return 1.0, f"{unit.capitalize()}s of follow-up" if unit else literal(dataset.time_column, 50)
+
+
+def _steps(follow_up: FollowUp, scale: float, name: str, line: dict[str, Any]) -> dict[str, Any]:
+    curve = follow_up.survival()
+    kept = np.unique(np.linspace(0, len(curve.times) - 1, _MOST_STEPS).round().astype(int))
+    return {
+        "type": "scatter",
+        "x": np.append(0, curve.times[kept]) / scale,
+        "y": np.append(0, 1 - curve.free[kept]),
+        "customdata": np.append(curve.at_risk[0], curve.at_risk[kept]),
+        "mode": "lines",
+        "line": {**line, "shape": "hv"},
+        "name": literal(name),
+        "hovertemplate": "%{y:.1%} by %{x:.3~r}; %{customdata} still followed<extra></extra>",
+    }
+
+
+def _drawn(traces: list[dict[str, Any]], dataset: Dataset, height: int, **layout: Any) -> go.Figure:
+    assert dataset.follow_up is not None
+    scale, title = _time_scale(dataset)
+    at = dataset.follow_up.horizon / scale
+    line = {"color": GREY, "dash": "dash", "width": 1.5}
+    horizon = {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line, "layer": "below"}
+    label = {"x": at, "yref": "paper", "y": 0, "text": " horizon", "xanchor": "left", "yanchor": "bottom"}
+    return figure(
+        traces,
+        axis(title, rangemode="tozero"),
+        axis("Had the event", tickformat=".0%", rangemode="tozero"),
+        height,
+        shapes=[horizon],
+        annotations=[label | {"showarrow": False}],
+        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        **layout,
+    )

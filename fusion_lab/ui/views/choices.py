@@ -1,0 +1,110 @@
+"""What each answer on the Data page changes. A column has one purpose, so giving it a new one ends the old."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fusion_core.findings import FusionError
+from fusion_core.tables import Choices, Role, propose_follow_up
+from fusion_core.tables.dataset import PURPOSES
+from fusion_core.tables.guards.follow_up import durations
+from fusion_core.tables.wording import quoted
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.recipe import set_scheme
+
+NO_FOLLOW_UP: dict[str, Any] = {"time": None, "time_from": None, "horizon": None, "events": ()}
+# The validation scheme that a centre or a period is named for.
+_SCHEME_OF = {"centre": "centres", "period": "temporal"}
+
+
+def choose(choices: Choices | None = None, **changes: Any) -> None:
+    """Change some of the choices. A sure outcome stays, should they lead to another; an unsure one stays open."""
+    dataset = workspace().whole
+    wanted = replace(choices or dataset.choices, **changes)
+    if wanted.target is None and dataset.questions.outcome.sure:
+        with suppress(FusionError):
+            workspace().choose(wanted)
+            if workspace().whole.target == dataset.target:
+                return
+        wanted = replace(wanted, target=dataset.target)
+    workspace().choose(wanted)
+
+
+def about_outcome(**changes: Any) -> None:
+    """Choose something about the outcome on show, which also confirms it."""
+    choose(target=workspace().whole.target, **changes)
+
+
+def _freed(names: Collection[str]) -> Choices:
+    """The choices without whatever they say that these columns are for."""
+    dataset = workspace().whole
+    choices = dataset.choices
+    if {choices.time, choices.time_from} & set(names):
+        choices = replace(choices, **NO_FOLLOW_UP)
+    ended: dict[str, Any] = {purpose: None for purpose in PURPOSES if getattr(choices, purpose) in names}
+    return replace(
+        choices,
+        roles={name: role for name, role in choices.roles.items() if name not in names},
+        afterwards=choices.afterwards and tuple(name for name in choices.afterwards if name not in names),
+        **ended,
+    )
+
+
+def set_outcome(name: str) -> None:
+    if name == workspace().whole.target:
+        about_outcome()
+    else:
+        choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), **NO_FOLLOW_UP)
+
+
+def set_role(name: str, role: Role) -> None:
+    if role == "group":
+        set_patient(name)
+    else:
+        choices = _freed([name])
+        choose(choices, roles={**choices.roles, name: role})
+
+
+def set_patient(name: str | None, separate_rows: bool = False) -> None:
+    """The column that names the patient. With none, every row is another patient, or else we propose again."""
+    choices = _freed([name] if name else [])
+    roles: dict[str, Role] = {other: role for other, role in choices.roles.items() if role != "group"}
+    choose(choices, roles=roles | ({name: "group"} if name else {}), separate_rows=separate_rows)
+
+
+def known_afterwards() -> list[str]:
+    return [column.name for column in workspace().whole.columns if column.reason == "afterwards"]
+
+
+def set_afterwards(names: Sequence[str]) -> None:
+    """The whole set of columns known only afterwards. One that leaves it is a feature again."""
+    choose(_freed(names), afterwards=tuple(names))
+
+
+def set_follow_up(time: str | None, time_from: str | None = None) -> None:
+    """The column of follow-up time, or the two of dates, with a horizon that suits them."""
+    dataset = workspace().whole
+    if time is None:
+        about_outcome(**NO_FOLLOW_UP)
+        return
+    if time == time_from:
+        raise FusionError(f"{quoted(time)} cannot be both the start and the end of follow-up. Choose two columns.")
+    offer = propose_follow_up(dataset, time, time_from)
+    assert offer is not None
+    rows = dataset.table.frame.loc[dataset.features.index]
+    horizon = offer.horizon or float(np.nanmedian(durations(rows[time], rows[time_from] if time_from else None)))
+    choices = _freed([name for name in (time, time_from) if name])
+    # One event value is the positive class, which may still be an open question.
+    events = dataset.choices.events or (offer.events if len(dataset.classes) > 2 else ())
+    choose(choices, target=dataset.target, time=time, time_from=time_from, horizon=horizon, events=events)
+
+
+def set_purpose(purpose: str, name: str | None) -> None:
+    """The centre, the period or the score to beat. Naming a centre or a period also validates by it."""
+    changes: dict[str, Any] = {purpose: name}
+    choose(_freed([name] if name else []), **changes)
+    if name and purpose in _SCHEME_OF:
+        set_scheme(_SCHEME_OF[purpose])

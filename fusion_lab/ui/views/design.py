@@ -1,0 +1,137 @@
+"""The columns that describe a study and are no features: follow-up time, centre, period and the score to beat."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from fusion_core.findings import Finding, FusionError
+from fusion_core.tables import Dataset, round_horizons
+from fusion_core.tables.read.decimals import text_as_numbers
+from fusion_core.tables.spelling import number_text
+from fusion_core.tables.wording import horizon_text, quoted
+from fusion_lab.figures.follow_up import survival_figure
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import choices
+from fusion_lab.ui.views.recipe import scheme_controls
+from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.display import chart
+from fusion_lab.ui.widgets.text import note, say
+
+# It stands among the names of columns, which never end in a space.
+_NONE = "None "
+_ENDING = "follow_up_ends"
+
+
+def follow_up_offer(finding: Finding) -> None:
+    """The finding that a column looks like follow-up time, with one press that makes it so."""
+    with st.container(gap="xsmall"):
+        note(finding.message, finding.severity)
+        use = partial(choices.set_follow_up, *finding.remedies[0].columns)
+        button("Predict the event by a horizon", "use_follow_up", use, icon=":material/schedule:")
+
+
+def follow_up_controls(dataset: Dataset) -> None:
+    """The time and the horizon in use."""
+    with row():
+        _time_menus(dataset, "time")
+        _horizon_menu(dataset)
+
+
+def _time_menus(dataset: Dataset, key: str) -> None:
+    """A column of times; or of dates, which waits in the entries until it has its starting dates."""
+    entries, dates = workspace().entries, list(dataset.table.dates)
+    time = entries.get(_ENDING) if entries.get(_ENDING) in dates else dataset.time_column
+    fitting = [c.name for c in dataset.columns if c.role != "target" and (c.mean is not None or c.name in dates)]
+
+    def change(name: str) -> None:
+        entries = workspace().entries
+        entries.pop(_ENDING, None)
+        if name in dates and dataset.time_from in (None, name):
+            entries[_ENDING] = name
+        else:
+            choices.set_follow_up(None if name == _NONE else name, dataset.time_from if name in dates else None)
+
+    def start(name: str | None) -> None:
+        if name:
+            choices.set_follow_up(time, name)
+            workspace().entries.pop(_ENDING, None)
+
+    options = list(dict.fromkeys([_NONE, *fitting, time or _NONE]))
+    label = "Follow-up ends on" if time in dates else "Follow-up time"
+    bound(st.selectbox, label, key, time or _NONE, change, options=options)
+    if time in dates or dataset.time_from:
+        starts = [name for name in dict.fromkeys([*dates, dataset.time_from]) if name not in (time, None)]
+        look = {"options": starts, "index": None, "placeholder": "Choose the date"}
+        value = dataset.time_from if time == dataset.time_column else None
+        bound(st.selectbox, "It starts on", f"{key}_from", value, start, **look)
+
+
+def _horizon_menu(dataset: Dataset) -> None:
+    follow_up, unit = dataset.follow_up, dataset.time_unit
+    assert follow_up is not None
+
+    def spelt(horizon: float) -> str:
+        plain = f"{number_text(float(horizon))} {unit}{'s' * (bool(unit) and horizon != 1)}".strip()
+        said = horizon_text(horizon, unit) if unit else plain
+        return plain if said == plain else f"{said} ({plain})"
+
+    usual = round_horizons(unit, float(follow_up.times.max()))
+    horizons = {spelt(horizon): float(horizon) for horizon in sorted({*usual, follow_up.horizon})}
+
+    def change(typed: str) -> None:
+        words = typed.strip().removesuffix("s").removesuffix(unit).strip()
+        named = {text.partition(" (")[0]: horizon for text, horizon in horizons.items()} | horizons
+        bare = not any(letter.isalpha() for letter in words)  # "3 months" is not 3 days
+        horizon = named.get(typed.strip()) or (text_as_numbers([words], dataset.table.options.decimal)[0] * bare)
+        if not (np.isfinite(horizon) and horizon > 0):
+            in_unit = f"{unit}s" if unit else f"the unit of {quoted(dataset.time_column or '')}"
+            raise FusionError(f"{quoted(typed)} is no horizon. Choose one, or type a number above 0, in {in_unit}.")
+        choices.about_outcome(horizon=float(horizon))
+
+    look = {"options": list(horizons), "accept_new_options": True, "filter_mode": "prefix"}
+    bound(st.selectbox, "Horizon (choose or type)", "horizon", spelt(follow_up.horizon), change, **look)
+
+
+def follow_up_picture(dataset: Dataset) -> None:
+    """The Kaplan-Meier curve, and who had the event, was free of it or was censored."""
+    follow_up = dataset.follow_up
+    assert follow_up is not None
+    chart(survival_figure(dataset, height=215), "kaplan_meier")
+    events, censored = int(follow_up.by_horizon.sum()), int(follow_up.censored.sum())
+    say(
+        f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {events:,} had the event, "
+        f"{len(follow_up.times) - events - censored:,} were free of it, and {censored:,} were censored (last seen "
+        f"earlier, without it). The Kaplan-Meier risk is {follow_up.risk:.1%}.",
+        "caption",
+    )
+
+
+def design_controls(dataset: Dataset) -> None:
+    """A menu for each purpose, with what it brings."""
+    time, against, centre, period = st.columns(4, gap="medium")
+    with time:
+        _time_menus(dataset, "design_time")
+        say("To the event or the last contact, as a number or two dates. You get the risk by a horizon.", "caption")
+    with against:
+        _purpose_menu(dataset, "against", "Score to beat", numbers=True)
+        say("The score in use today, higher meaning more risk. Every result is set against it.", "caption")
+    with centre:
+        _purpose_menu(dataset, "centre", "Centre")
+        say("The hospital or site. Each is then tested by models trained on the others.", "caption")
+    with period:
+        _purpose_menu(dataset, "period", "Period")
+        say("The year or date. Later patients are then tested by models trained on earlier ones.", "caption")
+    if dataset.centres is not None or dataset.periods is not None:
+        scheme_controls()
+
+
+def _purpose_menu(dataset: Dataset, purpose: str, label: str, numbers: bool = False) -> None:
+    value = next((column.name for column in dataset.columns if column.reason == purpose), _NONE)
+    others = (column for column in dataset.columns if column.role != "target")
+    fitting = [c.name for c in others if not numbers or c.mean is not None or c.ordered or c.name == value]
+
+    def change(name: str) -> None:
+        choices.set_purpose(purpose, None if name == _NONE else name)
+
+    bound(st.selectbox, label, purpose, value, change, options=[_NONE, *fitting])

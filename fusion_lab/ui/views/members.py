@@ -1,0 +1,142 @@
+"""The base classifiers on the Set up page: presets, each source's pool, and one member's settings."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fusion_core.findings import FusionError
+from fusion_core.tables.wording import counted, quoted
+from fusion_core.training.members import KINDS, Member, Option
+from fusion_core.training.pools import POOLS, SOURCE_POOL, Preset
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.recipe import tick_boxes
+from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
+from fusion_lab.ui.widgets.text import as_label, say
+
+_SMALL = Preset("small", "Small", "A logistic regression and a forest for each source.", SOURCE_POOL)
+
+
+def _set_members(members: Iterable[Member]) -> None:
+    """Source by source, in the catalogue's order."""
+    places, kinds = [None, *workspace().dataset.sources], list(KINDS)
+    workspace().change(members=sorted(members, key=lambda one: (places.index(one.source), kinds.index(one.kind))))
+
+
+def _placed(preset: Preset) -> list[Member]:
+    sources: list[str | None] = [*workspace().dataset.sources]
+    return [member.moved(source) for source in sources or [None] for member in preset.members]
+
+
+def presets() -> None:
+    """The named pools. None is marked while the classifiers differ from each."""
+    space = workspace()
+    offered = {preset.key: preset for preset in [*[_SMALL] * bool(space.dataset.sources), *POOLS.values()]}
+    now = {member.name: member for member in space.recipe.members}
+    value = next((key for key, preset in offered.items() if {one.name: one for one in _placed(preset)} == now), None)
+
+    def change(key: str | None) -> None:
+        if key:  # in the preset's own order, as on the command line
+            workspace().change(members=_placed(offered[key]))
+
+    hint = "\n\n".join(f"**{preset.label}.** {preset.explanation}" for preset in offered.values())
+    look = {"options": list(offered), "format_func": lambda key: offered[key].label, "label_visibility": "collapsed"}
+    bound(st.segmented_control, "Preset", "preset", value, change, help=hint, default=None, **look)
+
+
+def pool_controls() -> None:
+    """A box for each kind; or with sources, a menu of kinds for each source."""
+    space = workspace()
+    if not space.dataset.sources:
+        counts = Counter(member.kind for member in space.recipe.members)
+        labels = {key: kind.label + f" (×{counts[key]})" * (counts[key] > 1) for key, kind in KINDS.items()}
+        tick_boxes("member", labels, set(counts), lambda kind, _: _set_kinds(None, {*counts} ^ {kind}))
+        return
+    with st.grid(3, min_column_width=280, gap="small"):
+        for at, (source, columns) in enumerate(space.dataset.sources.items()):
+            kinds = list(dict.fromkeys(member.kind for member in space.recipe.members if member.source == source))
+            look = {"options": list(KINDS), "format_func": lambda key: KINDS[key].label, "select_all": False}
+            label = f"{as_label(source)} ({counted(len(columns), 'column')})"
+            with st.container():
+                bound(st.multiselect, label, f"pool_{at}", kinds, partial(_set_kinds, source), **look)
+
+
+def _set_kinds(source: str | None, kinds: Collection[str]) -> None:
+    """The kinds of one source, or of the whole pool. Those that stay keep their settings."""
+    members = workspace().recipe.members
+    kept = [member for member in members if member.source != source or member.kind in kinds]
+    had = {member.kind for member in members if member.source == source}
+    _keep_every_source([*kept, *(Member(kind, source=source) for kind in kinds if kind not in had)])
+
+
+def _keep_every_source(members: list[Member]) -> None:
+    for source in set(workspace().dataset.sources) - {member.source for member in members}:
+        raise FusionError(f"{quoted(source)} needs a base classifier. Add another before you remove its last.")
+    _set_members(members)
+
+
+def _edit(name: str, **changes: Any) -> None:
+    _set_members(replace(one, **changes) if one.name == name else one for one in workspace().recipe.members)
+
+
+def _option(member: Member, option: Option) -> None:
+    def change(value: object) -> None:
+        _edit(member.name, settings={**member.settings, option.key: value})
+
+    more: dict[str, Any] = {"help": option.explanation, "disabled": member.tune and bool(option.grid), "width": 170}
+    if option.limits is None:
+        more["options"] = option.choices
+    else:
+        kind = type(option.default)
+        more |= {"min_value": kind(option.limits[0]), "max_value": kind(option.limits[1])}
+        more |= {"format": "%g", "step": 0.1} if kind is float else {}
+    widget: Any = st.selectbox if option.limits is None else st.number_input
+    bound(widget, option.label, f"{member.name}_{option.key}", member.settings[option.key], change, **more)
+
+
+def _own_columns(member: Member) -> None:
+    dataset, own = workspace().dataset, set(member.columns or ())
+    features = list(dataset.sources.get(member.source or "", dataset.features.columns))
+    only = switch("It learns from", f"columns_mode_{member.name}", ["Only these", "All but these"])
+    inside = only == "Only these"
+
+    def change(chosen: list[str]) -> None:
+        picked = set(chosen)
+        columns = tuple(name for name in features if (name in picked) == inside) if chosen else None
+        if columns == ():
+            raise FusionError(f"That leaves {member.label} no column to learn from. Keep one at least.")
+        _edit(member.name, columns=columns)
+
+    value = [name for name in features if own and (name in own) == inside]
+    look = {"options": features, "placeholder": "All columns" if inside else "None left out"}
+    bound(st.multiselect, "Columns", f"{member.name}_columns", value, change, **look)
+
+
+def member_settings() -> None:
+    """One member's settings, tuning and columns."""
+    members = {member.name: member for member in workspace().recipe.members}
+    labels = {name: member.label for name, member in members.items()}
+
+    def add_copy() -> None:
+        _set_members([*members.values(), Member(member.kind, source=member.source)])
+        (workspace().views["edited_member"],) = set(workspace().recipe.names) - set(members)
+
+    with row():
+        member = members[one_of("Base classifier", "edited_member", labels, width=260)]
+        others = [one for one in members.values() if one is not member]
+        button("Add another of this kind", "add_member", add_copy, icon=":material/add:")
+        button("Remove", "remove_member", partial(_keep_every_source, others))
+    say(member.entry.explanation, "caption")
+    with row():
+        for option in member.entry.options:
+            _option(member, option)
+        if grids := [f"{o.label} from {', '.join(map('{:g}'.format, o.grid))}" for o in member.entry.options if o.grid]:
+            hint = f"Chooses {' and '.join(grids)} on the training rows of each split. Compare shows the choices."
+            bound(
+                st.toggle, "Tune", f"{member.name}_tune", member.tune, lambda on: _edit(member.name, tune=on), help=hint
+            )
+    with row():
+        _own_columns(member)

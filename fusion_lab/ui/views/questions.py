@@ -1,0 +1,101 @@
+"""The three questions that only the user can answer, each with our proposal and its evidence."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from fusion_core.findings import FusionError
+from fusion_core.tables import Dataset, outcome_candidates, outcome_classes
+from fusion_core.tables.dataset import Question
+from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import choices
+from fusion_lab.ui.widgets.controls import bound, button
+from fusion_lab.ui.widgets.text import note, say
+
+# The findings that repeat an unsure question, for the pages that do not ask it.
+ASKED = ("target", "positive", "group", "afterwards")
+# These stand among the names of columns, which never end in a space.
+_NOBODY, _COPIES, _PROPOSE = "None: one row a patient ", "None: near copies stay together ", "Work it out "
+
+
+def three_questions(dataset: Dataset) -> None:
+    outcome, patient, afterwards = st.columns([5, 3.3, 4.2], gap="medium")
+    with outcome.container(gap="xsmall"):
+        _outcome(dataset)
+    with patient.container(gap="xsmall"):
+        _patient(dataset)
+    with afterwards.container(gap="xsmall"):
+        _afterwards(dataset)
+
+
+def _evidence(key: str, questions: list[Question], confirm: Callable[[], None]) -> None:
+    """Why we propose what the control shows. Where we are unsure, one press agrees."""
+    known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
+    space = workspace()
+    untouched = space.source.sample is not None and space.whole.choices is SAMPLES[space.source.sample].choices
+    say(known.replace("As you chose.", "As this sample defines it.") if untouched else known, "caption")
+    if unsure := [question.evidence for question in questions if not question.sure]:
+        note(" ".join(unsure), "warning")
+        button("Yes, that is right", f"confirm_{key}", confirm, icon=":material/check:")
+
+
+def _outcome(dataset: Dataset) -> None:
+    candidates = workspace().memo("outcomes", dataset.table, lambda: outcome_candidates(dataset.table))
+    with st.container(horizontal=True):
+        options = list(dict.fromkeys([dataset.target, *candidates]))
+        bound(st.selectbox, "What is the outcome?", "target", dataset.target, choices.set_outcome, options=options)
+        if dataset.follow_up is not None:
+            _events(dataset)
+        elif dataset.positive is not None:
+            label, classes = "Which class is the event?", sorted(dataset.classes)
+            bound(st.selectbox, label, "positive", dataset.positive, _set_positive, options=classes)
+
+    def confirm() -> None:
+        # Agreeing to the outcome says nothing of the event, unless that was asked too.
+        asked = not dataset.questions.positive.sure and not dataset.choices.events
+        choices.about_outcome(positive=dataset.positive if asked else dataset.choices.positive)
+
+    _evidence("outcome", [dataset.questions.outcome, dataset.questions.positive], confirm)
+
+
+def _set_positive(name: str | None) -> None:
+    choices.about_outcome(positive=name, events=())
+
+
+def _events(dataset: Dataset) -> None:
+    """With follow-up, several values may be the event, and every other one is censoring."""
+    basis = dataset.table, dataset.target
+    values = workspace().memo("outcome_values", basis, lambda: sorted(outcome_classes(*basis)))
+    events = [value for value in values if dataset.class_of.get(value) == 0]
+
+    def change(chosen: list[str]) -> None:
+        if not chosen:
+            raise FusionError("One value at least must be the event. Add the other one first.")
+        choices.about_outcome(positive=None, events=tuple(chosen))
+
+    if len(values) == 2:
+        bound(st.selectbox, "Which class is the event?", "positive", events[0], _set_positive, options=values)
+    else:
+        bound(st.multiselect, "Which values are events?", "events", events, change, options=values, select_all=False)
+
+
+def _patient(dataset: Dataset) -> None:
+    answered = dataset.choices.separate_rows or "group" in dataset.choices.roles.values()
+    value = dataset.group_column or (_NOBODY if dataset.groups is None else _COPIES)
+    names = [column.name for column in dataset.columns if column.role != "target"]
+    options = [_NOBODY, *[_COPIES] * (value == _COPIES), *[_PROPOSE] * answered, *names]
+
+    def change(name: str) -> None:
+        choices.set_patient(None if name in (_NOBODY, _COPIES, _PROPOSE) else name, separate_rows=name == _NOBODY)
+
+    bound(st.selectbox, "Which column names the patient?", "patient", value, change, options=options)
+    _evidence("patient", [dataset.questions.patient], lambda: change(value))
+
+
+def _afterwards(dataset: Dataset) -> None:
+    known = choices.known_afterwards()
+    names = [column.name for column in dataset.columns if column.role != "target"]
+    label, look = "Which columns were known only afterwards?", {"placeholder": "None", "select_all": False}
+    bound(st.multiselect, label, "afterwards", known, choices.set_afterwards, options=names, **look)
+    _evidence("afterwards", [dataset.questions.afterwards], lambda: choices.set_afterwards(known))

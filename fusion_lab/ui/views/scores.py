@@ -1,0 +1,78 @@
+"""The parts of the Existing scores page: which columns look like scores, and the page's answer."""
+
+import pandas as pd
+
+from fusion_core.analysis.results import estimate_in
+from fusion_core.analysis.scores import ScoreComparison
+from fusion_core.metrics.intervals import p_text
+from fusion_core.tables import Dataset
+from fusion_core.tables.spelling import words
+from fusion_core.tables.wording import counted, quoted
+
+_SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
+_MOST_PROPOSED, _CHANCE = 4, 0.5
+
+
+def number_columns(dataset: Dataset) -> pd.DataFrame:
+    """The columns that could be judged as scores, at the rows in use. Follow-up time is part of the outcome."""
+    names = [c.name for c in dataset.columns if c.role != "target" and c.reason not in ("time", "time_from")]
+    return dataset.table.frame.loc[dataset.features.index, names].select_dtypes("float")
+
+
+def likely_scores(dataset: Dataset) -> list[str]:
+    """The score to beat, and the columns that are named like scores or are spread like probabilities."""
+    numbers = number_columns(dataset)
+    eligible = {c.name for c in dataset.columns if c.role == "feature" or c.reason in ("against", "chosen")}
+    low, high = numbers.min(), numbers.max()
+    spread = numbers.loc[:, low.between(0, 0.35) & high.between(0.65, 1)].nunique().gt(10)
+    # Where many columns lie from 0 to 1 they were scaled so, and a lone one among other measurements is one more.
+    spanning = set(spread.index[spread]) if 2 <= spread.sum() <= 2 * _MOST_PROPOSED else set()
+    likely = [name for name in numbers if name in spanning or _SCORE_WORDS & set(words(name))]
+    against = [name for name in numbers if dataset.against is not None and name == dataset.against.name]
+    return [name for name in dict.fromkeys([*against, *likely]) if name in eligible][:_MOST_PROPOSED]
+
+
+def strongest_column(dataset: Dataset) -> str:
+    """The feature whose high values go most with the positive class, to show when none looks like a score."""
+    numbers = number_columns(dataset)[dataset.cohort.known]
+    features = numbers.loc[:, numbers.columns.isin(dataset.features.columns)]
+    ranks = (features if features.shape[1] else numbers).rank(pct=True)
+    positive = dataset.labels[dataset.cohort.known] == 0
+    return str((ranks[positive].mean() - ranks[~positive].mean()).mul(ranks.notna().mean()).fillna(-1).idxmax())
+
+
+def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool = False) -> str:
+    """How good the best score is, and whether it is shown to beat the next."""
+    ranked = compared.table.sort_values("auc", ascending=False, kind="stable")
+    best, area = ranked.index[0], estimate_in(ranked.iloc[0], "auc")
+    finding = f"{quoted(dataset.classes[0])} {dataset.by_horizon}".strip()
+    if stands_in:
+        return (
+            f"No column looks like an existing score, so choose yours. The one that does best alone is {quoted(best)}, "
+            f"with an AUC for {finding} of {area.text()}; being picked as the best flatters it."
+        )
+    said = f"{quoted(best)} has {'the highest' if len(ranked) > 1 else 'an'} AUC for {finding}"
+    said += f"{',' if len(ranked) > 1 else ' of'} {area.text()}"
+    if area.high < _CHANCE:
+        return f"{said}: its low values go with that class, not its high ones."
+    if area.low <= _CHANCE:
+        return f"{said}, which is not shown to be better than guessing."
+    if len(ranked) == 1:
+        return f"{said}, which is better than guessing."
+    pairs = compared.comparisons
+    p = pairs.loc[(pairs["first"] == best) | (pairs["second"] == best), "p_holm"].max()
+    others = f"{quoted(ranked.index[1])} ({ranked['auc'].iloc[1]:.3f})"
+    if len(ranked) > 2:
+        others = f"each of the {counted(len(ranked) - 1, 'other')}, led by {others}"
+    return f"{said}, and is {'better' if p < 0.05 else 'not shown to be better'} than {others}; {_p(p)}."
+
+
+def _p(p: float) -> str:
+    text = p_text(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def percentage_columns(dataset: Dataset, names: list[str]) -> list[str]:
+    """Those of the scores that are no probabilities, but could be percentages."""
+    numbers = number_columns(dataset)[names]
+    return [name for name in names if numbers[name].min() >= 0 and 1 < numbers[name].max() <= 100]
