@@ -144,7 +144,10 @@ class Desk:
     def _follow(self) -> None:
         """Let the study take on every change that its profiles already answer."""
         if self.study and self.up_to_date and (self.study.dataset, self.study.recipe) != (self.dataset, self.recipe):
-            self._show(replace(self.study, dataset=self.dataset, recipe=self.recipe))
+            extras, columns = self.study.extras, self.dataset.table.frame.columns
+            subgroups = {name: model for name, model in extras.subgroups.items() if name in columns}
+            extras = replace(extras, subgroups=subgroups, scores=tuple(one for one in extras.scores if one in columns))
+            self._show(replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
 
     def _show(self, study: Study) -> None:
         """Every change to the study on show passes through here."""

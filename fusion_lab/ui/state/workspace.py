@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.archive import looks_like_study
+from fusion_core.study.naming import study_name
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
@@ -189,7 +190,7 @@ class Workspace(Desk):
     def on_show(self) -> str:
         """The study that the results pages show, in a few words."""
         if self.study is None or ((job := self.jobs.get(TRAINING)) and job.running):
-            return self.source.title
+            return f"{'Sample' if self.source.sample else 'Your study'}: {study_name(self.dataset, self.recipe)}"
         run = self.runs.find(self.study)
         source = run.source if run else self.source if self.up_to_date else None
         given = self.study.dataset is self._start[0]

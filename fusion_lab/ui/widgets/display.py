@@ -10,9 +10,11 @@ import streamlit as st
 from fusion_lab.export.csv_text import headed_apart, to_csv
 from fusion_lab.figures.theme import chart_config
 from fusion_lab.ui.widgets.downloads import download, long_download, named, subject
+from fusion_lab.ui.widgets.scripts import narrow
 
 __all__ = [
-    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "long_download", "named", "table",
+    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "long_download", "named", "narrow",
+    "table",
 ]  # fmt: skip
 
 IMAGE_FORMAT = "image_format"

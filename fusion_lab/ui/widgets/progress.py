@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from fusion_core.findings import FusionError
+from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
 from fusion_lab.ui.pages import PAGES, current_page
 from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs
@@ -13,7 +14,7 @@ from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import rough_duration
+from fusion_lab.wording import counted, rough_duration
 
 
 def watch(name: str, job: Job) -> None:
@@ -69,9 +70,11 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
         time = f"Estimated time: {rough_duration(planned.seconds / pool_size())}."
-        count, how = len(space.recipe.members), planned.plan.validation.describe()
+        how = f"{counted(len(space.recipe.members), 'base classifier')}, by {planned.plan.validation.describe()}."
+        said = (counted(len(space.recipe.members), "base classifier"), space.recipe.validation.describe())
+        others = [one for one in non_default_settings(space.dataset, space.recipe) if not one.startswith(said)]
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
-        say(f"{count} base classifier{'s' * (count > 1)}, by {how}. {state}", "caption")
+        say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
     if with_findings:
         show_findings([*planned.findings, *about_sampling(space.recipe.members, len(planned.plan.layouts[0].train))])
     if pressed and go_to_results:

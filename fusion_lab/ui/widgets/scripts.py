@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+TAB = "hidden_tab"
+
 
 @cache
 def _component(name: str) -> Any:
@@ -13,9 +15,14 @@ def _component(name: str) -> Any:
     return st.components.v2.component(f"fusion_lab_{name}", js=script)
 
 
-def run_script(name: str, key: str, data: object, answer: str) -> None:
+def run_script(name: str, key: str, data: object, *answers: str) -> None:
     """Hand ``data`` to the script ``name``.js. What it says back is ``answer_of(key, answer)``."""
-    _component(name)(key=key, data=data, **{f"on_{answer}_change": lambda: None})
+    _component(name)(key=key, data=data, **{f"on_{answer}_change": lambda: None for answer in answers})
+
+
+def narrow() -> bool:
+    """Whether the visitor's screen is as narrow as a phone's."""
+    return bool(answer_of(TAB, "narrow"))
 
 
 def answer_of(key: str, answer: str) -> Any:

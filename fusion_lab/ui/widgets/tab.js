@@ -1,4 +1,4 @@
-// What only the browser's tab can do: hold the token of its work, keep its address true, and close a phone's menu.
+// What only the browser's tab can do: hold the token of its work, keep its address true, and suit a phone.
 const STORE = "fusion_lab";
 
 function remembered() {
@@ -18,6 +18,9 @@ function closeMenuAfterChoice(event) {
 
 export default function ({ data, setStateValue }) {
   const held = remembered();
+  const phone = matchMedia("(max-width: 640px)");
+  phone.onchange = () => setStateValue("narrow", phone.matches);
+  if (phone.matches !== data.narrow) phone.onchange();
   if (!data.settled && (data.token === null || (held && held.token !== data.token))) {
     setStateValue("held", { ...held, answers: data.asking });
     return;
@@ -34,5 +37,8 @@ export default function ({ data, setStateValue }) {
     // A browser that allows no storage starts afresh after a refresh.
   }
   document.addEventListener("click", closeMenuAfterChoice, true);
-  return () => document.removeEventListener("click", closeMenuAfterChoice, true);
+  return () => {
+    document.removeEventListener("click", closeMenuAfterChoice, true);
+    phone.onchange = null;
+  };
 }

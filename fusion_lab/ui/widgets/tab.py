@@ -13,18 +13,24 @@ from fusion_lab.ui.state.public import is_public
 from fusion_lab.ui.state.visitors import GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
-from fusion_lab.ui.widgets.scripts import answer_of, run_script
+from fusion_lab.ui.widgets.scripts import TAB, answer_of, narrow, run_script
 from fusion_lab.ui.widgets.text import note
-
-_KEY = "hidden_tab"
 
 
 def welcome(page: Page) -> Workspace:
     """The visitor's workspace, brought up to date. While a returning browser is asked for its token, the run ends."""
     state, cookie = st.session_state, f"fusion_lab_{st.get_option('server.port')}_seen"
     asking = state.setdefault("_asking", secrets.token_hex(4))
-    data = {"page": page.key, "asking": asking, "cookie": cookie, "token": None, "settled": False, "query": None}
-    held = answer_of(_KEY, "held")
+    data = {
+        "page": page.key,
+        "asking": asking,
+        "cookie": cookie,
+        "token": None,
+        "settled": False,
+        "narrow": narrow(),
+        "query": None,
+    }
+    held = answer_of(TAB, "held")
     if not state.get("_settled") and isinstance(held, dict) and held.get("answers") == asking:
         state["_settled"] = True
         visitors.resume(str(held.get("token")), bool(held.get("had_work")))
@@ -33,7 +39,7 @@ def welcome(page: Page) -> Workspace:
         state.pop("_arrived", None)
     returning = st.context.cookies.get(cookie) == "1"
     if returning and TOKEN not in state and GONE not in state and not state.get("_settled"):
-        run_script("tab", _KEY, data, "held")
+        run_script("tab", TAB, data, "held", "narrow")
         st.html('<p class="fl-connecting"></p>')
         st.stop()
 
@@ -45,8 +51,13 @@ def welcome(page: Page) -> Workspace:
             _follow_link(space)
     state["_had_work"] = space.has_work
     state["_settled"] = state.get("_settled") or GONE in state
-    data |= {"token": state[TOKEN], "settled": state["_settled"], "had_work": space.has_work, "reload": state.get(RELOAD)}
-    run_script("tab", _KEY, data | {"query": None if page.group == "Learn" else _query(space)}, "held")
+    data |= {
+        "token": state[TOKEN],
+        "settled": state["_settled"],
+        "had_work": space.has_work,
+        "reload": state.get(RELOAD),
+    }
+    run_script("tab", TAB, data | {"query": None if page.group == "Learn" else _query(space)}, "held", "narrow")
     return space
 
 
