@@ -1,10 +1,16 @@
 """From a file or a data frame to a dataset, in one call."""
 
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
-from fusion_core.tables import Choices, Dataset, ReadOptions, make_dataset, read_path, table_from_frame
+from fusion_core.tables import Choices, Dataset, ReadOptions, read_path, table_from_frame
+from fusion_core.tables.guards.preparing import dataset_and_corrections
+
+
+class CorrectionWarning(UserWarning):
+    """A leak or a misreading was corrected unasked, so results differ from those of version 1.0."""
 
 
 def load_dataset(
@@ -14,4 +20,7 @@ def load_dataset(
     table = (
         table_from_frame(source) if isinstance(source, pd.DataFrame) else read_path(source, options or ReadOptions())
     )
-    return make_dataset(table, choices or Choices())
+    dataset, corrections = dataset_and_corrections(table, choices or Choices())
+    for correction in corrections:
+        warnings.warn(correction, CorrectionWarning, stacklevel=2)
+    return dataset

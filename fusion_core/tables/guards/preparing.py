@@ -10,6 +10,7 @@ from fusion_core.tables.coding import Coded, code_as_written, code_columns, code
 from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Question, Questions, Role, as_features
 from fusion_core.tables.guards import settings, sources
 from fusion_core.tables.guards.choosing import purposes_of, with_exact_names
+from fusion_core.tables.guards.corrections import corrections
 from fusion_core.tables.guards.duplicates import copied, equal_rows, join
 from fusion_core.tables.guards.outcome import Outcome, respelt_finding
 from fusion_core.tables.guards.roles import assign_roles
@@ -28,16 +29,22 @@ EVENTS_PER_FEATURE = 10
 
 def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     """Apply the choices, propose whatever they leave open, and run every guard."""
+    return dataset_and_corrections(table, choices)[0]
+
+
+def dataset_and_corrections(table: Table, choices: Choices) -> tuple[Dataset, list[str]]:
+    """The dataset, and a sentence on each guard that makes its numbers differ from those of version 1.0."""
     try:
-        return replace(_prepared(table, with_exact_names(table, choices)), choices=choices)
+        dataset, first_look = _prepared(table, with_exact_names(table, choices))
     except FusionError as error:
         # A table that was read wrongly fails in ways that do not show it.
         for doubt in (finding for finding in table.findings if finding.code in ("turned", "header_doubt")):
             raise FusionError(f"{error} {doubt.message}", *doubt.remedies, *error.remedies) from None
         raise
+    return replace(dataset, choices=choices), corrections(dataset, first_look)
 
 
-def _prepared(table: Table, choices: Choices) -> Dataset:
+def _prepared(table: Table, choices: Choices) -> tuple[Dataset, str | None]:
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
     findings, asked = list(table.findings), Question((choices.target or "",), "As you chose.")
     if choices.target is None:
@@ -99,7 +106,7 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         sources=by_source,
         questions=Questions(asked, outcome.question, grouping.question, assigned.afterwards),
     )
-    return sources.with_absences(settings.with_settings(dataset, columns), outcome)
+    return sources.with_absences(settings.with_settings(dataset, columns), outcome), assigned.first_look
 
 
 def _of_kind(table: Table, column: Coded, kind: ColumnKind, used: np.ndarray, remarks: Remarks) -> Coded:

@@ -38,6 +38,7 @@ class AssignedRoles:
     grouping: Grouping
     afterwards: Question
     findings: list[Finding]
+    first_look: str | None
     roles: dict[str, Role] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     remarks: Remarks = field(default_factory=Remarks)
@@ -80,7 +81,7 @@ def assign_roles(
     if outcome.follow_up is None:
         findings += leaks.horizon_offer(table, columns, suspects, outcome.event, outcome.used)
 
-    assigned = AssignedRoles(grouping, question, findings)
+    assigned = AssignedRoles(grouping, question, findings, patient.first_look)
     for name, column in columns.items():
         chosen, objection = "group" if name == grouping.column else choices.roles.get(name), objections.get(name)
         if chosen not in (None, "feature") or name in out:
