@@ -56,7 +56,9 @@ def times(events: np.ndarray, rng: Generator) -> np.ndarray:
     """Patients enter over some of a study's length and are followed to its end, unless the event comes first."""
     length = rng.choice([5, 60, 120, 730, 3650])
     ends = length * (1 - rng.choice([0, 0.3, 0.6, 0.9]) * rng.random(len(events)))
-    return np.where(events, ends * rng.beta(rng.uniform(0.7, 1.3), 2, len(events)), ends).round(2 if length < 200 else 0)
+    return np.where(events, ends * rng.beta(rng.uniform(0.7, 1.3), 2, len(events)), ends).round(
+        2 if length < 200 else 0
+    )
 
 
 def states(flags: np.ndarray, rng: Generator) -> np.ndarray:
@@ -115,7 +117,9 @@ def patient_codes(table: pd.DataFrame, rng: Generator) -> Planted:
     visits, patients = repeated(table, rng)
     form = CODES[rng.integers(len(CODES))]
     codes = np.array([form(patient, rng) for patient in range(patients.max() + 1)])
-    return Planted(with_columns(jittered(visits, rng.uniform(0.05, 0.4), rng), rng, codes[patients]).table, (), patients)
+    return Planted(
+        with_columns(jittered(visits, rng.uniform(0.05, 0.4), rng), rng, codes[patients]).table, (), patients
+    )
 
 
 def visits_without_a_code(table: pd.DataFrame, rng: Generator) -> Planted:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from fusion_core.findings import Finding, Remedy
 from fusion_core.study.study import Study
@@ -66,7 +65,7 @@ def rests_on(study: Study) -> Reliance:
     if not area.value > 0.5 or area.low <= 0.5 or features.shape[1] < 2:
         return Reliance()
     some = np.random.default_rng(0).permutation(len(evaluation.rows))[:_ROWS]
-    scores = rankdata(evaluation.held_out(model).scores[some], axis=0)
+    scores = pd.DataFrame(evaluation.held_out(model).scores[some]).rank().to_numpy()
     columns = _explaining(features, evaluation.rows[some], scores - scores.mean(axis=0))
     alone = {name: _alone(study, _terms(features[name])) for name in columns}
     best = max(alone, key=alone.__getitem__, default=None)

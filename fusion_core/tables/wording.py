@@ -13,7 +13,7 @@ _UNITS = {
     "month": "mo mos month months monat monate monaten mois meses mesi maanden μηνες месяцы месяцев",
     "year": "yr yrs year years jahr jahre jahren ans annees anos anni jaren ετη χρονια годы лет",
 }
-_UNIT_OF = {word: unit for unit, spellings in _UNITS.items() for word in words(spellings)}
+UNIT_OF = {word: unit for unit, spellings in _UNITS.items() for word in words(spellings)}
 IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12, "year": 1}
 
 
@@ -48,7 +48,7 @@ def rows_named(numbers: Sequence[int]) -> str:
 
 def time_unit(name: str) -> str:
     """The unit that a column's name gives: day, week, month, year or none."""
-    return next((_UNIT_OF[word] for word in reversed(words(name)) if word in _UNIT_OF), "")
+    return next((UNIT_OF[word] for word in reversed(words(name)) if word in UNIT_OF), "")
 
 
 def horizon_text(horizon: float, unit: str, column: str = "time") -> str:

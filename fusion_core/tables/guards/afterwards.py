@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc
-from scipy.stats import hypergeom
+from scipy.special import bdtrc
 
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.guards import times, vocabulary
-from fusion_core.tables.guards.giveaways import crosstab, gives_away
+from fusion_core.tables.guards.giveaways import association, crosstab, gives_away
 from fusion_core.tables.spelling import words
-from fusion_core.tables.wording import quoted
+from fusion_core.tables.wording import UNIT_OF, quoted
 
 LeakKind = Literal["time", "endpoint", "one_class", "bookkeeping", "lookalike"]
 
@@ -21,6 +20,7 @@ _WIDE = 300
 _FORM_STATES = {"incomplete", "unverified", "complete"}
 _PROGRAMS = re.compile(r"(?i)redcap_|diagnostics[_.](versions|configuration|image|mask)")
 _MACHINE_TEXT = re.compile(r"v\d+(\.\d+)+\S*|[(\[](-?[\d.e]+, ){2,}-?[\d.e]+[)\]]|\{.+:.+\}|([A-Z]:\\|/)\S+[/\\].+")
+_SETTINGS = re.compile(r"\d+([._x×*; ]+\d+){2,}")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ def is_bookkeeping(column: Coded) -> bool:
     if _PROGRAMS.match(column.name):
         return True
     if column.numbers is not None:
-        return words(column.name)[-1:] == ["complete"] and 2 in column.numbers and set(column.numbers) <= {0, 1, 2}
+        coded = column.distinct <= 3 and 2 in column.numbers and set(column.numbers) <= {0, 1, 2}
+        return coded and words(column.name)[-1:] == ["complete"]
     if not column.levels or column.distinct > 3:
         return bool(column.levels) and all(map(_MACHINE_TEXT.fullmatch, column.levels[:50]))
     states = {level.casefold() for level in column.levels}
@@ -48,7 +49,7 @@ def is_bookkeeping(column: Coded) -> bool:
 
 def tells_fate(column: Coded) -> bool:
     """Whether the values are words such as alive, deceased or progressed."""
-    return column.distinct <= 6 and any(vocabulary.mentions(level, vocabulary.FATE) for level in column.levels)
+    return column.distinct <= 6 and vocabulary.mentions(" ".join(column.levels), vocabulary.FATE)
 
 
 def find_leaks(columns: dict[str, Coded], outcome: Coded, time: Coded | None = None) -> dict[str, Leak]:
@@ -91,7 +92,7 @@ def _in_one_class(column: Coded, outcome: Coded, tried: int) -> Leak | None:
     most = int(filled.argmax())
     if filled[most] < 0.97 * column.filled:
         return None
-    if hypergeom.sf(filled[most] - 1, rows, outcome.counts[most], column.filled) > 1e-3 / tried:
+    if bdtrc(filled[most] - 1, column.filled, outcome.counts[most] / rows) > 1e-3 / tried:
         return None
     almost = "almost " * bool(filled[most] < column.filled)
     return Leak("one_class", f"filled in {almost}only where the outcome is {quoted(outcome.levels[most])}")
@@ -107,10 +108,11 @@ def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak
         return Leak("endpoint", "recorded at follow-up, by its name")
     if column.distinct > 10:
         return _one_class_blank(column, outcome) if tried <= _WIDE else None
-    if tried > _WIDE and column.numbers is not None and column.distinct > 2:
+    hinted = said & (vocabulary.EVENT | vocabulary.ENDPOINT) or column.distinct == 2 or ":" in "".join(column.levels)
+    if tried > _WIDE and not hinted:
         return None
     counts = crosstab(column, outcome.codes)[1:]
-    strength = _association(counts, tried)
+    strength = association(counts, 0.01 / tried)
     if strength > 0.15 and (said & vocabulary.EVENT or (said and said <= vocabulary.ENDPOINT | vocabulary.FOLLOW_UP)):
         return by_name
     # A registry's "1:Progressed" is an endpoint whatever it goes with, where a donor is living or deceased too.
@@ -118,6 +120,8 @@ def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak
         return Leak("endpoint", f"another outcome, by its values, such as {quoted(column.levels[-1])}")
     if strength > 0.5 and column.labels == ("0", "2"):
         return Leak("bookkeeping", "coded 0 and 2 as a form's status is, and it follows the outcome")
+    if strength > 0.3 and column.levels and all(map(_SETTINGS.fullmatch, column.levels)):
+        return Leak("bookkeeping", "written as a version or a machine's settings are, and it follows the outcome")
     if strength < 0.3 or outcome.distinct != 2:
         return None
     if column.distinct > 2:
@@ -143,19 +147,6 @@ def _one_class_blank(column: Coded, outcome: Coded) -> Leak | None:
     return Leak("lookalike", f"it is {quoted(column.labels[usual])} wherever the outcome is {quoted(label)}")
 
 
-def _association(counts: np.ndarray, tried: int) -> float:
-    """How far two classes' values differ at most, from 0 to 1 (Youden's index for two values). 0 if by chance."""
-    counts = counts[:, counts.any(axis=0)]
-    if min(counts.shape) < 2:
-        return 0.0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    if chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > 0.01 / tried:
-        return 0.0
-    shares = counts / counts.sum(axis=0)
-    return float(np.abs(shares[:, :, None] - shares[:, None, :]).sum(axis=0).max() / 2)
-
-
 def _stem(name: str) -> set[str]:
     """A name's words without those of time: died_30d and died_1y have one stem."""
-    return {word for word in words(name) if len(word) > 2 and not times.time_unit(word)} - {"column", "var", "col"}
+    return {word for word in words(name) if len(word) > 2 and word not in UNIT_OF} - {"column", "var", "col"}

@@ -1,6 +1,7 @@
 """The user's choices, checked, and with every column under the name that the table has for it."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any, get_args
 
 from fusion_core.findings import FusionError, unknown
@@ -12,22 +13,29 @@ from fusion_core.tables.wording import named, quoted
 
 def with_exact_names(table: Table, choices: Choices) -> Choices:
     """The same choices, however their names were spelt, and with the orders that the table declares."""
-    names = Names(table.frame.columns)
+    names, pairs = (
+        Names(table.frame.columns),
+        cache(lambda name: () if names.get(str(name)) else table.parts(str(name))),
+    )
     for what, given, known in (("role", choices.roles, get_args(Role)), ("kind", choices.kinds, get_args(ColumnKind))):
         for value in given.values():
             if value not in known:
                 raise unknown(what, str(value), known)
-    roles = {names[name]: role for name, role in choices.roles.items()}
+    roles = {part: role for name, role in choices.roles.items() for part in pairs(name) or [names[name]]}
     marked = [name for name, role in roles.items() if role == "target"]
     targets = list(dict.fromkeys(marked if choices.target is None else [names[choices.target], *marked]))
     if len(targets) > 1:
         raise FusionError(f"Only one column can be the outcome, but {named(targets)} all are. Keep one.")
     orders = {names[name]: order for name, order in choices.orders.items()}
-    kinds: dict[str, ColumnKind] = {names[name]: kind for name, kind in choices.kinds.items()}
+    kinds: dict[str, ColumnKind] = {names[name]: kind for name, kind in choices.kinds.items() if not pairs(name)}
     orders = {name: order for name, order in table.declared.orders.items() if name not in kinds} | orders
     kinds |= dict.fromkeys(orders, "categorical")
     purposes: dict[str, Any] = {p: names[name] for p in PURPOSES if (name := getattr(choices, p)) is not None}
-    afterwards = None if choices.afterwards is None else tuple(names[name] for name in choices.afterwards)
+    afterwards = (
+        None
+        if choices.afterwards is None
+        else tuple(part for name in choices.afterwards for part in pairs(name) or [names[name]])
+    )
     choices = replace(choices, afterwards=afterwards, **purposes)
     return replace(choices, target=next(iter(targets), None), roles=roles, kinds=kinds, orders=orders)
 

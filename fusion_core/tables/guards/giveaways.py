@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import chdtrc
 
 from fusion_core.tables.coding import Coded
 
@@ -41,6 +42,22 @@ def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | No
     if counts[0].any() and _accuracy(np.stack([counts[0], values.sum(axis=0)])) >= NEAR_ACCURACY:
         return "whether it is filled in tells the class"
     return None
+
+
+def association(counts: np.ndarray, level: float) -> float:
+    """From counts [values, classes], how far two classes differ at most: 0 to 1, and Youden's index for two values.
+
+    It is 0 unless a chi-squared test at that ``level`` rules out chance.
+    """
+    counts = counts[:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return 0.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    if chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()) > level:
+        return 0.0
+    shares = counts / counts.sum(axis=0)
+    return float(np.abs(shares[:, :, None] - shares[:, None, :]).sum(axis=0).max() / 2)
 
 
 def weakest_auc(counts: np.ndarray) -> float:

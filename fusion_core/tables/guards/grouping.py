@@ -9,7 +9,7 @@ import pyarrow as pa
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
 from fusion_core.tables.dataset import Choices, Question
-from fusion_core.tables.guards.duplicates import equal_rows, join
+from fusion_core.tables.guards.duplicates import join
 from fusion_core.tables.guards.outcome import Outcome
 from fusion_core.tables.guards.oversampling import oversampling
 from fusion_core.tables.guards.patient_column import PatientColumn
@@ -38,14 +38,14 @@ def confirmed(proposal: PatientColumn, measured: dict[str, Coded], outcome: Outc
     if not proposal.plain or proposal.name not in measured:
         return proposal
     column = measured[proposal.name]
-    others = fine_columns([other for other in measured.values() if other is not column], len(column.codes))
-    if (twins := _twins(others, outcome.labels, None)) is None:
+    rest = [other for other in measured.values() if other is not column]
+    if (twins := near_copies(rest, outcome.labels)) is None:
         return proposal
-    sets = number_sets(twins.sets)
+    sets, others = number_sets(twins.sets), fine_columns(rest)
     pairs = len(np.unique(sets * (column.distinct + 1) + column.codes + 1))
-    as_steady = sum(len(np.unique(np.c_[sets, np.nan_to_num(other)], axis=0)) <= pairs for other in others.T)
+    as_steady = sum(len(np.unique(np.c_[sets, other.codes], axis=0)) <= pairs for other in others)
     # A label has a value for each set, where a measurement takes some values twice.
-    is_label = column.distinct >= 0.97 * (sets.max() + 1) and 2 * as_steady < others.shape[1]
+    is_label = column.distinct >= 0.97 * (sets.max() + 1) and 2 * as_steady <= len(others)
     return proposal if is_label else PatientColumn(first_look=proposal.first_look)
 
 
@@ -82,10 +82,10 @@ def group_rows(
             "out. If it does name the patient, make it the group."
         )
         grouping.findings.append(Finding("not_patient", "info", message, (Remedy("group", (proposal.first_look,)),)))
-    values = fine_columns([c for c in measured.values() if c.name != grouping.column], len(outcome.labels))
-    if made_up := oversampling(values, outcome.labels, outcome.classes):
+    rest, labels = [column for column in measured.values() if column.name != grouping.column], outcome.event.codes
+    if made_up := oversampling(fine_columns(rest), labels, outcome.classes):
         return replace(grouping, findings=grouping.findings + made_up)
-    twins = _twins(values, outcome.labels, grouping.groups)
+    twins = near_copies(rest, labels, grouping.groups)
     return grouping if twins is None else _with_twins(grouping, twins, table.frame.index[outcome.used], choices)
 
 
@@ -115,18 +115,20 @@ def _by_column(column: Coded, proposal: PatientColumn | None) -> Grouping:
     return Grouping(Question((name,), evidence, proposal is None or proposal.sure), [finding], name, by_stem, groups)
 
 
-def _twins(values: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Twins | None:
-    """Near copies, sought with exact copies set aside, which then join their originals."""
-    if not values.size:
-        return None
-    equal = equal_rows(values)
-    once = np.unique(equal, return_index=True)[1]
-    twins = near_copies(values[once], labels[once], np.arange(len(once)) if groups is None else groups[once])
-    return None if twins is None else twins._replace(sets=twins.sets[equal])
-
-
 def _with_twins(grouping: Grouping, twins: Twins, index: pd.Index, choices: Choices) -> Grouping:
     groups = join(grouping.groups, twins.sets, np.ones(len(index), bool))
+    if (
+        grouping.groups is not None
+        and groups is not None
+        and np.bincount(groups).max() > max(len(groups) / 3, np.bincount(grouping.groups).max())
+    ):
+        message = (
+            f"Rows with different {quoted(grouping.column or '')} are near copies of each other, too many to keep "
+            "together. Results may be flattered. Check that this column names the patient."
+        )
+        return replace(
+            grouping, findings=[*grouping.findings, Finding("alike_patients", "warning", message, (Remedy("group"),))]
+        )
     later = int(pd.Index(twins.sets).duplicated().argmax())
     example = f"row {index[later]} and row {index[np.argmax(twins.sets == twins.sets[later])]}"
     sets = f"{counted(len(index), 'row')} in {counted(number_sets(groups).max() + 1, 'set')}"

@@ -55,7 +55,8 @@ def find_patient_column(
         return PatientColumn(look, "its labels repeat in part", first_look=look)
     if look is not None and named_as_label(columns[look]) and vocabulary.names_patient(look):
         return PatientColumn(look, "its name says so, and it repeats", first_look=look)
-    suspects = _few([c for c in (columns | dates).values() if c.name not in identifiers and _may_be_key(c)])
+    suspects = _few([c for c in (columns | dates).values() if c.name not in identifiers and _comes_in_sets(c)])
+    suspects = [column for column in suspects if column.numbers is None or is_code(column)]
     signs = {c.name: _signs(c, witnesses) for c in [*suspects, *([columns[look]] if look else [])]}
     shown = [c for c in suspects if signs[c.name].shown(c) and (c.name not in dates or signs[c.name].alike > 2)]
     if shown:
@@ -112,15 +113,13 @@ def _few(suspects: list[Coded]) -> list[Coded]:
     return [*[column for column in suspects if column.numbers is None][:_SUSPECTS], *suspects[:3], *suspects[-3:]]
 
 
-def _may_be_key(column: Coded) -> bool:
-    """Text or code numbers that come in many sets, none of them dominant."""
+def _comes_in_sets(column: Coded) -> bool:
+    """Whether the values repeat in many sets, none of them dominant."""
     if column.distinct < 5 or column.filled - column.distinct < 8 or 2 * column.filled < len(column.codes):
         return False
     if column.counts.max() > min(column.filled / 3, max(8 * column.filled / column.distinct, 0.02 * column.filled)):
         return False
-    if column.distinct < 8 and not vocabulary.names_identifier(column.name):
-        return False
-    return column.numbers is None or is_code(column)
+    return column.distinct >= 8 or vocabulary.names_identifier(column.name)
 
 
 def _of_nested(shown: list[Coded], signs: dict[str, _Signs], witnesses: Witnesses) -> Coded:

@@ -68,7 +68,7 @@ def assign_roles(
 
     usable = {name: column for name, column in columns.items() if name not in objections}
     suspects = find_leaks(usable, outcome.event, time)
-    measured = {name: c for name, c in usable.items() if c.numbers is not None and name not in suspects}
+    measured = {name: c for name, c in usable.items() if name not in suspects}
     patient = confirmed(patient, measured, outcome)
     # A measurement that the user vouches for is no label, but a label stays one when another column is the group.
     if patient.name is not None and (patient.sure or not (choices.separate_rows or patient.name in choices.roles)):

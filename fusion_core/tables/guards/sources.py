@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.dataset import Dataset
+from fusion_core.tables.guards.giveaways import association
 from fusion_core.tables.guards.outcome import Outcome
 from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import Table
@@ -103,7 +103,7 @@ def with_absences(dataset: Dataset, outcome: Outcome) -> Dataset:
             [np.bincount(outcome.labels[side & outcome.known], minlength=classes) for side in (has, ~has)]
         )
         absent = counts[1] / counts.sum(axis=0)
-        if counts.sum(axis=1).all() and np.ptp(absent) > 0.1 and chi2_contingency(counts).pvalue < 0.005:
+        if association(counts, 0.005) > 0.1:
             most, least = (
                 f"{absent[k]:.0%} of {quoted(outcome.classes[k])}" for k in (absent.argmax(), absent.argmin())
             )

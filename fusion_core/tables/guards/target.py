@@ -25,10 +25,11 @@ def outcome_candidates(table: Table) -> list[str]:
 def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, Finding]:
     """The likeliest outcome among the columns. Where only a trait such as sex could serve, the user is asked."""
     ranked, last = _ranked(table, columns), _last(table, columns)
-    scores = {name: _name_score(table, column) for name, column in columns.items()}
+    scores = {name: _name_score(table, columns[name]) for name in ranked}
     if not ranked or scores[ranked[0]] < _LIKELY:
         # A column that is called the outcome and cannot be one is refused with its reason, not passed over.
-        for name, score in scores.items():
+        for name, column in columns.items():
+            score = _name_score(table, column)
             if name not in table.dates and (score >= _LIKELY if name == last else score >= _SURE and fold(name) != "y"):
                 return _proposal(name, "Its name says so.", sure=True)
     cannot = _why_not(columns[last]) if last is not None and last not in ranked else ""

@@ -7,10 +7,11 @@ import numpy as np
 
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.guards import vocabulary
-from fusion_core.tables.wording import quoted, time_unit
+from fusion_core.tables.wording import UNIT_OF, quoted
 
 _PAIRED, _ROWS = 40, 2000
 _ENDINGS = vocabulary.FOLLOW_UP | vocabulary.ENDPOINT | vocabulary.DEATH | vocabulary.EVENT
+_TIMING = vocabulary.TIME | UNIT_OF.keys()
 _LETTERS = frozenset("td")
 _FILLERS = frozenset({"up", "to", "of", "in", "last", "total", "overall", "free", "status", "the"})
 
@@ -36,11 +37,13 @@ def by_name(column: Coded, said: set[str], outcome: Coded) -> tuple[str, bool] |
     """Why the name, with the meanings ``said``, makes a column a follow-up time, and whether that is sure."""
     if column.numbers is None or column.distinct < 5 or said & vocabulary.EARLIER or "age" in said:
         return None
-    timing = {word for word in said if word in vocabulary.TIME or time_unit(word)}
+    timing = said & _TIMING
+    if not (timing or said & _ENDINGS):
+        return None
     rest = {word for word in said - timing - _FILLERS if not word.endswith(tuple(timing - _LETTERS))}
     if timing - _LETTERS and (rest & _ENDINGS or said >= {"last", "contact"}):
         return "its name says so", True
-    if not (timing or rest & _ENDINGS) or not may_be_time(column):
+    if not may_be_time(column):
         return None
     target, sides = outcome.name, [outcome.codes == label for label in range(outcome.distinct)]
     events = sides[0] if len(sides) == 2 else max(sides, key=lambda side: shortness(column, side))
@@ -83,6 +86,9 @@ def by_shape(column: Coded, events: np.ndarray) -> bool:
         # Everyone without the event was followed equally long.
         return bool(first < 0.3 * longest and late <= longest)
     crowded = first < min(0.12 * longest, 0.45 * median) and 2 * median < late < 1.1 * longest
+    # A few rows can lack the end of their tail by chance, and still lean towards it.
+    if ((running - running.mean()) ** 3).mean() > (0.8 if len(running) >= 100 else 0.45) * running.std() ** 3:
+        return False
     tail = 0.32 if short > 0.75 and median < 0.17 * longest else 0.22
     return bool(crowded and longest < 2.7 * middle and longest - high < tail * longest)
 

@@ -7,18 +7,19 @@ twins are all rows linked. Both steps grow in step with the table.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from scipy.stats import rankdata
 
 from fusion_core.tables.coding import Coded
+from fusion_core.tables.guards.duplicates import equal_rows
 from fusion_core.tables.read.column_types import FEW_VALUES
 
-FEWEST_ROWS, FEWEST_COLUMNS, _MOST_COLUMNS = 40, 4, 24
-_TRIED, _SHUFFLED, _NEAR, _FAR = 400, 2000, 32, 400
+_FEWEST_ROWS, _FEWEST_COLUMNS, _FINE_ENOUGH, _MOST_COLUMNS = 40, 3, 4, 24
+_CORNER, _GLANCED, _TRIED, _NEAR, _FAR = 8000, 64, 400, 32, 400
 _LEAF, _TREES = 64, 12
 _TOUCHING = 1e-4
 
@@ -42,6 +43,16 @@ class _Space:
     patients: np.ndarray
     power: float
 
+    def of(self, rows: np.ndarray, power: float) -> "_Space":
+        return _Space(np.ascontiguousarray(self.ranks[:, rows]), self.patients[rows], power)
+
+    def corner(self, rng: np.random.Generator) -> np.ndarray:
+        """At most a few thousand rows that lie together. Unlike a random sample, they keep their twins."""
+        rows, along = np.arange(len(self.patients)), cycle(rng.permutation(len(self.ranks)))
+        while len(rows) > _CORNER:
+            rows = rows[np.argsort(-self.ranks[next(along), rows], kind="stable")[: len(rows) // 2]]
+        return rows
+
     def distances(self, rows: np.ndarray, others: np.ndarray | slice) -> np.ndarray:
         """Between two broadcast sets of rows. It is 1 within a patient, or with too few columns in common."""
         same = self.patients[rows] == self.patients[others]
@@ -50,7 +61,7 @@ class _Space:
             apart = np.abs(ranks[rows] - ranks[others]) ** self.power
             total += np.fmax(apart, 0)
             shared += apart >= 0
-        enough = (shared >= max(FEWEST_COLUMNS, len(self.ranks) / 2)) & ~same
+        enough = (shared >= max(_FEWEST_COLUMNS, len(self.ranks) / 2)) & ~same
         return np.where(enough, (total / shared.clip(min=1)) ** (1 / self.power), 1).clip(min=_TOUCHING)
 
     def neighbours(self, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -78,27 +89,52 @@ class _Space:
             yield from np.array_split(rows, -(-len(rows) // 32))
 
 
-def near_copies(values: np.ndarray, labels: np.ndarray, patients: np.ndarray) -> Twins | None:
-    """The near copies among different rows ``[rows, columns]``, or None if there are no more than in ordinary tables.
+def near_copies(columns: Sequence[Coded], labels: np.ndarray, patients: np.ndarray | None = None) -> Twins | None:
+    """The sets of near copies, or None if there are no more than in ordinary tables.
 
     Rows with the same number in ``patients`` are known to belong together, and are no evidence.
     """
-    count, rng = len(values), np.random.default_rng(0)
-    if count < FEWEST_ROWS or values.shape[1] < FEWEST_COLUMNS or 2 * np.bincount(patients).max() > count:
+    count, rng = len(labels), np.random.default_rng(0)
+    used = fine_columns(columns)
+    if coarse := len(used) < _FINE_ENOUGH:
+        # Rows of a few scores are often equal by chance. Only their outcomes can show that they are copies.
+        used = sorted((column for column in columns if column.distinct > 1), key=lambda column: -column.distinct)
+    if len(used) < _FEWEST_COLUMNS:
         return None
-    ranks = rankdata(values, axis=0, nan_policy="omit") / (~np.isnan(values)).sum(axis=0)
-    ranks = np.ascontiguousarray(ranks.T, np.float32)
-    tried = rng.permutation(count)[: _TRIED if count < 20_000 else _TRIED // 3]
-    shuffled = rng.permuted(ranks, axis=1)[:, :_SHUFFLED]
-    signs = []
+    ranks = np.array([_ranks(column) for column in used[:_MOST_COLUMNS]])
+    whole = _Space(ranks, np.arange(count) if patients is None else patients, 2)
+    rows = whole.corner(rng)
+    rows = rows if coarse else rows[_once(ranks[:, rows])[0]]
+    if len(rows) < _FEWEST_ROWS or 2 * np.bincount(whole.patients[rows]).max() > len(rows):
+        return None
+    tried, signs = rng.permutation(len(rows))[:_TRIED], []
     for power in (2, 0.5):
-        space, by_chance = _Space(ranks, patients, power), _Space(shuffled, np.arange(shuffled.shape[1]), power)
-        if sign := _sign(space, by_chance, tried, labels):
-            signs.append((sign.closeness * (1 if power == 2 else 2), power, space, sign))
+        if sign := _sign(whole.of(rows, power), coarse, tried, labels[rows]):
+            signs.append((sign.closeness * (1 if power == 2 else 2), -power, sign))
     if not signs:
         return None
-    *_, space, sign = min(signs)
-    return _linked(space, sign, rng)
+    _, power, sign = min(signs)
+    # Exact copies are set aside, and then join their originals.
+    rows, originals = (np.arange(count),) * 2 if coarse else _once(ranks)
+    twins = _linked(whole.of(rows, -power), sign, rng)
+    return twins and twins._replace(sets=twins.sets[originals])
+
+
+def fine_columns(columns: Sequence[Coded]) -> list[Coded]:
+    """Up to 24 of the columns that hold many different numbers and are mostly filled, spread evenly."""
+    fine = [c for c in columns if c.numbers is not None and c.distinct > FEW_VALUES and 2 * c.filled > len(c.codes)]
+    return [fine[position] for position in np.linspace(0, len(fine) - 1, min(len(fine), _MOST_COLUMNS)).astype(int)]
+
+
+def _ranks(column: Coded) -> np.ndarray:
+    middles = (column.counts.cumsum() - column.counts / 2) / column.filled
+    return np.append(middles, np.nan).astype(np.float32)[column.codes]
+
+
+def _once(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal rows, and which of those each row equals."""
+    equal = equal_rows(ranks.T)
+    return np.unique(equal, return_index=True)[1], equal
 
 
 class _Sign(NamedTuple):
@@ -109,35 +145,56 @@ class _Sign(NamedTuple):
     outside: float
 
 
-def _sign(space: _Space, by_chance: _Space, tried: np.ndarray, labels: np.ndarray) -> _Sign | None:
+def _sign(space: _Space, coarse: bool, tried: np.ndarray, labels: np.ndarray) -> _Sign | None:
     """The bounds lie between what some 130 public tables gave and what tables with repeated patients do."""
     far = min(_FAR, len(labels) // 4)
+    # A few rows are enough to pass a table in which nothing is close, and the nearest row tells little.
+    distances, neighbours = space.neighbours(tried[:_GLANCED], far)
+    telling = _beyond_luck(labels[neighbours[:, 0]] == labels[tried[:_GLANCED]], labels) > 0.35
+    if not telling and (distances[:, 0] > 0.4 * distances[:, -1] ** 0.5 * distances[:, 9] ** 0.5).all():
+        return None
     distances, neighbours = space.neighbours(tried, far)
-    usual = by_chance.neighbours(np.arange(min(len(tried), _TRIED // 4)), far)[0]
     step, each = np.diff(distances).argmax(axis=1), np.arange(len(tried))
     inside, outside = distances[each, step], distances[each, step + 1]
-    jumps, agrees = (outside > 2 * inside).mean(), labels[neighbours] == labels[tried, None]
-    # Real structure is smooth: it does not make the nearest row agree, and the tenth no more than any row.
-    by_luck = ((np.bincount(labels) / len(labels)) ** 2).sum()
-    abrupt = agrees[:, 0].mean() > 1 - 0.15 * (1 - by_luck) and agrees[:, 7:12].mean() < by_luck + 0.15 * (1 - by_luck)
+    agrees, jumps = labels[neighbours] == labels[tried, None], (outside > 2 * inside).mean()
+
+    def of(rows: np.ndarray, closeness: np.ndarray) -> _Sign:
+        return _Sign(float(np.median(closeness[rows])), np.median(inside[rows]), np.median(outside[rows]))
+
+    typical, twins = outside / inside >= np.median(outside / inside), agrees[:, 0]
+    if coarse:
+        return of(typical, inside / outside) if _ends_abruptly(agrees, labels) else None
+    shuffled = _Space(np.random.default_rng(0).permuted(space.ranks, axis=1), np.arange(len(labels)), space.power)
+    usual = shuffled.neighbours(tried[: _TRIED // 4], far)[0]
     for reach in dict.fromkeys((min(_NEAR, far), far)):
         close = distances[:, 0] / distances[:, reach - 1] / np.median(usual[:, 0] / usual[:, reach - 1])
-        closeness, twins, others = float(np.median(close)), agrees[:, 0], agrees[:, reach - 5 : reach].mean(axis=1)
+        closeness, others = np.median(close), agrees[:, reach - 5 : reach].mean(axis=1)
         purity = (twins.mean() - others.mean()) / (1.02 - others.mean())
         if (
             (closeness < 0.25 and jumps > 0.8)
-            or (closeness < 0.4 and purity > 0.7 and (reach <= _NEAR or jumps > 0.4))
+            or (closeness < 0.4 and purity > 0.7 and jumps > 0.38)
             or (closeness < 0.55 and purity > 0.85 and jumps > 0.4)
-            or (closeness < 0.62 and abrupt and (1 - by_luck) * len(tried) > 20)
+            or _ends_abruptly(agrees, labels)
         ):
-            typical = outside >= np.median(outside / inside) * inside * 0.999
-            return _Sign(closeness, np.median(inside[typical]), np.median(outside[typical]))
+            return of(typical, close)
     # Copies of some of the rows only must be very close, and share their outcome where other neighbours need not.
     tight = (close < 0.3) & (outside > (2.5 if space.power == 2 else 5) * inside)
-    enough = tight.sum() >= max(20, (0.18 if len(space.ranks) < 8 else 0.08) * len(tried))
-    if enough and twins[tight].mean() > 0.97 and others[tight].mean() < 0.9:
-        return _Sign(float(np.median(close[tight])), np.median(inside[tight]), np.median(outside[tight]))
-    return None
+    enough = tight.sum() >= max(20, (0.2 if len(space.ranks) < 8 else 0.08) * len(tried))
+    return of(tight, close) if enough and twins[tight].mean() > 0.97 and others[tight].mean() < 0.9 else None
+
+
+def _ends_abruptly(agrees: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether the nearest row has the same outcome, and the tenth no more often than any. Real structure is smooth."""
+    if agrees.shape[1] < 16 or (1 - np.bincount(labels).max() / len(labels)) * len(agrees) < 25:
+        return False
+    nearest, tenth = _beyond_luck(agrees[:, 0], labels), _beyond_luck(agrees[:, 7:14], labels)
+    return nearest > 0.6 and tenth < 0.2 * nearest
+
+
+def _beyond_luck(agrees: np.ndarray, labels: np.ndarray) -> float:
+    """How often rows agree, from 0 for as often as any two do, to 1 for always."""
+    luck = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    return float((agrees.mean() - luck) / (1 - luck)) if luck < 1 else 0.0
 
 
 def _linked(space: _Space, sign: _Sign, rng: np.random.Generator) -> Twins | None:
@@ -179,10 +236,3 @@ def _shortest_links(space: _Space, longest: float, rng: np.random.Generator) -> 
     first, second, length = spanning()
     order = length.argsort()
     return first[order].astype(int), second[order].astype(int), length[order]
-
-
-def fine_columns(columns: Sequence[Coded], rows: int) -> np.ndarray:
-    """Up to 24 of the columns that have many values and are mostly filled, spread evenly ``[rows, columns]``."""
-    fine = [column for column in columns if column.distinct > FEW_VALUES and 2 * column.filled > rows]
-    spread = np.linspace(0, len(fine) - 1, min(len(fine), _MOST_COLUMNS)).astype(int)
-    return np.array([fine[position].floats() for position in spread]).reshape(-1, rows).T

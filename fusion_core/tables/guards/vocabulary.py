@@ -111,7 +111,7 @@ def meanings(name: str) -> set[str]:
     """A name's words, and those joined in them: Überlebenszeit has survival and time, and rfstime rfs and time."""
     # Genes are called OS9 and FUT2.
     found = set() if re.fullmatch(r"[A-Z]+\d+", name) else set(words(name))
-    for word in found.copy():
+    for word in [word for word in found if len(word) > 4]:
         found |= {meaning for part, meaning in _JOINED.items() if part in word}
         for ending in ("time", "zeit", "dauer", "days", "months"):
             found |= {ending, word.removesuffix(ending)} - {""} if word.endswith(ending) else set()
