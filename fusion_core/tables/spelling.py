@@ -65,6 +65,10 @@ def _loose(text: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
 
 
+def _capitals(text: str) -> str:
+    return as_seen(fold(text).upper())
+
+
 class Names:
     """Known names, to be looked up in any spelling that can mean only one of them."""
 
@@ -85,7 +89,7 @@ class Names:
         """The known name that is meant, if there is exactly one."""
         if name in self._known:
             return name
-        return next(filter(None, (self._index(key).get(key(name)) for key in (fold, _loose, as_seen))), None)
+        return next(filter(None, (self._index(key).get(key(name)) for key in (fold, _loose, as_seen, _capitals))), None)
 
     def __getitem__(self, name: object) -> str:
         found = self.get(str(name))

@@ -17,7 +17,7 @@ from fusion_core.tables.new.identity import identify
 from fusion_core.tables.new.outcomes import NO_VALIDATION, read_against, read_outcomes
 from fusion_core.tables.new.ranges import far_outside
 from fusion_core.tables.read.cells import COMMA_OR_THOUSANDS, EXCUSE, POINT_OR_THOUSANDS, classify
-from fusion_core.tables.read.declared_formats import from_frame
+from fusion_core.tables.read.frames import from_frame
 from fusion_core.tables.read.grid import Grid
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.read.reading import AUTOMATIC
@@ -88,7 +88,7 @@ def new_rows_from_frame(frame: pd.DataFrame, dataset: Dataset, options: ReadOpti
         file = new_file(raw, "The data frame", dataset, options)
     else:
         rows, places = (np.arange(size) for size in frame.shape)
-        names = [" ".join(name.split()) for name in raw.names or ()]
+        names = raw.names or []
         if repeated := pd.Index(names)[pd.Index(names).duplicated()].tolist():
             raise FusionError(f"The data frame has several columns called {named(repeated)}. Keep one of each.")
         file = NewFile("The data frame", Body(raw.grid, rows, places, names, None, []), options)

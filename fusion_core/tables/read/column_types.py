@@ -8,7 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fusion_core.findings import Finding, Remedy, Severity
-from fusion_core.tables.read.cells import BLANK, BOUND, CODE, DATE, GAP, NEGATED, PLAIN, SYMBOL, TEXT, UNIT
+from fusion_core.tables.read.cells import (
+    BLANK,
+    BOUND,
+    CODE,
+    DATE,
+    GAP,
+    NEGATED,
+    OPEN,
+    PLAIN,
+    SYMBOL,
+    TEXT,
+    UNIT,
+    matches,
+)
 from fusion_core.tables.read.codes import certain_codes, has_code_form
 from fusion_core.tables.read.decimals import settle
 from fusion_core.tables.read.layout import Body
@@ -159,7 +172,8 @@ class _NumberColumn:
                 f"{self.body.cells(self.j, odd)}.{f' {_AS_WRITTEN}' * words}"
             )
             remedies = (Remedy("categorical", (self._name,)),) * words
-            self.remarks.add(self._name, Finding("odd_cells", "warning" if words else "info", message, remedies))
+            code = _gap_code(self.body.text(self.j, odd), "odd_cells")
+            self.remarks.add(self._name, Finding(code, "warning" if words else "info", message, remedies))
 
     def _dress(self) -> None:
         number, cells = (self.style >= PLAIN) & self.marks.astype(bool), self.body.cells
@@ -167,7 +181,8 @@ class _NumberColumn:
             return
         if (bound := number & (self.marks & BOUND > 0)).any():
             message = f"a value given as a limit was replaced by the limit itself: {cells(self.j, bound)}."
-            self._say("bounded_cells", "warning", f"{message} To use another value, write it in the file.")
+            code = "open_ended" if (self.marks[bound] & OPEN).any() else "bounded_cells"
+            self._say(code, "warning", f"{message} To use another value, write it in the file.")
         if (negated := number & (self.marks & NEGATED > 0)).any():
             message = f"brackets or a final minus were taken to mean a negative number: {cells(self.j, negated)}."
             self._say("negatives", "warning", f"{message} If they mean something else, remove them in the file.")
@@ -188,8 +203,13 @@ def _text_column(body: Body, j: int, style: np.ndarray, remarks: Remarks) -> pd.
         text = pc.if_else(missing, None, text)
         if (marked := missing & (style == GAP)).any():
             message = f"In {quoted(body.names[j])}, these were taken as missing: {body.cells(j, marked)}."
-            remarks.add(body.names[j], Finding("missing_text", "info", message))
+            remarks.add(body.names[j], Finding(_gap_code(body.text(j, marked), "missing_text"), "info", message))
     return pd.arrays.ArrowStringArray(text, dtype=_TEXT)
+
+
+def _gap_code(cells: pa.Array, usual: str) -> str:
+    """A registry's words in square brackets have a code of their own."""
+    return "not_available" if matches(cells, r"^\[").any() else usual
 
 
 def _missing_text(text: pa.Array, style: np.ndarray) -> np.ndarray:

@@ -117,9 +117,13 @@ def _separator(chosen: str) -> str:
 
 
 def _sample(lines: Iterable[str]) -> list[str]:
-    sample, size = [], 0
+    sample, size, commented = list[str](), 0, True
     for line in lines:
         if line.strip():
+            # A long comment above the table would leave no room for it.
+            commented &= line.lstrip('"')[0:1] in "#!"
+            if commented and len(sample) == _SAMPLE_LINES // 5:
+                sample.pop(0)
             sample.append(line[:_SAMPLE_CHARACTERS])
             size += len(line)
         if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 4):

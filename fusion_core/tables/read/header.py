@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
+from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT, matches
 from fusion_core.tables.read.grid import Grid
 from fusion_core.tables.spelling import fold
 
 SEARCHED_ROWS = 60
+COMMENT = "^[#!]"
+_MOST_HEADER_ROWS = 4
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 300, 200
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[^\s/]{0,8}/[^\s/]{1,8}(/\w+)?|[%°$€£].?|[mckµμnpdf]?(g|l|m|s|mol)[23²³]?|mm ?hg|bpm|i?u|k?hz|kpa|"
@@ -69,12 +71,15 @@ class Top:
 
     def header(self) -> int | None:
         """The grid row of the names, or None if the table starts without any."""
-        best, best_at = None, None
+        best, best_at, first_at = None, None, 0
         for at in range(min(len(self._rows), SEARCHED_ROWS)):
             look = self._look(at)
+            if best and self._for_machines(at):
+                # A survey's export has its short names first, then its questions, then a row for its own use.
+                return int(self._rows[first_at])
             wide = 2 * look.distinct >= self._usual_filled and look.distinct >= min(2, self._usual_filled)
             if wide and (best is None or look.distinct > best.distinct) and self._names(look, at):
-                best, best_at = look, at
+                best, best_at, first_at = look, at, at
             elif look.fits and look.fits >= look.misfits and look.filled >= self._usual_filled:
                 break
             elif best and look.distinct == best.distinct and look.misfits and not look.fits and not look.units:
@@ -99,18 +104,50 @@ class Top:
         counting = len(look.numbers) > 2 and np.array_equal(look.numbers, np.arange(len(look.numbers)))
         return counting or len(look.numbers) > 8 or (look.misfits > 0 and look.fits <= len(look.numbers))
 
-    def continues_header(self, row: int) -> bool:
-        """Whether a grid row just below the names holds their units, their second half or a line of dashes."""
-        at = np.flatnonzero(self._rows == row)
-        if not len(at) or row == self._rows[-1]:
-            return False
-        if not "".join(self._text[at[0]]).strip("-–—=_:"):
+    def _for_machines(self, at: int) -> bool:
+        return all(cell.startswith("{") and cell.endswith("}") for cell in self._text[at] if cell)
+
+    def plain_names(self, at: int) -> bool:
+        """Whether one of the first rows has a different word above most columns of numbers, as only names do."""
+        look = self._look(at)
+        worded = look.words_among_numbers > self._numeric.sum() / 2 and not len(look.numbers)
+        return bool(worded and look.distinct == look.filled >= self._usual_filled and not look.units)
+
+    def second_thought(self) -> int | None:
+        """The last of the first rows that looks like names, among rows that were taken as data."""
+        found = [at for at in range(min(len(self._rows) // 2, 15)) if self.plain_names(at)]
+        return int(self._rows[found[-1]]) if found and self._numeric.sum() > 1 else None
+
+    def continuation(self, below: np.ndarray) -> np.ndarray:
+        """Those of the grid rows ``below`` the names that hold their units, labels or types, or a line of dashes."""
+        places = np.flatnonzero(np.isin(self._rows[:-1], below[:_MOST_HEADER_ROWS])).tolist()
+        count = max((n for n, at in enumerate(places, 1) if self._for_machines(at)), default=0)
+        while count < len(places) and self._continues_header(places[count]):
+            count += 1
+        return below[:count]
+
+    def _continues_header(self, at: int) -> bool:
+        if not "".join(self._text[at]).strip("-–—=_:"):
             return True
-        look = self._look(int(at[0]))
-        if look.fits or (self._style[at[0], self._numeric] >= PLAIN).any():
+        look = self._look(at)
+        if look.fits or (self._style[at, self._numeric] >= PLAIN).any():
             return False
         # Among a few rows, a patient's categories may not come again, and so cannot show that the row is data.
         return look.words_among_numbers > 0 if look.units else look.words_among_numbers > 1 and len(self._rows) > 10
+
+
+def find_header(grid: Grid, rows: np.ndarray) -> tuple[int | None, Top]:
+    """The grid row of the names, or None, and the rows among which it was sought.
+
+    Comments above a table may look like names themselves, so they count only if no names follow them.
+    """
+    comments = int(np.argmin(matches(grid.text(rows[:2000], 0), COMMENT)))
+    if comments:
+        top = Top(grid, rows[comments:])
+        if (at := top.header()) == rows[comments] and (comments > 1 or top.plain_names(0)):
+            return at, top
+    top = Top(grid, rows)
+    return top.header(), top
 
 
 def _ordered(numbers: np.ndarray) -> bool:

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fusion_core.findings import Finding, FusionError
+from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import check_shape
+from fusion_core.tables.read.appended import without_copies_of, without_repeated_names
 from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
 from fusion_core.tables.read.grid import EMPTY, Grid, RawTable
-from fusion_core.tables.read.header import Top
+from fusion_core.tables.read.header import Top, find_header
 from fusion_core.tables.spelling import fold
 from fusion_core.tables.wording import SHOWN, counted, listed, named, quoted, rows_named
 
@@ -20,6 +21,7 @@ _SUMMARY = re.compile(
     r"somme|suma|moyenne|mittelwert|(γενικο )?συνολ[οα]|αθροισμα|μεσοσ οροσ|μεση τιμη|итого|всего)( ?[:(].*)?"
 )
 _FOOT_ROWS = 20
+_UNDO, _OTHER_HEADER = "If that is wrong, choose the header row.", (Remedy("header_row"),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,56 +75,75 @@ def find_body(raw: RawTable, header_row: int | None) -> Body:
     return Body(grid, rows, columns, _distinct([names[j] for j in columns], findings), header_row, findings)
 
 
+def doubt_about_header(body: Body, chosen: int | None) -> list[Finding]:
+    """A finding that names another row, if the column names seem to stand there."""
+    grid = body.grid
+    if body.header_row is None:
+        return []
+    # Only words above numbers could be such a row.
+    worded = (grid.style[body.rows[:15]] >= PLAIN).sum(axis=1).min() == 0
+    at = Top(grid, body.rows).second_thought() if worded else None
+    if at is None and chosen is not None:
+        at, _ = find_header(grid, np.flatnonzero((grid.style[:2000] != BLANK).any(axis=1)))
+    if at is None or grid.numbers[at] == body.header_row:
+        return []
+    message, remedy = _likely_header(grid, at)
+    return [Finding("header_doubt", "warning" if at in body.rows else "info", message, (remedy,))]
+
+
+def _likely_header(grid: Grid, at: int) -> tuple[str, Remedy]:
+    number, names = grid.numbers[at], named(filter(None, grid.row(at)))
+    message = f"The column names may be in row {number} ({names}). If so, make that the header row."
+    return message, Remedy("header_row", values=(str(number),))
+
+
 def _take_header(
     grid: Grid, rows: np.ndarray, chosen: int | None, findings: list[Finding]
 ) -> tuple[list[str], np.ndarray, int]:
+    """The names, the rows below all of the header, and the number of the names' row."""
     if chosen and chosen not in grid.numbers[rows]:
         raise FusionError(
             f"Row {chosen} cannot hold the column names: it is empty or outside the file. "
-            "Choose another header row, or 0 for none."
+            "Choose another header row, or 0 for none.",
+            *_OTHER_HEADER,
         )
-    top = Top(grid, rows[grid.numbers[rows] >= (chosen or 0)])
-    at = top.header() if chosen is None else int(np.searchsorted(grid.numbers, chosen)) if chosen else None
-    undo = 'If that is wrong, set the header row under "Read it another way" or with --header-row.'
+    if chosen == 0:
+        return _without_header(grid, rows, findings)
+    if chosen:
+        at: int | None = int(np.searchsorted(grid.numbers, chosen))
+        top = Top(grid, rows[grid.numbers[rows] >= chosen])
+    else:
+        at, top = find_header(grid, rows)
     if at is None:
-        if chosen is None:
-            message = f"The first row looks like data, so the columns are called column_1, column_2 and so on. {undo}"
-            findings.append(Finding("no_header", "info", message))
-        filled = (grid.style[rows] != BLANK).sum(axis=1)
-        titles = int(np.argmax(filled > 1)) if np.median(filled) > 2 else 0
-        if titles:
-            skipped = rows_named(grid.numbers[rows[:titles]].tolist())
-            findings.append(Finding("title", "info", f"The title in {skipped} was skipped."))
-        return [""] * grid.style.shape[1], rows[titles:], 0
+        message = f"The first row looks like data, so the columns are called column_1, column_2 and so on. {_UNDO}"
+        findings.append(Finding("no_header", "info", message, _OTHER_HEADER))
+        return _without_header(grid, rows, findings)
 
     number, names = int(grid.numbers[at]), grid.row(at)
     above, rows = rows[rows < at], rows[rows > at]
     if len(above):
         message = f"The column names were taken from row {number}, skipping {counted(len(above), 'row')} above. "
-        findings.append(Finding("title", "info", message + undo))
-    rows = _without_repeats(grid, rows, at, findings)
-    if len(rows) and top.continues_header(rows[0]):
-        second = grid.row(rows[0])
-        names = [name or below for name, below in zip(names, second, strict=True)]
-        message = f"Row {grid.numbers[rows[0]]} holds units or labels ({named(filter(None, second))}) and was skipped."
+        findings.append(Finding("title", "info", message + _UNDO, _OTHER_HEADER))
+    rows = without_repeated_names(grid, rows, at, findings)
+    more = top.continuation(rows)
+    for row in more.tolist():
+        cells = grid.row(row)
+        names = [name or below for name, below in zip(names, cells, strict=True)]
+        message = f"Row {grid.numbers[row]} holds units or labels ({named(filter(None, cells))}) and was skipped."
         findings.append(Finding("units_row", "info", message))
-        rows = rows[1:]
     if len(above) and grid.numbers[above[-1]] == number - 1 and (grid.style[above[-1]] != BLANK).sum() > 1:
         # A name merged over two rows is stored in the upper one.
         names = [name or upper for name, upper in zip(names, grid.row(above[-1]), strict=True)]
-    return names, rows, number
+    return names, without_copies_of(grid, rows[len(more) :], [*above[-10:], *more], findings), number
 
 
-def _without_repeats(grid: Grid, rows: np.ndarray, header: int, findings: list[Finding]) -> np.ndarray:
-    same = rows
-    for column, name in enumerate(grid.row(header)):
-        if not len(same):
-            return rows
-        same = same[pc.equal(grid.text(same, column), name).to_numpy(zero_copy_only=False)]
-    if len(same):
-        message = f"The column names come again in {rows_named(grid.numbers[same].tolist())}, which was skipped."
-        findings.append(Finding("repeated_header", "info", message))
-    return np.setdiff1d(rows, same)
+def _without_header(grid: Grid, rows: np.ndarray, findings: list[Finding]) -> tuple[list[str], np.ndarray, int]:
+    filled = (grid.style[rows] != BLANK).sum(axis=1)
+    titles = int(np.argmax(filled > 1)) if np.median(filled) > 2 else 0
+    if titles:
+        skipped = rows_named(grid.numbers[rows[:titles]].tolist())
+        findings.append(Finding("title", "info", f"The title in {skipped} was skipped."))
+    return [""] * grid.style.shape[1], rows[titles:], 0
 
 
 def _without_foot(grid: Grid, rows: np.ndarray, findings: list[Finding]) -> np.ndarray:
@@ -183,10 +204,19 @@ def _check_widths(
     wrong = long | short if aligned else long
     if wrong.any():
         row = rows[wrong][0]
+        fault = (
+            f"The table cannot be read: line {grid.numbers[row]} has {counted(grid.lengths[row], 'cell')} for "
+            f"{counted(width, 'column')}."
+        )
+        likely = [at for at in rows[lengths == usual][:1].tolist() if (grid.style[at] < PLAIN).all()]
+        if likely and wrong.mean() > 0.5:
+            hint, remedy = _likely_header(grid, likely[0])
+            raise FusionError(f"{fault} {hint}", remedy)
         raise FusionError(
-            f"The table cannot be read: line {grid.numbers[row]} has {counted(grid.lengths[row], 'cell')}"
-            f" for {counted(width, 'column')}. Mend that line (a cell that holds the separator needs "
-            "quotation marks), or set the separator or header row (--separator, --header-row)."
+            f"{fault} Mend that line (a cell that holds the separator needs quotation marks), or choose the separator "
+            "or the header row.",
+            Remedy("separator"),
+            *_OTHER_HEADER,
         )
     if short.any():
         message = (

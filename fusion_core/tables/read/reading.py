@@ -1,4 +1,11 @@
-"""From bytes, a path or a DataFrame to a Table."""
+"""From bytes, a path or a DataFrame to a Table.
+
+1. ``open_file``: each format's module gives a RawTable, a grid whose cells ``cells`` has judged one by one.
+2. ``turning`` swaps its rows and columns, if asked.
+3. ``layout`` finds the Body, the names and the rows of data, with ``header``.
+4. ``column_types`` makes each column numbers or text, with ``number_columns``, ``decimals``, ``missing``, ``codes``
+   and ``pairs``.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,19 +14,26 @@ import pandas as pd
 
 from fusion_core.findings import FusionError
 from fusion_core.tables.limits import MAX_BYTES, check_bytes
+from fusion_core.tables.read.arff_files import is_arff, read_arff
 from fusion_core.tables.read.column_types import type_columns
 from fusion_core.tables.read.decimals import MARKS
-from fusion_core.tables.read.declared_formats import SPSS, as_orange, from_frame, is_arff, read_arff, read_spss
 from fusion_core.tables.read.delimited import NOT_A_TABLE, SEPARATORS, find_encoding, read_delimited
+from fusion_core.tables.read.frames import from_frame
 from fusion_core.tables.read.grid import EMPTY, RawTable
-from fusion_core.tables.read.layout import find_body
+from fusion_core.tables.read.layout import doubt_about_header, find_body
 from fusion_core.tables.read.missing import unknown_columns
+from fusion_core.tables.read.orange import as_orange
+from fusion_core.tables.read.statistics_files import package_of, read_package
 from fusion_core.tables.read.turning import doubt_about_turning, turn, turned_header
 from fusion_core.tables.read.workbooks import COMPOUND, ZIP, read_workbook
 from fusion_core.tables.table import ReadOptions, Table
 from fusion_core.tables.wording import counted, listed, named, quoted
 
 AUTOMATIC = ReadOptions()
+# The findings which say that cells were read otherwise than the first release read them.
+CORRECTED = frozenset(
+    {"coded_missing", "not_available", "not_detected", "above_range", "open_ended", "padded", "pairs", "labelled_scale"}
+)
 
 _OTHER_FILES = {
     "a PDF": (b"%PDF",),
@@ -31,6 +45,9 @@ _FORMATS = {
     "tab": "an Orange table",
     "arff": "a WEKA ARFF file",
     "sav": "an SPSS file",
+    "dta": "a Stata file",
+    "sas7bdat": "a SAS file",
+    "xpt": "a SAS transport file",
     "ods": "an OpenDocument workbook",
     "frame": "a DataFrame",
 }
@@ -76,8 +93,8 @@ def open_file(data: bytes, options: ReadOptions) -> RawTable:
             raise FusionError(NOT_A_TABLE.replace("not a table", f"{what}, not a table"))
     if data.startswith((ZIP, COMPOUND)):
         return read_workbook(data, options.sheet)
-    if data.startswith(SPSS):
-        return read_spss(data)
+    if package := package_of(data):
+        return read_package(data, package, options.encoding)
     encoding = find_encoding(data, options.encoding)
     if is_arff(data, encoding):
         return read_arff(data, encoding)
@@ -105,7 +122,7 @@ def _table(raw: RawTable, name: str, options: ReadOptions) -> Table:
         sheet=raw.options.sheet,
         encoding=raw.options.encoding,
     )
-    doubts = [] if options.transpose else doubt_about_turning(body)
+    doubts = [] if options.transpose else doubt_about_turning(body) or doubt_about_header(body, options.header_row)
     unknown = unknown_columns(options, [*body.names, *typed.frame.columns])
     findings = (*doubts, *body.findings, *typed.findings, *unknown)
     return Table(name, raw.format, typed.frame, used, raw.sheets, findings, typed.dates, typed.spellings, raw.declared)

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import MAX_COLUMNS
-from fusion_core.tables.read.cells import BLANK, GAP, PLAIN, TEXT, classify
+from fusion_core.tables.read.cells import BLANK, GAP, PLAIN, TEXT, classify, matches
 from fusion_core.tables.read.grid import Grid, RawTable
+from fusion_core.tables.read.header import COMMENT
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.read.sheet_export import EXACT
 from fusion_core.tables.spelling import words
@@ -25,8 +26,11 @@ def turn(raw: RawTable) -> RawTable:
     grid = raw.grid
     filled = (grid.style != BLANK).sum(axis=1) * (grid.numbers >= raw.first_row)
     start = 0 if raw.names is not None else int(np.argmax(filled > np.median(filled[filled > 0]) / 2))
-    rows = start + np.flatnonzero(filled[start:] > 1)
-    if not len(rows):
+    rows = start + np.flatnonzero(filled[start:])
+    # A name with no values is a column all the same, but a comment is not, nor a note at the foot.
+    names, last = grid.text(rows, 0), rows[filled[rows] > 1].max(initial=0)
+    rows = rows[(filled[rows] > 1) | ~(matches(names, COMMENT) | matches(names, " ") & (rows > last))]
+    if filled.max() < 2:
         raise FusionError("The table has one column only, so it cannot be turned.", Remedy("separator"))
     if len(rows) >= MAX_COLUMNS:
         raise FusionError(

@@ -1,0 +1,118 @@
+"""SPSS, Stata and SAS files, with their value labels and their own missing values."""
+
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
+from fusion_core.tables.read.cells import EXCUSE, LABELLED, PLAIN, classify
+from fusion_core.tables.read.codes import has_code_form
+from fusion_core.tables.read.frames import from_frame
+from fusion_core.tables.read.grid import Grid, RawTable
+from fusion_core.tables.table import ReadOptions
+from fusion_core.tables.wording import Remarks, listed, quoted
+
+_SAS = b"\0{12}\xc2\xea\x81"
+# Each format's first bytes, its maker and the library's reader. An old Stata file starts with its version.
+_PACKAGES = {
+    "sav": (rb"\$FL[23]", "SPSS", "read_sav"),
+    "dta": (b"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "Stata", "read_dta"),
+    "sas7bdat": (_SAS + b"\x60", "SAS", "read_sas7bdat"),
+    "xpt": (rb"HEADER RECORD\*{7}LIB", "SAS", "read_xport"),
+}
+_NOT_READ = {
+    _SAS + b"\x63": "a SAS catalogue, which holds formats and no table. Choose the sas7bdat file",
+    rb"\*\*COMPRESSED\*\*": "a SAS CPORT file, which only SAS can read. Export it as sas7bdat, XPORT or CSV",
+}
+
+
+def package_of(data: bytes) -> str | None:
+    """The format, if the bytes are a statistics package's file."""
+    for start, what in _NOT_READ.items():
+        if re.match(start, data):
+            raise FusionError(f"The file is {what}.")
+    return next((package for package, (start, _, _) in _PACKAGES.items() if re.match(start, data)), None)
+
+
+def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
+    """Categories are read as their labels. A scale with a label here and there keeps its numbers."""
+    frame, all_labels = _load(data, package, encoding)
+    scales = {}
+    for name, labels in all_labels.items():
+        if _is_scale(frame[name], labels):
+            scales[name] = labels
+        else:
+            frame[name] = frame[name].map(labels).astype(object).fillna(frame[name].astype(object))
+    raw, remarks = from_frame(frame), Remarks()
+    for name, labels in scales.items():
+        if read := _label_scale(raw.grid, frame.columns.get_loc(name), labels):
+            message = f"{quoted(name)} has labels on some values only, and was read as numbers: {listed(read)}."
+            remarks.add(name, Finding("labelled_scale", "info", message, (Remedy("categorical", (name,)),)))
+    return replace(raw, format=package, options=ReadOptions(encoding=encoding), findings=tuple(remarks.findings()))
+
+
+def _load(data: bytes, package: str, encoding: str | None) -> tuple[pd.DataFrame, dict[str, dict[Any, str]]]:
+    import pyreadstat
+
+    _, maker, reader = _PACKAGES[package]
+    read = getattr(pyreadstat, reader)
+    try:
+        _, about = read(io.BytesIO(data), metadataonly=True, encoding=encoding)
+        width = about.number_columns or 1
+        check_shape(about.number_rows or 0, width)
+        frame, about = read(io.BytesIO(data), row_limit=min(MAX_ROWS, MAX_CELLS // width) + 1, encoding=encoding)
+    except FusionError:
+        raise
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+            message = f"The text in the {maker} file is not valid {encoding or 'in the encoding that it declares'}."
+            raise FusionError(f"{message} Choose its encoding, such as cp1252.", Remedy("encoding")) from None
+        message = f"The {maker} file is damaged or has a password. Save it again, or export it as CSV."
+        raise FusionError(message) from None
+    return frame, {name: labels for name, labels in about.variable_value_labels.items() if name in frame}
+
+
+def _is_scale(column: pd.Series, labels: Mapping[Any, str]) -> bool:
+    """Whether most values have no label, or those between the labelled ones have none, as on a scale of 1 to 5."""
+    values = column.dropna().unique().tolist()
+    if not all(isinstance(value, int | float) for value in values):
+        return False
+    bare = [value for value in values if value not in labels]
+    named = [v for v in labels if isinstance(v, int | float) and not _stands_for_missing(v, labels[v], bare)]
+    between = sum(min(named) < value < max(named) for value in bare) if named else 0
+    return len(bare) > max(2, len(named)) or between >= max(1, len(named) - 1)
+
+
+def _stands_for_missing(value: float, label: str, bare: list[float]) -> bool:
+    """A label such as "refused", or one on a code that lies apart from the values without a label."""
+    if classify(pa.array([label], pa.large_string())).style[0] <= EXCUSE and label.casefold() not in ("none", "nil"):
+        return True
+    if not bare or value == 0:
+        return False
+    low, high = min(bare), max(bare)
+    distance = max(low - value, value - high)
+    return (has_code_form(value) or value in (7, 8, 9)) and (distance > 2 or value < 0 <= low - 1) and value != 90
+
+
+def _label_scale(grid: Grid, j: int, labels: Mapping[Any, str]) -> list[str]:
+    """Give a scale's labelled cells their labels as text, and say which number each label was read as."""
+    column, read = grid.value[:, j].copy(), []
+    bare = np.setdiff1d(column[~np.isnan(column)], [v for v in labels if not isinstance(v, str)]).tolist()
+    for value, label in labels.items():
+        if isinstance(value, str) or not (rows := column == value).any():
+            continue
+        where, missing = np.zeros(grid.style.shape, bool), _stands_for_missing(value, label, bare)
+        where[rows, j] = True
+        grid.rewrite(where, classify(pa.array([label] * rows.sum(), pa.large_string())))
+        grid.value[where], grid.style[where], grid.marks[where] = (
+            (np.nan, EXCUSE, 0) if missing else (value, PLAIN, LABELLED)
+        )
+        read += [] if missing else [f"{quoted(label)} is {value:g}"]
+    return read
