@@ -15,7 +15,7 @@ _WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 
 def number_text(value: float) -> str:
     """The shortest spelling of a number: 1 for 1.0."""
-    return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(float(value))
+    return str(int(value)) if float(value).is_integer() and abs(value) < 1e21 else repr(float(value))
 
 
 def fold(text: str) -> str:

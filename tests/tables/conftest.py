@@ -1,10 +1,12 @@
 """Small tables made on the spot."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from fusion_core.tables import Choices, ReadOptions, make_dataset, read_table
+from fusion_core.tables import Choices, ReadOptions, make_dataset, read_path, read_table
 
 
 def _bytes(source):
@@ -23,6 +25,29 @@ def read():
 def prepare(read):
     """Makes a dataset from the same, with Choices as keywords."""
     return lambda source, **choices: make_dataset(read(source), Choices(**choices))
+
+
+@pytest.fixture
+def exports():
+    """The folder of made-up files in the forms that registries, surveys and statistics packages export."""
+    return Path(__file__).parent / "exports"
+
+
+@pytest.fixture
+def export(exports):
+    """Makes a dataset from one of those files, with ReadOptions as keywords."""
+    return lambda name, **options: make_dataset(read_path(exports / name, ReadOptions(**options)))
+
+
+@pytest.fixture
+def column(read):
+    """Reads some cells as the column "x" of a file."""
+
+    def read_column(*cells, **options):
+        rows = "".join(f"{cell}\t{'ab'[i % 2]}\n" for i, cell in enumerate(cells))
+        return read("x\ty\n" + rows, header_row=1, **options)
+
+    return read_column
 
 
 @pytest.fixture

@@ -6,16 +6,6 @@ import pytest
 from fusion_core.findings import FusionError
 
 
-@pytest.fixture
-def column(read):
-    def read_column(*cells, **options):
-        return read(
-            "x\ty\n" + "".join(f"{cell}\t{'ab'[i % 2]}\n" for i, cell in enumerate(cells)), header_row=1, **options
-        )
-
-    return read_column
-
-
 @pytest.mark.parametrize(
     ("cell", "value"),
     [

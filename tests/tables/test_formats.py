@@ -1,7 +1,8 @@
-"""Workbooks, ARFF, Orange, SPSS and DataFrames."""
+"""Workbooks, ARFF, Orange, SPSS, Stata, SAS and DataFrames."""
 
 import datetime
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -104,6 +105,46 @@ def test_arff(read):
         read(ARFF + "1,2024-01-01,1,ναι,\n")
 
 
+def test_arff_quoting_comments_and_separators(read):
+    table = read(
+        r"""@relation 'a study' % of nothing
+@attribute 'patient\'s "note"' string
+@attribute seen date yyyyMMdd % no separators
+@attribute "site" { 'left, upper' , "it's",right } % three sites
+@attribute size REAL
+@data
+'50% done, \'so far\'', 20240131, 'left, upper', 1.5 % a comment
+% another
+?	20240201	"it's"	2e3
+plain 20240202 right ? , {1}
+{2 'left, upper', 3 4}
+{}
+"""
+    )
+    assert table.frame.astype(object).fillna("").to_dict("list") == {
+        'patient\'s "note"': ["50% done, 'so far'", "", "plain", "", ""],
+        "seen": ["20240131", "20240201", "20240202", "", ""],
+        "site": ["left, upper", "it's", "right", "left, upper", "left, upper"],
+        "size": [1.5, 2000, "", 4, 0],
+    }
+    assert table.dates == ("seen",)
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("@attribute bag relational\n@attribute f real\n@end bag\n@data\n", '"bag" .line 3. is a relational attribute'),
+        ("@data\n1, {5}\n", r"Line 4 gives its row a weight, \{5\}"),
+        ("@data\n{0 1}, {0.5}\n", "a weight"),
+        ("@attribute z complex\n@data\n", "line 3 declares a type"),
+        ("@data\nhigh\n", "line 4 has text"),
+    ],
+)
+def test_what_arff_allows_and_we_do_not_read_is_named(read, lines, cause):
+    with pytest.raises(FusionError, match=cause):
+        read("@relation r\n@attribute x real\n" + lines)
+
+
 def test_orange_roles_and_types(prepare):
     rows = "".join(f"{'ab'[i % 2]}\t{i % 3}\t{i}.5\t{i % 5}\n" for i in range(12))
     dataset = prepare("group\tcode\tsize\tbatch\nd\t0 1 2\tc\tc\nclass\t\t\tmeta\n" + rows)
@@ -123,6 +164,79 @@ def test_spss_value_labels_and_missing_codes(read, tmp_path):
     table = read((tmp_path / "a.sav").read_bytes())
     assert table.frame["sex"].tolist() == ["άνδρας", "γυναίκα", "άνδρας"]
     np.testing.assert_array_equal(table.frame["age"], [50.5, np.nan, 61])
+
+
+def test_a_scale_with_labelled_ends_is_numeric_and_a_labelled_zero_is_zero(export):
+    found = {c.name: (c.kind, c.missing, round(c.mean or 0, 2)) for c in export("scale_with_end_labels.sav").columns}
+    assert (found["pain"], found["cigarettes"]) == (("numeric", 0, 4.89), ("numeric", 0, 11.9))
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+@pytest.mark.parametrize(
+    ("values", "labels", "expected"),
+    [
+        ([1, 2, 3, 4, 5], {1: "never", 3: "at times", 5: "always"}, [1, 2, 3, 4, 5]),
+        ([1, 2, 3, 9], {1: "low", 3: "high", 9: "weiß nicht"}, [1, 2, 3, ""]),
+        ([40, 52, 61, 90, 99], {90: "90 or older", 99: "verweigert"}, [40, 52, 61, 90, ""]),
+        ([1, 2, 3, 4, 5], {1: "a", 2: "b", 3: "c", 5: "e"}, ["a", "b", "c", "4", "e"]),
+        ([0, 1, 0, 1], {1: "dead"}, ["0", "dead", "0", "dead"]),
+    ],
+)
+def test_labels_make_categories_only_where_they_name_the_values(read, tmp_path, write, values, labels, expected):
+    write(pd.DataFrame({"x": values * 5}), tmp_path / "file", variable_value_labels={"x": labels})
+    assert read((tmp_path / "file").read_bytes()).frame["x"].astype(object).fillna("").tolist() == expected * 5
+
+
+@pytest.mark.parametrize("name", ["trial.dta", "trial.xpt"])
+def test_stata_and_sas(export, name):
+    table = export(name).table
+    assert (table.format, table.frame.shape) == (name[-3:], (60, 3))
+    assert table.frame.iloc[0].tolist() == [74, 5.49, 1]
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_statas_dates_and_text_from_another_writer(read, version):
+    frame = pd.DataFrame({"x": [1.5, None], "seen": pd.to_datetime(["2024-01-31"] * 2), "y": ["é", "b"]})
+    frame.astype({"y": "category"}).to_stata(file := io.BytesIO(), version=version, write_index=False)
+    table = read(file.getvalue())
+    assert table.frame.astype(object).fillna("")[["x", "y"]].to_dict("list") == {"x": [1.5, ""], "y": ["é", "b"]}
+    assert table.dates == ("seen",)
+
+
+def test_statas_own_missing_values_are_gaps(read, tmp_path):
+    frame = pd.DataFrame({"x": [1.0, "a", 3.0]})
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", missing_user_values={"x": ["a"]})
+    assert read((tmp_path / "a.dta").read_bytes()).frame["x"].to_dict() == {1: 1, 3: 3}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"<stata_dta> cut short", "Stata file is damaged"),
+        (b"HEADER RECORD*******LIBRARY cut short", "SAS file is damaged"),
+        (bytes(12) + b"\xc2\xea\x81\x60 cut short", "SAS file is damaged"),
+        (bytes(12) + b"\xc2\xea\x81\x63", "SAS catalogue"),
+        (b"**COMPRESSED** **COMPRESSED**", "CPORT"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_packages_file_that_cannot_be_read_gets_its_cause(read, data, cause):
+    with pytest.raises(FusionError, match=cause):
+        read(data)
+
+
+def test_a_workbook_packed_in_an_unusual_way_is_damaged(read):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_LZMA) as archive:
+        archive.writestr("xl/workbook.xml", "x" * 500)
+    with pytest.raises(FusionError, match="damaged"):
+        read(file.getvalue()[:50] + bytes(12) + file.getvalue()[62:])
+
+
+def test_ordered_categories_of_a_data_frame_keep_their_order(clinic):
+    order = ["never", "former", "current", "unused"]
+    dataset = make_dataset(table_from_frame(clinic.astype({"smoking": pd.CategoricalDtype(order, ordered=True)})))
+    assert dataset.features["smoking"].cat.ordered
+    assert list(dataset.features["smoking"].cat.categories) == order[:3]
 
 
 def test_a_data_frame_of_any_dtypes():
@@ -156,7 +270,7 @@ def test_a_cell_merged_over_a_patients_visits_stands_in_each_row(read, left):
         for column in (left, left + 2):
             book.active.merge_cells(start_row=top, end_row=top + 1, start_column=column, end_column=column)
     book.save(file)
-    assert read(file.getvalue()).frame.fillna("").to_dict("list") == {
+    assert read(file.getvalue()).frame.astype(object).fillna("").to_dict("list") == {
         "patient": ["K1", "K1", "K2", "K2", "K3"],
         "crp": [1.5, 2.5, 3.5, 4.5, 5.5],
         "outcome": ["well", "well", "ill", "ill", ""],

@@ -1,11 +1,15 @@
 """New patients."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from fusion_core.findings import FusionError
-from fusion_core.tables import new_rows_from_values, read_new_rows
+from fusion_core.findings import FusionError, Remedy
+from fusion_core.tables import ReadOptions, make_dataset, new_rows_from_values, read_new_rows
+from fusion_core.tables.new.rows import new_rows_from_frame
+from fusion_core.tables.new.scores import check_scores
 
 HEADER = "age,creatinine,smoking,site\n"
 
@@ -15,9 +19,9 @@ def dataset(prepare, clinic):
     return prepare(clinic)
 
 
-def new(source, dataset):
+def new(source, dataset, **options):
     text = source if isinstance(source, str) else source.to_csv(index=False)
-    return read_new_rows(text.encode(), "new.csv", dataset)
+    return read_new_rows(text.encode(), "new.csv", dataset, ReadOptions(**options))
 
 
 def test_the_training_file_gives_the_training_features(dataset, clinic, said):
@@ -125,3 +129,121 @@ def test_a_patient_written_in_the_first_visit_only_keeps_the_visits_together(pre
     dataset = prepare(clinic.assign(patient=np.arange(60) // 2))
     lines = "".join(f"K{i},50,1,never,A\n,51,1,never,A\n" for i in range(4))
     assert new("patient," + HEADER + lines, dataset).units.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_a_data_frame_gives_what_its_file_does_and_keeps_an_empty_row(dataset, clinic):
+    pd.testing.assert_frame_equal(
+        new_rows_from_frame(clinic.iloc[:, ::-1], dataset).features, dataset.features.set_axis(range(1, 61))
+    )
+    assert len(new_rows_from_frame(clinic.head(2).reindex([0, 99, 1]), dataset).features) == 3
+
+
+def typed(dataset, **values):
+    return new_rows_from_values({"age": "50", "creatinine": "1.0", "smoking": "never", "site": "A"} | values, dataset)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("4,7", 4.7), ("4.7", 4.7), (" <0,5", 0.5), ("1,125", 1.125), ("1.125", 1.125)]
+)
+def test_a_form_reads_a_number_as_a_file_does(dataset, text, value):
+    assert typed(dataset, creatinine=text).features["creatinine"].item() == value
+
+
+@pytest.mark.parametrize("text", ["4,7,1", "4 7", "high", "88 µmol/L", "9,500"])
+def test_a_form_refuses_what_it_cannot_read(dataset, text):
+    with pytest.raises(FusionError, match=f'"{text}".*"creatinine"'):
+        typed(dataset, creatinine=text)
+
+
+def test_a_whole_column_in_another_unit_marks_every_row(export, exports, said):
+    dataset, frame = export("units_training.csv"), pd.read_csv(exports / "units_new_crp_tenth.csv")
+    rows = new(frame, dataset)
+    assert said(rows, "other_unit").startswith('"crp" as a whole is about a tenth of what it was')
+    assert all("crp: " in warning for warning in rows.warnings)
+    assert not said(new(frame.assign(crp=10 * frame["crp"]), dataset), "other_unit")
+    assert '"weight"' in said(new(frame.assign(weight=2.2 * frame["weight"]), dataset), "other_unit")
+
+
+@pytest.mark.parametrize("size", [5, 10, 40])
+def test_samples_of_the_same_patients_are_in_the_same_unit(export, said, size):
+    dataset = export("units_training.csv")
+    for seed in range(8):
+        assert not said(new_rows_from_frame(dataset.features.sample(size, random_state=seed), dataset), "other_unit")
+
+
+def test_a_negative_value_where_none_was_seen_is_flagged(export, exports, said):
+    rows = new(pd.read_csv(exports / "units_new_blank_row.csv").head(1).assign(crp=-1), export("units_training.csv"))
+    assert 'crp: "-1" is negative' in rows.warnings[0]
+    assert [f.remedies for f in rows.findings if f.code == "negative"] == [(Remedy("missing", ("crp",), ("-1",)),)]
+
+
+def test_each_answer_carries_its_row_in_the_file(export, exports, said):
+    rows = new((exports / "units_new_blank_row.csv").read_text(), export("units_training.csv"))
+    assert rows.features.index.tolist() == [2, 3, 4, 6, 7, 8, 9]
+    assert "row 5" in said(rows, "blank_rows")
+
+
+def test_scores_in_percent_are_refused_with_an_offer_and_a_blank_one_is_not(prepare, clinic):
+    dataset = prepare(clinic[["outcome"]].assign(a=np.linspace(0.01, 0.9, 60), b=np.linspace(0.8, 0.1, 60)))
+    with pytest.raises(FusionError, match='"a" is 12 in row 2') as refusal:
+        check_scores(new("a,b\n12,8\n0.5,\n", dataset), ["a", "b"])
+    assert refusal.value.remedies == (Remedy("percentages", ("a", "b")),)
+    for rows in (new("a,b\n12,8\n0.5,\n", dataset, percentages=("a", "b")), new("a,b\n12%,8%\n0.5%,\n", dataset)):
+        check_scores(rows, ["a", "b"])
+        np.testing.assert_array_equal(rows.features, [[0.12, 0.08], [0.005, np.nan]])
+    with pytest.raises(FusionError, match="is -1") as refusal:
+        check_scores(new("a,b\n12,-1\n", dataset), ["a", "b"])
+    assert not refusal.value.remedies
+
+
+def test_a_studys_percentages_apply_to_files_and_not_to_its_form(read, clinic):
+    dataset = make_dataset(read(clinic, percentages=("age",)))
+    assert new(HEADER + "50,1,never,A\n", dataset).features["age"].item() == 0.5
+    assert typed(dataset, age="0.5").features["age"].item() == 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("codes_castor.csv", {}),
+        ("codes_other.csv", {"missing": ("999", "age=-1", "smoker=7")}),
+        ("not_detected.csv", {}),
+        ("registry_export.csv", {}),
+        ("blood_pressure.csv", {}),
+        ("hash_header.txt", {}),
+        ("survey_three_headers.csv", {}),
+        ("scale_with_end_labels.sav", {}),
+        ("genes_in_rows.csv", {"transpose": True}),
+        ("series_matrix.txt", {"transpose": True}),
+    ],
+)
+def test_new_patients_are_read_as_the_study_was(export, exports, name, options):
+    dataset = export(name, **options)
+    rows = read_new_rows((exports / name).read_bytes(), name, dataset)
+    pd.testing.assert_frame_equal(rows.features, dataset.features)
+    np.testing.assert_array_equal(rows.labels, dataset.labels)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "expected"),
+    [
+        ("codes_castor.csv", "age,marker,hb\n60,5,-9999", np.nan),
+        ("not_detected.csv", "age,marker,viral_load\n60,5,undetectable", 0),
+        ("registry_export.csv", "marker,size_mm,age\n5,013,85+ years", 85),
+        ("blood_pressure.csv", "age,marker,BP\n60,5,120 / 80", 80),
+        ("blood_pressure.csv", "age,marker,bp\n60,5,120", np.nan),
+        ("scale_with_end_labels.sav", "age,marker,pain,cigarettes\n60,5,3,Non-smoker", 0),
+    ],
+)
+def test_one_new_patient_in_another_spelling(export, name, line, expected):
+    features = new(line, export(name)).features
+    np.testing.assert_equal(features["age" if "registry" in name else features.columns[-1]].item(), expected)
+
+
+def test_a_study_that_read_a_word_as_missing_or_a_code_as_a_number_goes_on_doing_so(export):
+    table = export("not_detected.csv").table
+    then = make_dataset(replace(table, frame=table.frame.replace({"viral_load": 0}, np.nan)))
+    assert new("age,marker,viral_load\n60,5,Not detected", then).features["viral_load"].isna().all()
+    then = export("codes_castor.csv", missing=("hb=",))
+    then = replace(then, table=replace(then.table, options=ReadOptions()))
+    assert new("age,marker,hb\n60,5,-99", then).features["hb"].item() == -99

@@ -13,12 +13,16 @@ ROOT = Path(__file__).parents[2]
 OUTSIDE = Path(os.environ.get("FUSION_LAB_TABLES", ROOT))
 EXPECTED = OUTSIDE / "wild" / "expected.json"
 WILD = json.loads(EXPECTED.read_text("utf-8"))["files"] if EXPECTED.exists() else {}
+WITH_TIME_OR_CENTRES = ("breast_german", "breast_rotterdam", "heart_four_centres")
 CLEAN = sorted([*ROOT.glob("sample_data/*.csv"), *OUTSIDE.glob("bench/*.csv")])
 
 
 @pytest.mark.parametrize("path", CLEAN, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_no_ordinary_feature_is_left_out(path):
+def test_an_ordinary_table_is_read_without_remark_and_keeps_its_features(path):
     dataset = make_dataset(read_path(path))
+    assert dataset.table.findings == ()
+    if path.stem in WITH_TIME_OR_CENTRES:
+        return
     roles = [column.role for column in dataset.columns]
     assert roles[-1] == "target"
     assert set(roles[1:-1]) == {"feature"}

@@ -42,7 +42,7 @@ def another_unit(cells: np.ndarray, trained: np.ndarray, columns: int) -> str:
     if abs(above - 0.5) < max(0.3, chance * np.sqrt(2 * np.log(50 * columns))):
         return ""
     power = 10 ** round(np.log10(factor))
-    rounded = power if power > 1 and 0.7 < factor / power < 1.4 else float(f"{factor:.2g}")
+    rounded = power if power > 1 and 0.6 < factor / power < 1.7 else float(f"{factor:.2g}")
     if ratio > 1:
         return f"about {rounded:,g} times what it was in training"
     return f"about {_SHARES.get(round(rounded), f'1/{rounded:,.0f}')} of what it was in training"

@@ -19,7 +19,7 @@ _MEASURED = 8
 
 def has_code_form(value: float) -> bool:
     """Whether a number is written as codes are, whatever its column holds."""
-    return bool(_HIGH.fullmatch(number_text(abs(value)))) or (value.is_integer() and -9 <= value <= -1)
+    return bool(_HIGH.fullmatch(number_text(abs(value)))) or value in range(-9, 0)
 
 
 def certain_codes(numbers: np.ndarray) -> np.ndarray:

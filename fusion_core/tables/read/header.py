@@ -50,7 +50,10 @@ class Top:
         self._numeric, self._dated = numbers > dates + text, dates > numbers + text
         self._usual_filled = float(np.median((lower != BLANK).sum(axis=1)))
         self._copies = Counter(self._text)
-        self._levels = {int(j): Counter(row[j] for row in self._text) for j in np.flatnonzero(text >= numbers + dates)}
+        # Rows with nothing but words among the numbers may be headers, which pasted tables repeat in other spellings.
+        self._worded = (self._style[:, self._numeric] == TEXT).all(axis=1) & (self._numeric.sum() > 1)
+        data = [row for row, worded in zip(self._text, self._worded, strict=True) if not worded]
+        self._levels = {int(j): Counter(row[j] for row in data) for j in np.flatnonzero(text >= numbers + dates)}
         self._repeating = {j for j, seen in self._levels.items() if 2 * len(seen) <= len(self._rows) + 2}
 
     def _look(self, at: int) -> _Look:
@@ -61,7 +64,8 @@ class Top:
         for j, seen in self._levels.items():
             if style[j] >= DATE:
                 # Copies of the whole row do not count: pasted tables repeat their header.
-                again = seen[text[j]] > self._copies[text] or self._copies[text] > max(2, len(self._rows) / 8)
+                own = 0 if self._worded[at] else self._copies[text]
+                again = seen[text[j]] > own or self._copies[text] > max(2, len(self._rows) / 8)
                 fits += again
                 misfits += not again and j in self._repeating
         cells = [cell for cell, kind in zip(text, style, strict=True) if kind >= DATE]

@@ -51,6 +51,8 @@ class Body:
     def cells(self, column: int, where: np.ndarray, most: int = SHOWN) -> str:
         """The first cells of a column that a mask marks, for a message: "n/a" in row 4. One alone is an example."""
         at = np.flatnonzero(where)
+        if most > 1 and len(at) > 2 and len(spellings := self.text(column, at).unique()) == 1:
+            return f"{quoted(spellings[0].as_py())} in {rows_named(self.numbers[at].tolist())}"
         shown = zip(self.text(column, at[:most]).to_pylist(), self.grid.numbers[self.rows[at[:most]]], strict=True)
         return listed([f"{quoted(cell)} in row {row}" for cell, row in shown], len(at) if most > 1 else 1)
 
@@ -208,7 +210,8 @@ def _check_widths(
             f"The table cannot be read: line {grid.numbers[row]} has {counted(grid.lengths[row], 'cell')} for "
             f"{counted(width, 'column')}."
         )
-        likely = [at for at in rows[lengths == usual][:1].tolist() if (grid.style[at] < PLAIN).all()]
+        top = np.flatnonzero(grid.lengths[: rows[lengths == usual][0] + 1] == usual)
+        likely = top[(grid.style[top] < PLAIN).all(axis=1)].tolist()
         if likely and wrong.mean() > 0.5:
             hint, remedy = _likely_header(grid, likely[0])
             raise FusionError(f"{fault} {hint}", remedy)

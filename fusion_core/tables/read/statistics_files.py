@@ -94,11 +94,11 @@ def _stands_for_missing(value: float, label: str, bare: list[float]) -> bool:
     """A label such as "refused", or one on a code that lies apart from the values without a label."""
     if classify(pa.array([label], pa.large_string())).style[0] <= EXCUSE and label.casefold() not in ("none", "nil"):
         return True
-    if not bare or value == 0:
+    if not bare or value == 0 or f"{value:g}" in re.findall(r"[\d.]+", label):
         return False
     low, high = min(bare), max(bare)
     distance = max(low - value, value - high)
-    return (has_code_form(value) or value in (7, 8, 9)) and (distance > 2 or value < 0 <= low - 1) and value != 90
+    return (has_code_form(value) or value in (7, 8, 9)) and (distance > 2 or value < 0 <= low - 1)
 
 
 def _label_scale(grid: Grid, j: int, labels: Mapping[Any, str]) -> list[str]:
@@ -111,8 +111,9 @@ def _label_scale(grid: Grid, j: int, labels: Mapping[Any, str]) -> list[str]:
         where, missing = np.zeros(grid.style.shape, bool), _stands_for_missing(value, label, bare)
         where[rows, j] = True
         grid.rewrite(where, classify(pa.array([label] * rows.sum(), pa.large_string())))
-        grid.value[where], grid.style[where], grid.marks[where] = (
-            (np.nan, EXCUSE, 0) if missing else (value, PLAIN, LABELLED)
-        )
-        read += [] if missing else [f"{quoted(label)} is {value:g}"]
+        if missing:
+            grid.value[where], grid.style[where], grid.marks[where] = np.nan, EXCUSE, 0
+        else:
+            grid.value[where], grid.style[where], grid.marks[where] = value, PLAIN, LABELLED
+            read.append(f"{quoted(label)} is {value:g}")
     return read

@@ -46,6 +46,13 @@ def turn(raw: RawTable) -> RawTable:
     turned = grid.turned(rows, shifts)
     _name_attributes(turned)
     message = "The table was turned: each column of the file is now a row, and keeps its number."
+    if len(notes := _annotations(turned)):
+        first = named(turned.text(notes, 0).to_pylist())
+        message += (
+            f" Left out for holding words where the patients have numbers: {counted(len(notes), 'column')} ({first})."
+        )
+        kept = np.setdiff1d(np.arange(len(turned.numbers)), notes)
+        turned = turned.take(kept, turned.numbers[kept])
     findings = (*raw.findings, Finding("transposed", "info", message))
     return replace(raw, grid=turned, names=None, declared=Declared(), findings=findings, first_row=1)
 
@@ -53,6 +60,13 @@ def turn(raw: RawTable) -> RawTable:
 def turned_header(raw: RawTable) -> int:
     """The row of a turned table that holds its names: the file's first column that is not empty."""
     return int(raw.grid.numbers[np.argmax((raw.grid.style != BLANK).any(axis=1))])
+
+
+def _annotations(grid: Grid) -> np.ndarray:
+    """The rows of a turned grid that describe what was measured, as genes' symbols do, or a call beside each value."""
+    numbers, text = (grid.style >= PLAIN).mean(axis=1), (grid.style == TEXT).mean(axis=1)
+    notes = np.flatnonzero((numbers < 0.05) & (text > 0.5))
+    return notes[notes > np.argmax((grid.style != BLANK).any(axis=1))] if numbers.max() > 0.8 else notes[:0]
 
 
 def _exact_row(grid: Grid, row: int) -> list[str]:
@@ -114,7 +128,8 @@ def _explained(values: np.ndarray) -> tuple[float, float]:
     ranks[filled] = (counts.cumsum() - counts / 2)[which] - filled.sum() / 2
     total = (ranks**2).sum() or np.inf
     by_column, by_row = ((ranks.sum(axis) ** 2 / filled.sum(axis).clip(min=1)).sum() / total for axis in (0, 1))
-    return by_column, by_row
+    # With few rows, chance alone puts part of the rest between the columns.
+    return by_column - (1 - by_row) * values.shape[1] / filled.sum(), by_row
 
 
 def _holds_classes(cells: pa.Array) -> bool:

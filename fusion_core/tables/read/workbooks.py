@@ -59,8 +59,9 @@ def _archive_format(data: bytes) -> str:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
             too_large = sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES
-            # A part that is longer than it declares fails its checksum.
-            damaged = not too_large and archive.testzip() is not None
+            # Spreadsheets pack in no other way. A part that is longer than it declares fails its checksum.
+            usual = all(p.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for p in archive.infolist())
+            damaged = not too_large and (not usual or archive.testzip() is not None)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
         raise FusionError(_DAMAGED) from None
     if too_large:

@@ -1,0 +1,173 @@
+"""Codes for missing values, and numbers in dress."""
+
+import numpy as np
+import pytest
+
+from fusion_core.findings import Remedy
+from fusion_core.tables.read.codes import certain_codes, doubt_about_codes
+
+RNG = np.random.default_rng(0)
+BELL = RNG.normal(120, 15, 80).round().tolist()
+MANY = [float(value) for value in range(20, 40)]
+
+
+def means(dataset):
+    return {column.name: column.mean for column in dataset.columns if column.mean is not None}
+
+
+def offered(dataset):
+    remedies = (remedy for f in dataset.findings if f.code == "missing_code" for remedy in f.remedies)
+    return tuple(f"{remedy.columns[0]}={value}" for remedy in remedies for value in remedy.values)
+
+
+def test_a_cluster_of_codes_is_missing_and_can_be_put_back(export, said):
+    dataset = export("codes_castor.csv")
+    assert (dataset.features["hb"].isna().sum(), round(means(dataset)["hb"], 2)) == (29, 12.51)
+    assert [f.remedies for f in dataset.findings if f.code == "coded_missing"] == [(Remedy("missing", ("hb",), ("",)),)]
+    restored = export("codes_castor.csv", missing=("hb=",))
+    assert (round(means(restored)["hb"], 2), said(restored, "missing_code")) == (-3.41, "")
+
+
+def test_each_code_is_missing_or_flagged_and_the_remedies_mend_the_means(export):
+    mended = export("codes_other.csv", missing=offered(export("codes_other.csv")))
+    found = [mean for name, mean in means(mended).items() if name != "marker"]
+    assert found == pytest.approx([61.6, 129.7, 40.1, 173.1, 1.5, 109.7, 0.1], abs=0.051)
+    assert offered(mended) == ()
+
+
+def test_zeros_where_zero_cannot_be_are_flagged(export):
+    assert offered(export("zeros_for_missing.csv")) == ("glucose=0", "bmi=0")
+    mended = export("zeros_for_missing.csv", missing=("glucose=0", "bmi=0"))
+    assert mended.features.isna().sum().to_dict() == {"age": 0, "marker": 0, "glucose": 22, "bmi": 7}
+    assert mended.counts == {"1": 80, "0": 120}
+
+
+@pytest.mark.parametrize("codes", [[-1], [-9, -8], [-88], [666], [998, 999], [9999], [-999.9], [0, 0], [77777, 99999]])
+def test_codes_of_many_forms_are_noticed(column, codes):
+    numbers, counts = np.unique(BELL + codes, return_counts=True)
+    assert doubt_about_codes(column(1), "x", numbers, counts).remedies[0].values == tuple(
+        f"{code:g}" for code in dict.fromkeys(codes)
+    )
+
+
+HONEST = {
+    "differences": RNG.normal(0, 40, 300).round(),
+    "a scale from -1": RNG.integers(-1, 4, 300),
+    "decibels": RNG.integers(-99, -40, 300),
+    "percentages": np.append(RNG.integers(20, 99, 300), 99),
+    "counts": RNG.poisson(2, 300),
+    "doses with many zeros": RNG.gamma(2, 10, 300).round() * (RNG.random(300) < 0.6),
+    "a long tail": np.append(RNG.lognormal(4, 1, 300).round().clip(max=900), 999),
+    "digits": RNG.integers(0, 10, 300),
+    "temperatures": RNG.normal(5, 6, 300).round(),
+}
+
+
+@pytest.mark.parametrize("values", HONEST.values(), ids=HONEST)
+def test_honest_negatives_zeros_and_nines_raise_nothing(column, values):
+    numbers, counts = np.unique(values.astype(float), return_counts=True)
+    assert not len(certain_codes(numbers))
+    assert doubt_about_codes(column(1), "x", numbers, counts) is None
+
+
+@pytest.mark.parametrize("code", ["-99", "999", "9", "[Not Available]", "Ν/Α"])
+def test_a_code_in_the_outcome_is_no_class(prepare, clinic, code):
+    assert prepare(clinic.assign(outcome=["0", "1", "0", "1", code] * 12)).counts == {"1": 24, "0": 24}
+
+
+def test_chosen_codes_go_by_value_or_by_spelling_and_by_column(read, said):
+    text = "a;b;c\n9,0;k. W.;9\n1,5;1;x\n2,5;K. w.;y\n9;2;x\n3;k. W.;y\n"
+    table = read(text, missing=("k. w.", "A=9", "C=y", "d=1"), header_row=1)
+    assert table.frame.astype(object).fillna("").to_dict("list") == {
+        "a": ["", 1.5, 2.5, "", 3],
+        "b": ["", 1, "", 2, ""],
+        "c": ["9", "x", "", "x", ""],
+    }
+    assert '2 in "a", 3 in "b" and 2 in "c"' in said(table, "chosen_missing")
+    assert '"d"' in said(table, "unknown_columns")
+
+
+def test_a_chosen_code_is_compared_after_the_thousands_are_settled(read):
+    assert read("x;z\n9.999;0,5\n950;1,5\n", missing="9999").frame["x"].isna().tolist() == [True, False]
+
+
+def test_a_count_with_a_registrys_gaps_is_numeric(export):
+    assert export("counts_not_available.csv").features["nodes_positive"].isna().sum() == 35
+
+
+@pytest.mark.parametrize("word", ["[Discrepancy]", "[nicht erhoben]", "nicht erhoben", "Not reported", "'--", ".a"])
+def test_a_count_with_a_phrase_for_its_gaps_is_numeric(column, word):
+    np.testing.assert_array_equal(column(*[*range(7), word, word] * 5).frame["x"], [*range(7), np.nan, np.nan] * 5)
+
+
+def test_not_detected_is_below_every_measured_value(export, said):
+    dataset = export("not_detected.csv")
+    load = dataset.features["viral_load"]
+    assert ((load == 0).sum(), load.isna().sum(), said(dataset, "missing_code")) == (82, 0, "")
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("undetectable", 0),
+        ("<LOD", 0),
+        ("below detection limit", 0),
+        ("BLQ", 0),
+        ("Negative", 0),
+        (">ULOQ", 39),
+        ("not done", np.nan),
+        ("75+", 75),
+        ("75 and over", 75),
+        ("5 or less", 5),
+        ("under 1", 1),
+    ],
+)
+def test_words_among_measurements(column, cell, value):
+    np.testing.assert_array_equal(column(*MANY, cell, cell).frame["x"], [*MANY, value, value])
+
+
+def test_not_detected_is_below_negative_values_too(column):
+    assert column(-1.5, -1, 2.5, "not detected").frame["x"].tolist() == [-1.5, -1, 2.5, -2]
+
+
+def test_a_registrys_open_ends_and_padded_numbers(export):
+    features = export("registry_export.csv").features
+    assert (features["age"].max(), (features["age"] == 75).sum(), features["age"].isna().sum()) == (75, 17, 0)
+    assert features["size_mm"].tolist()[:3] == [113, 9, 13]
+
+
+def test_one_year_has_the_unit_of_two_years(column):
+    assert column("1 year", "2 years", "90+ years", *[f"{n:g} years" for n in MANY]).frame["x"].notna().all()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0", "1+", "2+", "3+", "0", "0"] * 10,
+        ["negative", "1", "2", "3"] * 10,
+        [f"{n:03}" for n in RNG.permutation(900)[:60]],
+        [f"{n % 20 + 1:03}" for n in range(60)],
+        [f"{7 * (n // 3) + 5:03}" for n in range(60)],
+        [f"{n}/2019" for n in range(60)],
+        [f"{n}/{15 + n % 8}" for n in range(60)],
+        [f"{1 + n % 12}/{1 + n % 28}" for n in range(60)],
+        [f"1/{10 * n}" for n in range(1, 60)],
+    ],
+    ids=lambda cells: " ".join(cells[:4]),
+)
+def test_grades_labels_dates_and_titres_stay_text(column, cells):
+    assert column(*cells).frame["x"].tolist() == cells
+
+
+def test_a_blood_pressure_is_two_numbers(export):
+    dataset = export("blood_pressure.csv")
+    assert dataset.table.parts("BP") == ("bp (first)", "bp (second)")
+    assert dataset.features.iloc[0].tolist() == [64, 5.93, 141, 89]
+
+
+def test_cells_that_are_no_pair_are_missing_in_both_parts(column, said):
+    pairs = [f"{a:g}/{b:g} mmHg" for a, b in zip(BELL, RNG.integers(60, 100, 80), strict=True)]
+    table = column("120", "n/a", "0/0", *pairs, missing="x=0/0")
+    assert table.frame.iloc[:3, :2].isna().all(axis=None)
+    assert table.frame["x (first)"].tolist()[3:] == BELL
+    assert "in row 2" in said(table, "odd_cells")
