@@ -11,14 +11,15 @@ _SAME_NAME = {
     "export": "contents csv_text methods report script workbook",
     "figures": "captions comparison data diversity matrices risk search styles theme",
 }
+_LESSON_FIGURES = tuple(f"lessons.{lesson}.figures" for lesson in ("knn", "trees", "svm", "fusion", "by_hand"))
 # From a path under fusion_core to the modules under fusion_lab that hold its names. A package precedes its modules.
 MOVED = {
     **{package: (package,) for package in _SAME_NAME},
     **{f"{package}.{name}": (f"{package}.{name}",) for package, names in _SAME_NAME.items() for name in names.split()},
     "figures.lessons": (),
-    "figures.lessons.curves": ("lessons.shared.curves",),
+    "figures.lessons.curves": ("lessons.shared.marks", *_LESSON_FIGURES),
     "figures.lessons.marks": ("lessons.shared.marks",),
-    "figures.lessons.playground": ("lessons.shared.picture",),
+    "figures.lessons.playground": ("lessons.shared.picture", *_LESSON_FIGURES),
     "figures.lessons.thresholds": ("lessons.roc.figures",),
     "figures.lessons.tree_diagram": ("lessons.trees.figures",),
     "figures.lessons.validation": ("lessons.validation.figures",),

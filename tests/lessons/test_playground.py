@@ -4,7 +4,7 @@ import pytest
 
 from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, make_dataset, table_from_frame
-from fusion_lab.lessons.shared import datasets as sources
+from fusion_lab.lessons.shared import datasets
 from fusion_lab.lessons.shared.notation import decimals, short
 from fusion_lab.lessons.shared.plane import MOST_ADDED, read_spots, write_spots
 
@@ -15,9 +15,9 @@ def dataset(rows, classes="ab", roles=None, **columns):
     return make_dataset(table_from_frame(pd.DataFrame(values | columns)), Choices("y", roles=roles or {}))
 
 
-@pytest.mark.parametrize("shape", sources.SHAPES)
+@pytest.mark.parametrize("shape", datasets.SHAPES)
 def test_toy_rows_are_balanced_and_stay_in_the_picture(shape):
-    plane = sources.toy(shape, 60, 2.0, 3)
+    plane = datasets.toy(shape, 60, 2.0, 3)
     assert np.bincount(plane.train_labels).tolist() == [30, 30]
     assert np.bincount(plane.test_labels).tolist() == [100, 100]
     for points in (plane.train, plane.test):
@@ -25,20 +25,20 @@ def test_toy_rows_are_balanced_and_stay_in_the_picture(shape):
 
 
 def test_xor_without_noise_is_the_exclusive_or_of_the_halves():
-    plane = sources.toy("XOR", 80, 0.0, 1)
+    plane = datasets.toy("XOR", 80, 0.0, 1)
     assert ((plane.train[:, 0] > 5) ^ (plane.train[:, 1] > 5)).tolist() == (plane.train_labels == 1).tolist()
 
 
 def test_irises_keep_their_species():
-    plane = sources.iris("Petal length", "Sepal width", 4, 1)
+    plane = datasets.iris("Petal length", "Sepal width", 4, 1)
     points, labels = np.vstack([plane.train, plane.test]), np.append(plane.train_labels, plane.test_labels)
     means = {name: points[labels == k, 0].mean().round(3) for k, name in enumerate(plane.classes)}
     assert means == {"setosa": 1.462, "versicolor": 4.26, "virginica": 5.552}
-    assert sources.iris("Petal length", "Sepal width", 2, 1).classes == ("versicolor", "virginica")
+    assert datasets.iris("Petal length", "Sepal width", 2, 1).classes == ("versicolor", "virginica")
 
 
 def test_added_points_train_and_never_test():
-    plain = sources.toy("Moons", 20, 0.9, 1)
+    plain = datasets.toy("Moons", 20, 0.9, 1)
     plane = plain.with_spots("B20.35_C50.50_A101.5_junk_A100.0")
     assert plane.train[20:].tolist() == [[2, 3.5], [10, 0]]
     assert plane.train_labels[20:].tolist() == [1, 0]
@@ -53,14 +53,14 @@ def test_added_points_are_limited():
 
 @pytest.mark.parametrize("scale", [1e-5, 1, 1e7])
 def test_a_click_lands_where_it_was_made_in_any_unit(scale):
-    plane = sources.from_table(dataset(40, u=2000 * scale + scale * np.linspace(0, 1, 40) ** 2), "u", "v", 4, 1)
+    plane = datasets.from_table(dataset(40, u=2000 * scale + scale * np.linspace(0, 1, 40) ** 2), "u", "v", 4, 1)
     spots = [(across, 100 - across) for across in range(101)]
     assert [plane.percent(plane.at(spot)) for spot in spots] == spots
 
 
 def test_what_is_left_out_of_a_table_is_said():
     gaps = np.where(np.arange(1200) < 12, np.nan, np.random.default_rng(1).normal(size=1200))
-    plane = sources.from_table(dataset(1200, "abcdef", u=gaps), "u", "v", 4, 1)
+    plane = datasets.from_table(dataset(1200, "abcdef", u=gaps), "u", "v", 4, 1)
     assert plane.private
     assert len(plane.train) + len(plane.test) == 300
     assert plane.remark == (
@@ -72,7 +72,7 @@ def test_what_is_left_out_of_a_table_is_said():
 def test_a_patient_is_on_one_side_only():
     patient = np.arange(90) // 3
     table = dataset(90, "aaabbb", {"patient": "group"}, patient=patient, u=patient + np.linspace(0, 0.4, 90))
-    plane = sources.from_table(table, "u", "v", 4, 1)
+    plane = datasets.from_table(table, "u", "v", 4, 1)
     assert len(plane.test) == 30
     assert not set(plane.train[:, 0].astype(int)) & set(plane.test[:, 0].astype(int))
 
@@ -80,7 +80,7 @@ def test_a_patient_is_on_one_side_only():
 def test_too_few_complete_rows_are_refused():
     table = dataset(40, u=np.where(np.arange(40) < 31, np.nan, np.linspace(0, 1, 40) ** 2), roles={"u": "feature"})
     with pytest.raises(FusionError, match="too few rows"):
-        sources.from_table(table, "u", "v", 4, 1)
+        datasets.from_table(table, "u", "v", 4, 1)
 
 
 def test_small_measurements_are_not_shown_as_zero():

@@ -8,6 +8,7 @@ import streamlit as st
 from fusion_core.fusion.rule import number
 from fusion_core.fusion.supports import decide, tied
 from fusion_lab.lessons.fusion.committee import MEMBERS, Committee, described
+from fusion_lab.lessons.fusion.figures import gallery, majority_against_size, votes_right
 from fusion_lab.lessons.fusion.voting import MOST_VOTERS, Jury, pair_table
 from fusion_lab.lessons.shared.controls import (
     IN_ADDRESS,
@@ -19,8 +20,8 @@ from fusion_lab.lessons.shared.controls import (
     steps,
     switch,
 )
-from fusion_lab.lessons.shared.curves import four_counts, majority_against_size, votes_right
-from fusion_lab.lessons.shared.picture import gallery, regions
+from fusion_lab.lessons.shared.marks import four_counts
+from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.shared.playground import data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, scores, worked
@@ -53,11 +54,11 @@ def _committee(plane: Plane, names: Sequence[str]) -> Committee:
 
 def fused_regions() -> None:
     with row("top"):
-        source = data_menu("Moons")
+        data = data_menu("Moons")
         hint = "\n\n".join(f"**{name}.** {described(name)}" for name in MEMBERS)
         more = {"key": "members", "help": hint, "max_selections": _MOST_MEMBERS, **IN_ADDRESS}
         names = st.multiselect("Base classifiers", list(MEMBERS), _FIRST_MEMBERS, **more)
-        key, ground = rule_menu("average"), playground(source)
+        key, ground = rule_menu("average"), playground(data)
     if len(names) < 2:
         note("Fusion needs two base classifiers or more, so another stands in until you choose one.")
         names = list(dict.fromkeys([*names, *_FIRST_MEMBERS]))[:2]
@@ -142,10 +143,10 @@ def majority_vote() -> None:
 
 
 def _trained_pair() -> tuple[list[int], Sequence[str]]:
-    source = data_menu("Moons")
+    data = data_menu("Moons")
     first = menu("First", "one", list(MEMBERS), "Logistic")
     names = first, menu("Second", "other", list(MEMBERS), "Tree")
-    committee = _committee(playground(source, has_case=False).plane, names)
+    committee = _committee(playground(data, has_case=False).plane, names)
     return committee.right_and_wrong(*(committee.members[name] for name in names)).tolist(), names
 
 

@@ -1,12 +1,13 @@
-"""The lines, dots and frames from which the lessons' figures are made."""
+"""The lines, dots, bars and frames from which the lessons' figures are made."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from fusion_lab.figures.theme import GREY, figure
+from fusion_lab.figures.theme import GREY, figure, heatmap, named_axis
 
 HEIGHT = 400  # with the title, the tabs and a row of controls, this fills a 720-pixel screen
 ACCENT = "#8C6BD6"  # whatever the visitor moves; no class has this colour
@@ -38,6 +39,11 @@ def here(x: Any, y: Any, name: str = "") -> Trace:
     return dots(x, y, name, color=ACCENT, size=15, line={"color": "white", "width": 2})
 
 
+def bars(x: object, y: object, colour: object = ACCENT, name: str = "", **more: object) -> Trace:
+    look = {"marker": {"color": colour}, "name": name, "showlegend": bool(name), "hoverinfo": "skip"}
+    return {"type": "bar", "x": x, "y": y, **look, **more}
+
+
 def framed(traces: Sequence[Trace], x: dict, y: dict, height: int = HEIGHT, **layout: Any) -> go.Figure:
     """A figure that cannot be zoomed by accident, with its legend in a row above it."""
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 14}, "traceorder": "normal"}
@@ -48,3 +54,14 @@ def framed(traces: Sequence[Trace], x: dict, y: dict, height: int = HEIGHT, **la
         for side in (x, y)
     )
     return figure(traces, x, y, height, **{"legend": legend | still, "dragmode": False, "margin": margin, **layout})
+
+
+def four_counts(
+    counts: np.ndarray, shades: np.ndarray, names: Sequence[str], rows: Sequence[str], columns: Sequence[str]
+) -> go.Figure:
+    """A two-by-two table of counts, each under its name, shaded by ``shades`` from 0 to 1."""
+    text = np.reshape(
+        [f"{name.replace(' ', '<br>', 1)}<br><b>{count:,}</b>" for name, count in zip(names, counts.flat, strict=True)],
+        (2, 2),
+    )
+    return heatmap(shades, named_axis(rows, wrap=10), named_axis(columns, wrap=10, side="top"), text=text, height=290)

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_lab.lessons.shared import datasets as sources
+from fusion_lab.lessons.shared import datasets
 from fusion_lab.lessons.shared.controls import IN_ADDRESS, assign, menu, more_settings, slider, spaced, steps
 from fusion_lab.lessons.shared.marks import HEIGHT, Trace
 from fusion_lab.lessons.shared.picture import picture
@@ -95,13 +95,13 @@ def data_menu(shape: str) -> str:
         "A toy shape, Fisher's irises, or two columns of the table on the Data page. The last button has its settings."
     )
     clear = {"on_change": assign, "kwargs": {"points": ""}}
-    return menu("Data", "data", [*sources.SHAPES, IRIS, OWN], shape, hint, width=130, **clear)
+    return menu("Data", "data", [*datasets.SHAPES, IRIS, OWN], shape, hint, width=130, **clear)
 
 
-def playground(source: str, most_classes: int = len(CLASS_LETTERS), has_case: bool = True) -> Playground:
+def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool = True) -> Playground:
     """The last control of a playground, which holds the settings of its data."""
     (across, up), problem = _FIRST_CASE, ""
-    with more_settings("More" if source in sources.SHAPES else "Features"):
+    with more_settings("More" if data in datasets.SHAPES else "Features"):
         own, common = st.columns(2, gap="medium", width=480)
         with common:
             seed = slider("Random draw", "seed", 1, 20, 1, "Another draw of the training and the test rows.")
@@ -110,7 +110,7 @@ def playground(source: str, most_classes: int = len(CLASS_LETTERS), has_case: bo
                 up = slider("New case, up", "up", 0, 100, up, "Per cent of the picture's height.")
         with own:
             try:
-                plane = _plane(source, most_classes, seed)
+                plane = _plane(data, most_classes, seed)
             except FusionError as error:
                 plane, problem = _plane("Moons", most_classes, seed), f"{error} Moons stands in for it."
             show_test = st.toggle("Show test rows", key="test", help="They are drawn hollow.", **IN_ADDRESS)
@@ -122,20 +122,20 @@ def playground(source: str, most_classes: int = len(CLASS_LETTERS), has_case: bo
     return Playground(plane.with_spots(spots), (across, up), show_test)
 
 
-def _plane(source: str, most_classes: int, seed: int) -> Plane:
-    if source == IRIS:
-        across = menu("Feature across", "x", sources.IRIS_FEATURES, "Petal length")
-        return sources.iris(across, menu("Feature up", "y", sources.IRIS_FEATURES, "Petal width"), most_classes, seed)
-    if source == OWN:
+def _plane(data: str, most_classes: int, seed: int) -> Plane:
+    if data == IRIS:
+        across = menu("Feature across", "x", datasets.IRIS_FEATURES, "Petal length")
+        return datasets.iris(across, menu("Feature up", "y", datasets.IRIS_FEATURES, "Petal width"), most_classes, seed)
+    if data == OWN:
         dataset = workspace().dataset
-        if len(names := sources.numeric_features(dataset)) < 2:
+        if len(names := datasets.numeric_features(dataset)) < 2:
             raise FusionError("Your table needs two numeric features to be drawn.")
         # The names of a visitor's columns stay out of the address, which is made to be shared.
         across = st.selectbox("Feature across", names, 0, key="own_across", persist_state="session")
         up = st.selectbox("Feature up", names, 1, key="own_up", persist_state="session")
-        return sources.from_table(dataset, across, up, most_classes, seed)
+        return datasets.from_table(dataset, across, up, most_classes, seed)
     noise = steps("Noise", "noise", spaced(2, 0.1), 0.9, "How far each row strays from its shape.")
     rows = steps(
-        "Training rows", "rows", range(20, 201, 20), 80, f"There are always {sources.TOY_TEST_ROWS} test rows."
+        "Training rows", "rows", range(20, 201, 20), 80, f"There are always {datasets.TOY_TEST_ROWS} test rows."
     )
-    return sources.toy(source, rows, noise, seed)
+    return datasets.toy(data, rows, noise, seed)

@@ -1,10 +1,47 @@
-"""A decision tree as a Graphviz diagram."""
+"""The figures of the lesson on decision trees: leaves and cuts on the plane, the gain of every cut, and the diagram."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from fusion_lab.figures.theme import GREY, class_marker
-from fusion_lab.lessons.shared.marks import ACCENT
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fusion_lab.figures.theme import GREEN, GREY, axis, class_marker, literal
+from fusion_lab.lessons.shared.marks import ACCENT, Trace, dots, framed, here, line, tint
+from fusion_lab.lessons.shared.picture import REGION_OPACITY, outline
+from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.arithmetic import Node
+
+
+def boxes(leaves: Iterable[tuple[np.ndarray, int]]) -> list[Trace]:
+    """A tree's leaves as rectangles in their classes' colours."""
+    corners: dict[int, list] = {}
+    for ((left, right), (bottom, top)), k in leaves:
+        edge = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom), (np.nan, np.nan)]
+        corners.setdefault(k, []).extend(edge)
+    return [
+        outline(
+            np.array(edge), GREY, width=1.5, fill="toself", fillcolor=tint(class_marker(k)["color"], REGION_OPACITY)
+        )
+        for k, edge in corners.items()
+    ]
+
+
+def cut_line(plane: Plane, column: int, cut: float) -> Trace:
+    ends = plane.limits.copy()
+    ends[column] = cut
+    return outline(ends.T, ACCENT, name="Cut", width=4)
+
+
+def gain_against_cut(curve: pd.DataFrame, name: str, limits: np.ndarray, chosen: tuple[float, float]) -> go.Figure:
+    """The gain of every cut of one feature, with the best and the ``chosen`` one marked."""
+    best = curve.nlargest(1, "Gain")
+    traces = [
+        line(curve["Cut"], curve["Gain"], GREEN, "Every cut", width=2.5),
+        dots(best["Cut"], best["Gain"], "Best", color=GREEN, size=13, symbol="diamond"),
+        here([chosen[0]], [chosen[1]], "Your cut"),
+    ]
+    return framed(traces, axis(f"Cut on {literal(name[:36])}", list(limits)), axis("Gain", rangemode="tozero"), 205)
 
 
 def _quoted(*lines: str) -> str:

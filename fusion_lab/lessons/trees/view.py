@@ -6,14 +6,12 @@ import numpy as np
 import streamlit as st
 
 from fusion_lab.lessons.shared.controls import assign, counter, menu, percent, slider, switch
-from fusion_lab.lessons.shared.curves import gain_against_cut
-from fusion_lab.lessons.shared.picture import boxes, cut_line
 from fusion_lab.lessons.shared.plane import Score
 from fusion_lab.lessons.shared.playground import data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, scores, worked
 from fusion_lab.lessons.trees.arithmetic import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
 from fusion_lab.lessons.trees.categories import EXAMPLES, Example, leave_one_out
-from fusion_lab.lessons.trees.figures import diagram
+from fusion_lab.lessons.trees.figures import boxes, cut_line, diagram, gain_against_cut
 from fusion_lab.lessons.trees.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download, table
@@ -35,11 +33,11 @@ def _purity() -> float:
 
 def one_split() -> None:
     with row("top"):
-        source = data_menu("Moons")
+        data = data_menu("Moons")
         column = ("Across", "Up").index(switch("Feature", "feature", ("Across", "Up"), "The axis that is cut."))
         place = slider("Cut", "cut", 0, 100, 50, "Per cent of the way along the axis.", format="%d%%")
         criterion = _criterion()
-        ground = playground(source, has_case=False)
+        ground = playground(data, has_case=False)
     plane = ground.plane
     question = Question(column, plane.axes[column], plane.at([place, place])[column])
     counts = branch_counts(question.branches(plane.train), plane.train_labels, 2, len(plane.classes))
@@ -103,9 +101,9 @@ def _rules(root: Node, classes: Sequence[str]) -> None:
 
 def growing() -> None:
     with row("top"):
-        source = data_menu("Moons")
+        data = data_menu("Moons")
         splits = counter("Splits", "splits", MOST_SPLITS, 3, _SPLITS)
-        purity, criterion, ground = _purity(), _criterion(), playground(source)
+        purity, criterion, ground = _purity(), _criterion(), playground(data)
     plane = ground.plane
     growth = grow(plane_tree(plane, criterion), criterion, splits, purity)
     root, wide = growth.root, len(growth.order) > _MOST_BESIDE

@@ -5,8 +5,7 @@ import plotly.graph_objects as go
 
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.figures.theme import GREEN, GREY, PINK, axis, class_marker, named_axis
-from fusion_lab.lessons.shared.curves import bars
-from fusion_lab.lessons.shared.marks import ACCENT, dots, framed, here, line, tint
+from fusion_lab.lessons.shared.marks import ACCENT, bars, dots, framed, here, line, tint
 from fusion_lab.lessons.validation.arithmetic import BOTH, TESTS, TRAINS, Contest, ManyStudies, OneStudy
 
 _ROLES = {TRAINS: ("Trains", tint(GREY, 0.35)), TESTS: ("Tests", GREEN), BOTH: ("Trains and tests", PINK)}
