@@ -18,7 +18,7 @@ CASES: list[tuple[str, str, Sequence[Any]]] = [
     ("learn_knn", "k", range(1, 51, 5)),
     ("learn_knn?view=Choose+k", "k", range(2, 51, 5)),
     ("learn_knn?view=Scaling", "k", range(3, 51, 5)),
-    ("learn_trees", "cut", range(5, 100, 10)),
+    ("learn_trees", "seed", range(2, 12)),
     ("learn_trees?view=Grow", "splits", range(1, 21, 2)),
     ("learn_trees?view=Categories", "purity", range(50, 100, 5)),
     ("learn_svm", "seed", range(2, 12)),
@@ -39,6 +39,7 @@ CASES: list[tuple[str, str, Sequence[Any]]] = [
     ),
     ("learn_fusion?view=Majority", "accuracy", range(35, 85, 6)),
     ("learn_fusion?view=Diversity", "both", range(5, 100, 10)),
+    ("learn_fusion?view=Evidence", "draw", range(2, 12)),
     ("learn_by_hand", "profile", [f"{share}.{95 - share}.5_50.40.10_5.35.60" for share in range(1, 95, 10)]),
     ("learn_by_hand?all=true", "profile", [f"{share}.{95 - share}.5_50.40.10_5.35.60" for share in range(2, 95, 10)]),
 ]

@@ -5,4 +5,4 @@ from fusion_lab.lessons.shared.controls import views
 from fusion_lab.ui.shell import ensure
 
 ensure()
-views({"Vote": voting, "Choose k": choosing_k, "Scaling": scaling})
+views("knn", {"Vote": voting, "Choose k": choosing_k, "Scaling": scaling})

@@ -5,4 +5,4 @@ from fusion_lab.lessons.shared.controls import views
 from fusion_lab.ui.shell import ensure
 
 ensure()
-views({"Threshold": threshold, "Prevalence": prevalence})
+views("roc", {"Threshold": threshold, "Prevalence": prevalence})

@@ -5,4 +5,4 @@ from fusion_lab.lessons.trees.view import categories, growing, one_split
 from fusion_lab.ui.shell import ensure
 
 ensure()
-views({"Split": one_split, "Grow": growing, "Categories": categories})
+views("trees", {"Split": one_split, "Grow": growing, "Categories": categories})

@@ -5,4 +5,4 @@ from fusion_lab.lessons.validation.view import bias, schemes, winner
 from fusion_lab.ui.shell import ensure
 
 ensure()
-views({"Schemes": schemes, "Bias and spread": bias, "Lucky winner": winner})
+views("validation", {"Schemes": schemes, "Bias and spread": bias, "Lucky winner": winner})

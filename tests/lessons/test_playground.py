@@ -86,5 +86,7 @@ def test_too_few_complete_rows_are_refused():
 def test_small_measurements_are_not_shown_as_zero():
     assert short(0.00001234) == "0.00001234"
     assert short(-0.0) == "0"
-    assert decimals(pd.DataFrame({"a": [0.00002, 0.00003], "b": [5.0, 6.0], "c": [0.0, 0.0]})) == 7
-    assert decimals(pd.DataFrame({"a": [200.0], "c": [0.0]})) == 3
+    columns = {7: [0.0000213, 0.0000307], 0: [157807.0, 90210.4], 1: [1e9, 1e9 + 20.5], 2: [5.25, 6.0]}
+    assert [decimals(pd.Series(values)) for values in columns.values()] == list(columns)
+    assert decimals(pd.Series([0.00002, 0.00003])) == 5
+    assert decimals(pd.Series([0.0, 0.0])) == 0

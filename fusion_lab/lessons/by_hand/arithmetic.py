@@ -33,7 +33,7 @@ PRESETS = {
         "50.45.5_50.40.10_5.35.60",
         _SOUND,
         "average",
-        "Choose Majority vote, Average and Maximum in turn: each picks another class. Then switch to crisp labels. "
+        "Choose Majority vote, Average and Maximum in turn: each picks another class. Then let the rule see Votes. "
         "Which rule does Average turn into?",
     ),
     "One zero vetoes": Preset(
@@ -48,7 +48,7 @@ PRESETS = {
         "90.5.5_85.10.5_90.5.5_50.45.5_50.40.10_55.35.10_30.10.60_25.15.60_30.10.60",
         "dt_euclidean",
         "The true class is B and every classifier votes A. But they always hesitate like this over a B, as its "
-        "template shows. Switch to crisp labels: what have the templates lost?",
+        "template shows. Let the rule see Votes: what have the templates lost?",
     ),
 }
 

@@ -19,5 +19,5 @@ def class_supports(classes: Sequence[str], supports: np.ndarray, texts: Sequence
         "textfont": {"size": 16},
     }
     trace = bars(np.arange(len(classes)), supports, colours, **printed)
-    y = axis("Support", [1.4 * min(0, supports.min()), 1.15 * max(0, supports.max()) or 1], showticklabels=False)
-    return framed([trace], named_axis(classes), {**y, "showgrid": False}, 150, margin={"l": 0, "r": 0, "t": 10, "b": 0})
+    y = axis("Fused score", [1.4 * min(0, supports.min()), 1.15 * max(0, supports.max()) or 1], showticklabels=False)
+    return framed([trace], named_axis(classes), {**y, "showgrid": False}, 130, margin={"l": 0, "r": 0, "t": 10, "b": 0})

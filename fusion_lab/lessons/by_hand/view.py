@@ -1,84 +1,97 @@
 """The view of the lesson that works every rule by hand."""
 
+import numpy as np
 import streamlit as st
 
 from fusion_core.fusion.rule import joined, number
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import RULES, FittedRule
 from fusion_core.fusion.supports import decide
 from fusion_lab.lessons.by_hand.arithmetic import CLASSES, MEMBERS, PRESETS, ROWS_PER_CLASS, Worksheet, outcome
 from fusion_lab.lessons.by_hand.editor import SupportEditor
 from fusion_lab.lessons.by_hand.figures import class_supports
-from fusion_lab.lessons.shared.controls import IN_ADDRESS, assign, menu, more_settings, rule_menu, switch
-from fusion_lab.lessons.shared.teaching import ending, worked
+from fusion_lab.lessons.shared.address import change, lesson
+from fusion_lab.lessons.shared.controls import fold, menu, more_settings, rule_menu, switch
+from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, worked
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, table
 from fusion_lab.ui.widgets.text import note, say
 
-
-def start_afresh() -> None:
-    assign(profile="", templates="", rule=PRESETS[st.session_state["preset"]].rule)
+_OF_A_PRESET = ("profile", "templates", "rule")
 
 
+@lesson("by_hand")
 def by_hand() -> None:
     with row("top"):
         hint = "A case worth studying. You can change every number."
-        preset = PRESETS[menu("Preset", "preset", list(PRESETS), next(iter(PRESETS)), hint, on_change=start_afresh)]
+        preset = PRESETS[menu("Preset", "preset", list(PRESETS), next(iter(PRESETS)), hint, _OF_A_PRESET)]
         key = rule_menu(preset.rule)
-        hint = (
-            "Soft: the supports as they are. Crisp: 1 for each base classifier's favourite class and 0 for the others."
-        )
-        crisp = switch("Labels", "labels", ("Soft", "Crisp"), hint) == "Crisp"
+        hint = "Votes give 1 to each classifier's favourite class. Textbooks say soft labels and crisp labels."
+        crisp = switch("The rule sees", "labels", ("Soft", "Crisp"), hint, ("Probabilities", "Votes")) == "Crisp"
         with more_settings():
             profile = SupportEditor("Decision profile", "profile", preset.profile)
             templates = SupportEditor("Templates", "templates", preset.templates)
-            st.button("Restore the preset", on_click=start_afresh)
+            st.button("Restore the preset", on_click=lambda: change(**dict.fromkeys(_OF_A_PRESET)))
     sheet = Worksheet(profile.supports, templates.supports.reshape(len(CLASSES), len(MEMBERS), len(CLASSES)))
     rule, seen = sheet.rule(key, crisp), sheet.profile(crisp)
-    supports = rule.supports(seen[None])[0]
 
     left, right = st.columns(2, gap="medium")
     with left:
-        st.markdown(
-            "**Decision profile** (click a cell and type)", help="Each base classifier's support for each class."
-        )
+        hint = "Textbooks call each of these numbers a support. Click a cell and type to change it."
+        st.markdown("**Decision profile**: each classifier's probability for each class", help=hint)
         profile.show()
     with right:
-        say(f"{rule.rule.label} decides: {outcome(supports)}", "strong")
-        chart(class_supports(CLASSES, supports, [number(value) for value in supports]), "fused_supports")
+        if predicting():
+            ask_first(f"Which class will {rule.rule.label} choose? {rule.rule.explanation}")
+        else:
+            supports = rule.supports(seen[None])[0]
+            say(f"{rule.rule.label} decides: {outcome(supports)}", "verdict")
+            chart(class_supports(CLASSES, supports, [number(value) for value in supports]), "fused_supports")
     for sentence in sheet.rescaled():
         note(sentence)
+    # The rules that read the templates need them in sight; for the others they come last.
+    if rule.rule.templates:
+        _templates(templates)
+    if predicting():
+        return
+    _working(rule, seen, crisp)
+    _every_rule(sheet)
+    if not rule.rule.templates:
+        _templates(templates)
+
+    asked = "median" if key == "minimum" else "minimum"
+    steps = zip(CLASSES, sheet.rule(asked, crisp).working(seen), strict=True)
+    ending(
+        "The probability that a base classifier gives a class is called its support for that class, and a decision "
+        "profile holds them all for one case. Simple rules read it one column at a time. A template is the typical "
+        "profile of a class, and template rules choose the class whose whole template the profile resembles most. "
+        "Votes, also called crisp labels, keep only each classifier's favourite class, and lose how sure it was.",
+        preset.experiment,
+        f"The base classifiers vote {', '.join(CLASSES[vote] for vote in decide(seen))}. Work it out before you look: "
+        f"what does the rule {RULES[asked].label} decide from {'these votes' if crisp else 'their probabilities'}?",
+        "\n".join(f"{name}: {step}" for name, step in steps) + f"\nDecision: {outcome(sheet.supports(asked, crisp))}.",
+    )
+
+
+def _working(rule: FittedRule, seen: np.ndarray, crisp: bool) -> None:
     steps = [(f"{rule.rule.label}.", rule.rule.explanation)]
     if crisp:
-        steps.append(("Crisp profile:", ", ".join(f"({joined(row, ', ')})" for row in seen)))
+        steps.append(("The profile as votes:", ", ".join(f"({joined(row, ', ')})" for row in seen)))
     worked([*steps, *((f"{name}:", step) for name, step in zip(CLASSES, rule.working(seen), strict=True))])
     if rule.rule.templates:
         say("a is a cell of the profile and b the same cell of the class's template, read row by row.", "caption")
     elif rule.rule.learn:
-        say(
-            f"This rule learned from {ROWS_PER_CLASS} invented rows of each class, drawn around the templates.",
-            "caption",
-        )
+        say(f"It learned from {ROWS_PER_CLASS} invented rows of each class, drawn around the templates.", "caption")
 
+
+def _templates(templates: SupportEditor) -> None:
     for block, (column, name) in enumerate(zip(st.columns(len(CLASSES)), CLASSES, strict=True)):
         with column:
-            st.markdown(
-                f"**Template of {name}**", help=f"The typical decision profile of a row whose true class is {name}."
-            )
+            st.markdown(f"**Template of {name}**: the typical profile of a true {name}")
             templates.show(block)
 
-    if (every := st.expander("What every rule decides, from soft and from crisp labels", key="all", **IN_ADDRESS)).open:
-        with every:
-            hints = {name: f"The rule's support for {name}, from soft labels." for name in CLASSES}
-            table(sheet.table(), "every_rule", hints, height="content")
 
-    asked = "median" if key == "minimum" else "minimum"
-    ending(
-        "A decision profile holds every base classifier's support for every class, for one case. Simple rules read it one "
-        "column at a time. A template is the typical profile of a class, and template rules choose the class whose whole "
-        "template the profile resembles most. Crisp labels keep only each classifier's vote, and lose how sure it was.",
-        preset.experiment,
-        f"The base classifiers vote {', '.join(CLASSES[vote] for vote in decide(seen))}. Work it out before you look: what "
-        f"does the rule {RULES[asked].label} decide from these {'crisp' if crisp else 'soft'} labels?",
-        "\n".join(f"{name}: {step}" for name, step in zip(CLASSES, sheet.rule(asked, crisp).working(seen), strict=True))
-        + f"\nDecision: {outcome(sheet.supports(asked, crisp))}.",
-    )
+def _every_rule(sheet: Worksheet) -> None:
+    if every := fold("What every rule decides, from probabilities (soft) and from votes (crisp)", "all"):
+        with every:
+            hints = {name: f"The rule's score for {name}, from the probabilities." for name in CLASSES}
+            table(sheet.table(), "every_rule", hints, height="content")

@@ -1,4 +1,4 @@
-"""The figures of the lesson on why fusion works: each member's regions, and votes."""
+"""The figures of the lesson on why fusion works: each member's regions, votes, and two members' opinions."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_lab.figures.theme import GREEN, GREY, PINK, axis, figure, guide
+from fusion_lab.figures.theme import GREEN, GREY, PINK, axis, class_marker, figure, guide
+from fusion_lab.lessons.fusion.evidence import Team
 from fusion_lab.lessons.fusion.voting import Jury
-from fusion_lab.lessons.shared.marks import bars, framed, here, line
+from fusion_lab.lessons.shared.marks import bars, dots, framed, here, line
 from fusion_lab.lessons.shared.picture import regions, row_marks
 from fusion_lab.lessons.shared.plane import Plane
 
@@ -55,3 +56,13 @@ def votes_right(jury: Jury) -> go.Figure:
     traces = [bars(counts[side], jury.chances[side], colour, name) for name, side, colour in sides]
     x = axis("Base classifiers that are right", dtick=1 + jury.voters // 12)
     return framed(traces, x, axis("Share of rows", tickformat=".0%"), 290, barmode="overlay")
+
+
+def two_opinions(team: Team, rows: int = 200) -> go.Figure:
+    """The risk that the first member gives some patients against the second's. On the diagonal they agree."""
+    traces = [guide([0, 1], [0, 1])]
+    for k, name in enumerate(("Sick", "Healthy")):
+        first, second = team.profiles[:rows][team.labels[:rows] == k, :2, 0].T
+        traces.append(dots(first, second, name, size=7, opacity=0.65, **class_marker(k)))
+    x, y = (axis(f"Risk by {name}", [-0.03, 1.05], tickformat=".0%", dtick=0.5) for name in team.names[:2])
+    return framed(traces, x, y, 260)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, pool_diversity, pool_key
-from fusion_lab.lessons.shared.notation import raised
+from fusion_lab.lessons.shared.notation import fixed, operands, raised
 
 MOST_VOTERS = 51
 
@@ -75,9 +75,11 @@ class Jury:
             for k in range(self.needed, size + 1)
         ]
         alone = replace(self, correlation=0).majority
+        majority = f"{self.majority:.3f}"
+        (written,) = operands([alone], lambda alone: shared * right + (1 - shared) * alone, majority, fixed)
         return (
-            f"{' + '.join(terms if len(terms) <= 3 else [*terms[:2], '…', terms[-1]])} = {alone:.3f}",
-            f"{shared:g} × {right:g} + {1 - shared:.2g} × {alone:.3f} = {self.majority:.3f}",
+            f"{' + '.join(terms if len(terms) <= 3 else [*terms[:2], '…', terms[-1]])} = {written}",
+            f"{shared:g} × {right:g} + {1 - shared:.2g} × {written} = {majority}",
         )
 
 

@@ -1,13 +1,14 @@
 """k nearest neighbours: who they are, how they vote, and the error at every k."""
 
 from dataclasses import dataclass
+from math import hypot
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise, tied
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import short
+from fusion_lab.lessons.shared.notation import operands, per_cent, short
 from fusion_lab.lessons.shared.plane import Plane
 
 MOST_K = 50
@@ -61,6 +62,12 @@ class Neighbours:
         distances, rows = (part[0, : self.k] for part in self._search.kneighbors(case[None] / self.unit))
         return Neighbourhood(self, case, rows, distances)
 
+    def share_working(self) -> str:
+        """``upright_share`` in raw units, from the features' standard deviations."""
+        share = per_cent(self.upright_share())
+        across, up = operands(self.plane.scaler.var_**0.5, lambda x, y: y**2 / (x**2 + y**2 or 1), share)
+        return f"{up}² / ({across}² + {up}²) = {share}"
+
     def upright_share(self) -> float:
         """The upright feature's share of the squared distance between two training rows, on average."""
         return float(normalise(self.plane.scaler.var_ / self.unit**2)[1])
@@ -110,11 +117,14 @@ class Neighbourhood:
         )
 
     def distance_working(self) -> str:
-        pairs = zip(self.case, self.points[0], strict=True)
-        gaps = [f"({short(a, 7)} − {short(b, 7)})".replace("− -", "+ ") for a, b in pairs]
+        case, nearest = ([short(value, 15) for value in point] for point in (self.case, self.points[0]))
+        gaps = [f"({a} − {b})".replace("− -", "+ ") for a, b in zip(case, nearest, strict=True)]
+        distance = short(self.distances[0])
         if self.model.standardised:
-            gaps = [f"({gap} / {short(unit)})" for gap, unit in zip(gaps, self.model.unit, strict=True)]
-        return f"√({gaps[0]}² + {gaps[1]}²) = {short(self.distances[0])}"
+            across, up = self.case - self.points[0]
+            units = operands(self.model.unit, lambda x, y: hypot(across / x, up / y), distance, fewest=4)
+            gaps = [f"({gap} / {unit})" for gap, unit in zip(gaps, units, strict=True)]
+        return f"√({gaps[0]}² + {gaps[1]}²) = {distance}"
 
     def vote_working(self, weighted: bool) -> str:
         """Each class's votes, with the terms of the sum while they are few."""
@@ -122,7 +132,8 @@ class Neighbourhood:
         for k, (name, total) in enumerate(zip(self.model.plane.classes, self.votes(weighted), strict=True)):
             own = self.distances[self.labels == k]
             spelt = weighted and 0 < len(own) <= 4 and self.distances[0] > 0
-            terms = " + ".join(f"1/{short(distance, 3)}" for distance in own) + " = " if spelt else ""
+            distances = operands(own, lambda *each: sum(1 / one for one in each), short(total, 3)) if spelt else []
+            terms = " + ".join(f"1/{distance}" for distance in distances) + " = " * bool(distances)
             parts.append(f"{name} gets {terms}{short(total, 3)}")
         exact = "Only rows at distance 0 count. " if weighted and self.distances[0] == 0 else ""
         return f"{exact}{'; '.join(parts)}. So {self.outcome(weighted)}."

@@ -7,12 +7,12 @@ import streamlit as st
 from fusion_lab.lessons.knn.arithmetic import MOST_K, Neighbours
 from fusion_lab.lessons.knn.figures import ball, error_against_k
 from fusion_lab.lessons.shared.controls import slider, steps, switch
-from fusion_lab.lessons.shared.notation import decimals, short
+from fusion_lab.lessons.shared.notation import per_cent, short
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
-from fusion_lab.lessons.shared.teaching import ending, scores, worked
+from fusion_lab.lessons.shared.teaching import ending, measurements, scores, worked
 from fusion_lab.ui.widgets.controls import row
-from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
 
 
@@ -39,19 +39,13 @@ def voting() -> None:
     with left:
         ground.show([*regions(plane, model.grid_supports()), *ball(near)])
     with right:
+        voters = f"{model.k} nearest rows vote" if model.k > 1 else "nearest row votes"
+        say(f"The {voters} on the new case (★): {near.outcome(model.weighted)}.", "verdict")
         scores(*plane.scores(model.supports))
         votes = ("Plain vote:", near.vote_working(False)), ("Weighted vote:", near.vote_working(True))
         worked([("Distance to the nearest:", near.distance_working()), *votes])
         hints = {"Distance": "Euclidean: in a straight line to the new case.", "Weight": "1 / distance."}
-        listed = near.table()
-        table(
-            listed,
-            "neighbours",
-            hints,
-            decimals(listed.select_dtypes("float")),
-            height=min(7, model.k) * 26 + 38,
-            row_height=26,
-        )
+        measurements(near.table(), "neighbours", hints, height=min(7, model.k) * 26 + 38)
     fewer = max(1, model.k - 2)
     nearer = Neighbours(plane, fewer, False, model.standardised).around(ground.case)
     ending(
@@ -72,17 +66,19 @@ def choosing_k() -> None:
     with left:
         ground.show(regions(plane, model.grid_supports()))
     with right:
+        missed = training.rows - training.right, test.rows - test.right
+        say(f"With k = {model.k} it errs on {missed[0]} training and {missed[1]} test rows.", "verdict")
         scores(training, test)
         chart(error_against_k(errors, model.k), "error_against_k")
-        wrong = test.rows - test.right
-        worked([(f"Test error at k = {model.k}:", f"{wrong} / {test.rows} = {wrong / test.rows:.1%}")])
+        wrong = missed[1]
+        worked([(f"Test error at k = {model.k}:", f"{wrong} / {test.rows} = {per_cent(wrong / test.rows)}")])
     csv_download(errors, "error_against_k")
     lowest = errors.loc[errors["Test error"].idxmin()]
     ending(
         "A small k copies the noise, and a large k blurs the shape. The training error cannot choose between them, "
         "because each training row is its own nearest neighbour.",
         "Slide k from 1 to 50. Then weight the vote: why does the training error vanish at every k?",
-        f"The test error is lowest at k = {lowest['k']:.0f}, where it is {lowest['Test error']:.1%}. May you choose "
+        f"The test error is lowest at k = {lowest['k']:.0f}, where it is {per_cent(lowest['Test error'])}. May you choose "
         "that k and report that error?",
         f"No. It is the luckiest of {len(errors)} tries on the same test rows, so it flatters. Choose k by "
         "cross-validation on the training rows, and test once.",
@@ -97,11 +93,12 @@ def scaling() -> None:
         ground = playground(data)
     ground = replace(ground, plane=(plane := ground.plane.stretched(factor)))
     raw, standard = (Neighbours(plane, k, False, standardised) for standardised in (False, True))
+    say(f"In raw units, the upright feature makes up {per_cent(raw.upright_share())} of a squared distance.", "verdict")
     for column, model, name in zip(st.columns(2), (raw, standard), ("Raw", "Standardised"), strict=True):
         with column:
             near = model.around(ground.case)
             scores(*plane.scores(model.supports), of=f"{name}: ")
-            ground.draw([*regions(plane, model.grid_supports()), *ball(near)], f"{name.lower()}_units", 300)
+            ground.draw([*regions(plane, model.grid_supports()), *ball(near)], f"{name.lower()}_units", 280)
             worked([("Distance to the nearest:", near.distance_working())])
     ground.click_bar()
     across, up = (short(spread, 3) for spread in plane.scaler.var_**0.5)
@@ -109,8 +106,8 @@ def scaling() -> None:
         "A distance adds up the gaps in all features, so the feature with the largest numbers decides who is near. "
         "Standardising divides each feature by its standard deviation in the training rows, which gives each a say.",
         "Raise the multiplier. The rows have not changed, so why do the raw regions turn into stripes?",
-        f"The standard deviations are {across} across and {up} up. In raw units, what share of a typical squared "
-        "distance comes from the upright feature?",
-        f"Squared gaps grow with the variance, so {up}² / ({across}² + {up}²) = {raw.upright_share():.1%}. "
+        f"The standard deviations are {across} across and {up} up. How does the upright feature's share of a "
+        "typical squared distance follow from them?",
+        f"Squared gaps grow with the variance, so {raw.share_working()}. "
         f"Standardised, it is {standard.upright_share():.0%}.",
     )

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from fusion_core.metrics.measures import MEASURES, Counts, predictive_values
+from fusion_lab.lessons.shared.notation import per_cent
 
 PEOPLE = 10_000
 MIDDLE, SPREAD = 50, 10
@@ -58,19 +59,21 @@ class Screening:
         return int(top[0]), int(bottom[0])
 
     def by_prevalence(self) -> pd.DataFrame:
-        """Predictive values of the same test and threshold in other populations."""
-        found, alarmed = self.positive_rates(self.threshold)
+        """Predictive values of the counted sensitivity and specificity in other populations."""
+        found, alarmed = self.matrix[:, 0] / self.sizes
         shares = np.arange(1, 100) / 100
         values = [(share, *predictive_values(found, 1 - alarmed, share)) for share in shares]
         return pd.DataFrame(values, columns=["Prevalence", MEASURES["precision"].label, MEASURES["npv"].label])
 
     def bayes_working(self) -> tuple[str, str]:
-        """Bayes' rule for the positive and for the negative predictive value."""
-        found, alarmed = self.positive_rates(self.threshold)
-        sick, healthy = f"{self.prevalence:.2f}", f"{1 - self.prevalence:.2f}"
-        positive, negative = predictive_values(found, 1 - alarmed, self.prevalence)
-        hits, cleared = f"{found:.3g} × {sick}", f"{1 - alarmed:.3g} × {healthy}"
-        return (
-            f"{hits} / ({hits} + {alarmed:.3g} × {healthy}) = {positive:.1%}",
-            f"{cleared} / ({cleared} + {1 - found:.3g} × {sick}) = {negative:.1%}",
+        """Bayes' rule for the positive and the negative predictive value, from the counted rates as fractions."""
+        (found, missed), (alarms, cleared) = (
+            [f"{count:,}/{size:,} × {size / PEOPLE:.2f}" for count in counts]
+            for counts, size in zip(self.matrix, self.sizes, strict=True)
         )
+
+        def line(key: str, right: str, wrong: str) -> str:
+            top, bottom = self.fraction(key)
+            return f"{right} / ({right} + {wrong}) = " + (per_cent(top / bottom) if bottom else "undefined")
+
+        return line("precision", found, alarms), line("npv", cleared, missed)

@@ -56,4 +56,4 @@ def predictive_curves(values: pd.DataFrame, prevalence: float) -> go.Figure:
         here([prevalence] * 2, now.iloc[1:].tolist()),
     ]
     x, y = (axis(title, [-0.03, 1.03], tickformat=".0%") for title in ("Prevalence", "Predictive value"))
-    return framed(traces, x, y)
+    return framed(traces, x, y, 370)

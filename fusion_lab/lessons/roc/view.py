@@ -7,7 +7,8 @@ from fusion_lab.lessons.roc.arithmetic import CLASSES, PEOPLE, Screening
 from fusion_lab.lessons.roc.figures import distributions, predictive_curves, roc
 from fusion_lab.lessons.shared.controls import percent, slider, spaced, steps
 from fusion_lab.lessons.shared.marks import four_counts
-from fusion_lab.lessons.shared.teaching import ending, share, worked
+from fusion_lab.lessons.shared.notation import per_cent
+from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, share, worked
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
@@ -33,6 +34,9 @@ def _rates(test: Screening, *keys: str) -> None:
 
 def threshold() -> None:
     test = _set_up()
+    (found, _), (alarms, _) = test.matrix
+    sick, healthy = test.sizes
+    say(f"This threshold finds {found:,} of the {sick:,} sick and raises {alarms:,} false alarms.", "verdict")
     left, middle, right = st.columns([4, 3, 3.4])
     with left:
         chart(distributions(test), "score_distributions")
@@ -45,7 +49,7 @@ def threshold() -> None:
             four_counts(test.matrix, shades, names, CLASSES, ("Tests positive", "Tests negative")), "confusion_matrix"
         )
     _rates(test, "sensitivity", "specificity", "precision", "npv", "accuracy")
-    right_calls, healthy = test.fraction("accuracy")[0], test.sizes[1]
+    right_calls = test.fraction("accuracy")[0]
     ending(
         f"Each of {PEOPLE:,} people gets a score, and those from the threshold up test positive. That gives true and "
         "false positives (TP, FP) and true and false negatives (TN, FN). Moving the threshold trades one kind of "
@@ -53,30 +57,35 @@ def threshold() -> None:
         "the chance that a sick person scores higher than a healthy one.",
         "Lower the threshold until 99% of the sick are found. What does it cost in false alarms? Then change the "
         "separation, and then the prevalence. Which of them moves the ROC curve?",
-        f"This test is right on {right_calls / PEOPLE:.1%} of the people. How accurate is a test that calls everybody "
+        f"This test is right on {per_cent(right_calls / PEOPLE)} of the people. How accurate is a test that calls everybody "
         "healthy?",
-        f"{healthy:,} / {PEOPLE:,} = {healthy / PEOPLE:.1%}, with a sensitivity of 0. Accuracy means little until you "
+        f"{healthy:,} / {PEOPLE:,} = {per_cent(healthy / PEOPLE)}, with a sensitivity of 0. Accuracy means little until you "
         "know the prevalence.",
     )
 
 
 def prevalence() -> None:
     test = _set_up()
+    if predicting():
+        _rates(test, "sensitivity", "specificity")
+        ask_first(f"{test.prevalence:.0%} of people are sick. You test positive. How likely is it that you are sick?")
+        return
+    sick, positive = test.fraction("precision")
+    say(f"Of {PEOPLE:,} people, {positive:,} test positive, and the sick make up {sick:,} of them.", "verdict")
     left, right = st.columns(2)
     with left:
         chart(predictive_curves(test.by_prevalence(), test.prevalence), "predictive_values")
     with right:
         _rates(test, "sensitivity", "specificity")
         _rates(test, "precision", "npv")
-        positive, negative = test.bayes_working()
+        ppv, npv = test.bayes_working()
         worked(
             [
                 ("Bayes' rule", "weighs the test's rates by the shares of the sick and of the healthy."),
-                ("PPV = found / (found + false alarms) =", positive),
-                ("NPV = cleared / (cleared + missed) =", negative),
+                ("PPV = found / (found + false alarms) =", ppv),
+                ("NPV = cleared / (cleared + missed) =", npv),
             ]
         )
-        say("The four rates count whole people, so they can differ a little from the formula.", "caption")
     csv_download(test.by_prevalence(), "predictive_values")
     (found, _), (alarms, _) = test.matrix
     ending(
@@ -86,7 +95,7 @@ def prevalence() -> None:
         "positive result worth now?",
         f"Of {PEOPLE:,} people, {found:,} sick and {alarms:,} healthy ones test positive. You test positive. How "
         "likely is it that you are sick?",
-        f"{found:,} / ({found:,} + {alarms:,}) = {found / (found + alarms):.1%}: the positive predictive value."
+        f"{found:,} / ({found:,} + {alarms:,}) = {per_cent(found / (found + alarms))}: the positive predictive value."
         if found + alarms
         else "It is undefined: nobody tests positive at this threshold.",
     )

@@ -9,7 +9,7 @@ from plotly.colors import hex_to_rgb
 
 from fusion_lab.figures.theme import GREY, figure, heatmap, named_axis
 
-HEIGHT = 400  # with the title, the tabs and a row of controls, this fills a 720-pixel screen
+HEIGHT = 400  # with the title, the tabs and a row of controls, this fills a laptop's 657 pixels
 ACCENT = "#8C6BD6"  # whatever the visitor moves; no class has this colour
 
 Trace = dict[str, Any]

@@ -1,7 +1,8 @@
 """The playground that the two-dimensional lessons share: its controls and its clickable picture."""
 
+import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_lab.lessons.shared import datasets
-from fusion_lab.lessons.shared.controls import IN_ADDRESS, assign, menu, more_settings, slider, spaced, steps
+from fusion_lab.lessons.shared.address import change, read
+from fusion_lab.lessons.shared.controls import menu, more_settings, slider, spaced, steps, text, toggle
 from fusion_lab.lessons.shared.marks import HEIGHT, Trace
 from fusion_lab.lessons.shared.picture import picture
 from fusion_lab.lessons.shared.plane import CLASS_LETTERS, MOST_ADDED, Plane, read_spots, write_spots
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.widgets.controls import one_of
 from fusion_lab.ui.widgets.display import chart
 from fusion_lab.ui.widgets.text import note, say
 
@@ -59,11 +62,11 @@ class Playground:
             for point in st.session_state[name].selection.points[:1]:
                 spot, action = self.plane.percent((point["x"], point["y"])), st.session_state.get("click")
                 if action in _ADD:
-                    assign(points=write_spots([*_spots(), (_ADD.index(action), *spot)]))
+                    _place([*_spots(), (_ADD.index(action), *spot)])
                 elif move_cut:
                     move_cut(spot)
                 else:
-                    assign(across=spot[0], up=spot[1])
+                    change(across=str(spot[0]), up=str(spot[1]))
 
         figure = picture(self.plane, layers, None if move_cut else self.case, self.show_test, height)
         chart(figure, name, on_select=clicked, selection_mode="points")
@@ -74,28 +77,33 @@ class Playground:
             look: dict[str, Any] = {"label_visibility": "collapsed", "required": True}
             st.segmented_control("A click", [move, *_ADD[: len(self.plane.classes)]], default=move, key="click", **look)
             if spots := _spots():
-                st.button("Undo", on_click=assign, kwargs={"points": write_spots(spots[:-1])}, type="tertiary")
-                st.button("Clear", on_click=assign, kwargs={"points": ""}, type="tertiary")
+                st.button("Undo", on_click=_place, args=(spots[:-1],), type="tertiary")
+                st.button("Clear", on_click=_place, args=([],), type="tertiary")
         full = f"You have added {MOST_ADDED} points, which is the limit. " if len(spots) == MOST_ADDED else ""
         if full or self.plane.remark:
             say(full + self.plane.remark, "caption")
 
 
 def _spots() -> list[tuple[int, int, int]]:
-    return read_spots(st.session_state.get("points", ""))
+    return read_spots(read("points"))
+
+
+def _place(spots: Sequence[tuple[int, int, int]]) -> None:
+    change(points=write_spots(spots) or None)
+
+
+def _has_own_table() -> bool:
+    return workspace().source.sample is None
 
 
 def data_menu(shape: str) -> str:
-    """The first control of a playground. Data that the visitor chose or added to follows them between lessons."""
-    before = st.session_state.get("_first_shape", shape)
-    if shape != before == st.session_state.get("data") and not _spots():
-        assign(data=shape)
-    assign(_first_shape=shape)
+    """The first control of a playground."""
     hint = (
         "A toy shape, Fisher's irises, or two columns of the table on the Data page. The last button has its settings."
     )
-    clear = {"on_change": assign, "kwargs": {"points": ""}}
-    return menu("Data", "data", [*datasets.SHAPES, IRIS, OWN], shape, hint, width=130, **clear)
+    captions = {} if _has_own_table() else {OWN: "A sample"}
+    look: dict[str, Any] = {"format_func": lambda data: captions.get(data, data), "width": 130}
+    return menu("Data", "data", [*datasets.SHAPES, IRIS, OWN], shape, hint, clears=("points", "on"), **look)
 
 
 def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool = True) -> Playground:
@@ -113,9 +121,11 @@ def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool
                 plane = _plane(data, most_classes, seed)
             except FusionError as error:
                 plane, problem = _plane("Moons", most_classes, seed), f"{error} Moons stands in for it."
-            show_test = st.toggle("Show test rows", key="test", help="They are drawn hollow.", **IN_ADDRESS)
+            show_test = toggle("Show test rows", "test", "They are drawn hollow.")
         hint = "Each is a class letter, then per cent across and up, as in A20.35_B70.10."
-        spots = st.text_input("Added points", max_chars=9 * MOST_ADDED, key="points", help=hint, **IN_ADDRESS)
+        spots = text("Added points", "points", 9 * MOST_ADDED, hint)
+    if data == OWN and not _has_own_table():
+        problem = problem or "You have opened no table of your own, so this is a sample. Open yours on the Data page."
     if problem:
         with st.container(width=10_000):  # a line of its own in the row of controls
             note(problem, "warning")
@@ -124,18 +134,29 @@ def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool
 
 def _plane(data: str, most_classes: int, seed: int) -> Plane:
     if data == IRIS:
-        across = menu("Feature across", "x", datasets.IRIS_FEATURES, "Petal length")
-        return datasets.iris(across, menu("Feature up", "y", datasets.IRIS_FEATURES, "Petal width"), most_classes, seed)
+        across = menu("Feature across", "x", datasets.IRIS_FEATURES, "Petal length", clears=["points"])
+        up = menu("Feature up", "y", datasets.IRIS_FEATURES, "Petal width", clears=["points"])
+        return datasets.iris(across, up, most_classes, seed)
     if data == OWN:
-        dataset = workspace().dataset
-        if len(names := datasets.numeric_features(dataset)) < 2:
-            raise FusionError("Your table needs two numeric features to be drawn.")
-        # The names of a visitor's columns stay out of the address, which is made to be shared.
-        across = st.selectbox("Feature across", names, 0, key="own_across", persist_state="session")
-        up = st.selectbox("Feature up", names, 1, key="own_up", persist_state="session")
-        return datasets.from_table(dataset, across, up, most_classes, seed)
+        return _table_plane(most_classes, seed)
     noise = steps("Noise", "noise", spaced(2, 0.1), 0.9, "How far each row strays from its shape.")
-    rows = steps(
-        "Training rows", "rows", range(20, 201, 20), 80, f"There are always {datasets.TOY_TEST_ROWS} test rows."
-    )
-    return datasets.toy(data, rows, noise, seed)
+    hint = f"There are always {datasets.TOY_TEST_ROWS} test rows."
+    return datasets.toy(data, steps("Training rows", "rows", range(20, 201, 20), 80, hint), noise, seed)
+
+
+def _table_plane(most_classes: int, seed: int) -> Plane:
+    """The names of a visitor's columns stay out of the address, which is made to be shared."""
+    dataset = workspace().dataset
+    if len(names := datasets.numeric_features(dataset)) < 2:
+        raise FusionError("The table on the Data page needs two numeric features to be drawn.")
+    across, up = one_of("Feature across", "own_across", names), one_of("Feature up", "own_up", names, names[1])
+    _keep_own_points(workspace().memo("lesson_mark", (dataset.fingerprint, across, up), lambda: secrets.token_hex(2)))
+    plane = datasets.from_table(dataset, across, up, most_classes, seed)
+    return replace(plane, remark=f"From {dataset.table.name}. {plane.remark}")
+
+
+def _keep_own_points(mark: str) -> None:
+    """Points carry the random mark of the table and columns that they were put on, and no others take them."""
+    if read("on") not in ("", mark):
+        _place([])
+    change(on=mark if _spots() else None)

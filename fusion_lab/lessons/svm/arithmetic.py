@@ -1,6 +1,8 @@
 """A support vector machine on a plane: its margin, its support vectors, and its arithmetic."""
 
 import warnings
+from math import hypot
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,9 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from fusion_core.fusion.rule import joined, number
+from fusion_core.fusion.rule import number
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import raised
+from fusion_lab.lessons.shared.notation import operands, raised
 from fusion_lab.lessons.shared.plane import Plane
 
 MOST_STEPS = 50_000  # of the solver, so that the picture never keeps a class waiting
@@ -63,7 +65,7 @@ class Machine:
             if slack
             else "It lies outside the margin, so its weight α would be 0 and nothing would move."
         )
-        return value, f"max(0, 1 − {abs(value):.2f}) = {slack:.2f}. {fate}"
+        return value, f"max(0, 1 − {abs(value):.2f}) = {max(0, 1 - round(abs(value), 2)):.2f}. {fate}"
 
     def table(self) -> pd.DataFrame:
         """The support vectors, the strongest first."""
@@ -88,19 +90,25 @@ class Machine:
     def width_working(self) -> str:
         if np.isnan(self.width):
             return "undefined, because w is zero: the machine found no boundary"
-        norm = f"√({joined(self._svm.coef_[0], '² + ')}²)" if self.flat else number(self.norm)
-        return f"2 / ‖w‖ = 2 / {norm} = {self.width:.2f}"
+        width = f"{self.width:.2f}"
+        parts = operands(self._svm.coef_[0] if self.flat else [self.norm], lambda *w: 2 / hypot(*w), width)
+        norm = f"√({'² + '.join(parts)}²)" if self.flat else parts[0]
+        return f"2 / ‖w‖ = 2 / {norm} = {width}"
 
     def cost_working(self) -> str:
-        strength, slack = self._svm.C, self.slack.sum()
-        total = self.norm**2 / 2 + strength * slack
-        return f"½‖w‖² + C × total slack = {number(self.norm**2 / 2)} + {strength:g} × {number(slack)} = {total:.2f}"
+        strength, parts = self._svm.C, (self.norm**2 / 2, self.slack.sum())
+        total = f"{parts[0] + strength * parts[1]:.2f}"
+        size, slack = operands(parts, lambda size, slack: size + strength * slack, total)
+        return f"½‖w‖² + C × total slack = {size} + {strength:g} × {slack} = {total}"
 
     def case_working(self, case: np.ndarray) -> str:
         value = float(self.decision(case[None])[0])
+        result = f"{value:.2f}"
         if self.flat:
             pairs = np.column_stack([self._svm.coef_[0], self.plane.scaler.transform(case[None])[0]])
-            terms = "w·u + b = " + " + ".join(joined(pair, " × ") for pair in pairs)
+            parts = operands([*pairs.flat, self.intercept], lambda w, u, x, v, b: w * u + x * v + b, result)
+            terms = "w·u + b = {} × {} + {} × {} + {}".format(*parts)
         else:
-            terms = f"Σ ±α K(u, support vector) + b = {number(value - self.intercept)}"
-        return f"f = {terms} + {joined([self.intercept], '')} = {value:.2f}, so {self.plane.classes[value < 0]}"
+            parts = operands([value - self.intercept, self.intercept], add, result)
+            terms = "Σ ±α K(u, support vector) + b = {} + {}".format(*parts)
+        return f"f = {terms} = {result}, so {self.plane.classes[value < 0]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import sub
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import entr
 
 from fusion_core.fusion.supports import normalise
+from fusion_lab.lessons.shared.notation import fixed, operands
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,12 @@ class Criterion:
         return f"{self.lead}{terms} = {self.impurity(counts):.3f}"
 
     def gain_working(self, children: np.ndarray) -> str:
-        total, before = children.sum(), self.impurity(children.sum(axis=0))
-        terms = " + ".join(f"{child.sum()}/{total} × {self.impurity(child):.3f}" for child in children if child.any())
-        return f"{before:.3f} − ({terms}) = {before:.3f} − {self.after(children):.3f} = {self.gain(children):.3f}"
+        children = children[children.any(axis=1)]
+        sizes, gain = children.sum(axis=1), f"{self.gain(children):.3f}"
+        before, after = operands([self.impurity(children.sum(axis=0)), self.after(children)], sub, gain, fixed)
+        parts = operands(self.impurity(children), lambda *parts: sizes @ parts / sizes.sum(), after, fixed)
+        terms = " + ".join(f"{size}/{sizes.sum()} × {part}" for size, part in zip(sizes, parts, strict=True))
+        return f"{before} − ({terms}) = {before} − {after} = {gain}"
 
 
 CRITERIA = {

@@ -1,16 +1,19 @@
 """The three views of the lesson on decision trees."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from fusion_lab.lessons.shared.controls import assign, counter, menu, percent, slider, switch
+from fusion_lab.lessons.shared.address import change, control
+from fusion_lab.lessons.shared.controls import as_number, counter, menu, percent, slider, switch
 from fusion_lab.lessons.shared.plane import Score
 from fusion_lab.lessons.shared.playground import data_menu, playground
-from fusion_lab.lessons.shared.teaching import ending, scores, worked
+from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, scores, worked
 from fusion_lab.lessons.trees.arithmetic import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
 from fusion_lab.lessons.trees.categories import EXAMPLES, Example, leave_one_out
+from fusion_lab.lessons.trees.cuts import Cuts
 from fusion_lab.lessons.trees.figures import boxes, cut_line, diagram, gain_against_cut
 from fusion_lab.lessons.trees.impurity import CRITERIA, Criterion, branch_counts, gain_curve, split_table
 from fusion_lab.ui.widgets.controls import row
@@ -31,15 +34,30 @@ def _purity() -> float:
     return percent("Purity to stop at", "purity", 50, 100, 100, "A node is not split once one class has this share.")
 
 
+def _cut(cuts: Cuts) -> float:
+    """A slider over the cuts that a tree would try. The address has the per cent of the way along the axis."""
+
+    def draw(first: float, keywords: dict[str, Any]) -> None:
+        hint = "A tree tries a cut between each two neighbouring values. The arrow keys move by one."
+        st.select_slider("Cut", cuts.values, first, cuts.written, help=hint, **keywords)
+
+    def parse(words: list[str]) -> float | None:
+        place = as_number(words)
+        return cuts.at(place) if place is not None and 0 <= place <= 100 else None
+
+    return control("cut", draw, cuts.at(50), parse, cuts.place, options=cuts.values)
+
+
 def one_split() -> None:
     with row("top"):
         data = data_menu("Moons")
         column = ("Across", "Up").index(switch("Feature", "feature", ("Across", "Up"), "The axis that is cut."))
-        place = slider("Cut", "cut", 0, 100, 50, "Per cent of the way along the axis.", format="%d%%")
-        criterion = _criterion()
+        slot, criterion = st.container(), _criterion()  # the cuts depend on the rows, whose controls come last
         ground = playground(data, has_case=False)
     plane = ground.plane
-    question = Question(column, plane.axes[column], plane.at([place, place])[column])
+    cuts = Cuts(plane, column)
+    with slot:
+        question = Question(column, plane.axes[column], _cut(cuts))
     counts = branch_counts(question.branches(plane.train), plane.train_labels, 2, len(plane.classes))
     whole, gain = counts.sum(axis=0), float(criterion.gain(counts))
     stump = Node(whole, question, tuple(Node(side if side.any() else whole) for side in counts))
@@ -48,32 +66,36 @@ def one_split() -> None:
     left, right = st.columns(2)
     with left:
         layers = [*boxes(stump.boxes(plane.limits)), cut_line(plane, column, question.cut)]
-        ground.show(layers, move_cut=lambda spot: assign(cut=spot[column]))
+        ground.show(layers, move_cut=lambda spot: change(cut=str(spot[column])))
     with right:
-        scores(*plane.scores(stump.supports))
         if curve.empty:
-            say("This feature has the same value in every training row, so no cut divides them.")
+            say("This feature has the same value in every training row, so no cut divides them.", "verdict")
         else:
+            best = curve["Gain"].max()
+            rival = "No cut of this feature gains more." if np.isclose(gain, best) else f"The best gains {best:.3f}."
+            say(f"This cut gains {gain:.3f}. {rival}", "verdict")
             figure = gain_against_cut(curve, question.name, plane.limits[column], (question.cut, gain))
             chart(figure, "gain_of_every_cut")
         sides = zip(question.conditions, counts, strict=True)
         lines = [(f"{condition}:", criterion.working(side)) for condition, side in sides]
         worked([*lines, (f"{criterion.gain_label}:", criterion.gain_working(counts))])
+        scores(*plane.scores(stump.supports))
     st.subheader("Both measures, worked out", anchor=False)
     nodes = split_table(question.conditions, counts, plane.classes)
     wrapped_table(nodes.columns, nodes.to_numpy())
     worked((f"{other.gain_label} = before − after =", other.gain_working(counts)) for other in CRITERIA.values())
     csv_download(curve, "gain_of_every_cut", "Download the gain of every cut")
+    missing = round(float(criterion.impurity(whole)), 3) - round(gain, 3)
     ending(
         "A good question leaves each side less mixed than the whole. Entropy and Gini both measure how mixed some rows "
         "are, and the gain is how much of that a cut removes. A tree tries every cut of every feature, and takes the "
         "one with the highest gain.",
-        "Drag the cut to the top of the curve, then try the other feature. Now choose XOR: why does no single cut "
+        "Move the cut to the top of the curve, then try the other feature. Now choose XOR: why does no single cut "
         "gain much, though two cuts together would do well?",
         f"The impurity ({criterion.label}) of all rows is {criterion.impurity(whole):.3f}, and the question "
         f"{question.conditions[0]} gains {gain:.3f}. What would a perfect split gain, and how much is missing?",
         f"A perfect split leaves pure nodes, of impurity 0, so it gains all {criterion.impurity(whole):.3f}. "
-        f"Missing is {criterion.after(counts):.3f}: the impurity of the two sides, weighted by their sizes.",
+        f"Missing is {missing:.3f}: the impurity of the two sides, weighted by their sizes.",
     )
 
 
@@ -113,6 +135,8 @@ def growing() -> None:
         ground.show(boxes(root.boxes(plane.limits)))
     with right:
         training, test = plane.scores(root.supports)
+        leaves = [node for node, _ in root.walk() if not node.question]
+        say(f"Each box in the picture is a leaf of the tree, which has {len(leaves)} so far.", "verdict")
         scores(training, test)
         if not wide:
             _diagram(root, plane.classes, ground.case)
@@ -122,7 +146,6 @@ def growing() -> None:
     if wide:
         _diagram(root, plane.classes, ground.case)
     _rules(root, plane.classes)
-    leaves = [node for node, _ in root.walk() if not node.question]
     wrong = [leaf.counts.sum() - leaf.counts.max() for leaf in leaves]
     ending(
         "After one split, each side is a smaller problem of the same kind, so the tree splits again. Each leaf is a "
@@ -156,13 +179,22 @@ def categories() -> None:
         purity, criterion = _purity(), _criterion()
     growth = grow(example.tree(criterion), criterion, splits, purity)
     root, classes = growth.root, example.classes
+    if predicting():
+        left, right = st.columns(2)
+        with left:
+            ask_first(f"Which column should a tree ask about first? {example.about}")
+        with right:
+            table(example.frame, "example_table", row_height=24)
+        return
 
     left, right = st.columns(2)
     with left:
+        asks = f"asks first about {root.question.name}, which gains most" if root.question else "has asked nothing yet"
+        say(f"The tree {asks}.", "verdict")
         with st.container(horizontal=True, gap="xsmall"):
             case = _case(example)
         _diagram(root, classes, case)
-        worked([("The new case:", story(root, case, classes))])
+        worked([("The new case:", story(root, case, classes)), *_progress(growth, criterion)])
     with right:
         hint = "Each row is judged by a tree grown on the other rows."
         training = Score.of(root.supports(example.rows), example.labels)
@@ -174,7 +206,7 @@ def categories() -> None:
     st.subheader(f"Which attribute to ask about {f'where {where}' if where else 'first'}?", anchor=False)
     gains = example.gains(root, node, criterion)
     table(gains, "gain_of_each_attribute", {criterion.gain_label: "The impurity before, less the impurity after."})
-    worked([(f"{criterion.label} before:", criterion.working(node.counts)), *_progress(growth, criterion)])
+    worked([(f"{criterion.label} before:", criterion.working(node.counts))])
     _rules(root, classes)
     end = root.path(case)[-1]
     name, unseen = next(iter(example.unseen.items()))

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from fusion_core.training.splits import SCHEMES, Validation
+from fusion_lab.lessons.shared.notation import operands, raised
 
 TAUGHT = ("resubstitution", "holdout", "kfold", "stratified", "loo")
 ILL_SHARE = 0.3
@@ -110,8 +111,10 @@ class ManyStudies:
         return max(2 * errors.std(ddof=1) / np.sqrt(len(errors)) for errors in self.estimates.values())
 
     def table(self) -> pd.DataFrame:
+        """In thousandths, far finer than the simulation's luck, so that each bias follows from what is printed."""
+        means = {key: round(float(errors.mean()), 3) for key, errors in self.estimates.items()}
         lines = [
-            (SCHEMES[key].label, errors.mean(), errors.mean() - self.true_error, errors.std(ddof=1))
+            (SCHEMES[key].label, means[key], round(means[key] - round(self.true_error, 3), 3), errors.std(ddof=1))
             for key, errors in self.estimates.items()
         ]
         return pd.DataFrame(lines, columns=["Scheme", "Mean estimate", "Bias", "Spread"])
@@ -168,6 +171,12 @@ class Contest:
     @property
     def chance_of_any(self) -> float:
         return 1 - (1 - self.chance_of_one) ** len(self.right)
+
+    def working(self) -> tuple[str, str]:
+        """``chance_of_one``, and the arithmetic that gives ``chance_of_any`` from it."""
+        candidates, some = len(self.right), f"{self.chance_of_any:.2f}"
+        (one,) = operands([self.chance_of_one], lambda one: 1 - (1 - one) ** candidates, some)
+        return one, f"1 − (1 − {one}){raised(candidates)} = {some}"
 
     @property
     def expected_best(self) -> float:

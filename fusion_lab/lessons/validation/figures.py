@@ -45,7 +45,7 @@ def who_tests(study: OneStudy) -> go.Figure:
     y = axis(
         "Split", [splits + 0.5, 2 * top - 0.5], showgrid=False, tickvals=np.arange(1, splits + 1, 1 + splits // 11)
     )
-    return framed(traces, axis("Patient", [0.4, rows + 0.6], showgrid=False), y, min(390, 170 + 40 * splits))
+    return framed(traces, axis("Patient", [0.4, rows + 0.6], showgrid=False), y, min(370, 170 + 40 * splits))
 
 
 def estimates(studies: ManyStudies) -> go.Figure:
