@@ -21,7 +21,7 @@ def after(tab, action):
     """Do what changes the address, and wait for the picture that goes with it."""
     before = tab.page.url
     action()
-    tab.page.wait_for_url(lambda url: url != before, wait_until="commit", timeout=8000)
+    tab.page.wait_for_url(lambda url: url != before, wait_until="commit")
     return tab.ready()
 
 
@@ -40,8 +40,8 @@ def case(tab):
     return tab.page.locator(".st-key-playground .js-plotly-plot").evaluate(MARKS)
 
 
-def nudge(tab, name, key="ArrowRight"):
-    return after(tab, lambda: tab.page.get_by_role("slider", name=name, exact=True).press(key))
+def nudge(tab, key):
+    return after(tab, lambda: tab.control(key).get_by_role("slider").press("ArrowRight"))
 
 
 def peek(tab, button="More"):
@@ -60,7 +60,7 @@ def test_a_lesson_opens_on_a_cold_server_and_keeps_a_change_in_its_address(tab):
     with dashboard("--jobs", "1") as server:
         before = tab.visit(f"{server.url}/learn_roc").sees("Check yourself").text
         assert before.startswith("What does moving the threshold do?")
-        changed = nudge(tab, "Threshold").text
+        changed = nudge(tab, "threshold").text
         assert address(tab) == {"threshold": "56"}
         assert changed != before
         assert tab.visit(tab.page.url).sees("Check yourself").ready().text == changed
@@ -85,8 +85,11 @@ def test_a_closed_popover_sends_nothing_back(server, finger):
 def test_a_typed_probability_survives_the_next_control_and_leaves_with_back(server, tab):
     peek(tab.visit(server.url + "/learn_by_hand").sees("Check yourself"))
     grid = tab.page.get_by_test_id("stDataFrame").first
-    grid.dblclick(position={"x": grid.bounding_box()["width"] - 30, "y": 52})
-    tab.page.locator(".gdg-input").fill("0.55")
+    for _ in range(2):  # the first click selects the cell
+        grid.click(position={"x": grid.bounding_box()["width"] - 30, "y": 52}, delay=50)
+        tab.ready()
+    tab.page.locator("#portal input").fill("0.55")
+    tab.ready()
     after(tab, lambda: tab.page.keyboard.press("Enter"))
     after(tab, tab.page.get_by_text("Votes", exact=True).click)
     assert address(tab) == {"profile": "50.45.55_50.40.10_5.35.60", "labels": "Crisp"}
@@ -113,7 +116,7 @@ def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(server, finge
 
 def test_the_cut_reaches_the_best_gain_and_back_restores_a_tab(server, finger):
     tab = finger.visit(server.url + "/learn_trees?cut=71").sees("The best gains 0.236.")
-    assert nudge(tab, "Cut").verdict == "This cut gains 0.236. No cut of this feature gains more."
+    assert nudge(tab, "cut").verdict == "This cut gains 0.236. No cut of this feature gains more."
     after(tab, tab.page.get_by_role("tab", name="Grow").click)
     assert back(tab).verdict.startswith("This cut gains 0.236.")
     assert tab.page.get_by_role("tab", selected=True).inner_text() == "Split"

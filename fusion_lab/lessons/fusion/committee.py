@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError
 from fusion_core.fusion.diversity import pair_counts
 from fusion_core.fusion.rules import FittedRule
 from fusion_core.fusion.supports import decide
-from fusion_core.training.loop import Problem
 from fusion_core.training.members import Member
 from fusion_core.training.pool import Pool
 from fusion_core.training.preparation import Features, Reduction
+from fusion_core.training.problem import Problem
 from fusion_lab.lessons.shared.plane import Plane, Score
 
 # Quick to fit, and simple enough that each has faults of its own.
@@ -59,7 +60,8 @@ class Committee:
 
     def __init__(self, plane: Plane, names: Sequence[str]) -> None:
         self.plane = plane
-        problem = Problem(_features(plane.train), plane.train_labels, len(plane.classes), plane.units, Reduction(0, 0))
+        cohort = Cohort(plane.train_labels, len(plane.classes), plane.units)
+        problem = Problem(_features(plane.train), cohort, Reduction(0, 0))
         self._pool = Pool.fit(problem, [MEMBERS[name] for name in dict.fromkeys(names)])
         for name, error in self._pool.failed.items():
             raise FusionError(

@@ -122,7 +122,8 @@ def majority_vote() -> None:
         ask_first(f"Alone, each is right on {accuracy:.0%} of rows. How often is the majority of {voters} right?")
         return
     say(
-        f"Alone, each is right on {accuracy:.0%} of rows. The majority of {voters} is right on {per_cent(jury.majority)}.",
+        f"Alone, each is right on {accuracy:.0%} of rows. "
+        f"The majority of {voters} is right on {per_cent(jury.majority)}.",
         "verdict",
     )
     left, right = st.columns(2)
@@ -175,7 +176,8 @@ def diversity() -> None:
         sides = ([f"{name} right", f"{name} wrong"] for name in names)
         chart(four_counts(cells_of, cells_of / total, "abcd", *sides), "right_and_wrong")
         say(
-            f"The first is right on {per_cent((a + b) / total)} of the rows and the second on {per_cent((a + c) / total)}. "
+            f"The first is right on {per_cent((a + b) / total)} of the rows and the second on "
+            f"{per_cent((a + c) / total)}. "
             f"At least one is right on {per_cent(1 - d / total)}, the most that choosing between them could reach "
             "(textbooks call it the oracle)."
         )

@@ -78,8 +78,8 @@ def choosing_k() -> None:
         "A small k copies the noise, and a large k blurs the shape. The training error cannot choose between them, "
         "because each training row is its own nearest neighbour.",
         "Slide k from 1 to 50. Then weight the vote: why does the training error vanish at every k?",
-        f"The test error is lowest at k = {lowest['k']:.0f}, where it is {per_cent(lowest['Test error'])}. May you choose "
-        "that k and report that error?",
+        f"The test error is lowest at k = {lowest['k']:.0f}, where it is {per_cent(lowest['Test error'])}. "
+        "May you choose that k and report that error?",
         f"No. It is the luckiest of {len(errors)} tries on the same test rows, so it flatters. Choose k by "
         "cross-validation on the training rows, and test once.",
     )

@@ -57,10 +57,10 @@ def threshold() -> None:
         "the chance that a sick person scores higher than a healthy one.",
         "Lower the threshold until 99% of the sick are found. What does it cost in false alarms? Then change the "
         "separation, and then the prevalence. Which of them moves the ROC curve?",
-        f"This test is right on {per_cent(right_calls / PEOPLE)} of the people. How accurate is a test that calls everybody "
-        "healthy?",
-        f"{healthy:,} / {PEOPLE:,} = {per_cent(healthy / PEOPLE)}, with a sensitivity of 0. Accuracy means little until you "
-        "know the prevalence.",
+        f"This test is right on {per_cent(right_calls / PEOPLE)} of the people. How accurate is a test that "
+        "calls everybody healthy?",
+        f"{healthy:,} / {PEOPLE:,} = {per_cent(healthy / PEOPLE)}, with a sensitivity of 0. Accuracy means "
+        "little until you know the prevalence.",
     )
 
 

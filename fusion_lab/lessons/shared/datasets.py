@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from sklearn.datasets import load_iris, make_circles, make_moons
 
+from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError
 from fusion_core.tables import Dataset
 from fusion_core.training.splits import SCHEMES, Validation
@@ -79,8 +80,12 @@ def numeric_features(dataset: Dataset) -> list[str]:
 def from_table(dataset: Dataset, across: str, up: str, most_classes: int, seed: int) -> Plane:
     """Two numeric columns of a table, cut down to what a picture can show. ``remark`` says what was left out."""
     points = np.column_stack([dataset.features[name].to_numpy(float) for name in (across, up)])
-    plane = _measured((across, up), dataset.classes, points, dataset.labels, dataset.units, most_classes, seed)
-    return replace(plane, private=True)
+    cohort = dataset.cohort
+    known = np.ones(len(cohort), bool) if cohort.weights is None else cohort.weights > 0
+    rows = cohort.take(known)
+    plane = _measured((across, up), dataset.classes, points[known], rows.labels, rows.units, most_classes, seed)
+    censored = f"Rows whose outcome by the horizon is unknown are left out ({(~known).sum():,}). " * (not known.all())
+    return replace(plane, private=True, remark=censored + plane.remark)
 
 
 def _measured(
@@ -107,7 +112,8 @@ def _measured(
     rows = np.sort(np.concatenate(drawn))
     points, labels = points[rows], np.searchsorted(kept, labels[rows])
     together = rows if units is None else units[rows]
-    train, test = next(SCHEMES["holdout"].divide(labels, together, Validation("holdout", test_share=1 / 3), random))
+    holdout = Validation("holdout", test_share=1 / 3)
+    train, test = next(SCHEMES["holdout"].divide(Cohort(labels, len(kept)), together, holdout, random))
     if any(len(np.unique(together[train][labels[train] == k])) < 2 for k in range(len(kept))):
         raise too_few
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from fusion_core.cohort import Cohort
 from fusion_core.training.splits import SCHEMES, Validation
 from fusion_lab.lessons.shared.notation import operands, raised
 
@@ -34,7 +35,7 @@ def patients(rows: int, studies: int, random: np.random.Generator) -> tuple[np.n
 def roles(scheme: str, labels: np.ndarray, folds: int, random: np.random.Generator) -> np.ndarray:
     """What each row does in each split, ``[splits, rows]``: ``UNUSED``, ``TRAINS``, ``TESTS`` or ``BOTH``."""
     rows = np.arange(len(labels))
-    splits = list(SCHEMES[scheme].divide(labels, rows, Validation(scheme, folds), random))
+    splits = list(SCHEMES[scheme].divide(Cohort(labels, 2), rows, Validation(scheme, folds), random))
     table = np.zeros((len(splits), len(rows)), dtype=int)
     for line, (train, test) in zip(table, splits, strict=True):
         line[train] += TRAINS

@@ -113,5 +113,6 @@ def winner() -> None:
         "base classifiers is such a contest, which is why its winner needs a test of its own.",
         "Go from 1 candidate to 1000, then give them 1000 test rows. What makes the winner look better than it is?",
         f"The winner scored {per_cent(contest.best / rows)}. What should you expect of it on new patients?",
-        f"50%: it is a coin. The best of {candidates} on {rows} rows scores {per_cent(contest.expected_best)} on average.",
+        f"50%: it is a coin. The best of {candidates} on {rows} rows scores {per_cent(contest.expected_best)} on "
+        "average.",
     )
