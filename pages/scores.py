@@ -5,16 +5,16 @@ import streamlit as st
 from fusion_core.analysis.risk import curve_table
 from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.tables.wording import counted, named, quoted
+from fusion_core.tables.wording import counted, quoted
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
 from fusion_lab.readable import readable, readable_pairs
-from fusion_lab.ui.pages import PAGES, link
+from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import scores as score_views
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
-from fusion_lab.ui.widgets.controls import button, some_of
+from fusion_lab.ui.widgets.controls import some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, table
 from fusion_lab.ui.widgets.text import say
 
@@ -73,20 +73,6 @@ if len(compared.comparisons):
     table(readable_pairs(compared.comparisons), "score_comparisons", context=context)
     say("A large p means not shown to differ. McNemar's test needs two probabilities and one row a patient.", "caption")
 
-
-def fuse() -> None:
-    workspace().fuse_scores(compared.probabilities)
-    workspace().run()
-
-
 st.subheader("Fuse them", anchor=False)
-if len(compared.probabilities) < 2:
-    say("Two or more scores that are probabilities, from 0 to 1, can be fused like base classifiers.")
-else:
-    say(
-        f"These lie from 0 to 1: {named(compared.probabilities)}. If they are probabilities of the event, they can "
-        "stand in as the study's base classifiers on every results page."
-    )
-    if button("Fuse these scores", "fuse_scores", fuse, type="primary"):
-        st.switch_page(PAGES["compare"].path)
+score_views.fuse_controls(compared, dataset)
 fold_findings(compared.findings, "Notes on the data")

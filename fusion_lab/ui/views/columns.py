@@ -32,6 +32,7 @@ _ROLES: dict[str, tuple[str, Callable[[str], None]]] = {
 }
 _WORDS = {stands_for: words for words, (stands_for, _) in _ROLES.items()} | {"time_from": _TIME}
 _FEW_COLUMNS = 30
+_KINDS = "Make a number code categorical, or a column of numbers with some text among them numeric."
 _REFUSAL = "column_refusal"
 
 
@@ -46,32 +47,29 @@ def column_editor(dataset: Dataset) -> None:
                 try:
                     _edit(workspace().whole, dataset.columns[int(position)].name, field, value)
                 except FusionError as error:
-                    st.session_state[_REFUSAL] = dataset, str(error)
+                    st.session_state[_REFUSAL] = id(dataset), str(error)
 
     kind = st.column_config
     config = {
-        "column": kind.Column("Column", pinned=True),
+        "column": kind.Column("Column", pinned=True, width=int(min(260, 30 + 7 * overview["column"].str.len().max()))),
         "role": kind.SelectboxColumn("Role", options=list(_ROLES), required=True, width=135),
-        "kind": kind.SelectboxColumn("Kind", options=["numeric", "categorical"], required=True, width=95),
+        "kind": kind.SelectboxColumn("Kind", help=_KINDS, options=["numeric", "categorical"], required=True, width=95),
         "missing": kind.Column("Missing", width=70),
-        "summary": kind.Column("Mean and range, or commonest values", width=300),
-        "examples": "First values",
+        "summary": kind.Column("Mean and range, or commonest values", width=250),
+        "examples": kind.Column("First values", width=100),
         "order": kind.TextColumn("Order, low to high", help="For ordered categories, such as: mild, moderate, severe"),
         "source": "Source",
     }
-    say(
-        "Double-click a role, a kind or an order to change it. Features are what the classifiers learn from. Make a "
-        "number code categorical, or a column of numbers with some text among them numeric.",
-        "caption",
-    )
+    refused, message = st.session_state.get(_REFUSAL, (None, ""))
+    if refused == id(dataset):
+        note(message, "serious")
+    else:
+        say("Double-click a role, a kind or an order to change it. The classifiers learn from the features.", "caption")
     fixed = [name for name in overview.columns if name not in ("role", "kind", "order")]
     order = [name for name in config if name in overview.columns]
     height = "content" if len(overview) <= 12 else 420 if len(overview) <= _FEW_COLUMNS else 560
     look: dict[str, Any] = {"column_config": config, "disabled": fixed, "column_order": order, "height": height}
     st.data_editor(_with_pending(overview, key), key=key, on_change=apply, hide_index=True, **look)
-    refused, message = st.session_state.get(_REFUSAL, (None, ""))
-    if refused is dataset:
-        note(message, "serious")
     csv_download(overview, "columns")
 
 

@@ -1,6 +1,6 @@
 """Sources on the Data page: naming them by prefix, pattern, range or list, and adding files or sheets as more."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from fusion_core.tables.wording import counted, listed, named, quoted
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import bound, button, row, switch, uploader
@@ -135,26 +136,39 @@ def _with_source(sources: Sources, name: str, items: tuple[str, ...], names: lis
     return kept | {name: items}
 
 
-def add_file(name: str, data: bytes, options: ReadOptions | None = None) -> None:
-    """Join a file or a sheet. Where sources were named already, it becomes one beside them."""
+def _rejoin(change: Callable[[Workspace], object]) -> None:
+    """Change the joined files. Where sources were named already, a new file becomes one beside them."""
     space = workspace()
-    space.refused, before = None, space.whole
-    space.join(name, data, options)
-    table = space.whole.table
-    if table is not before.table and (chosen := space.whole.choices.sources):
-        source = table.joined[-1].source
-        _set(_with_source(chosen, source, table.sources[source], list(table.frame.columns)))
+    before = space.whole.table.sources
+    change(space)
+    table, chosen = space.whole.table, space.whole.choices.sources
+    if chosen and (added := [one.source for one in table.joined if one.source not in before]):
+        for source in added:
+            chosen = _with_source(chosen, source, table.sources[source], list(table.frame.columns))
+        _set(chosen)
+
+
+def _add_file(name: str, data: bytes, options: ReadOptions | None = None) -> None:
+    _rejoin(lambda space: space.join(name, data, options))
+
+
+def _join_on(column: str | None) -> None:
+    _rejoin(lambda space: space.join_on(column))
+
+
+def _remove_file(position: int) -> None:
+    _rejoin(lambda space: space.unjoin(position))
 
 
 def _more_files(source: OpenedTable) -> None:
     label = "More files" + " (they leave your computer)" * is_shared()
-    uploader(label, "join", add_file, several=True, label_visibility="visible" if is_shared() else "collapsed")
+    uploader(label, "join", _add_file, several=True, label_visibility="visible" if is_shared() else "collapsed")
     if source.first and (data := source.data):
         used = {source.first.options.sheet, *(one.options.sheet for one in source.joined if one.data is data)}
         if sheets := [sheet for sheet in source.first.sheets if sheet not in used]:
 
             def add_sheet(sheet: str | None) -> None:
-                add_file(source.name, data, ReadOptions(sheet=sheet))
+                _add_file(source.name, data, ReadOptions(sheet=sheet))
 
             look = {"options": sheets, "index": None, "placeholder": "Choose a sheet"}
             bound(st.selectbox, "Or another sheet of this workbook", "join_sheet", None, add_sheet, **look)
@@ -172,9 +186,9 @@ def joined_files(source: OpenedTable, key: str = "join") -> None:
     """The column that matches the files, and a button to take each away again."""
     if source.first is not None:
         on = source.on or (source.table.joined_on if source.table else None)
-        look = {"options": list(source.first.frame.columns), "index": None, "placeholder": "Choose a column"}
-        bound(st.selectbox, "Joined on", f"{key}_on", on, lambda name: workspace().join_on(name), **look)
+        look = {"options": list(source.first.frame.columns), "index": None, "placeholder": "Work it out", "width": 380}
+        bound(st.selectbox, "Joined on", f"{key}_on", on, _join_on, **look)
     for position, one in enumerate(source.joined):
-        with row("center"):
+        with st.container(horizontal=True, vertical_alignment="center", width=380):
             say(quoted(one.name) + (f", sheet {quoted(one.options.sheet)}" if one.options.sheet else ""))
-            button("Remove", f"un{key}_{position}", partial(workspace().unjoin, position), type="tertiary")
+            button("Remove", f"un{key}_{position}", partial(_remove_file, position), type="tertiary")

@@ -11,7 +11,7 @@ from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.widgets.controls import bound, button
-from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.ui.widgets.text import as_label, note, say
 
 # The findings that repeat an unsure question, for the pages that do not ask it.
 ASKED = ("target", "positive", "group", "afterwards")
@@ -29,7 +29,7 @@ def three_questions(dataset: Dataset) -> None:
         _afterwards(dataset)
 
 
-def _evidence(key: str, questions: list[Question], confirm: Callable[[], None]) -> None:
+def _evidence(key: str, questions: list[Question], agreeing: str, confirm: Callable[[], None]) -> None:
     """Why we propose what the control shows. Where we are unsure, one press agrees."""
     known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
     space = workspace()
@@ -37,7 +37,8 @@ def _evidence(key: str, questions: list[Question], confirm: Callable[[], None]) 
     say(known.replace("As you chose.", "As this sample defines it.") if untouched else known, "caption")
     if unsure := [question.evidence for question in questions if not question.sure]:
         note(" ".join(unsure), "warning")
-        button("Yes, that is right", f"confirm_{key}", confirm, icon=":material/check:")
+    if unsure and agreeing:
+        button(f"Yes, {agreeing}", f"confirm_{key}", confirm, icon=":material/check:")
 
 
 def _outcome(dataset: Dataset) -> None:
@@ -56,7 +57,10 @@ def _outcome(dataset: Dataset) -> None:
         asked = not dataset.questions.positive.sure and not dataset.choices.events
         choices.about_outcome(positive=dataset.positive if asked else dataset.choices.positive)
 
-    _evidence("outcome", [dataset.questions.outcome, dataset.questions.positive], confirm)
+    outcome, positive = dataset.questions.outcome, dataset.questions.positive
+    agreeing = [f"predict {as_label(dataset.target)}"] * (not outcome.sure)
+    agreeing += [f"{as_label(dataset.classes[0])} is the event"] * (not positive.sure)
+    _evidence("outcome", [outcome, positive], ", and ".join(agreeing), confirm)
 
 
 def _set_positive(name: str | None) -> None:
@@ -90,7 +94,9 @@ def _patient(dataset: Dataset) -> None:
         choices.set_patient(None if name in (_NOBODY, _COPIES, _PROPOSE) else name, separate_rows=name == _NOBODY)
 
     bound(st.selectbox, "Which column names the patient?", "patient", value, change, options=options)
-    _evidence("patient", [dataset.questions.patient], lambda: change(value))
+    agreeing = f"{as_label(value)} names the patient" if dataset.group_column else "every row is another patient"
+    # Near copies stay together until a column names their patients, or the visitor says that they are different ones.
+    _evidence("patient", [dataset.questions.patient], agreeing * (value != _COPIES), lambda: change(value))
 
 
 def _afterwards(dataset: Dataset) -> None:
@@ -98,4 +104,5 @@ def _afterwards(dataset: Dataset) -> None:
     names = [column.name for column in dataset.columns if column.role != "target"]
     label, look = "Which columns were known only afterwards?", {"placeholder": "None", "select_all": False}
     bound(st.multiselect, label, "afterwards", known, choices.set_afterwards, options=names, **look)
-    _evidence("afterwards", [dataset.questions.afterwards], lambda: choices.set_afterwards(known))
+    agreeing = f"leave {'these' if known[1:] else 'it'} out" if known else "all were known beforehand"
+    _evidence("afterwards", [dataset.questions.afterwards], agreeing, lambda: choices.set_afterwards(known))

@@ -1,13 +1,20 @@
-"""The parts of the Existing scores page: which columns look like scores, and the page's answer."""
+"""The parts of the Existing scores page: which columns look like scores, the page's answer, and fusing them."""
+
+from dataclasses import replace
 
 import pandas as pd
+import streamlit as st
 
 from fusion_core.analysis.results import estimate_in
 from fusion_core.analysis.scores import ScoreComparison
 from fusion_core.metrics.intervals import p_text
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
-from fusion_core.tables.wording import counted, quoted
+from fusion_core.tables.wording import counted, named, quoted
+from fusion_lab.ui.pages import PAGES
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.widgets.controls import button
+from fusion_lab.ui.widgets.text import say
 
 _SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
 _MOST_PROPOSED, _CHANCE = 4, 0.5
@@ -72,7 +79,31 @@ def _p(p: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def percentage_columns(dataset: Dataset, names: list[str]) -> list[str]:
-    """Those of the scores that are no probabilities, but could be percentages."""
-    numbers = number_columns(dataset)[names]
-    return [name for name in names if numbers[name].min() >= 0 and 1 < numbers[name].max() <= 100]
+def fuse_controls(compared: ScoreComparison, dataset: Dataset) -> None:
+    """Fuse the scores that are probabilities, and offer to read as percentages those that could be."""
+    source, probabilities = workspace().source, compared.probabilities
+
+    def fuse() -> None:
+        workspace().fuse_scores(probabilities)
+        workspace().run()
+
+    if len(probabilities) < 2:
+        say("Two or more scores that are probabilities, from 0 to 1, can be fused like base classifiers.")
+    else:
+        say(
+            f"These lie from 0 to 1: {named(probabilities)}. If they are probabilities of the event, they can stand in "
+            "as the study's base classifiers on every results page."
+        )
+        if button("Fuse these scores", "fuse_scores", fuse, type="primary"):
+            st.switch_page(PAGES["compare"].path)
+    numbers = dataset.table.frame.loc[dataset.features.index, compared.table.index]
+    could_be = tuple(numbers.columns[numbers.min().ge(0) & numbers.max().between(1, 100, "right")])
+    if could_be and len(could_be) + len(probabilities) > 1 and source.data is not None:
+        options = replace(source.options, percentages=(*source.options.percentages, *could_be))
+
+        def divide() -> None:
+            workspace().views["scores"] = list(compared.table.index)
+            workspace().read_again(options)
+
+        say(f"From 0 to 100, and so fit to be fused only if they are percentages: {named(could_be)}.")
+        button("Read them as percentages", "read_percentages", divide)

@@ -52,10 +52,8 @@ def read_again(source: OpenedTable, key: str, refused: bool = False) -> None:
 def refused_upload(source: OpenedTable) -> None:
     """Why an upload is not in use, and what might mend that."""
     space = workspace()
-    joining = source.first is space.source.first and source.joined != space.source.joined
-    lead = (
-        f"{source.joined[-1].name} was not joined." if joining and source.joined else f"{source.title} is not in use."
-    )
+    joining = source.first is space.source.first and bool(source.joined)
+    lead = "The tables were not joined." if joining else f"{source.title} is not in use."
     show_message(f"{lead} {source.error}", "serious", source.remedies, refused=True)
     if source.joined:
         joined_files(source, "retry_join")
