@@ -80,14 +80,14 @@ def _rising(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray | None
 
 @dataclass(frozen=True, eq=False)
 class Tilt:
-    """A factor on each class's odds, which puts a classifier that took no weights on the weighted scale."""
+    """A factor on each class's odds, which puts a classifier's risks on the scale of the weighted rows."""
 
     factors: np.ndarray
 
     @classmethod
-    def fit(cls, risks: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> "Tilt":
-        """Scale the odds until the weighted mean of ``risks`` ``[rows, classes]`` is the weighted class shares."""
-        tilt, wanted = cls(np.ones(risks.shape[1])), np.bincount(labels, weights, risks.shape[1])
+    def fit(cls, risks: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> "Tilt":
+        """Scale the odds until the mean of ``risks`` ``[rows, classes]``, by ``weights``, is the class ``shares``."""
+        tilt, wanted = cls(np.ones(risks.shape[1])), shares * weights.sum()
         for _ in range(100):
             step = (wanted + 1e-9) / (weights @ tilt(risks) + 1e-9)
             tilt = cls((tilt.factors * step).clip(1e-3, 1e3))

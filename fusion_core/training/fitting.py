@@ -22,7 +22,7 @@ from fusion_core.training.quiet import quietly
 class FittedMember:
     """``order`` gives the study's class behind each of the estimator's columns.
 
-    ``calibration`` turns its outputs into probabilities, if they are margins or it could take no weights.
+    ``calibration`` turns its outputs into probabilities, if they are margins or do not follow the rows' weights.
     """
 
     scope: Scope
@@ -78,7 +78,7 @@ class Output:
     out_of_bag: list[np.ndarray] = field(default_factory=list)
     models: list[FittedMember] = field(default_factory=list)
     margins: bool = False
-    unweighted: bool = False  # the rows had weights that it could not take
+    off_scale: bool = False  # the rows had weights, which its risks do not fully follow
     converged: bool = True
     error: str = ""
 
@@ -138,11 +138,10 @@ def _fit(task: Task, member: Member, settings: Settings, prepared: _Prepared, ou
         estimator.oob_score = _no_score
     # Numbering classes as they first appear makes the fit the same whichever class is called positive.
     labels, seen = pd.factorize(cohort.labels) if member.kind in KINDS else (cohort.labels, np.arange(classes))
-    if cohort.weights is not None and has_fit_parameter(estimator, "sample_weight"):
-        estimator.fit(matrix, labels, sample_weight=cohort.weights / cohort.weights.mean())
-    else:
-        estimator.fit(matrix, labels)
-        output.unweighted = cohort.weights is not None and member.entry is not GIVEN
+    weighted = cohort.weights is not None and has_fit_parameter(estimator, "sample_weight")
+    estimator.fit(matrix, labels, **({"sample_weight": cohort.each / cohort.each.mean()} if weighted else {}))
+    on_scale = member.entry is GIVEN or (weighted and member.entry.follows_weights)
+    output.off_scale = cohort.weights is not None and not on_scale
     model = FittedMember(task.scopes[member.name], prepared.preparation, estimator, seen[estimator.classes_], classes)
     output.margins = model.gives_margins
     output.converged &= one_class or member.entry.converged(estimator)

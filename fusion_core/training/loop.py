@@ -133,7 +133,7 @@ def _assemble(problem: Problem, layouts: Sequence[Layout], schedule: _Schedule, 
                 raw = np.empty((len(cohort), cohort.classes))
                 for inside, entry in zip(_inner_folds(layout), inner_sets, strict=True):
                     raw[inside] = entry.outputs(member, candidate, layout.train[inside])
-            calibration = _calibration(output, raw, cohort)
+            calibration = _calibration(output, raw, cohort, present[layout.train])
             tried.append((calibration(raw) if calibration else raw, calibration))
         truth = np.eye(cohort.classes)[cohort.labels]
         best = int(np.argmin([(cohort.each[:, None] * (supports - truth) ** 2).sum() for supports, _ in tried]))
@@ -148,11 +148,14 @@ def _assemble(problem: Problem, layouts: Sequence[Layout], schedule: _Schedule, 
     return MemberFit(tuple(held_out), tuple(inner), tuple(settings), tuple(models), converged)
 
 
-def _calibration(output: Output, inner: np.ndarray, cohort: Cohort) -> Sigmoids | Tilt | None:
+def _calibration(output: Output, inner: np.ndarray, cohort: Cohort, present: np.ndarray) -> Sigmoids | Tilt | None:
     """What makes probabilities on the right scale of a member's outputs, learned from its ``inner`` ones."""
     if output.margins:
         return Sigmoids.fit(inner, cohort.labels, cohort.weights)
-    return Tilt.fit(inner, cohort.labels, cohort.each) if output.unweighted else None
+    if not output.off_scale:
+        return None
+    # The Kaplan-Meier risk is that of all the patients, the censored too.
+    return Tilt.fit(inner, cohort.shares, cohort.each if cohort.follow_up is None else present.astype(float))
 
 
 def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Sequence[Member]) -> float:

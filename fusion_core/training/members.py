@@ -66,6 +66,7 @@ class Kind:
     preparation: type[Preparation] = Preparation
     converged: Callable[[Any], bool] = lambda fitted: True  # a set number of steps is no failure to converge
     cost: tuple[float, float] = (0.003, 0.05)  # rough seconds a fit, and more for each million cells
+    follows_weights: bool = False  # given weights, its mean risk is right; a forest's, for one, is not
 
 
 def _strength(*grid: float) -> Option:
@@ -103,6 +104,7 @@ KINDS = {
             (_strength(0.01, 0.1, 1.0, 10.0),),
             default=True,
             converged=_logistic_converged,
+            follows_weights=True,
             cost=(0.005, 0.2),
         ),
         Kind(
@@ -258,6 +260,7 @@ KINDS = {
             (_strength(0.1, 1.0, 10.0),),
             preparation=Splined,
             converged=_logistic_converged,
+            follows_weights=True,
             cost=(0.01, 2),
         ),
     )
@@ -268,7 +271,7 @@ CLINICAL_BASELINE = "logistic"
 GIVEN = Kind(
     "given", "Existing score", "A column of probabilities.", lambda s, shape: GivenProbability(), preparation=Unprepared
 )
-CUSTOM = Kind("custom", "Own classifier", "An estimator.", lambda s, shape: clone(s["estimator"]), preparation=Unscaled)
+CUSTOM = Kind("custom", "Own classifier", "An estimator.", lambda s, shape: clone(s["estimator"]), preparation=Unscaled, follows_weights=True)
 PIPELINE = replace(CUSTOM, key="pipeline", preparation=Unprepared)
 EXISTING_SCORE = Kind("against", "Score to beat", "A score.", lambda s, shape: ExistingScore(), preparation=OnlyScore)
 _UNLISTED = {kind.key: kind for kind in (GIVEN, CUSTOM, PIPELINE, EXISTING_SCORE)}

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from fusion_core import Member, Recipe, Reduction, Study, Threshold, Validation
+from fusion_core import Member, Recipe, Reduction, Study, Threshold, Validation, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.run import Planned
 from fusion_core.training.workers import IN_PROCESS, no_progress
-from tests.made_up import ONCE, QUICK, dataset, frame
+from tests.made_up import BY_FIVE_YEARS, ONCE, QUICK, SOURCES, dataset, followed, frame, sourced
 
 THRESHOLDS = (Threshold(), Threshold("fixed", 0.3), Threshold("youden"), Threshold("sensitivity", 0.9))
 TUNED = ["logistic", "svm_rbf", Member("knn", tune=True)]
@@ -48,6 +48,23 @@ def test_test_labels_change_no_prediction(name):
     assert study.training.chosen["knn"][0] == flipped.training.chosen["knn"][0]
     for key in study.results.scored:
         before, after = predictions(study, key), predictions(flipped, key)
+        assert_array_equal(before[own], after[own], key)
+        assert not np.array_equal(before[other], after[other]), "a split that trains on those rows must notice"
+
+
+def test_a_test_rows_time_and_event_change_no_prediction_with_sources_and_a_score_to_beat():
+    table = sourced(120, absent=0.2).drop(columns="outcome").join(followed(120)[["x0", "years", "died"]])
+    table = load_dataset(table, replace(BY_FIVE_YEARS, sources=SOURCES, against="x0"))
+    members = ["knn", Member("forest", {"trees": 30}, source="lab"), Member("svm_rbf", source="scan")]
+    study = Study.run(table, Recipe(members, list(RULES), validation=Validation(folds=4, repeats=1)))
+    test, (own, other, *_) = study.training.profiles.splits[0].layout.test, study.results.evaluation.folds
+    times, events = table.follow_up.times.copy(), table.follow_up.events.copy()
+    times[test], events[test] = times[test][::-1] / 2, ~events[test]
+    follow_up = replace(table.follow_up, times=times, events=events)
+    changed = rerun(study, follow_up=follow_up, labels=1 - follow_up.by_horizon.astype(int))
+    assert {"early", "against", "source:lab"} < set(study.results.scored)
+    for key in study.results.scored:
+        before, after = predictions(study, key), predictions(changed, key)
         assert_array_equal(before[own], after[own], key)
         assert not np.array_equal(before[other], after[other]), "a split that trains on those rows must notice"
 
