@@ -107,7 +107,15 @@ class Tested:
         return normal_test(first.area - second.area, variance)
 
     def _delong(self, pull: np.ndarray, truth: np.ndarray) -> float:
-        return self._variance(lambda rows, units: delong_variance(pull[rows], truth[rows], units))
+        def of_rows(rows: np.ndarray, units: np.ndarray | None) -> float:
+            if not self.inference.apart or len(self.folds) == 1:
+                return delong_variance(pull[rows], truth[rows], units)
+            # Centres are independent, so their variances add. One with a single case still counts for its pull.
+            parts = (self.split_of[rows] == fold for fold in np.unique(self.split_of[rows]))
+            own = ((pull[rows][at], truth[rows][at], None if units is None else units[at]) for at in parts)
+            return sum(np.nan_to_num(delong_variance(*one), nan=one[0] @ one[0]) for one in own)
+
+        return self._variance(of_rows)
 
     def variance(self, pull: np.ndarray) -> float:
         """Of an estimate made in each repeat, from each row's pull on it. Repeats never narrow it."""

@@ -54,6 +54,7 @@ class Examples:
         """For a learner that takes no weights: the rows, each repeated in proportion to its weight."""
         if self.cohort.weights is None:
             return self
-        count, reach = np.count_nonzero(self.cohort.known), self.cohort.weights.cumsum()
-        drawn = self.rows(np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count))
+        order = np.argsort(self.cohort.labels, kind="stable")  # so that each class gets its share exactly
+        count, reach = np.count_nonzero(self.cohort.known), self.cohort.weights[order].cumsum()
+        drawn = self.rows(order[np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count)])
         return replace(drawn, cohort=replace(drawn.cohort, weights=None))

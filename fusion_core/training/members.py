@@ -271,7 +271,14 @@ CLINICAL_BASELINE = "logistic"
 GIVEN = Kind(
     "given", "Existing score", "A column of probabilities.", lambda s, shape: GivenProbability(), preparation=Unprepared
 )
-CUSTOM = Kind("custom", "Own classifier", "An estimator.", lambda s, shape: clone(s["estimator"]), preparation=Unscaled, follows_weights=True)
+CUSTOM = Kind(
+    "custom",
+    "Own classifier",
+    "An estimator.",
+    lambda s, shape: clone(s["estimator"]),
+    preparation=Unscaled,
+    follows_weights=True,
+)
 PIPELINE = replace(CUSTOM, key="pipeline", preparation=Unprepared)
 EXISTING_SCORE = Kind("against", "Score to beat", "A score.", lambda s, shape: ExistingScore(), preparation=OnlyScore)
 _UNLISTED = {kind.key: kind for kind in (GIVEN, CUSTOM, PIPELINE, EXISTING_SCORE)}

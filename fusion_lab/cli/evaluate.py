@@ -4,19 +4,26 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from fusion_core.analysis.results import OPTIMISTIC, undefined_reasons
-from fusion_core.analysis.verdict import against_baseline, verdict_lines
+from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
+from fusion_core.analysis.groups import centre_table
+from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.sources import left_out_table, source_table
+from fusion_core.study.reliance import rests_on
+from fusion_lab import answers
+from fusion_core.analysis.verdict import Comparison, against_baseline, verdict_lines
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
-from fusion_lab.readable import readable
+from fusion_lab.readable import readable, readable_centres, readable_sources
+
+_SOURCE_KEYS, _CENTRE_KEYS = ["name", "columns", "rows", "auc"], ["name", "rows", "auc", "observed", "expected"]
 
 
 def study_json(study: Study) -> dict[str, Any]:
-    results, second = study.results, against_baseline(study.results)
+    results, dataset, second = study.results, study.dataset, against_baseline(study.results)
     return inspect(study.dataset) | {
         "findings": findings_json(study.findings),
         "validation": asdict(study.training.validation),
@@ -26,7 +33,18 @@ def study_json(study: Study) -> dict[str, Any]:
         "against_logistic": second and asdict(second),
         "comparisons": results.comparisons().reset_index().to_dict("records"),
         "chosen": study.choices_made().rename(columns=str.lower).to_dict("records"),
+        "sources": source_table(results, dataset)[_SOURCE_KEYS].to_dict("records") if results.sources else [],
+        "centres": [] if dataset.centres is None else centre_table(results, dataset.centres)[_CENTRE_KEYS].to_dict("records"),
+        "against": against_json(results),
     }
+
+
+def against_json(results: Results) -> dict[str, Any] | None:
+    if (score := results.models.get(AGAINST)) is None:
+        return None
+    test = Comparison.of(results, score)
+    figures = {"difference": test.difference, "low": test.low, "high": test.high, "p": test.p}
+    return {"column": score.label, "auc": results.evaluation.auc(score).value} | figures
 
 
 def run(arguments: Namespace) -> None:
@@ -38,15 +56,24 @@ def run(arguments: Namespace) -> None:
 
 
 def _print(study: Study) -> None:
-    results = study.results
+    results, dataset = study.results, study.dataset
     measures = ["auc", "accuracy", *(["sensitivity", "specificity"] if len(results.classes) == 2 else ["f1"]), "brier"]
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
     say(*verdict_lines(results))
-    say(study.describe(), results.threshold_note)
+    print_findings(filter(None, [rests_on(study).finding]))
+    assumptions = answers.FOLLOW_UP_ASSUMPTIONS if dataset.follow_up else ""
+    say(study.describe(), results.threshold_note, answers.calibration_answer(results, results.headline, 0), assumptions)
     print_table(readable(results.table, measures).drop(columns="Kind"))
     say(
         "In brackets: 95% intervals.", OPTIMISTIC, results.calibration_note, *undefined_reasons(results.table, measures)
     )
+    if results.sources:
+        say(answers.sources_answer(left_out := left_out_table(results)))
+        print_table(readable_sources(source_table(results, dataset), left_out))
+    if dataset.centres is not None:
+        centres = centre_table(results, dataset.centres)
+        say(answers.centres_answer(centres, results.risk_word), answers.centres_spread(centres))
+        print_table(readable_centres(centres))
     if study.training.chosen:
         print_table(study.choices_made())
     print_findings([finding for finding in study.findings if finding.severity != "serious"])

@@ -37,7 +37,7 @@ def study():
 def test_the_weighted_share_of_events_is_the_kaplan_meier_risk_with_tied_times(seed):
     random = np.random.default_rng(seed)
     follow_up = FollowUp(random.integers(1, 9, 60).astype(float), random.random(60) < 0.5, 5)
-    expected = ecdf(CensoredData.right_censored(follow_up.times, ~follow_up.events)).cdf.evaluate(5)
+    expected = float(ecdf(CensoredData.right_censored(follow_up.times, ~follow_up.events)).cdf.evaluate(5))
     assert [follow_up.risk, follow_up.weights() @ follow_up.by_horizon / 60] == approx([expected] * 2)
     assert follow_up.weights().sum() == approx(60)
 
@@ -91,7 +91,9 @@ def test_without_censoring_the_numbers_are_those_of_a_plain_outcome():
     table = followed(100, censoring=1e6)
     plain = table.drop(columns="years").assign(died=np.where(table["years"] <= 5, "yes", "no"))
     datasets = load_dataset(table, BY_FIVE_YEARS), load_dataset(plain, Choices("died", "yes"))
-    timed, untimed = (Study.run(one, Recipe(["logistic", "splines"], validation=ONCE)).results.table for one in datasets)
+    timed, untimed = (
+        Study.run(one, Recipe(["logistic", "splines"], validation=ONCE)).results.table for one in datasets
+    )
     np.testing.assert_allclose(timed.select_dtypes("number"), untimed.select_dtypes("number"), atol=1e-9)
 
 

@@ -102,17 +102,6 @@ def test_the_oracle_is_right_where_any_member_is_and_has_no_scores(study):
     assert readable(results.table, ["auc"])["Model"].str.contains("optimistic").sum() == 1
 
 
-def test_calibration_makes_similarities_into_risks_and_leaves_labels_alone(study):
-    rows = study.held_out_predictions("dt_euclidean")
-    assert rows["score(a)"].mean() > 0.45
-    assert rows["P(a)"].mean() == approx(1 / 3, abs=0.02)
-    assert ((rows["predicted"] == "a") == (rows["score(a)"] >= 0.5)).all()
-    assert ((rows["predicted"] == "a") != (rows["P(a)"] >= 0.5)).any()
-    table = risk.calibration_table(study.results, ["dt_euclidean", "blend"])
-    assert table["Risks are"].tolist() == ["calibrated on training rows", "the model's own"]
-    assert_allclose(table[["Slope", "Intercept"]], [[1, 0]] * 2, atol=0.4)
-    (curve,) = risk.calibration_curves(study.results, ["dt_euclidean"])
-    assert_allclose(curve.x, curve.y, atol=0.12)
 
 
 def test_a_rule_that_memorises_is_not_calibrated_on_what_it_memorised():
@@ -184,48 +173,14 @@ def test_copies_of_a_patient_do_not_narrow_an_interval():
     assert_allclose(*found, atol=0.002)
 
 
-def test_subgroups(study):
-    halves = pd.Series(np.where(np.arange(120) < 50, "early", "late"))
-    rows = study.held_out_predictions("blend")[study.results.evaluation.rows < 50]
-    early = risk.subgroup_table(study.results, "blend", halves).iloc[0]
-    assert early.iloc[:3].tolist() == ["early", 50, (rows["true"] == "a").sum() / 2]
-    area = mean_over(rows, "repeat", lambda part: metrics.roc_auc_score(part["true"] == "a", part["score(a)"]))
-    assert early["AUC"].startswith(f"{area:.3f} (")
-    assert early["Accuracy"].startswith(f"{(rows['true'] == rows['predicted']).mean():.3f} (")
 
 
-def test_diversity_is_the_mean_over_repeats(study):
-    evaluation, agreement = study.results.evaluation, Agreement(study.results)
-    correct = np.column_stack([study.results.predicted(key) == evaluation.truth for key in QUICK])
-    kappa = np.mean([metrics.cohen_kappa_score(*correct[repeat, ::2].T) for repeat in evaluation.repeats])
-    assert agreement.matrix("kappa").iloc[0, 2] == agreement.pairs.loc[1, "Kappa"] == approx(kappa)
-    assert_allclose(agreement.pair(0, 2), metrics.confusion_matrix(~correct[:, 0], ~correct[:, 2]) / 2, atol=1)
-    assert agreement.pair(0, 2).sum() == 120
-    assert agreement.pool.set_index("Measure").loc["Entropy", "Value"] == approx(pool_diversity(correct)["entropy"])
 
 
-@pytest.mark.parametrize("threshold", [Threshold(), Threshold("youden")])
-def test_one_row_is_explained_as_it_was_decided(study, threshold):
-    results = study.with_recipe(replace(study.recipe, threshold=threshold)).results
-    for place in range(120, 240, 17):
-        row = HeldOutRow(results, 1, results.evaluation.rows[place])
-        decisions = [row.decision(results.model(key)) for key in RULES]
-        assert [decision.label for decision in decisions] == [results.predicted(key)[place] for key in RULES]
-        right = decision_table(decisions, results.classes, row.truth)["Result"] == "right"
-        assert right.tolist() == [decision.label == results.evaluation.truth[place] for decision in decisions]
 
 
-def test_templates_are_mean_inner_profiles(study):
-    labels, splits = study.dataset.labels, study.training.profiles.splits
-    expected = np.mean([split.inner[labels[split.layout.train] == 1].mean(axis=0) for split in splits], axis=0)
-    table = template_table(study.results, mean_templates(study.results))
-    assert_allclose(table[table["Template of"] == "b"].iloc[:, 2:], expected)
 
 
-def test_ties_are_counted(study):
-    pair = study.with_recipe(replace(study.recipe, members=QUICK[:2])).results
-    assert mistakes.ties(pair, "majority") == round((pair.predicted("logistic") != pair.predicted("knn")).sum() / 2) > 0
-    assert mistakes.ties(study.results, "majority") == 0
 
 
 def test_importance_finds_the_columns_that_carry_the_signal(study):

@@ -61,7 +61,7 @@ def test_a_source_is_judged_on_the_patients_who_have_it_and_the_fusion_on_all(st
 
 
 def test_a_member_reads_its_own_source_only(study):
-    other = TABLE.assign(clinic_0=-TABLE["clinic_0"] ** 2)
+    other = TABLE.assign(clinic_0=-(TABLE["clinic_0"] ** 2))
     changed = Study.run(load_dataset(other, BY_SOURCES), study.recipe)
     assert_allclose(scores(changed, "source:lab"), scores(study, "source:lab"))
     assert not np.allclose(scores(changed, "early"), scores(study, "early"))
@@ -80,8 +80,9 @@ def test_the_verdict_names_the_strongest_source(study):
 
 
 def test_a_search_with_silent_members_scores_as_the_table_does(study):
+    study = study.with_recipe(replace(study.recipe, members=study.recipe.members[1:4]))
     ranking = search(study.results, SearchSettings(("average", "evidence"))).ranking
-    whole = ranking[ranking["size"] == 6].set_index("rule")["value"]
+    whole = ranking[ranking["size"] == 3].set_index("rule")["value"]
     assert whole.to_dict() == pytest.approx(study.results.table.loc[whole.index, "auc"].to_dict())
 
 
@@ -116,7 +117,9 @@ def test_centres_are_never_pooled_and_one_with_a_single_class_has_no_auc():
     both = np.column_stack([found, 1 - found])
     variance = sum(delong_variance(influence(both[one], labels[one]), labels[one]) for one in rows) / 9
     area = np.mean([roc_auc_score(labels[one] == 0, found[one]) for one in rows])
-    assert study.results.estimate("logistic", "auc") == pytest.approx([area, *(area + np.array([-Z, Z]) * variance**0.5)])
+    assert study.results.estimate("logistic", "auc") == pytest.approx(
+        [area, *(area + np.array([-Z, Z]) * variance**0.5)]
+    )
     assert "site" not in study.dataset.features
 
 
@@ -138,7 +141,10 @@ def test_the_first_repeat_comes_early_and_changes_no_number():
     recipe, early = Recipe([*QUICK, Member("knn", tune=True)], validation=Validation(repeats=2)), []
     table, done = dataset(), []
     staged = Planned(table, recipe).run(IN_PROCESS, lambda part, whole: done.append(part / whole), early.append)
-    whole, once = Planned(table, recipe).run(IN_PROCESS, no_progress), Study.run(table, replace(recipe, validation=ONCE))
+    whole, once = (
+        Planned(table, recipe).run(IN_PROCESS, no_progress),
+        Study.run(table, replace(recipe, validation=ONCE)),
+    )
     pd.testing.assert_frame_equal(*(Study(table, recipe, run).results.table for run in (staged, whole)))
     pd.testing.assert_frame_equal(Study(table, recipe, early[0]).results.table, once.results.table)
     assert (done, done[-1]) == (sorted(done), 1)

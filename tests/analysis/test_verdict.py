@@ -56,7 +56,11 @@ def test_an_interval_below_one_half_is_not_said_to_reach_it():
 
 def test_the_baseline_is_a_logistic_regression_on_every_column_whatever_its_name():
     narrow, misnamed = Member("logistic", columns=("x3",)), Member("knn", name="logistic")
-    for members, expected in (([narrow, "knn"], None), ([misnamed, "tree"], None), ([narrow, "logistic"], "logistic_2")):
+    for members, expected in (
+        ([narrow, "knn"], None),
+        ([misnamed, "tree"], None),
+        ([narrow, "logistic"], "logistic_2"),
+    ):
         found = against_baseline(Study.run(dataset(), Recipe(members, validation=Validation("holdout"))).results)
         assert (found and found.reference) == expected
 
@@ -72,7 +76,7 @@ def test_under_resubstitution_a_search_has_no_figure_to_report():
 
 @pytest.mark.parametrize("variance", [1e-4, 1e-3, 1e-2])
 def test_an_interval_near_one_is_smooth_and_not_much_wider_than_wilsons(variance):
-    areas = np.append(1 - np.geomspace(0.1, 1e-9, 400), 1)
+    areas = np.append(1 - np.geomspace(0.1, 1e-9, 1500), 1)
     lows = np.array([auc_interval(area, variance, 11, True).low for area in areas])
     assert np.abs(np.diff(lows)).max() < 0.02
     assert (lows > np.array([wilson(area, 11).low for area in areas]) - 0.2).all()

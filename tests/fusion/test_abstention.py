@@ -100,7 +100,7 @@ def test_evidence_minimises_its_loss_over_the_means_of_the_sources():
     def loss(point):
         return -np.log(np.where(ill, risks(point), 1 - risks(point))).sum() + ((point[:3] - 0.5) ** 2).sum()
 
-    best = minimize(loss, np.zeros(4), bounds=[(0, None)] * 3 + [(None, None)], method="SLSQP", tol=1e-12).x
+    best = minimize(loss, np.zeros(4), bounds=[(0, None)] * 3 + [(None, None)], tol=1e-13).x
     examples = Examples(two(first), Cohort(labels, 2), has[:, [0, 0, 1, 2]], np.array(list("aabc")))
     fitted = FittedRule.of("evidence", examples)
     assert_allclose(fitted.supports(examples.profiles, examples.spoke)[:, 0], risks(best), atol=1e-5)
