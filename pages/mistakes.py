@@ -9,8 +9,8 @@ from fusion_core.analysis.results import undefined_reasons
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import confusion_figure
-from fusion_lab.readable import readable
 from fusion_lab.headings import headed
+from fusion_lab.readable import readable
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views.study import (

@@ -10,8 +10,8 @@ from fusion_core.analysis.results import Curve, undefined_reasons
 from fusion_core.tables import subgroups
 from fusion_lab.figures import captions
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
-from fusion_lab.readable import readable
 from fusion_lab.headings import headed
+from fusion_lab.readable import readable
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views.study import (

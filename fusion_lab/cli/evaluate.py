@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
 from fusion_core.analysis.sources import left_out_table, source_table
-from fusion_core.study.reliance import rests_on
-from fusion_lab import answers
 from fusion_core.analysis.verdict import Comparison, against_baseline, verdict_lines
+from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
+from fusion_lab import answers
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study
@@ -34,7 +34,9 @@ def study_json(study: Study) -> dict[str, Any]:
         "comparisons": results.comparisons().reset_index().to_dict("records"),
         "chosen": study.choices_made().rename(columns=str.lower).to_dict("records"),
         "sources": source_table(results, dataset)[_SOURCE_KEYS].to_dict("records") if results.sources else [],
-        "centres": [] if dataset.centres is None else centre_table(results, dataset.centres)[_CENTRE_KEYS].to_dict("records"),
+        "centres": []
+        if dataset.centres is None
+        else centre_table(results, dataset.centres)[_CENTRE_KEYS].to_dict("records"),
         "against": against_json(results),
     }
 

@@ -20,7 +20,9 @@ def run(arguments: Namespace) -> None:
     settings = SearchSettings(rules, arguments.measure, arguments.diversity, arguments.size, arguments.crisp)
     with trained_study(arguments, dataset) as (study, workers), progress_bar("Searching") as progress:
         found = search(study.results, settings, workers, progress)
-    adopted = study.with_extras(search=found).with_recipe(replace(study.recipe, fusions=[(found.best.rule, found.best.members)]))
+    adopted = study.with_extras(search=found).with_recipe(
+        replace(study.recipe, fusions=[(found.best.rule, found.best.members)])
+    )
     with outputs_written(arguments, adopted):
         _print(study, found, arguments.json)
 

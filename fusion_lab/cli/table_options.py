@@ -6,7 +6,17 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import Choices, ColumnKind, Dataset, ReadOptions, Role, Table, join_tables, make_dataset, read_path
+from fusion_core.tables import (
+    Choices,
+    ColumnKind,
+    Dataset,
+    ReadOptions,
+    Role,
+    Table,
+    join_tables,
+    make_dataset,
+    read_path,
+)
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -41,7 +51,10 @@ def _table_from(arguments: Namespace) -> Table:
     options = read_options(arguments)
     if arguments.on and not (arguments.join or arguments.join_sheet):
         raise FusionError("--on names the column by which files are joined, so it goes with --join.")
-    table, common = read_path(arguments.file, options), ReadOptions(missing=options.missing, percentages=options.percentages)
+    table, common = (
+        read_path(arguments.file, options),
+        ReadOptions(missing=options.missing, percentages=options.percentages),
+    )
     others = [read_path(name, common) for name in arguments.join]
     others += [read_path(arguments.file, replace(common, sheet=sheet)) for sheet in arguments.join_sheet]
     return join_tables(table, others, arguments.on) if others else table

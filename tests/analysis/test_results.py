@@ -9,10 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx  # noqa: PT013
 from sklearn import metrics
 
-from fusion_core import Member, Recipe, Study, Threshold, Validation, pool_diversity
+from fusion_core import Member, Recipe, Study, Threshold, Validation
 from fusion_core.analysis import mistakes, risk, tested
-from fusion_core.analysis.agreement import Agreement
-from fusion_core.analysis.explanation import HeldOutRow, decision_table, mean_templates, template_table
 from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
 from fusion_core.analysis.results import top_model, undefined_reasons
@@ -102,8 +100,6 @@ def test_the_oracle_is_right_where_any_member_is_and_has_no_scores(study):
     assert readable(results.table, ["auc"])["Model"].str.contains("optimistic").sum() == 1
 
 
-
-
 def test_a_rule_that_memorises_is_not_calibrated_on_what_it_memorised():
     random, names = np.random.default_rng(0), tuple("abcdefghij")
     inner, labels = np.eye(2)[random.integers(2, size=(400, 10))], random.integers(2, size=400)
@@ -171,16 +167,6 @@ def test_copies_of_a_patient_do_not_narrow_an_interval():
         accuracy = judged.rate(MEASURES["accuracy"], predicted[rows], judged.counts(predicted[rows]))
         found.append([*accuracy, *judged.area(judged.rank(scores[rows]))])
     assert_allclose(*found, atol=0.002)
-
-
-
-
-
-
-
-
-
-
 
 
 def test_importance_finds_the_columns_that_carry_the_signal(study):

@@ -106,9 +106,9 @@ def test_a_model_that_always_says_negative():
     results = Study.run(dataset(counts=(10, 90), shift=0), Recipe(["knn"], validation=ONCE)).results
     row = results.table.loc["knn"]
     assert_allclose(row[["sensitivity", "accuracy", "precision", "precision_low"]].tolist(), [0, 0.9, np.nan, np.nan])
-    assert set(readable(results.table, ["precision"])["Precision (PPV)"]) >= {"undefined"}
+    assert set(readable(results.table, ["precision"])["precision"]) >= {"undefined"}
     assert "never predicted" in undefined_reasons(results.table, ["precision"])[0]
-    assert np.isnan(restated(results, ["knn"], 0.3).loc[0, "Precision (PPV)"])
+    assert np.isnan(restated(results, ["knn"], 0.3).loc[0, "precision"])
 
 
 def test_a_moved_threshold_reaches_matrices_measures_and_new_rows_without_a_refit(tmp_path):
