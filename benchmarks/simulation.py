@@ -23,6 +23,7 @@ from fusion_core.training.workers import IN_PROCESS, no_progress, process_pool
 SEARCHED = SearchSettings(("majority", "average", "product", "dt_euclidean"))
 SMALL_FOREST = Member("forest", {"trees": 30})
 DEFAULT_POOL = [SMALL_FOREST if key == "forest" else Member(key) for key in DEFAULT_MEMBERS]
+QUICK_POOL = [Member(key) for key in ("logistic", "knn", "tree", "lda")]
 ONE_COLUMN_EACH = [
     Member(key, columns=(f"x{i}",)) for i, key in enumerate(("logistic", "svm_rbf", "knn", "lda", "gaussian_nb"))
 ]
@@ -67,9 +68,11 @@ class Scenario:
 
 SOURCES = {"first": ("x0", "x1"), "second": ("x2", "x3"), "third": ("x4",)}
 SCENARIOS = {
-    "censoring": Scenario(censored, (400,), DEFAULT_POOL, choices={"time": "years", "horizon": HORIZON}),
-    "sources": Scenario(lacking_sources, (150,), [Member("logistic"), SMALL_FOREST], ("evidence",), {"sources": SOURCES}),
-    "near_one": Scenario(partial(shifted, 1.3), (40,), DEFAULT_POOL),
+    "censoring": Scenario(censored, (400,), QUICK_POOL, choices={"time": "years", "horizon": HORIZON}),
+    "sources": Scenario(
+        lacking_sources, (150,), [Member("logistic"), Member("tree")], ("evidence",), {"sources": SOURCES}
+    ),
+    "near_one": Scenario(partial(shifted, 1.3), (40,), QUICK_POOL),
     "gain_300": Scenario(partial(shifted, 0.6), (300,), ONE_COLUMN_EACH),
     "gain_600": Scenario(partial(shifted, 0.6), (600,), ONE_COLUMN_EACH),
     "signal": Scenario(partial(shifted, 0.5), (60, 100, 150), DEFAULT_POOL),

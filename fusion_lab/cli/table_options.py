@@ -13,10 +13,10 @@ from fusion_core.tables import (
     ReadOptions,
     Role,
     Table,
-    join_tables,
     make_dataset,
     read_path,
 )
+from fusion_core.tables.joining import join_tables
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

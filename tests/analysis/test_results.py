@@ -122,10 +122,10 @@ def test_a_tiny_threshold_still_tells_risks_apart():
 def test_the_verdict_counts_mended_and_added_mistakes(study):
     results, verdict = study.results, study.verdict
     changes = pd.concat(mistakes.changed_rows(results, "blend", "best_member", repeat) for repeat in (0, 1))
-    counts, errors = changes["Change"].value_counts() / 2, results.table["error_rate"] * 120
-    assert (verdict.mended, verdict.added) == (round(counts["mended"]), round(counts["broke"]))
-    assert counts["mended"] + counts["both wrong"] == approx(errors["best_member"])
-    assert counts["broke"] + counts["both wrong"] == approx(errors["blend"])
+    counts, errors = changes["change"].value_counts() / 2, results.table["error_rate"] * 120
+    assert (verdict.mended, verdict.added) == (round(counts[mistakes.CHANGES[0]]), round(counts[mistakes.CHANGES[1]]))
+    assert counts[mistakes.CHANGES[0]] + counts[mistakes.CHANGES[2]] == approx(errors["best_member"])
+    assert counts[mistakes.CHANGES[1]] + counts[mistakes.CHANGES[2]] == approx(errors["blend"])
     assert verdict.difference == approx(results.table.loc["blend", "auc"] - results.table.loc["best_member", "auc"])
     compared = results.comparisons()
     assert compared.loc["blend", ["low", "high", "p"]].tolist() == [verdict.low, verdict.high, verdict.p]
