@@ -147,7 +147,7 @@ SAMPLES = {
         ),
     )
 }
-FIRST_SAMPLE = "wdbc"
+FIRST_SAMPLE = "heart_three_sources"
 
 
 @cache

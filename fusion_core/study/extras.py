@@ -10,6 +10,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search, Winner
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.external import ExternalValidation
 from fusion_core.study.recipe import Recipe
 
 
@@ -40,12 +41,12 @@ class Extras:
 
     search: Search | None = None
     winners: tuple[Searched, ...] = ()
+    validations: tuple[ExternalValidation, ...] = ()
     importance: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     subgroups: Mapping[str, str] = field(default_factory=dict)
     scores: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
     crisp: bool = False
-    validations: tuple = ()
 
     def under(self, recipe: Recipe, results: Results) -> "Extras":
         """What still holds under that recipe, whose results these are."""
@@ -60,6 +61,7 @@ class Extras:
             self,
             search=search,
             winners=tuple(reversed(winners.values())),
+            validations=tuple(kept for one in self.validations if (kept := one.under(results))),
             importance={key: table for key, table in self.importance.items() if alike and key in results.models},
             subgroups={column: key for column, key in self.subgroups.items() if key in results.models},
             scores=tuple(self.scores),

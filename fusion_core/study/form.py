@@ -1,6 +1,6 @@
 """The form in which one new patient is typed: a field for each feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fusion_core.tables import Dataset
 
@@ -15,10 +15,11 @@ class Field:
     typical: float | str | None
     levels: tuple[str, ...] = ()
     span: tuple[float, float] | None = None
+    source: str | None = None
 
 
 def form_fields(dataset: Dataset) -> list[Field]:
-    fields = []
+    fields, source_of = [], {name: source for source, names in dataset.sources.items() for name in names}
     for name, column in dataset.features.items():
         known = column.dropna()
         if column.dtype.kind != "f":
@@ -28,4 +29,4 @@ def form_fields(dataset: Dataset) -> list[Field]:
         else:
             median = float(known.quantile(0.5, interpolation="lower"))
             fields.append(Field(name, median, span=(float(known.min()), float(known.max()))))
-    return fields
+    return [replace(field, source=source_of.get(field.name)) for field in fields]

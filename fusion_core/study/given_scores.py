@@ -17,8 +17,8 @@ def as_members(dataset: Dataset, names: Sequence[str], recipe: Recipe) -> tuple[
     The dataset keeps its whole table and its choices, from which ``whole_of`` makes the one that was given.
     """
     scores, table = score_columns(dataset, names), dataset.table
-    complete = scores.notna().all(axis=1)
-    for name, values in scores[complete].items():
+    complete = table.frame[scores.columns].notna().all(axis=1)
+    for name, values in scores.dropna().items():
         if not are_probabilities(values):
             percentages = are_probabilities(values / 100)
             raise FusionError(
@@ -35,7 +35,7 @@ def as_members(dataset: Dataset, names: Sequence[str], recipe: Recipe) -> tuple[
     settled = dataset.settled_choices
     purposes = {"against": None} if settled.against in scores.columns else {}
     choices = replace(settled, roles=roles, kinds={}, orders={}, sources={}, **purposes)
-    fused = make_dataset(replace(table, frame=table.frame.drop(scores.index[~complete]), sources={}), choices)
+    fused = make_dataset(replace(table, frame=table.frame[complete], sources={}), choices)
     findings = (
         *(one for one in fused.findings if one.code != "given_scores"),
         Finding("given_scores", "warning", text),

@@ -1,5 +1,6 @@
 """Scoring new patients with a study's models, refitted on all of its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
@@ -8,20 +9,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.risk import calibration_table
-from fusion_core.cohort import Cohort
-from fusion_core.findings import Finding, FusionError
-from fusion_core.fusion.supports import decide
-from fusion_core.metrics.intervals import decimal
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.fusion.supports import TIE_TOLERANCE, decide
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.profiles import Layout
+from fusion_core.profiles import Layout, Profiles, Split
+from fusion_core.study.contributions import Contributions, explain
+from fusion_core.study.external import ExternalValidation
 from fusion_core.study.run import library_versions
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
+from fusion_core.tables.new.comparison import side_by_side
+from fusion_core.tables.new.rows import new_rows_from_frame
+from fusion_core.tables.new.scores import check_scores
+from fusion_core.tables.read.reading import AUTOMATIC
+from fusion_core.tables.wording import quoted, rows_named
+from fusion_core.training.members import GIVEN
 from fusion_core.training.planning import plan_splits
 from fusion_core.training.pool import Pool
 from fusion_core.training.preparation import Features
@@ -29,15 +34,29 @@ from fusion_core.training.splits import Validation
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
 _MOVED = 1e-6
+_UNHEARD = "nothing that the model reads, so the probabilities are only the shares of the classes in the study"
+
+Patients = NewRows | pd.DataFrame | str | Path
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
-    """A study with its members fitted on all rows. ``findings`` say whether other libraries have moved the numbers."""
+    """A study with its members fitted on all rows. ``findings`` say whether other libraries have moved the numbers.
+
+    >>> from fusion_core import Choices, Recipe, Validation, load_dataset
+    >>> table = pd.DataFrame({"marker": np.arange(40) % 9 + np.arange(40) / 4, "outcome": ["well", "ill"] * 20})
+    >>> recipe = Recipe(["logistic", "lda"], validation=Validation(repeats=1))
+    >>> predictor = Predictor.fit(Study.run(load_dataset(table, Choices("outcome", "ill")), recipe))
+    >>> list(predictor.score(pd.DataFrame({"marker": [3.5]})).table())
+    ['predicted', 'P(ill)', 'P(well)', 'warnings', 'row', 'note']
+    """
 
     study: Study
     pool: Pool
     findings: tuple[Finding, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Predictor of {self.study.name}>"
 
     @classmethod
     def fit(cls, study: Study, workers: Workers = IN_PROCESS, progress: Progress = no_progress) -> "Predictor":
@@ -49,27 +68,60 @@ class Predictor:
             raise FusionError("The oracle needs the true class, so it cannot predict. Choose another model.")
         return Decider.of_pool(model, self.pool)
 
-    def score(self, rows: NewRows, model: str | None = None) -> "Prediction":
-        """Score rows with a model of the study, by default its headline fusion."""
-        results = self.study.results
-        decider = self.decider(results.model(model or results.headline))
-        features = Features.in_name_order(rows.features)
-        profiles = self.pool.profiles(features)
+    def read(
+        self, rows: Patients, options: ReadOptions | None = None, join: Sequence[str | Path] = (), on: str | None = None
+    ) -> NewRows:
+        """A data frame or a file, matched to the study's columns. ``join`` are files of further sources."""
+        dataset, options = self.study.dataset, options or AUTOMATIC
+        if isinstance(rows, NewRows | pd.DataFrame):
+            return rows if isinstance(rows, NewRows) else new_rows_from_frame(rows, dataset, options)
+        others = [(Path(path).name, read_bytes(path)) for path in join]
+        return read_new_rows(read_bytes(rows), Path(rows).name, dataset, options, others, on)
+
+    def score(self, rows: Patients, model: str | Model | None = None) -> "Prediction":
+        """Score a data frame, a file or rows already read, by default with the study's headline fusion."""
+        results, rows = self.study.results, self.read(rows)
+        decider = self.decider(model if isinstance(model, Model) else results.model(model or results.headline))
+        check_scores(rows, [member.label for member in self.study.members if member.entry is GIVEN])
+        profiles, spoke = self.profiles(Features.in_name_order(rows.features, rows.against))
         if not np.isfinite(profiles).all():
-            lacking = rows.features.index[~np.isfinite(profiles).all(axis=(1, 2))]
-            raise FusionError(f"Row {lacking[0]} cannot be scored: it lacks a score, or a value is absurdly large.")
-        return Prediction(self, rows, decider, profiles, self.pool.spoke(features))
+            beyond = rows_named(rows.features.index[~np.isfinite(profiles).all(axis=(1, 2))].tolist())
+            raise FusionError(f"A value in {beyond} is too large to be scored. Correct it, or leave the cell empty.")
+        return Prediction(self, rows, decider, profiles, spoke)
 
     def score_file(
         self, path: str | Path, model: str | None = None, options: ReadOptions | None = None
     ) -> "Prediction":
-        rows = read_new_rows(read_bytes(path), Path(path).name, self.study.dataset, options or ReadOptions())
-        return self.score(rows, model)
+        return self.score(self.read(path, options), model)
+
+    def validate(
+        self,
+        rows: Patients,
+        model: str | None = None,
+        name: str = "",
+        options: ReadOptions | None = None,
+        joined: Sequence[str] = (),
+    ) -> ExternalValidation:
+        """Judge the study's models on other patients, who have the outcome and, if the study has one, the time.
+
+        ``name`` and ``joined`` are what to call their files. Keep it with ``study.with_extras(validation=...)``.
+        """
+        name = name or (Path(rows).name if isinstance(rows, str | Path) else "")
+        return self.score(self.read(rows, options), model).validate(name, options, joined)
+
+    def profiles(self, features: Features) -> tuple[np.ndarray, np.ndarray | None]:
+        """Profiles ``[rows, members, classes]``, and who spoke ``[rows, members]``. A blank score is silent."""
+        profiles, spoke = self.pool.profiles(features), self.pool.spoke(features)
+        given = {member.name for member in self.study.members if member.entry is GIVEN}
+        blank = np.isnan(profiles).any(axis=2) & [name in given for name in self.pool.models]
+        if not blank.any():
+            return profiles, spoke
+        return np.where(blank[:, :, None], self.pool.cohort.shares, profiles), ~blank & (spoke is None or spoke)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    """New rows with their decision profiles ``[rows, members, classes]``."""
+    """New rows with their decision profiles ``[rows, members, classes]``, and who ``spoke`` if not all did."""
 
     predictor: Predictor
     rows: NewRows
@@ -77,80 +129,158 @@ class Prediction:
     profiles: np.ndarray
     spoke: np.ndarray | None = None
 
+    def __repr__(self) -> str:
+        return f"<Prediction by {self.decider.model.label}>\n{self.table()!r}"
+
     @cached_property
     def risks(self) -> np.ndarray:
+        """Probabilities ``[rows, classes]``."""
         return self.decider.probabilities(self.profiles, self.spoke)
 
     @cached_property
     def labels(self) -> np.ndarray:
+        """Each row's position in the dataset's classes."""
         threshold = self.predictor.study.recipe.threshold
         if threshold.mode == "own":
             return decide(self.decider.supports(self.profiles, self.spoke))
         return apply_cut(self.risks, self.decider.cut(threshold))
 
     @cached_property
-    def votes(self) -> pd.DataFrame:
-        """The class that each of the model's members chose, at the study's threshold."""
-        results, names = self.predictor.study.results, np.array(self.predictor.study.dataset.classes, dtype=object)
-        members = map(results.model, self.decider.model.members)
-        return pd.DataFrame(
-            {member.label: names[replace(self, decider=self.predictor.decider(member)).labels] for member in members}
+    def heard(self) -> np.ndarray:
+        """The rows on which any of the model's members spoke."""
+        heard = self.decider.heard(self.spoke)
+        return np.ones(len(self.profiles), dtype=bool) if heard is None else heard
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """One text a row, empty if all is well."""
+        pairs = zip(self.rows.warnings, self.heard, strict=True)
+        return tuple(text if heard else f"This row has {_UNHEARD}. {text}".rstrip() for text, heard in pairs)
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """One text a row: why its label is not its most probable class, and empty where it is."""
+        study, model = self.predictor.study, self.decider.model
+        classes, threshold = [quoted(name) for name in study.dataset.classes], study.recipe.threshold
+        if threshold.mode == "own":
+            why = f"it follows the rule {model.label}, and the probability how such rows turned out in training"
+        else:
+            why = f"a row is called {classes[0]} from a risk of {self.decider.cut(threshold):.3g}"
+        own, likeliest = self.risks[np.arange(len(self.labels)), self.labels], self.risks.argmax(axis=1)
+        differs = own < self.risks.max(axis=1) * (1 - TIE_TOLERANCE)
+        return tuple(
+            f"The label is {classes[label]} although {classes[top]} is likelier: {why}." if odd else ""
+            for label, top, odd in zip(self.labels, likeliest, differs, strict=True)
         )
 
-    def table(self, details: bool = False) -> pd.DataFrame:
-        """Identifiers, label, one probability a class and warnings. ``details`` adds what each member said."""
+    @cached_property
+    def votes(self) -> pd.DataFrame:
+        """The class that each of the model's members chose, at the study's threshold; missing where it was silent."""
+        results, names = self.predictor.study.results, np.array(self.predictor.study.dataset.classes, dtype=object)
+        members = [member for member in results.members if member.key in self.decider.model.members]
+        alone = {member.label: replace(self, decider=self.predictor.decider(member)) for member in members}
+        said = {label: np.where(one.heard, names[one.labels], np.nan) for label, one in alone.items()}
+        return pd.DataFrame(said, index=pd.RangeIndex(len(self.profiles)))
+
+    def explain(
+        self,
+        positions: Sequence[int] | None = None,
+        of_class: int = 0,
+        by_source: bool = False,
+        progress: Progress = no_progress,
+    ) -> Contributions:
+        """Shapley contributions to one class's probability, for the rows at these positions, or for all.
+
+        Those of columns start from the mean risk of typical training rows. Those of sources start from no source at
+        all, so a source that a patient lacks adds nothing.
+        """
+
+        def risk(features: Features) -> np.ndarray:
+            return self.decider.probabilities(*self.predictor.profiles(features))[:, of_class]
+
+        rows = self.rows.features if positions is None else self.rows.features.iloc[list(positions)]
+        fitted = [self.predictor.pool.models[name] for name in self.decider.chosen.members]
+        return explain(risk, rows, self.predictor.study.problem, fitted, by_source, progress)
+
+    def table(self, details: bool = False, explain: bool = False, progress: Progress = no_progress) -> pd.DataFrame:
+        """Identifiers, label, one probability a class, warnings, the row in the file, and a note on the label.
+
+        ``details`` adds what each member said, and ``explain`` the ``baseline`` and a ``why(COLUMN)`` for each feature,
+        which add up to the probability of the first class.
+        """
         classes = self.predictor.study.dataset.classes
         columns = {
             "predicted": np.array(classes, dtype=object)[self.labels],
             **{f"P({name})": self.risks[:, k] for k, name in enumerate(classes)},
-            "warnings": self.rows.warnings,
+            "warnings": self.warnings,
         }
         parts = [self.rows.ids.reset_index(drop=True), pd.DataFrame(columns)]
         if details:
-            disagree = self.votes.ne(self.votes.iloc[:, 0], axis=0).any(axis=1)
+            first = self.votes.bfill(axis=1).iloc[:, :1].to_numpy()
+            disagree = pd.Series(((self.votes.to_numpy() != first) & self.votes.notna().to_numpy()).any(axis=1))
             parts += [disagree.map({True: "yes", False: "no"}).rename("members disagree"), self.votes]
-        return pd.concat(parts, axis=1)
+        added = pd.DataFrame({"row": self.rows.features.index, "note": self.notes})
+        if explain:
+            why = self.explain(progress=progress)
+            named = why.values.rename(columns="why({})".format).reset_index(drop=True)
+            added = pd.concat([added.assign(baseline=why.baseline), named], axis=1)
+        table = pd.concat(parts, axis=1)
+        clashing = {name: f"{name} (added)" for name in added.columns.intersection(table.columns)}
+        return pd.concat([table, added.rename(columns=clashing)], axis=1)
+
+    def validate(
+        self, name: str = "", options: ReadOptions | None = None, joined: Sequence[str] = ()
+    ) -> ExternalValidation:
+        """See ``Predictor.validate``. It raises, with the cause, if these rows cannot test a model."""
+        study, pool, cohort = self.predictor.study, self.predictor.pool, self.rows.outcomes()
+        kept = cohort.known if cohort.follow_up is None else cohort.known | (cohort.follow_up.times > 0)
+        spoke = None if self.spoke is None else self.spoke[kept]
+        split = Split(pool.layout, self.profiles[kept], pool.inner, spoke, pool.spoke_inner)
+        tested = cohort.take(kept)
+        return ExternalValidation(
+            name or "New patients",
+            tuple(joined),
+            options or AUTOMATIC,
+            self.decider.model.key,
+            len(kept),
+            side_by_side(study.dataset, self.rows),
+            self._remarks,
+            Profiles(tuple(pool.models), (split,)),
+            pool.cohort,
+            replace(tested, weights=None).reweighted(),
+            own=study.results,
+        )
 
     @cached_property
+    def validation(self) -> ExternalValidation | None:
+        """The validation on these rows, if they have outcomes."""
+        return None if self.rows.cohort is None else self.validate()
+
+    @property
     def external(self) -> Results | None:
         """The study's models judged on the new rows that have an outcome, with ordinary intervals."""
-        labels, study, pool = self.rows.labels, self.predictor.study, self.predictor.pool
-        if labels is None or not (known := labels >= 0).any():
-            return None
-        new = Cohort(labels, len(study.dataset.classes), self.rows.units).take(known)
-        evaluation = Evaluation.outside(
-            pool, self.profiles[known], None if self.spoke is None else self.spoke[known], new
-        )
-        return replace(study.results, evaluation=evaluation)
+        return self.validation and self.validation.results
 
     def validation_table(self) -> pd.DataFrame:
         """Every measure on the new rows that have an outcome, beside the study's own."""
-        assert self.external is not None
-        key, rows = self.decider.model.key, []
-        for measure in MEASURES.values():
-            new, own = (results.estimate(key, measure.key) for results in (self.external, self.predictor.study.results))
-            reason = f": {measure.undefined_when}" if isnan(new.value) else ""
-            rows.append((measure.label, new.text() + reason, own.text()))
-        if len(self.external.classes) == 2:
-            fits = [calibration_table(results, [key]) for results in (self.external, self.predictor.study.results)]
-            for name in ("Slope", "Intercept"):
-                new_fit, own_fit = (fit[name].item() for fit in fits)
-                reason = ": the rows lack a class, or the risks are equal or separate the classes" * isnan(new_fit)
-                rows.append((f"Calibration {name.lower()}", decimal(new_fit) + reason, decimal(own_fit)))
+        rows = []
+        for key, new, own in self.validate().beside.itertuples():
+            measure = MEASURES.get(key)
+            reason = f": {measure.undefined_when}" if measure and isnan(new.value) else ""
+            rows.append(
+                (measure.label if measure else key.replace("_", " ").capitalize(), new.text() + reason, own.text())
+            )
         return pd.DataFrame(rows, columns=["Measure", "New rows", "In the study"])
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        found = [*self.predictor.findings, *self.rows.findings]
-        if self.external is not None:
-            classes, truth = self.external.classes, self.external.evaluation.truth
-            if absent := [f'"{name}"' for k, name in enumerate(classes) if k not in truth]:
-                text = (
-                    f"No new row has the outcome {' or '.join(absent)}, so measures of that class are undefined, "
-                    "and the AUC covers only the classes that are present, if there are two or more."
-                )
-                found.append(Finding("absent_class", "warning", text))
-        return tuple(found)
+        return self.validation.findings if self.validation else self._remarks
+
+    @property
+    def _remarks(self) -> tuple[Finding, ...]:
+        silent = self.rows.features.index[~self.heard].tolist()
+        text = f"In {rows_named(silent)} there is {_UNHEARD}." if silent else ""
+        return (*self.predictor.findings, *self.rows.findings, *[Finding("nobody_spoke", "warning", text)] * bool(text))
 
 
 def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding, ...]:
@@ -174,7 +304,7 @@ def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding,
         f"Since the study was run, {changes}, and its predictions have moved: on one fold, by up to {moved:.2g} in a "
         "classifier's support. Run the study again, so that its figures describe the model that is predicting."
     )
-    return (Finding("predictions_moved", "serious", text),)
+    return (Finding("predictions_moved", "serious", text, (Remedy("rerun"),)),)
 
 
 def column_importance(

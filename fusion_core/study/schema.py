@@ -9,7 +9,10 @@ from typing import Any
 
 from fusion_core.analysis.models import Threshold
 from fusion_core.analysis.search import Search, SearchSettings, Winner
+from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.metrics.intervals import Estimate
+from fusion_core.profiles import Layout, Profiles, Split
+from fusion_core.study.external import ExternalValidation
 from fusion_core.study.extras import Extras, Searched
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import packing
@@ -31,7 +34,13 @@ SCHEMA = Schema(
         Winner: "rule members description apparent honest",
         Search: "settings greedy ranking diverse best most_diverse held_out",
         Searched: "winner measure candidates",
-        Extras: "search winners importance subgroups scores members crisp",
+        FollowUp: "times events horizon",
+        Cohort: "labels classes units weights follow_up centres periods",
+        Layout: "repeat fold train test inner_fold",
+        Split: "layout held_out inner spoke_held_out spoke_inner",
+        Profiles: "members splits",
+        ExternalValidation: "name joined options model rows_read characteristics remarks profiles trained_on cohort",
+        Extras: "search winners validations importance subgroups scores members crisp",
     },
     {(Recipe, "members"): tuple[Member, ...]},
 )
@@ -71,7 +80,6 @@ def _from_version_1(study: Document) -> None:
     dataset |= {"sources": {}, "horizon": None, "named": {}, "centres": []}
     lists = ("winners", "validations", "scores", "members")
     study["extras"] = {"search": None, "importance": {}, "subgroups": {}, "crisp": False, **dict.fromkeys(lists, ())}
-    del study["extras"]["validations"]
     study["auc"] = {}
 
 

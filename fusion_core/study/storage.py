@@ -68,6 +68,8 @@ def study_from_bytes(data: bytes) -> Study:
         study = Study(dataset, training=run, **SCHEMA.rebuild_fields(Study, STUDY_FIELDS, document, within(_EXTRAS)))
         if not study.covers(dataset, study.recipe):
             raise ValueError("recipe")
+        for validation in study.extras.validations:  # arrays that do not fit raise now, and not on first use
+            validation.results.estimate(validation.model, "auc")
         return _checked(study, document["auc"])
     except NewerStudyError:
         raise

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fusion_core import Choices, FusionError, Predictor, Recipe, Study, load_dataset
-from tests.made_up import ONCE, QUICK, dataset, frame
+from fusion_core import Choices, FusionError, Predictor, Recipe, Study, Threshold, load_dataset
+from tests.made_up import ONCE, QUICK, dataset, frame, supports_of
 
 RISK = "P(relapse)"
 
@@ -44,7 +44,7 @@ def score(predictor, tmp_path):
 
 def test_the_columns_name_the_class_of_each_probability(score):
     table = score(patients(1)).table()
-    assert list(table) == ["patient_id", "predicted", RISK, "P(remission)", "warnings"]
+    assert list(table) == ["patient_id", "predicted", RISK, "P(remission)", "warnings", "row", "note"]
     assert ((table[RISK] >= 0.5) == (table["predicted"] == "relapse")).all()
     assert set(table["warnings"]) == {""}
 
@@ -104,6 +104,48 @@ def test_external_validation_has_ordinary_intervals(score):
     assert score(new.drop(columns="outcome")).external is None
 
 
+def test_a_data_frame_is_scored_like_its_file(predictor, score):
+    new = patients(1)
+    pd.testing.assert_frame_equal(
+        predictor.score(new).table().drop(columns="row"), score(new).table().drop(columns="row")
+    )
+
+
+def test_an_answer_carries_its_row_in_the_file_after_the_older_columns(predictor, tmp_path):
+    head, first, second = patients(1).head(2).to_csv(index=False).splitlines()
+    (tmp_path / "new.csv").write_text("\n".join([head, first, "", second]))
+    table = predictor.score(tmp_path / "new.csv").table(details=True)
+    assert table["row"].tolist() == [2, 4]
+    assert list(table)[-3:] == ["Decision tree", "row", "note"]
+
+
+@pytest.mark.parametrize(("model", "threshold"), [("dt_euclidean", Threshold()), ("blend", Threshold("fixed", 0.2))])
+def test_a_label_that_is_not_the_likeliest_class_says_why(predictor, model, threshold):
+    study = predictor.study.with_recipe(replace(predictor.study.recipe, threshold=threshold))
+    table = replace(predictor, study=study).score(patients(1), model).table()
+    odd = (table[RISK] > 0.5) != (table["predicted"] == "relapse")
+    assert odd.any()
+    assert table["note"].str.contains("is likelier").tolist() == odd.tolist()
+
+
+def test_a_patient_may_lack_a_source_or_every_source():
+    sources = {"first": ("x0", "x2"), "second": ("x1", "x3")}
+    study = Study.run(load_dataset(frame(), Choices("outcome", "a", sources=sources)), Recipe(["lda"], validation=ONCE))
+    new = frame(seed=1).head(3).drop(columns="outcome")
+    new.loc[1:, ["x0", "x2"]] = new.loc[2:, ["x1", "x3"]] = np.nan
+    predictor = Predictor.fit(study)
+    prediction = predictor.score(new, "average")
+    table = prediction.table(details=True)
+    assert table["P(a)"][1] == pytest.approx(predictor.score(new, "source:second").risks[1, 0])
+    assert table["first: Linear discriminant"].isna().tolist() == [False, True, True]
+    assert table["members disagree"].tolist()[1:] == ["no", "no"]
+    assert table["warnings"].str.contains("only the shares").tolist() == [False, False, True]
+    assert "nobody_spoke" in [finding.code for finding in prediction.findings]
+    for key in study.results.scored:
+        if key != "early":
+            assert predictor.score(new, key).risks[2, 0] == pytest.approx(30 / 80), key
+
+
 def test_the_training_rows_are_no_external_validation(score):
     assert "seen_rows" in [finding.code for finding in score(patients(0)).findings if finding.severity == "serious"]
 
@@ -117,3 +159,14 @@ def test_other_library_versions_are_checked_on_one_fold(predictor, power, code):
     assert finding.code == code
     assert "scikit-learn 0.1 is now" in finding.message
     assert not predictor.findings
+
+
+def test_running_again_after_the_predictions_moved_trains_every_member_afresh(predictor):
+    study, run = predictor.study, predictor.study.training
+    splits = tuple(replace(split, held_out=split.held_out**1.1) for split in run.profiles.splits)
+    older = replace(run, versions=run.versions | {"scikit-learn": "0.1"}, profiles=replace(run.profiles, splits=splits))
+    (finding,) = Predictor.fit(replace(study, training=older)).findings
+    assert [remedy.action for remedy in finding.remedies] == ["rerun"]
+    again = Study.run(study.dataset, Recipe([*QUICK, "lda"], validation=ONCE), cache=older.fits(study.dataset))
+    np.testing.assert_array_equal(supports_of(again)[:, :3], supports_of(study))
+    assert not Predictor.fit(again).findings

@@ -1,0 +1,176 @@
+"""An external validation: a study's models, fitted on all of its rows, judged on other patients."""
+
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.analysis.calibration import calibration, flat
+from fusion_core.analysis.evaluation import Evaluation
+from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.verdict import Verdict, against_score
+from fusion_core.cohort import Cohort, Survival
+from fusion_core.findings import Finding
+from fusion_core.metrics.intervals import Estimate, decimal
+from fusion_core.metrics.measures import MEASURES
+from fusion_core.profiles import Profiles
+from fusion_core.tables import ReadOptions
+from fusion_core.tables.wording import counted, listed, quoted
+from fusion_core.training.pool import Pool
+
+ENOUGH_EVENTS = 100  # and as many without (Collins, Ogundimu and Altman, 2016)
+_IN_JSON = ("auc", "auc_low", "auc_high", "brier", "observed", "expected", "calibration_slope")
+
+
+class RiskGroup(NamedTuple):
+    """The rows whose predicted risk lies from ``low`` to ``high``. With follow-up, ``observed`` is Kaplan-Meier's."""
+
+    low: float
+    high: float
+    rows: int
+    expected: float
+    observed: float
+    survival: Survival | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExternalValidation:
+    """What ``Predictor.validate`` gives. It holds profiles and no fitted model, so it is saved with the study.
+
+    ``name``, ``joined`` and ``options`` say which files were read and how, and ``model`` is the key of the model that
+    it speaks of. ``profiles`` has one split, which trained on the rows ``trained_on`` and tested those of ``cohort``:
+    the new rows that have an outcome or were censored. ``own`` are the study's results.
+    """
+
+    name: str
+    joined: tuple[str, ...]
+    options: ReadOptions
+    model: str
+    rows_read: int
+    characteristics: pd.DataFrame
+    remarks: tuple[Finding, ...]
+    profiles: Profiles
+    trained_on: Cohort
+    cohort: Cohort
+    own: Results = field(default=None, kw_only=True)  # type: ignore[assignment]  # a Study gives it on opening
+
+    def __repr__(self) -> str:
+        return f"<ExternalValidation: {self.text}>"
+
+    def under(self, own: Results) -> "ExternalValidation | None":
+        """The same rows under other rules, members or threshold, unless that needs a member which did not see them."""
+        if not set(own.model(own.headline).members) <= set(self.profiles.members):
+            return None
+        follows = self.model not in own.models or (self.own is not None and self.model == self.own.headline)
+        return self if own is self.own else replace(self, own=own, model=own.headline if follows else self.model)
+
+    @property
+    def rows(self) -> int:
+        return len(self.cohort)
+
+    @cached_property
+    def results(self) -> Results:
+        """The study's models on the new rows, with ordinary intervals and the rows' own censoring."""
+        (split,), names = self.profiles.splits, self.profiles.members
+        unfitted: dict[str, Any] = dict.fromkeys(names)
+        pool = Pool(unfitted, split.layout, split.inner, {}, self.trained_on, split.spoke_inner)
+        evaluation = Evaluation.outside(pool, split.held_out, split.spoke_held_out, self.cohort)
+        spoke = split.spoke_held_out
+        heard = {name for at, name in enumerate(names) if name != AGAINST or spoke is None or spoke[:, at].any()}
+        models = {key: model for key, model in self.own.models.items() if set(model.members) <= heard}
+        return replace(self.own, evaluation=evaluation, models=models)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """By key, ``model`` first: label, auc, brier, observed, expected, ratio and calibration_slope.
+
+        All but ``expected`` have ``_low`` and ``_high``. With more than two classes the last four are undefined.
+        """
+        rows = {}
+        for key in dict.fromkeys([self.model, *self.results.scored]):
+            found = {name: self.results.estimate(key, name) for name in ("auc", "brier")} | _fit(self.results, key)
+            rows[key] = {"label": self.results.model(key).label, **flat(**found)}
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("key")
+        return table.drop(columns=["expected_low", "expected_high"])
+
+    @cached_property
+    def beside(self) -> pd.DataFrame:
+        """By key, every measure of ``model`` as an ``Estimate``: on the ``new`` rows, and the study's ``own``."""
+        sides = {
+            side: {key: results.estimate(self.model, key) for key in MEASURES}
+            | (_fit(results, self.model) if len(results.classes) == 2 else {})
+            for side, results in (("new", self.results), ("own", self.own))
+        }
+        return pd.DataFrame(sides).rename_axis("key")
+
+    @cached_property
+    def against(self) -> Verdict | None:
+        """``model`` against the score to beat, paired, on the new rows that have it."""
+        return None if self.model == AGAINST else against_score(replace(self.results, headline=self.model))
+
+    def risk_groups(self, of_class: int = 0) -> list[RiskGroup]:
+        """Up to four groups of about equal size, lowest predicted risk first. Equal risks share a group."""
+        risks = self.results.evaluation.held_out(self.results.model(self.model)).risks[:, of_class]
+        edges = np.quantile(risks, np.linspace(0, 1, int(np.clip(self.rows // 40, 2, 4)) + 1)[1:-1])
+        which, groups = np.searchsorted(edges, risks), []
+        for inside in (which == group for group in np.unique(which)):
+            part, own = self.cohort.take(inside), risks[inside]
+            curve, observed = None, float(part.shares[of_class])
+            if follow_up := part.follow_up:
+                curve = follow_up.survival()
+                reached = curve.times[-1] >= follow_up.horizon or curve.free[-1] == 0
+                observed = abs(of_class - follow_up.risk) if reached else np.nan
+            groups.append(RiskGroup(float(own.min()), float(own.max()), len(own), float(own.mean()), observed, curve))
+        return groups
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of reading the rows, and whether they are enough."""
+        classes, cohort = self.own.classes, self.cohort
+        counts = dict(zip(classes, np.bincount(cohort.labels[cohort.known], minlength=len(classes)), strict=True))
+        if absent := [quoted(name) for name, count in counts.items() if not count]:
+            text = (
+                f"No new row has the outcome {' or '.join(absent)}, so measures of that class are undefined, "
+                "and the AUC covers only the classes that are present, if there are two or more."
+            )
+            return (*self.remarks, Finding("absent_class", "warning", text))
+        few = [f"{counted(count, 'row')} of {quoted(name)}" for name, count in counts.items() if count < ENOUGH_EVENTS]
+        if not few:
+            return self.remarks
+        text = (
+            f"The new patients have {listed(few)}. An external validation is usually asked to have {ENOUGH_EVENTS} "
+            "of each outcome, so read the intervals, and not only the figures."
+        )
+        return (*self.remarks, Finding("small_validation", "info", text))
+
+    @property
+    def text(self) -> str:
+        """The answer in one sentence."""
+        new, own = (side.estimate(self.model, "auc") for side in (self.results, self.own))
+        fit, label = _fit(self.results, self.model), self.own.model(self.model).label
+        area = "no AUC" if np.isnan(new.value) else f"an AUC of {new.text()}"
+        text = f"In {counted(self.rows, 'new row')}, {label} had {area}, against {decimal(own.value)} in the study"
+        if np.isnan(fit["ratio"].value):
+            return f"{text}."
+        outcome = f"{quoted(self.own.classes[0])} {self.own.by_horizon}".rstrip()
+        shares = (
+            f"{fit['observed'].value:.1%} had the outcome {outcome} where {fit['expected'].value:.1%} were expected"
+        )
+        return f"{text}, and {shares}, a ratio of {fit['ratio'].text(2)}."
+
+    def to_json(self) -> dict[str, Any]:
+        """``rows``, ``models`` (``model`` first, with None where undefined) and ``findings``."""
+        table = self.table[list(dict.fromkeys([*_IN_JSON, *self.table]))].reset_index()
+        models = table.astype(object).where(table.notna(), None).to_dict("records")
+        return {"rows": self.rows, "models": models, "findings": [asdict(finding) for finding in self.findings]}
+
+
+def _fit(results: Results, key: str) -> dict[str, Estimate]:
+    names = ("observed", "expected", "ratio", "calibration_slope")
+    if len(results.classes) > 2:
+        return dict.fromkeys(names, Estimate(np.nan))
+    fit = calibration(results, key)
+    return dict(zip(names, (fit.observed, Estimate(fit.expected), fit.ratio, fit.slope), strict=True))
