@@ -1,5 +1,8 @@
 """Each question's answer in one plain sentence, and the notes that go with it. Pages and exports share them."""
 
+import re
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -7,9 +10,10 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration
 from fusion_core.analysis.explanation import Decision
 from fusion_core.analysis.groups import spread
-from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.mistakes import RATES, confusion
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search
+from fusion_core.analysis.verdict import Verdict
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
@@ -27,6 +31,59 @@ def counting_note(results: Results) -> str:
     mean = f"Counts are means over the {repeats} repeats, not rounded to whole rows." * (repeats > 1)
     weighted = "Counts are estimates: rows whose outcome is known stand in for those censored earlier."
     return " ".join(filter(None, [weighted * (follow_up is not None), mean]))
+
+
+def weights_note(results: Results) -> str:
+    """How weighted counts arose, from the rows of a study with follow-up."""
+    evaluation = results.evaluation
+    first = evaluation.tested.take(np.unique(evaluation.rows, return_index=True)[1])
+    assert first.follow_up is not None
+    events, censored = first.follow_up.by_horizon.sum(), first.follow_up.censored.sum()
+    weights, (cases, others) = first.each[first.known], first.totals
+    return (
+        f"Of {counted(len(first), 'tested row')}, {events:,} had the event {results.by_horizon}, "
+        f"{len(first) - events - censored:,} were followed that long without it, and {censored:,} left follow-up earlier "
+        "(were censored). Those count for nothing. Every other row counts for one over its chance of having stayed in "
+        f"follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. That makes an "
+        f"estimated {count_text(cases)} with the event and {count_text(others)} without: a share of "
+        f"{first.shares[0]:.1%}, which is Kaplan and Meier's."
+    )
+
+
+def rates_note(results: Results, rates: pd.DataFrame) -> str:
+    """That the rates of a ``rate_table`` follow from the counts, if they differ from those of ``Results.table``."""
+    theirs = results.table.loc[rates.index, list(RATES)].map(decimal)
+    if theirs.equals(rates[list(RATES)].map(decimal)):
+        return ""
+    return "These follow from the counts. The table of every model averages each repeat's own, so it differs slightly."
+
+
+def recalibration_note(results: Results, keys: Iterable[str]) -> str:
+    """Which of these models' risks are not their rule's own numbers. It is empty if all are."""
+    names = [model.label for model in map(results.model, keys) if model.calibrated]
+    if not names:
+        return ""
+    names = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more rules"]
+    return (
+        f"The scores of {listed(names)} are not probabilities, so they were calibrated to risks on the training rows."
+    )
+
+
+def brief_verdict(verdict: Verdict) -> str:
+    """The verdict without its differences and intervals."""
+    return re.sub(r" \(difference [^)]*\)", "", verdict.text)
+
+
+def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Sequence[str]) -> str:
+    """The cell in which the templates ``[true class, members, classes]`` differ most."""
+    own = np.einsum("kmk->km", templates)
+    others = (templates.sum(axis=0).T - own) / (len(classes) - 1)
+    gaps = (own - others)[: 1 if len(classes) == 2 else None]
+    k, member = np.unravel_index(gaps.argmax(), gaps.shape)
+    return (
+        f"A patient gets the class whose pattern below is nearest; the clearest sign is {members[member]}, which gives "
+        f'"{classes[k]}" {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when it is not.'
+    )
 
 
 def mistakes_answer(results: Results, key: str) -> str:
@@ -84,6 +141,17 @@ def calibration_answer(results: Results, key: str | None = None, of_class: int =
     return f"{subject} were not shown to be too high or too low ({shares})."
 
 
+def risk_answer(results: Results, key: str, of_class: int, centres: pd.DataFrame | None) -> str:
+    """Where risks are off in some centre, that is the answer, since a mean over the centres hides it."""
+    if centres is not None and len(_off(centres)):
+        return centres_answer(centres, results.risk_word)
+    return calibration_answer(results, key, of_class)
+
+
+def _off(centres: pd.DataFrame) -> pd.DataFrame:
+    return centres[(centres["ratio_low"] > 1) | (centres["ratio_high"] < 1)]
+
+
 def _excludes_one(estimate: Estimate) -> bool:
     return estimate.low > 1 or estimate.high < 1
 
@@ -105,8 +173,7 @@ def how_far_off(ratio: float) -> str:
 
 def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
     """Where the risks were shown to be off, the worst first, from a ``centre_table``."""
-    off = centres[(centres["ratio_low"] > 1) | (centres["ratio_high"] < 1)]
-    if off.empty:
+    if (off := _off(centres)).empty:
         return f"In no centre was the {risk} shown to be too high or too low."
     worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
     others = [str(name) for name in off["name"] if name != worst["name"]]

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.contested import heard_rows
 from fusion_core.analysis.results import Results, estimate_in, top_model
 from fusion_core.analysis.search import SearchSettings
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
-from fusion_core.metrics.intervals import p_text
+from fusion_core.metrics.intervals import decimal, p_text
 from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.study import Study
 from fusion_lab.headings import headed
-from fusion_lab.wording import count_text
+from fusion_lab.wording import count_text, counted
 
 TOP = "top, optimistic"
 
@@ -40,6 +42,19 @@ def readable(
     if marks_apart:
         columns["Note"] = [TOP * (key == top) for key in table.index]
     return pd.DataFrame(columns)
+
+
+def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
+    """What to know of each model in a table of results: that it is top, was searched for, or has fewer rows."""
+    results, top, notes = study.results, top_model(table), []
+    for key in table.index:
+        heard, marks = heard_rows(results, key), [TOP] * (key == top)
+        if searched := study.searched.get(key):
+            marks = [f"optimistic; honest {MEASURES[searched.measure].label} {decimal(searched.winner.honest.value)}"]
+        if not heard.all():
+            marks.append(f"on {counted(len(np.unique(results.evaluation.rows[heard])), 'row')}")
+        notes.append("; ".join(marks))
+    return notes
 
 
 def with_intervals(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:

@@ -13,37 +13,50 @@ from fusion_core.analysis.explanation import (
     templates_of,
 )
 from fusion_core.fusion.rules import RULES
+from fusion_lab.answers import templates_answer
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import template_figures
 from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.decision import MOST_TEMPLATES, arithmetic, matrices_across, profile_beside_templates
+from fusion_lab.ui.views.decision import (
+    MOST_TEMPLATES,
+    arithmetic,
+    matrices_across,
+    profile_beside_templates,
+    source_by_source,
+)
 from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
 from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
 from fusion_lab.ui.widgets.display import charts, csv_download, table
 from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import outcome_words
 
 ensure()
 study = shown_study()
 results, classes = study.results, study.dataset.classes
 members = [member.label for member in results.members]
 
-say(captions.TEMPLATES)
+answer, pictures = st.container(), st.container()
 with row():
-    forms = ["Soft supports", "Crisp votes"][:: -1 if study.recipe.crisp else 1]
-    hint = "A support is a classifier's confidence in a class, from 0 to 1. A crisp vote keeps only its choice."
-    crisp = switch("Built from", "template_form", forms, help=hint) == "Crisp votes"
+    forms = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
+    crisp = (
+        switch("Built from", "template_form", dict(list(forms.items())[:: -1 if study.recipe.crisp else 1]))
+        == "Crisp votes"
+    )
     shown = list(range(min(len(classes), MOST_TEMPLATES)))
     if len(classes) > 2:
         hint = "The difference is that of the first two."
         shown = some_of("Classes", "template_classes", dict(enumerate(classes)), shown, max_selections=12, help=hint)
 templates = mean_templates(results, crisp)
-charts(template_figures(templates, members, classes, shown), "template", matrices_across(len(classes)))
-say("A classifier whose row differs much between the templates has much to say about the class.", "caption")
+with answer:
+    say(templates_answer(templates, members, classes), "verdict")
+with pictures:
+    charts(template_figures(templates, members, classes, shown), "template", matrices_across(len(classes)))
+say(captions.TEMPLATES, "caption")
 with row("center"):
-    csv_download(lambda: template_table(results, templates), "templates")
+    csv_download(lambda: headed(template_table(results, templates)), "templates")
     link("learn_by_hand")
 
 st.subheader("Follow one row", anchor=False)
@@ -63,12 +76,14 @@ with row():
 
 tested = HeldOutRow(results, repeat, int(positions[at]))
 named = "".join(f", {name} {value}" for name, value in study.dataset.ids.iloc[positions[at]].dropna().items())
+truly = (
+    "left follow-up too early to know" if tested.truth is None else f"is truly {outcome_words(results, tested.truth)}"
+)
 say(
     f"Row {asked} was not tested in this repeat, so here is the next that was. "
     * bool(numbers[at] != asked)
-    + f'Row {numbers[at]}{named} is truly "{classes[tested.truth or 0]}". In repeat {repeat + 1} it was tested in fold '
-    f"{tested.fold + 1}, against that split's own templates, and the base classifiers "
-    f"{'disagreed' if disputed[at] else 'agreed'}."
+    + f"Row {numbers[at]}{named} {truly}. It was tested in fold {tested.fold + 1}, against that split's own templates, "
+    f"and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
 profile_beside_templates(tested.decision(similarity), templates_of(tested.decider(similarity)), members, classes)
 
@@ -76,10 +91,14 @@ fusions = {model.label: model for model in (similarity, *results.models.values()
 decisions = {label: tested.decision(model) for label, model in fusions.items()}
 table(headed(decision_table(list(decisions.values()), classes, tested.truth)), "decisions", digits=4)
 show_threshold(study)
-decision = decisions[one_of("Show the arithmetic of", "worked_rule", list(decisions), width=320)]
-rule = RULES[decision.model.rule or ""]
-say(
-    rule.explanation + " Here a is a cell of the profile, and b the same cell of a template." * rule.templates,
-    "caption",
-)
-arithmetic(decision, classes)
+say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
+worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(decisions), width=320)]
+decision, rule = decisions[worked.label], RULES[worked.rule or ""]
+if not source_by_source(
+    results, tested.decider(worked), tested.profile, tested.spoke, decision.label * (len(classes) > 2)
+):
+    say(
+        rule.explanation + " Here a is a cell of the profile, and b the same cell of a template." * rule.templates,
+        "caption",
+    )
+    arithmetic(decision, classes)

@@ -2,7 +2,7 @@
 
 ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
-    "better. The AUC is the area under it; brackets hold 95% intervals. Fusions are solid and base classifiers dashed."
+    "better. The AUC is the area under it: 0.5 is guessing, and 1 perfect."
 )
 INTERVALS = (
     "Bars are 95% intervals. The upright line is the best single classifier, chosen on the training rows of each "
@@ -18,7 +18,7 @@ COMPARISONS = (
 )
 CONFUSION = "Rows are the true class and columns the predicted one. Blue cells are right, and orange ones mistakes."
 DIVERSITY = (
-    "Fusion can mend a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
+    "Fusion can put right a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
     "weak guide to which pool does best."
 )
 DIVERSITY_SYMBOLS = (
@@ -27,12 +27,13 @@ DIVERSITY_SYMBOLS = (
 )
 KAPPA_ERROR = "Each point is a pair of base classifiers. The lower left is best: accurate, and wrong on different rows."
 TEMPLATES = (
-    "A class's template is the mean support that each base classifier gave to the training rows of that class. A new "
-    "row gets the class whose template is most like its own supports. These are means over the splits."
+    "A class's decision template is the mean probability (the support) that each base classifier gave each class, on "
+    "the training rows of that class. A new row gets the class whose template is most like what was said of it. These "
+    "are means over the splits."
 )
 CALIBRATION = (
     "On the diagonal, a predicted risk of 20% comes true in 20% of rows. A slope of 1 and an intercept of 0 are ideal: "
-    "a slope below 1 means risks that are too extreme, and an intercept above 0 risks that are too low."
+    "a slope below 1 means risks that are too extreme, and observed over expected above 1 risks that are too low."
 )
 DECISION_CURVE = (
     "Net benefit is the cases found less the false alarms, weighted by the risk from which one would act. A model is "

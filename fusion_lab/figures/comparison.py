@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Curve, estimate_in
 from fusion_core.metrics.intervals import Estimate, decimal
-from fusion_lab.figures.styles import Styles, line
-from fusion_lab.figures.theme import GREY, axis, figure, guide, literal, named_axis
+from fusion_lab.figures.styles import Styles, class_words, first_on_top, line
+from fusion_lab.figures.theme import GREY, TALL, axis, figure, guide, literal, named_axis, shortened
 
 CORNER = 0.25
 _CROWDED_FROM = 0.97
@@ -21,22 +21,32 @@ def crowd_the_corner(curves: Sequence[Curve]) -> bool:
     return all(curve.summary.value >= _CROWDED_FROM for curve in curves)
 
 
-def roc_figure(curves: Sequence[Curve], styles: Styles, positive: str, corner: bool = False) -> go.Figure:
-    """Overlaid ROC curves with each AUC in the legend. ``corner`` shows only the top left."""
-    if len(curves) <= 8:
+def roc_figure(
+    curves: Sequence[Curve],
+    styles: Styles,
+    positive: str,
+    corner: bool = False,
+    by_horizon: str = "",
+    brief: bool = False,
+) -> go.Figure:
+    """Overlaid ROC curves with each AUC in the legend, without its interval if ``brief``.
+
+    The first curve is the one on trial, and lies on top. ``corner`` shows only the top left.
+    """
+    if len(curves) <= 8 and not brief:
         traces = [line(curve, styles, "AUC") for curve in curves]
     else:  # one line of legend each, so that fifteen fit
         traces = [
-            line(curve, styles) | {"name": f"{literal(curve.model.label, 34)}, AUC {decimal(curve.summary.value)}"}
+            line(curve, styles) | {"name": f"{literal(curve.model.label, 40)}, AUC {decimal(curve.summary.value)}"}
             for curve in curves
         ]
     span = CORNER if corner else 1
     low, high = -0.02 * span, 1.02 * span
     return figure(
-        [*traces, *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
+        [*first_on_top(traces), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
         axis("False positive rate (1 − specificity)" + "<br>Top-left corner only" * corner, (low, high)),
-        axis(literal(f'Sensitivity for "{positive}"', 45), (1 - high, 1 - low)),
-        height=450,
+        axis(literal(f"Sensitivity for {class_words(positive, by_horizon)}", 45), (1 - high, 1 - low)),
+        height=TALL,
         square=True,
         showlegend=True,
     )
@@ -79,4 +89,5 @@ def interval_figure(table: pd.DataFrame, measure: str, title: str, styles: Style
         dot(place, estimate_in(row, measure), styles[key].colour, styles[key].symbol, row["label"])
         for place, (key, row) in enumerate(table.iterrows())
     ]
-    return dots_figure(dots, table["label"].tolist(), literal(title, 70), table[measure].get(BEST_MEMBER))
+    names = [shortened(label, 44) for label in table["label"]]
+    return dots_figure(dots, names, literal(title, 70), table[measure].get(BEST_MEMBER))

@@ -5,7 +5,19 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.fusion.diversity import KAPPA_BANDS, Diversity
-from fusion_lab.figures.theme import BLUE, GREY, ONE_HUE, ORANGE, axis, figure, heatmap, literal, named_axis, titled
+from fusion_lab.figures.theme import (
+    BLUE,
+    GREY,
+    ONE_HUE,
+    ORANGE,
+    TALL,
+    axis,
+    figure,
+    heatmap,
+    literal,
+    square_axes,
+    titled,
+)
 
 # Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
 _SMALL_SHARES = [ONE_HUE[0], [0.05, "#CBE2F3"], [0.15, "#9AC7E8"], [0.3, "#6FAFDD"], ONE_HUE[1]]
@@ -18,13 +30,11 @@ def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
     title = f"{measure.label}, from {low:g} to {high:g}: {measure.more_diverse} is more diverse".replace("-", "−")
     drawn = heatmap(
         values,
-        named_axis(names, wrap=26),
-        named_axis(names, wrap=12, tickangle=0, tickfont={"size": 12})
-        if len(names) <= 7
-        else named_axis(names, tickangle=-35),
+        *square_axes(names, 72, 30),
         measure.limits,
         digits=3 if len(names) <= 8 else 2,
-        height=170 + max(30, 260 // len(names)) * len(names),
+        height=max(TALL, 90 + 24 * len(names)),
+        meta={"names": names} if len(names) > 3 else None,
         **titled(title, width=60),
     )
     drawn.update_traces(showscale=True, colorbar={"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}})

@@ -7,7 +7,6 @@ from fusion_core.fusion.diversity import Diversity
 from fusion_lab.figures.theme import BLUE, GREY, ORANGE, axis, figure, guide
 
 _MOST_POINTS = 3000
-_BELOW = {"orientation": "h", "y": -0.22, "yanchor": "top", "font": {"size": 13}}
 _LINES = (
     ("best", "Best subset", BLUE, "circle", "solid"),
     ("most_diverse", "Most diverse", ORANGE, "diamond", "solid"),
@@ -30,9 +29,11 @@ def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure
         }
         for column, name, colour, symbol, dash in _LINES
     ]
-    level = guide([by_size.index.min(), by_size.index.max()], [honest] * 2, "Honest score", "longdashdot")
+    level = guide(
+        [by_size.index.min(), by_size.index.max()], [honest] * 2, "Honest score" * pd.notna(honest), "longdashdot"
+    )
     x = axis("Base classifiers in the subset", dtick=1)
-    return figure([*traces, level], x, axis(f"{measure} (apparent)"), legend=_BELOW)
+    return figure([*traces, level], x, axis(f"{measure} (optimistic)"), height=460)
 
 
 def diversity_scatter(by_subset: pd.DataFrame, measure: str, diversity: Diversity) -> go.Figure:
@@ -49,4 +50,4 @@ def diversity_scatter(by_subset: pd.DataFrame, measure: str, diversity: Diversit
         "hovertemplate": "%{text} classifiers: %{y:.3f}<extra></extra>",
     }
     x = axis(f"{diversity.label} ({diversity.more_diverse} is more diverse)")
-    return figure([points], x, axis(f"{measure} (apparent)"))
+    return figure([points], x, axis(f"{measure} (optimistic)"))

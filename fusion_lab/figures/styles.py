@@ -1,6 +1,6 @@
 """Each model's colour, line and marker. They follow its key, so they are the same on every page and in every study."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -9,7 +9,7 @@ from fusion_core.analysis.models import AGAINST, EARLY, Model
 from fusion_core.analysis.results import FAMILIAR_RULES, Curve
 from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
-from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal
+from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal, shortened
 
 _RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *FAMILIAR_RULES, *DEFAULT_RULES, *RULES)))
 _MEMBER_ORDER = tuple(dict.fromkeys((*DEFAULT_MEMBERS, *KINDS)))
@@ -74,3 +74,15 @@ def line(curve: Curve, styles: Styles, summary: str = "", every_point: bool = Fa
         "marker": {"color": style.colour, "symbol": style.symbol, "size": 8, "maxdisplayed": 0 if every_point else 7},
         "hovertemplate": f"{name}<br>%{{x:.3f}}, %{{y:.3f}}<extra></extra>",
     }
+
+
+def first_on_top(traces: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The same lines, with the first thicker and drawn over the others."""
+    return [{**one, "zorder": 1, "line": one["line"] | {"width": one["line"]["width"] + 1.4}} for one in traces[:1]] + [
+        *traces[1:]
+    ]
+
+
+def class_words(name: str, by_horizon: str = "") -> str:
+    """A class as an axis title names it."""
+    return f'"{shortened(name, 28)}" {by_horizon}'.strip()

@@ -17,6 +17,10 @@ SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "pentagon
 ONE_HUE = [[0, "#F7FAFD"], [1, "#3D8FCC"]]
 SIGNED = [[0, "#3D8FCC"], [0.5, "#F7F7F7"], [1, "#E8792B"]]
 
+# A saved image cannot use the page's web font, and a wider stand-in would cut the legend short.
+FONT = "Arial, Helvetica, sans-serif"
+TALL = 480  # a picture this high is whole on a laptop, under a title and an answer
+
 ImageFormat = Literal["png", "svg"]
 
 
@@ -26,6 +30,11 @@ def literal(text: object, width: int | None = None) -> str:
     return "<br>".join(html.escape(line, quote=False).replace("%{", "%&#123;") for line in lines)
 
 
+def shortened(name: str, most: int) -> str:
+    """A long name with its middle left out, since names that are alike tend to differ at the end."""
+    return name if len(name) <= most else f"{name[: most - most // 3 - 1].rstrip()}…{name[-(most // 3) :].lstrip()}"
+
+
 def class_marker(index: int) -> dict[str, str]:
     """A class's colour and shape. The first, the positive one of two, is orange."""
     colours = (ORANGE, BLUE, *COLOURS[2:])
@@ -33,7 +42,7 @@ def class_marker(index: int) -> dict[str, str]:
 
 
 def axis(title: str = "", limits: Sequence[float] | None = None, **more: Any) -> dict[str, Any]:
-    text = {"title": {"text": title, "font": {"size": 15}}, "tickfont": {"size": 14}}
+    text = {"title": {"text": title, "font": {"size": 16}}, "tickfont": {"size": 15}}
     return {**text, "range": limits, "automargin": True, "zeroline": False, **more}
 
 
@@ -41,6 +50,21 @@ def named_axis(names: Sequence[str], title: str = "", wrap: int | None = None, *
     """An axis with a name at each of 0, 1, 2 and so on, so that names such as 1, 2, 10 stay evenly spaced."""
     ticks: dict[str, Any] = {"tickvals": list(range(len(names))), "ticktext": [literal(name, wrap) for name in names]}
     return axis(title, showgrid=False, ticklabeloverflow="allow", **ticks, **more)
+
+
+def square_axes(names: Sequence[str], room: int, wrap: int, titles: tuple[str, str] = ("", "")) -> tuple[dict, dict]:
+    """Rows and columns with the same names. Where those would not fit in ``room`` letters across, they are numbered."""
+    each = room // len(names)
+    if all(len(textwrap.wrap(name, each)) <= 3 and max(map(len, name.split()), default=0) <= each for name in names):
+        return named_axis(names, titles[0], wrap), named_axis(names, titles[1], each, tickangle=0)
+    return _numbered(names, wrap, 3 if len(names) <= 3 else 2 if len(names) <= 8 else 1, titles)
+
+
+def _numbered(names: Sequence[str], wrap: int, lines: int, titles: tuple[str, str]) -> tuple[dict, dict]:
+    numbers = [str(number) for number in range(1, len(names) + 1)]
+    rows = [f"{shortened(name, (wrap - 3) * lines)} ({number})" for number, name in zip(numbers, names, strict=True)]
+    columns = named_axis([f"({number})" for number in numbers], titles[1], tickangle=0)
+    return named_axis(rows, titles[0], wrap if lines > 1 else None), columns
 
 
 def figure(
@@ -51,19 +75,40 @@ def figure(
         x, y = {**x, "constrain": "domain"}, {**y, "scaleanchor": "x", "constrain": "domain"}
     look = {
         "template": {"layout": {"hovermode": "closest"}},
-        "font": {"size": 14},
+        "font": {"size": 14, "family": FONT},
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
-        "legend": {"font": {"size": 14}},
+        "legend": {"font": {"size": 15, "family": FONT}},
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), {**look, "xaxis": x, "yaxis": y, "height": height, **layout})
 
 
+def for_phone(drawn: go.Figure) -> go.Figure:
+    """A copy for a screen about 360 pixels wide: the legend below, smaller type, and room for the toolbar above."""
+    small = go.Figure(drawn)
+    layout, words = small.layout, {"tickfont_size": 12, "title_font_size": 13}
+    small.update_layout(margin_t=(layout.margin.t or 0) + 22, height=(layout.height or 420) + 22)
+    small.update_xaxes(**words).update_yaxes(**words)
+    if layout.title.text:
+        small.update_layout(title={"pad": {"t": 38}, "font": {"size": 14}})
+    if entries := [one for one in small.data if one.name and one.showlegend is not False and layout.showlegend is not False]:
+        small.for_each_trace(lambda one: one.update(name=one.name and one.name.replace("<br>AUC", ", AUC")))
+        lines = sum(1 + one.name.count("<br>") for one in entries)
+        below = {"orientation": "h", "x": 0, "xanchor": "left", "xref": "container", "font": {"size": 12}}
+        small.update_layout(legend=below | {"y": 0, "yanchor": "bottom", "yref": "container", "maxheight": 0.9})
+        small.update_layout(height=min(layout.height, 390) + 20 * lines + 10)
+    if names := (layout.meta or {}).get("names"):
+        rows, columns = _numbered(names, 16, 2, ("", ""))
+        small.update_layout(yaxis_ticktext=rows["ticktext"], xaxis_ticktext=columns["ticktext"])
+        small.update_traces(showscale=False, textfont_size=10, texttemplate="%{z:.2f}" if len(names) <= 8 else "")
+    return small
+
+
 def titled(*lines: str, width: int = 30) -> dict[str, Any]:
     """The layout of a figure that carries its own title, which may hold a user's words."""
     text = "<br>".join(literal(line, width) for line in lines)
-    heading = {"text": text, "font": {"size": 15}, "x": 0.02, "y": 1, "yanchor": "top", "pad": {"t": 26}}
-    return {"title": heading, "margin": {"l": 10, "r": 10, "t": 50 + 18 * text.count("<br>"), "b": 10}}
+    heading = {"text": text, "font": {"size": 16}, "x": 0.02, "y": 1, "yanchor": "top", "pad": {"t": 24}}
+    return {"title": heading, "margin": {"l": 10, "r": 10, "t": 38 + 21 * text.count("<br>"), "b": 10}}
 
 
 def guide(x: Sequence[float], y: Sequence[float], name: str = "", dash: str = "dot") -> dict[str, Any]:
@@ -104,7 +149,7 @@ def heatmap(
         "z": values,
         "text": text,
         "texttemplate": "%{text}",
-        "textfont": {"size": 15 if values.shape[1] <= 8 else 11, "color": "black"},
+        "textfont": {"size": 20 if max(values.shape) <= 8 and values.shape[1] <= 3 else 16 if max(values.shape) <= 8 else 12, "color": "black"},
         "hoverinfo": "skip",
         "zmin": limits[0],
         "zmax": limits[1],
@@ -123,7 +168,11 @@ def heatmap(
     )
 
 
-def chart_config(name: str, image: ImageFormat = "png") -> dict[str, Any]:
+def chart_config(name: str, image: # A saved image cannot use the page's web font, and a wider stand-in would cut the legend short.
+FONT = "Arial, Helvetica, sans-serif"
+TALL = 480  # a picture this high is whole on a laptop, under a title and an answer
+
+ImageFormat = "png") -> dict[str, Any]:
     """Plotly's toolbar, with no link to the outside and a download fit for print."""
     return {
         "displaylogo": False,

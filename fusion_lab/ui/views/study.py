@@ -1,13 +1,14 @@
 """What every results page starts with, and the controls that several of them share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from fusion_core.analysis.models import THRESHOLD_MODES, Threshold
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.verdict import verdict_lines
+from fusion_core.analysis.risk import learned_cuts
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
@@ -15,51 +16,66 @@ from fusion_lab.figures.styles import Styles, model_styles
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
+from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import bound, one_of, some_of
 from fusion_lab.ui.widgets.display import chart
 from fusion_lab.ui.widgets.progress import is_training, run_button, watch
 from fusion_lab.ui.widgets.text import note, say
 
 
-def shown_study() -> Study:
-    """The study to show, under any warning that it needs. Without one, the page ends here with the way to get one."""
+def shown_study(provisional: Callable[[Results], object] | None = None) -> Study:
+    """The study to show, under any warning that it needs. Without one, the page ends here with the way to get one.
+
+    While training goes on, ``provisional`` draws the page's picture from the first repeat.
+    """
     space = workspace()
-    if space.study is None and space.source.sample and TRAINING not in space.jobs:
-        space.run()
     if job := space.jobs.get(TRAINING):
         job.wait(0.1)
         space.collect()
-    with st.container():
+    with st.container(gap="xsmall"):
         if (job := space.jobs.get(TRAINING)) and (is_training() or not space.up_to_date):
             watch(TRAINING, job)
         if is_training():
-            say("Each base classifier is trained once in every split. After that, every rule answers at once.")
-            # Drawing now also has the browser load its charting library before the results need it.
-            chart(balance_figure(space.dataset.counts), "class_balance", width=480)
-            link("learn_fusion", "While you wait: why fusion works")
+            _while_training(provisional)
             st.stop()
         if space.study is None:
-            note(f"There are no results yet for {space.source.name}. Press Run.")
-        elif not space.up_to_date:
-            same = space.study.dataset.table is space.dataset.table
-            changed = "the settings have changed since" if same else f"the table is now {space.source.name}"
-            note(f"Out of date: these results are from {space.study.dataset.table.name}, and {changed}.", "serious")
-        if space.study is None or not space.up_to_date:
+            note(f"There are no results yet for {space.source.title}. Press Run.")
             run_button()
-        if space.study is None:
             link("setup", "Choose classifiers and rules first")
             st.stop()
-        for finding in space.study.findings:
-            if finding.severity == "serious":
-                note(finding.message, "serious")
+        if not space.up_to_date:
+            note(f"Out of date: these results are from {space.runs.name_of(space.study)}, and {_change()}.", "serious")
+            run_button()
+        serious = [finding for finding in space.study.findings if finding.severity == "serious"]
+        show_findings(serious, buttons=space.up_to_date)
     return space.study
 
 
-def show_verdict(study: Study) -> None:
-    first, *others = verdict_lines(study.results)
-    say(first, "verdict")
-    if others:
-        say(" ".join(others))
+def is_current() -> bool:
+    """Whether the study on show is of the table and the settings in use, so that a remedy for one fits the other."""
+    return workspace().up_to_date
+
+
+def _change() -> str:
+    space = workspace()
+    assert space.study is not None
+    old, new = space.study.dataset.table, space.dataset.table
+    if old is new:
+        return "the settings have changed since"
+    same_name = (old.name, old.options.sheet) == (new.name, new.options.sheet)
+    return "the table has been read again since" if same_name else f"the table is now {space.source.title}"
+
+
+def _while_training(provisional: Callable[[Results], object] | None) -> None:
+    space = workspace()
+    if provisional and (early := space.provisional):
+        note("Provisional: this is the first repeat only. The verdict waits for all of them.", "warning")
+        provisional(early.results)
+        return
+    say("Each base classifier is trained once in every split. After that, every rule answers at once.")
+    # Drawing now also has the browser load its charting library before the results need it.
+    chart(balance_figure(space.dataset.counts), "class_balance", width=480)
+    link("learn_fusion", "While you wait: why fusion works")
 
 
 def about_headline(study: Study) -> str:
@@ -69,8 +85,8 @@ def about_headline(study: Study) -> str:
 
 
 def show_setting(study: Study) -> None:
-    """What was tested on what, the positive class, and how labels are decided."""
-    say(f"{study.describe()} {study.results.threshold_note}", "caption")
+    """What was tested on what, with every setting that is not the default."""
+    say(study.describe(), "caption")
 
 
 def styles_of(results: Results) -> Styles:
@@ -104,7 +120,9 @@ def repeat_menu(results: Results) -> int:
     """The repeat whose single rows are shown, from 0."""
     repeats = len(results.evaluation.repeats)
     options = {repeat: f"{repeat + 1} of {repeats}" for repeat in range(repeats)}
-    hint = "Each repeat splits the rows afresh, so a row may be right in one and wrong in another."
+    hint = "Each repeat splits the rows in a new way, so a row may be right in one and wrong in another."
+    if repeats == 1:
+        return 0
     return one_of("Repeat", "repeat", options, help=hint, width=130)
 
 
@@ -128,22 +146,30 @@ def threshold_controls(study: Study) -> None:
         help="Youden's index and a wanted sensitivity are learned on the training rows of each split.",
         width=270,
     )
-    wanted = mode == "sensitivity"
+    wanted, results = mode == "sensitivity", study.results
+    labels = {"own": "Risk threshold (none is set)", "sensitivity": "Wanted sensitivity"}
+    if mode == "youden":
+        value = round(median_cut(results, results.headline), 3)
+        labels[mode] = f"Risk threshold ({results.model(results.headline).label}'s, median of the splits)"
     bound(
         st.slider,
-        "Wanted sensitivity" if wanted else "Risk threshold",
+        labels.get(mode, "Risk threshold"),
         "threshold_value",
         float(value),
         lambda new: use("sensitivity" if wanted else "fixed", new),
         min_value=0.0,
         max_value=1.0,
-        step=0.01,
+        step=0.01 if value == round(value, 2) else 0.001,
+        format="%.2f" if value == round(value, 2) else "%.3f",
         help="Move it to set the threshold on every page and for new patients. Nothing is retrained.",
     )
 
 
+def median_cut(results: Results, key: str) -> float:
+    return float(np.median(learned_cuts(results, key)))
+
+
 def show_threshold(study: Study) -> None:
-    """Which class is positive and what decides a label."""
-    results = study.results
-    calibrated = results.calibration_note if results.threshold.mode != "own" else ""
-    say(f"{results.positive_note} {results.threshold_note} {calibrated}", "caption")
+    """What decides a label, if that is not each model's own decision."""
+    if study.results.threshold.mode != "own":
+        say(study.results.threshold_note, "caption")
