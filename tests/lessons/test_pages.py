@@ -1,13 +1,19 @@
 import json
 import re
+import runpy
 from itertools import cycle
+from pathlib import Path
+from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from fusion_core.fusion.rules import RULES
 from fusion_lab.lessons.fusion import view as fusion_views
 from fusion_lab.lessons.shared import playground
+from fusion_lab.ui import shell
+from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.workspace import Workspace
 
 VIEWS = [
@@ -17,7 +23,8 @@ VIEWS = [
     *(f"learn_svm?kernel={kernel}" for kernel in ("Polynomial", "RBF")),
     *(f"learn_roc?view={view}" for view in ("Threshold", "Prevalence")),
     *(f"learn_validation?view={view}" for view in ("Schemes", "Bias and spread", "Lucky winner")),
-    *(f"learn_fusion?view={view}" for view in ("Regions", "Majority", "Diversity", "Diversity&counts=Trained")),
+    *(f"learn_fusion?view={view}" for view in ("Regions", "Majority", "Diversity", "Evidence")),
+    "learn_fusion?view=Diversity&counts=Trained",
     "learn_by_hand?all=true",
 ]
 PLAYGROUNDS = [
@@ -28,6 +35,8 @@ PLAYGROUNDS = [
     "learn_svm?",
     "learn_fusion?",
 ]
+LESSONS = [page for page in PAGES.values() if page.group == "Learn"]
+ROOT = Path(__file__).parents[2]
 NAMES, CLASSES = ("![x](y)", "<b>a|b"), ("<i>ill</i>", "*well*")
 
 
@@ -60,12 +69,67 @@ def test_every_view_ignores_nonsense_and_answers_at_both_ends_of_its_controls(le
     kinds = (main.slider, main.select_slider, main.number_input, main.selectbox, main.text_input, main.multiselect)
     keys = [control.key for kind in kinds for control in kind]
     nonsense = (f"{key}={value}" for key, value in zip(keys, cycle(("nan", "-7", "<b>", "1e9", "2.55"))))
-    assert lesson("&".join([address, *nonsense])).text == first
+    confused = lesson("&".join([address, *nonsense]))
+    assert confused.text == first
+    assert not confused.app.query_params.keys() & set(keys) - {"points", "profile", "templates"}
     for end in (0, -1):
         push(opened.app.main, end)
         if "With no rows, every measure is undefined" not in opened.run().text:
             assert_whole(opened)
     assert opened.text != first
+
+
+@pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.key)
+def test_a_lesson_asks_for_the_shell_before_it_draws(page, monkeypatch):
+    """A cold server runs a page's file without ``app.py``."""
+    monkeypatch.setattr(shell, "ensure", lambda: 1 / 0)
+    monkeypatch.setattr("fusion_lab.lessons.shared.address._write", lambda _: pytest.fail("It drew first."))
+    with pytest.raises(ZeroDivisionError):
+        runpy.run_path(ROOT / page.path)
+
+
+@pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.key)
+def test_a_change_goes_into_the_address_which_brings_it_back(lesson, page):
+    opened = lesson(page.key)
+    before, main = opened.text, opened.app.main
+    assert main.title[0].value == page.question
+    if main.slider:
+        main.slider[0].set_value(main.slider[0].value + 1)
+    else:
+        main.selectbox("rule").select("minimum")
+    assert opened.run().text != before
+    ((key, word),) = opened.app.query_params.items()
+    assert lesson(f"{page.key}?{key}={word}").text == opened.text
+
+
+def test_every_setting_in_the_class_plan_is_taken_and_no_answer_shows_before_a_prediction(lesson):
+    links = re.findall(r"8501/(learn_\w+\?[^)]+)\)", (ROOT / "docs" / "teaching.md").read_text("utf-8"))
+    assert len(links) > 8
+    for link in links:
+        opened, asked = lesson(link), parse_qs(link.partition("?")[2])
+        assert opened.app.query_params == {key: word for key, (word,) in asked.items()}
+        assert all(f"_control_{key}" in opened.app.session_state for key in asked.keys() - {"predict"})
+        if "predict" in asked:
+            assert "Predict first." in opened.text
+            assert not opened.app.get("plotly_chart")
+            assert not re.search("decides|Precision|gains [0-9]|Try this", opened.text)
+
+
+def test_a_value_set_by_another_route_gets_a_new_control(lesson):
+    """The old one, in a closed popover, would send its old value back."""
+    opened = lesson("learn_svm?points=A1.1_B2.2")
+    old = opened.app.text_input[0].key
+    next(button for button in opened.app.button if button.label == "Undo").click()
+    box = opened.run().app.text_input[0]
+    assert (box.value, opened.app.query_params) == ("A1.1", {"points": "A1.1"})
+    assert box.key != old
+
+
+def test_every_rule_has_a_line_in_the_table_by_hand(lesson):
+    opened = lesson("learn_by_hand?all=TRUE&rule=Evidence&labels=Crisp")
+    assert_whole(opened)
+    assert f"{RULES['evidence'].label} decides" in opened.text
+    assert all(rule.label in opened.text for rule in RULES.values())
 
 
 @pytest.mark.parametrize(
@@ -118,6 +182,15 @@ def test_own_columns_stay_text_and_stay_private(lesson, upload, monkeypatch, add
     for name in (*NAMES, *CLASSES):
         assert name not in " ".join([*markdown, str(opened.app.query_params)])
     assert not any(re.search(r"<b>a\||<i>", block.proto.body) for block in main.get("html"))
+
+
+def test_the_neighbours_table_gives_each_column_its_own_decimals(lesson, upload):
+    upload(
+        157_807 + 1000 * np.random.default_rng(0).integers(0, 99, 60), np.random.default_rng(1).normal(size=60) / 1000
+    )
+    columns = json.loads(lesson("learn_knn?data=My table").app.dataframe[0].proto.columns)
+    assert columns["Across"]["type_config"]["format"] == "%.0f"
+    assert columns["Up"]["type_config"]["format"] == "%.6f"
 
 
 def test_a_table_that_cannot_be_drawn_says_why(lesson, upload):

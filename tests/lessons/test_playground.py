@@ -77,6 +77,17 @@ def test_a_patient_is_on_one_side_only():
     assert not set(plane.train[:, 0].astype(int)) & set(plane.test[:, 0].astype(int))
 
 
+def test_a_censored_row_is_not_drawn_as_a_survivor():
+    random, row = np.random.default_rng(0), np.arange(120)
+    columns = {"u": random.normal(size=120), "v": random.normal(size=120), "died": np.where(row % 3, "no", "yes")}
+    table = table_from_frame(pd.DataFrame(columns | {"years": np.where(row % 3 == 2, 9, 1) + row / 200}))
+    plane = datasets.from_table(
+        make_dataset(table, Choices("died", time="years", horizon=5, events=("yes",))), "u", "v", 2, 1
+    )
+    assert np.bincount(np.append(plane.train_labels, plane.test_labels)).tolist() == [40, 40]
+    assert "unknown are left out (40)" in plane.remark
+
+
 def test_too_few_complete_rows_are_refused():
     table = dataset(40, u=np.where(np.arange(40) < 31, np.nan, np.linspace(0, 1, 40) ** 2), roles={"u": "feature"})
     with pytest.raises(FusionError, match="too few rows"):
