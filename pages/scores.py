@@ -46,12 +46,12 @@ with right:
 if not names:
     with answer:
         say(f"No score is chosen. Choose one or more columns of {space.source.title}.", "verdict")
+    score_views.keep(())
     st.stop()
 
 compared = space.memo("scores", (dataset, names), lambda: compare_scores(dataset, names))
 stands_in = not likely and "scores" not in space.views
-if space.study and space.up_to_date and not stands_in and space.study.extras.scores != tuple(names):
-    space.record(scores=tuple(names))
+score_views.keep(() if stands_in else names)
 context = {"Positive class": dataset.classes[0]}
 with answer:
     show_findings(finding for finding in compared.findings if finding.severity == "serious")

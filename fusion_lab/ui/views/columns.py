@@ -45,7 +45,7 @@ def column_editor(dataset: Dataset) -> None:
             for field, value in edits.items():
                 st.session_state.pop(_REFUSAL, None)
                 try:
-                    _edit(workspace().whole, dataset.columns[int(position)].name, field, value)
+                    edit_column(workspace().whole, dataset.columns[int(position)].name, field, value)
                 except FusionError as error:
                     st.session_state[_REFUSAL] = id(dataset), str(error)
 
@@ -99,7 +99,7 @@ def _as_field(level: str) -> str:
     return '"{}"'.format(level.replace('"', '""')) if {",", '"'} & set(level) else level
 
 
-def _edit(dataset: Dataset, name: str, field: str, value: str | None) -> None:
+def edit_column(dataset: Dataset, name: str, field: str, value: str | None) -> None:
     if name == dataset.target and value != _OUTCOME:
         raise FusionError(f"{quoted(name)} is the outcome. Choose another outcome first.")
     if field == "role":

@@ -1,5 +1,6 @@
 """The parts of the Existing scores page: which columns look like scores, the page's answer, and fusing them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -77,6 +78,13 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
 def _p(p: float) -> str:
     text = p_text(p)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def keep(names: Sequence[str]) -> None:
+    """Record the comparison for the exports, if the study on show is of this table."""
+    space = workspace()
+    if space.study and space.study.whole is space.whole and space.study.extras.scores != tuple(names):
+        space.record(scores=tuple(names))
 
 
 def fuse_controls(compared: ScoreComparison, dataset: Dataset) -> None:
