@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         os.environ[serving.SCHEDULER] = arguments.scheduler
     if arguments.jobs:
         os.environ[serving.JOBS] = str(arguments.jobs)
-    if study_file := getattr(arguments, "study_file", None):
+    if study_file := arguments.study_file:
         os.environ[serving.STUDY] = os.path.abspath(study_file)
     if shared or os.environ.get(serving.STUDY):
         shell.warm_up(workers=shared)  # a class arrives all at once, and should not queue behind this

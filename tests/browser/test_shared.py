@@ -39,7 +39,7 @@ def test_two_visitors_with_files_of_the_same_name_never_meet(shared_server, new_
         raise AssertionError("The server has no worker.")
 
     for who, tab in tabs.items():
-        tab.sees("Your study: patients.csv").ready().menu("Export")
+        tab.sees("Your study: patients").ready().menu("Export")
         workbook = tab.download("Download the workbook", tmp_path / who)
         rows = pd.read_excel(workbook, "Predictions", engine="openpyxl")
         assert rows["patient_id"].str.startswith(who).all()
@@ -65,7 +65,7 @@ def test_a_class_starts_from_one_study_and_each_keeps_their_own(new_tab, tmp_pat
         assert "can see and download all of its rows" in server.log.read_text()
         ann, bob = (new_tab().visit(server.url + "/compare") for _ in range(2))
         assert subject(ann) == subject(bob)
-        assert subject(ann).startswith("Starting study: age<65.csv")
+        assert subject(ann).startswith("Starting study: age<65")
         assert ann.verdict == bob.verdict
 
         ann.menu("Mistakes").choose("threshold_mode", "Youden's index")

@@ -41,7 +41,7 @@ def _identity(study: Study) -> tuple:
 class Runs:
     """Oldest first. Past a limit the oldest go, and ``dropped`` names them.
 
-    ``tables`` are uploads that were added to be run, and ``ticked`` what is chosen for the next batch.
+    ``tables`` are uploads that were added to be run, ``ticked`` is what the next batch has, and ``measure`` ranks.
     """
 
     def __init__(self) -> None:
@@ -49,6 +49,7 @@ class Runs:
         self._numbers = count(1)
         self.tables: list[OpenedTable] = []
         self.dropped: list[str] = []
+        self.measure = "auc"
         self.ticked: dict[str, list[str]] = {}
 
     def __iter__(self) -> Iterator[KeptRun]:

@@ -146,8 +146,7 @@ class Workspace(Desk):
             self._keep_run(self.source, asked=True)
         elif self._public and (ready := public.ready_study(self.dataset, self.recipe)):
             self._cancel(TRAINING)
-            self.study = ready
-            self._keep_run(self.source)
+            self._take(self.source, ready)
         elif self._public:
             self._preview = public.preview_of(self.dataset, self.recipe)
             self.start(TRAINING, "Training", partial(public.train_sample, self.dataset, self.recipe), self.source)
@@ -169,11 +168,19 @@ class Workspace(Desk):
     def collect(self) -> None:
         """Take the studies of finished trainings."""
         if (job := self.jobs.get(TRAINING)) and not job.running and job.result:
-            self.study = self.jobs.pop(TRAINING, job).result
-            self._keep_run(job.basis)
+            self._take(job.basis, self.jobs.pop(TRAINING, job).result)
             self._follow()
         while self.batch and self.batch.finished:
             self.runs.keep(*self.batch.finished.popleft(), in_use=self.study)
+
+    def _take(self, source: OpenedTable, study: Study) -> None:
+        """Show a new study. Which scores and subgroups to report needs no training, so it passes on within a table."""
+        before = self.study.extras if self.study and self.study.dataset.table is study.dataset.table else study.extras
+        columns = study.dataset.table.frame.columns
+        scores = tuple(name for name in self.views.get("scores") or before.scores if str(name) in columns)
+        subgroups = {name: model for name, model in before.subgroups.items() if model in study.results.models}
+        self.study = study.with_extras(scores=scores, subgroups=subgroups) if scores or subgroups else study
+        self._keep_run(source)
 
     # Runs
 

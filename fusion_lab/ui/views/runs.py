@@ -9,7 +9,6 @@ from fusion_core.metrics.intervals import decimal
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES, link
-from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.public import sample_table
 from fusion_lab.ui.state.runs import LONGEST_NAME, MOST_RUN_BYTES, MOST_RUNS, KeptRun
 from fusion_lab.ui.state.serving import is_shared
@@ -18,6 +17,7 @@ from fusion_lab.ui.state.workspace import MANY
 from fusion_lab.ui.widgets.controls import bound, button, row, uploader
 from fusion_lab.ui.widgets.progress import watch
 from fusion_lab.ui.widgets.text import as_label, note, say
+from fusion_lab.wording import listed
 
 
 def batch_progress() -> None:
@@ -29,6 +29,13 @@ def batch_progress() -> None:
         note(failure, "warning")
     if space.runs.dropped:
         note(f"To stay within the limit, the oldest runs were removed: {'; '.join(space.runs.dropped)}.", "warning")
+
+
+def run_warnings(runs: list[KeptRun]) -> None:
+    """A leak in one table flatters the ranks too, and a batch's runs are never seen one by one."""
+    doubted = (run for run in runs if any(one.severity == "serious" for one in run.study.dataset.findings))
+    if tables := list(dict.fromkeys(run.source.title for run in doubted)):
+        note(f"There is a serious warning about {listed(tables)}. Open one of its runs below to read it.", "serious")
 
 
 def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> list[str]:
@@ -43,19 +50,25 @@ def run_many() -> None:
     own = {f"own:{title}": source for title, source in space.own_tables().items()}
     labels = {key: as_label(source.title) for key, source in own.items()}
     tables = _ticks("Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [])
-    offered = {key: scheme.label for key, scheme in SCHEMES.items() if "until" not in scheme.options}
-    schemes = _ticks("Validation schemes", "many_schemes", offered, [space.recipe.validation.scheme])
-
-    def start() -> None:
-        sources: list[OpenedTable] = [own.get(key) or sample_table(key) for key in tables]
-        workspace().run_many(sources, schemes)
+    sources = [own.get(key) or sample_table(key) for key in tables]
+    offered = {
+        key: scheme.label
+        for key, scheme in SCHEMES.items()
+        if "until" not in scheme.options and (not scheme.needs or any(scheme.suits(s.whole.cohort) for s in sources))
+    }
+    recipe = space.recipe_for_any_table
+    schemes = _ticks("Validation schemes", "many_schemes", offered, [recipe.validation.scheme])
 
     count = len(tables) * len(schemes)
     busy = MANY in space.jobs and space.jobs[MANY].running
     with row("center"):
         look = {"type": "primary", "icon": ":material/play_arrow:", "disabled": busy}
-        button(f"Run all {count}" if count > 1 else "Run", "run_many", start, **look)
-        recipe = space.recipe_for_any_table
+        button(
+            f"Run all {count}" if count > 1 else "Run",
+            "run_many",
+            lambda: workspace().run_many(sources, schemes),
+            **look,
+        )
         members, rules = (one.label for one in recipe.members), (RULES[key].label for key in recipe.rules)
         say(f"Classifiers: {', '.join(members)}.\nRules: {', '.join(rules)}.", "caption")
         link("setup", "Change them")

@@ -65,7 +65,7 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
         return
     if with_findings:
         show_findings(finding for finding in space.dataset.findings if finding.severity == "serious")
-    with row("center"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         pressed = button(
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
@@ -74,7 +74,8 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
         said = (counted(len(space.recipe.members), "base classifier"), space.recipe.validation.describe())
         others = [one for one in non_default_settings(space.dataset, space.recipe) if not one.startswith(said)]
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
-        say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
+        with st.container(width="stretch"):
+            say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
     if with_findings:
         show_findings([*planned.findings, *about_sampling(space.recipe.members, len(planned.plan.layouts[0].train))])
     if pressed and go_to_results:
