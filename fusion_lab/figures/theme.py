@@ -91,7 +91,9 @@ def for_phone(drawn: go.Figure) -> go.Figure:
     small.update_xaxes(**words).update_yaxes(**words)
     if layout.title.text:
         small.update_layout(title={"pad": {"t": 38}, "font": {"size": 14}})
-    if entries := [one for one in small.data if one.name and one.showlegend is not False and layout.showlegend is not False]:
+    if entries := [
+        one for one in small.data if one.name and one.showlegend is not False and layout.showlegend is not False
+    ]:
         small.for_each_trace(lambda one: one.update(name=one.name and one.name.replace("<br>AUC", ", AUC")))
         lines = sum(1 + one.name.count("<br>") for one in entries)
         below = {"orientation": "h", "x": 0, "xanchor": "left", "xref": "container", "font": {"size": 12}}
@@ -149,7 +151,10 @@ def heatmap(
         "z": values,
         "text": text,
         "texttemplate": "%{text}",
-        "textfont": {"size": 20 if max(values.shape) <= 8 and values.shape[1] <= 3 else 16 if max(values.shape) <= 8 else 12, "color": "black"},
+        "textfont": {
+            "size": 20 if max(values.shape) <= 8 and values.shape[1] <= 3 else 16 if max(values.shape) <= 8 else 12,
+            "color": "black",
+        },
         "hoverinfo": "skip",
         "zmin": limits[0],
         "zmax": limits[1],
@@ -168,11 +173,7 @@ def heatmap(
     )
 
 
-def chart_config(name: str, image: # A saved image cannot use the page's web font, and a wider stand-in would cut the legend short.
-FONT = "Arial, Helvetica, sans-serif"
-TALL = 480  # a picture this high is whole on a laptop, under a title and an answer
-
-ImageFormat = "png") -> dict[str, Any]:
+def chart_config(name: str, image: ImageFormat = "png") -> dict[str, Any]:
     """Plotly's toolbar, with no link to the outside and a download fit for print."""
     return {
         "displaylogo": False,
