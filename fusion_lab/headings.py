@@ -59,6 +59,15 @@ HEADINGS = {
     "study": "In the study",
     "new": "New rows",
     "standardised_difference": "Standardised difference",
+    # What was chosen inside the folds, and the columns' importance.
+    "for": "For",
+    "choice": "Choice",
+    "splits": "Splits",
+    "column": "Column",
+    "fall": "Fall in AUC",
+    "lowest": "Lowest fold",
+    "highest": "Highest fold",
+    "folds": "Folds",
     # Sources.
     "auc_with": "AUC with it",
     "auc_without": "AUC without it",

@@ -9,6 +9,7 @@ from fusion_core.findings import FusionError
 from fusion_core.study.prediction import column_importance
 from fusion_core.tables import ReadOptions, new_rows_from_values, read_new_rows
 from fusion_lab.figures.data import importance_figure
+from fusion_lab.headings import headed
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
@@ -84,7 +85,7 @@ def reliance() -> None:
     basis, work = (study.training, results.model(key)), partial(column_importance, study, key)
     if (falls := on_request("importance", "Shuffling columns", basis, work, "Measure the columns")) is not None:
         chart(importance_figure(falls.head(15)), "column_importance")
-        table(falls, "column_importance", digits=4)
+        table(headed(falls), "column_importance", digits=4)
 
 
 tabs("predict_view", {"A file": from_file, "One patient": from_form, "Which columns matter?": reliance})

@@ -47,9 +47,7 @@ class _Shuffling:
         intact, drops = area(features.values), []
         for column in self._columns():
             values = np.tile(features.values, (SHUFFLES, 1))
-            moved = problem.having(
-                features, features.names[column]
-            )  # a patient who lacks the source goes on lacking it
+            moved = problem.having(features, features.names[column])  # who lacks the source goes on lacking it
             shuffles = [random.permutation(features.values[moved, column]) for _ in range(SHUFFLES)]
             values[np.tile(moved, SHUFFLES), column] = np.concatenate(shuffles)
             drops.append((features.names[column], intact - area(values)))
@@ -75,10 +73,9 @@ def importance(
     workers: Workers = IN_PROCESS,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """The mean fall in AUC for each column, its lowest and highest over the folds, and how many folds tried it."""
+    """One row a ``column``: the mean ``fall`` in AUC, ``lowest``, ``highest``, and the ``folds`` that tried it."""
     tasks = [_Shuffling(problem, members, layout, model) for layout in layouts]
     folds = workers.map(_Shuffling.run, tasks, len(tasks), progress)
-    drops = pd.DataFrame([drop for fold in folds for drop in fold], columns=["Column", "fall"])
-    table = drops.groupby("Column")["fall"].agg(["mean", "min", "max", "count"])
-    table.columns = ["Fall in AUC", "Lowest fold", "Highest fold", "Folds"]
-    return table.sort_values("Fall in AUC", ascending=False, kind="stable").reset_index()
+    drops = pd.DataFrame([drop for fold in folds for drop in fold], columns=["column", "fall"])
+    table = drops.groupby("column")["fall"].agg(fall="mean", lowest="min", highest="max", folds="count")
+    return table.sort_values("fall", ascending=False, kind="stable").reset_index()

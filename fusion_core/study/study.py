@@ -158,7 +158,7 @@ class Study:
         return f"{dataset.table.name}: {outcome} in {rows}{sources}, by {how}{own}. {self.results.positive_note}"
 
     def choices_made(self) -> pd.DataFrame:
-        """What was chosen inside the folds, and in how many splits: the best member, and any tuned settings."""
+        """Each ``choice`` made inside the folds ``for`` the best member or a tuned one, and in how many ``splits``."""
         evaluation, best = self.training.evaluation, self.results.model(BEST_MEMBER)
         picks = (decider.chosen.key for decider in evaluation.held_out(best).deciders)
         counts = Counter((best.label, self.results.model(name).label) for name in picks)
@@ -166,8 +166,8 @@ class Study:
             tuned = [option for option in member.entry.options if option.grid]
             for settings in self.training.chosen.get(member.name, ()) if tuned else ():
                 counts[member.label, ", ".join(f"{option.label} = {settings[option.key]:g}" for option in tuned)] += 1
-        table = pd.DataFrame([(*key, count) for key, count in counts.items()], columns=["For", "Choice", "Splits"])
-        return table.sort_values(["For", "Splits"], ascending=[True, False], ignore_index=True)
+        table = pd.DataFrame([(*key, count) for key, count in counts.items()], columns=["for", "choice", "splits"])
+        return table.sort_values(["for", "splits"], ascending=[True, False], ignore_index=True)
 
     def identify(self, positions: np.ndarray) -> pd.DataFrame:
         """The number in the file and the identifiers of the rows at these positions in the dataset."""

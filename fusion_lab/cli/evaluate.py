@@ -17,6 +17,7 @@ from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
+from fusion_lab.headings import headed
 from fusion_lab.readable import readable, readable_centres, readable_sources
 
 _SOURCE_KEYS, _CENTRE_KEYS = ["name", "columns", "rows", "auc"], ["name", "rows", "auc", "observed", "expected"]
@@ -32,7 +33,7 @@ def study_json(study: Study) -> dict[str, Any]:
         "verdict": asdict(study.verdict),
         "against_logistic": second and asdict(second),
         "comparisons": results.comparisons().reset_index().to_dict("records"),
-        "chosen": study.choices_made().rename(columns=str.lower).to_dict("records"),
+        "chosen": study.choices_made().to_dict("records"),
         "sources": source_table(results, dataset)[_SOURCE_KEYS].to_dict("records") if results.sources else [],
         "centres": []
         if dataset.centres is None
@@ -77,5 +78,5 @@ def _print(study: Study) -> None:
         say(answers.centres_answer(centres, results.risk_word), answers.centres_spread(centres))
         print_table(readable_centres(centres))
     if study.training.chosen:
-        print_table(study.choices_made())
+        print_table(headed(study.choices_made()))
     print_findings([finding for finding in study.findings if finding.severity != "serious"])

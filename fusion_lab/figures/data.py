@@ -75,4 +75,4 @@ def importance_figure(table: pd.DataFrame) -> go.Figure:
         dot(place, Estimate(mean, low, high), BLUE, name=name)
         for place, (name, mean, low, high, _) in enumerate(table.itertuples(index=False))
     ]
-    return dots_figure(dots, table["Column"].tolist(), "Fall in AUC when shuffled (lowest to highest fold)", 0)
+    return dots_figure(dots, table["column"].tolist(), "Fall in AUC when shuffled (lowest to highest fold)", 0)

@@ -171,5 +171,5 @@ def test_copies_of_a_patient_do_not_narrow_an_interval():
 
 def test_importance_finds_the_columns_that_carry_the_signal(study):
     layouts = [split.layout for split in study.training.profiles.splits[:5]]
-    table = importance(study.problem, study.members[:1], layouts, study.results.model("logistic")).set_index("Column")
-    assert table.loc[["x0", "x1"], "Fall in AUC"].min() > 0.05 > table.loc[["x2", "x3"], "Fall in AUC"].abs().max()
+    table = importance(study.problem, study.members[:1], layouts, study.results.model("logistic")).set_index("column")
+    assert table.loc[["x0", "x1"], "fall"].min() > 0.05 > table.loc[["x2", "x3"], "fall"].abs().max()

@@ -9,10 +9,10 @@ import streamlit as st
 from fusion_core.analysis.explanation import Decision, template_model, templates_of
 from fusion_core.analysis.risk import calibration_curves
 from fusion_core.findings import FusionError
-from fusion_core.study.form import MOST_FIELDS, form_fields
 from fusion_core.study.prediction import Prediction, Predictor
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows
+from fusion_core.tables.new.form import MOST_FIELDS, form_fields
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.risk import calibration_figure

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from fusion_core.tables import Dataset
+from fusion_core.tables.dataset import Dataset
 
 MOST_FIELDS = 120
 
