@@ -16,8 +16,11 @@ from fusion_core.tables.guards.outcome import outcome_classes
 from fusion_core.tables.guards.preparing import make_dataset
 from fusion_core.tables.guards.sources import matching_columns, propose_sources, source_presence
 from fusion_core.tables.guards.target import outcome_candidates
+from fusion_core.tables.joining import join_tables
 from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
-from fusion_core.tables.new.rows import NewRows, new_rows_from_values, read_new_rows
+from fusion_core.tables.new.comparison import side_by_side
+from fusion_core.tables.new.rows import NewRows, new_rows_from_frame, new_rows_from_values, read_new_rows
+from fusion_core.tables.new.scores import check_scores
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
 from fusion_core.tables.read.reading import (
     describe_reading,
@@ -38,7 +41,7 @@ from fusion_core.tables.summaries import (
     score_columns,
     subgroups,
 )
-from fusion_core.tables.table import ReadOptions, Table
+from fusion_core.tables.table import JoinedFile, ReadOptions, Table
 
 __all__ = [
     "MAX_BYTES",
@@ -52,6 +55,7 @@ __all__ = [
     "ColumnKind",
     "Dataset",
     "FollowUpOffer",
+    "JoinedFile",
     "NewRows",
     "Question",
     "Questions",
@@ -59,14 +63,17 @@ __all__ = [
     "Role",
     "Table",
     "characteristics",
+    "check_scores",
     "column_overview",
     "describe_reading",
     "feature_by_class",
     "features_by_outcome",
     "follow_up_summary",
     "inspect",
+    "join_tables",
     "make_dataset",
     "matching_columns",
+    "new_rows_from_frame",
     "new_rows_from_values",
     "outcome_candidates",
     "outcome_classes",
@@ -83,6 +90,7 @@ __all__ = [
     "rows_left_out",
     "score_columns",
     "sheet_names",
+    "side_by_side",
     "source_presence",
     "subgroups",
     "table_from_frame",

@@ -79,7 +79,7 @@ def test_columns_with_nothing_to_learn(prepare, clinic, said, values, code):
 
 
 @pytest.mark.parametrize(
-    ("values", "code"), [([1.5, None, None, 2.5, None] * 12, "mostly_empty"), ([3, 5, 8, 999] * 15, "missing_code")]
+    ("values", "code"), [([1.5, None, None, 2.5, None] * 12, "mostly_empty"), ([3, 5, 8, 99] * 15, "missing_code")]
 )
 def test_columns_kept_with_a_caution(prepare, clinic, said, values, code):
     dataset = prepare(clinic.assign(v=values))
@@ -172,8 +172,8 @@ def test_kinds_and_orders(prepare, clinic):
 
 
 def test_a_measurement_that_is_mostly_a_word_is_pointed_out(prepare, clinic, said):
-    frame = pd.concat([clinic] * 2).assign(v=["negative"] * 105 + [f"{i}.5" for i in range(15)])
-    assert '15 different numbers with text ("negative")' in said(prepare(frame), "numbers_among_text")
+    frame = pd.concat([clinic] * 2).assign(v=["normal"] * 105 + [f"{i}.5" for i in range(15)])
+    assert '15 different numbers with text ("normal")' in said(prepare(frame), "numbers_among_text")
 
 
 def test_a_duration_is_no_date(prepare, clinic):

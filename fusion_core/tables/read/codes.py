@@ -22,6 +22,12 @@ def has_code_form(value: float) -> bool:
     return bool(_HIGH.fullmatch(number_text(abs(value)))) or value in range(-9, 0)
 
 
+def may_have_codes(values: np.ndarray) -> np.ndarray:
+    """Which columns of ``values`` [rows, columns] are worth a search for certain codes."""
+    lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    return np.isin(lows, _NINES) | np.isin(-highs, _NINES[1:]) | np.isin(lows, (-98, -97, -998, -997))
+
+
 def certain_codes(numbers: np.ndarray) -> np.ndarray:
     """Those of a column's distinct ``numbers``, in ascending order, that cannot be measurements.
 

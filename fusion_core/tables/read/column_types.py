@@ -20,9 +20,8 @@ from fusion_core.tables.read.cells import (
     SYMBOL,
     TEXT,
     UNIT,
-    matches,
 )
-from fusion_core.tables.read.codes import certain_codes, has_code_form
+from fusion_core.tables.read.codes import certain_codes, may_have_codes
 from fusion_core.tables.read.decimals import settle
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.read.missing import ChosenCodes
@@ -34,7 +33,7 @@ from fusion_core.tables.read.number_columns import (
     number_columns,
     stray_units,
 )
-from fusion_core.tables.read.pairs import holds_pairs, split_pairs
+from fusion_core.tables.read.pairs import pair_columns, split_pairs
 from fusion_core.tables.spelling import Names, number_text
 from fusion_core.tables.table import ReadOptions, assemble, part_names
 from fusion_core.tables.wording import Remarks, counted, listed, named, quoted
@@ -69,9 +68,10 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
 
     remarks, spellings = Remarks(), {}
     unusual = ((style != BLANK) & (style < PLAIN) | (marks != 0)).any(axis=0)
-    for j in np.flatnonzero(numeric & (unusual | _may_have_codes(value))).tolist():
+    coded = may_have_codes(value)
+    for j in np.flatnonzero(numeric & (unusual | coded)).tolist():
         column = _NumberColumn(body, j, value[:, j], style[:, j], marks[:, j], remarks)
-        if spelt := column.mend(find_codes=body.names[j] not in chosen.exhaustive):
+        if spelt := column.mend(find_codes=coded[j] and body.names[j] not in chosen.exhaustive):
             spellings[body.names[j]] = spelt
     value[:, numeric & percentage_columns(body.names, options.percentages)] /= 100
 
@@ -79,8 +79,8 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
     dates = _date_columns(body, style, ~numeric, remarks)
     frame = assemble(body.names, body.numbers, value, texts)
     typed = Typed(frame, decimal, dates, spellings, findings + chosen.findings() + remarks.findings())
-    for j in texts:
-        if holds_pairs(body.text(j), style[:, j]) and not set(part_names(body.names[j])) & set(body.names):
+    for j in pair_columns(body, style, ~numeric):
+        if not set(part_names(body.names[j])) & set(body.names):
             parts = type_columns(split_pairs(body, j, style[:, j]), replace(options, decimal=None))
             typed = _with_parts(typed, body.names[j], parts, body.cells(j, style[:, j] == TEXT, most=1))
     return typed
@@ -88,16 +88,7 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
 
 def percentage_columns(names: list[str], chosen: tuple[str, ...]) -> np.ndarray:
     """Which of the names are among the chosen ones, in any spelling."""
-    wanted = set(map(Names(names).get, chosen))
-    return np.array([name in wanted for name in names], bool)
-
-
-def _may_have_codes(value: np.ndarray) -> np.ndarray:
-    lows, highs = np.fmin.reduce(value, axis=0), np.fmax.reduce(value, axis=0)
-    extreme = (lows <= -66) | (highs >= 999)
-    ends = zip(lows[extreme].tolist(), highs[extreme].tolist(), strict=True)
-    extreme[extreme.copy()] = [has_code_form(low) or has_code_form(high) for low, high in ends]
-    return extreme
+    return pd.Index(names).isin(list(map(Names(names).get, chosen))) if chosen else np.zeros(len(names), bool)
 
 
 @dataclass
@@ -134,7 +125,7 @@ class _NumberColumn:
         self.remarks.add(self._name, Finding(code, severity, f"In {quoted(self._name)}, {message}", remedies))
 
     def _codes(self) -> np.ndarray:
-        codes = certain_codes(self._distinct()) if _may_have_codes(self.value[:, None])[0] else np.empty(0)
+        codes = certain_codes(self._distinct())
         found = np.isin(self.value, codes)
         if found.any():
             self.value[found], self.style[found] = np.nan, BLANK
@@ -209,7 +200,7 @@ def _text_column(body: Body, j: int, style: np.ndarray, remarks: Remarks) -> pd.
 
 def _gap_code(cells: pa.Array, usual: str) -> str:
     """A registry's words in square brackets have a code of their own."""
-    return "not_available" if matches(cells, r"^\[").any() else usual
+    return "not_available" if pc.any(pc.starts_with(cells, "[")).as_py() else usual
 
 
 def _missing_text(text: pa.Array, style: np.ndarray) -> np.ndarray:

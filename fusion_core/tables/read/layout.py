@@ -51,10 +51,11 @@ class Body:
     def cells(self, column: int, where: np.ndarray, most: int = SHOWN) -> str:
         """The first cells of a column that a mask marks, for a message: "n/a" in row 4. One alone is an example."""
         at = np.flatnonzero(where)
-        if most > 1 and len(at) > 2 and len(spellings := self.text(column, at).unique()) == 1:
-            return f"{quoted(spellings[0].as_py())} in {rows_named(self.numbers[at].tolist())}"
-        shown = zip(self.text(column, at[:most]).to_pylist(), self.grid.numbers[self.rows[at[:most]]], strict=True)
-        return listed([f"{quoted(cell)} in row {row}" for cell, row in shown], len(at) if most > 1 else 1)
+        cells, rows = self.text(column, at[:most]).to_pylist(), self.grid.numbers[self.rows[at[:most]]].tolist()
+        if len(cells) > 2 and len(set(cells)) == 1:
+            return f"{quoted(cells[0])} in rows {listed(rows, len(at))}"
+        shown = [f"{quoted(cell)} in row {row}" for cell, row in zip(cells, rows, strict=True)]
+        return listed(shown, len(at) if most > 1 else 1)
 
 
 def find_body(raw: RawTable, header_row: int | None) -> Body:

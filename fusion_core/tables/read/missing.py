@@ -74,7 +74,7 @@ def columns_named(options: ReadOptions) -> list[str]:
 
 def unknown_columns(options: ReadOptions, names: Iterable[str]) -> list[Finding]:
     """A warning if the options name columns that are not there. It is no error, as a joined file may have them."""
-    known = Names(names)
+    known = Names(names if options.missing or options.percentages else ())
     if unknown := dict.fromkeys(name for name in columns_named(options) if known.get(name) is None):
         message = f"Codes or percentages were given for {named(unknown)}, which the table lacks. Check the spelling."
         return [Finding("unknown_columns", "warning", message)]

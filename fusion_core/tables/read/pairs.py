@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fusion_core.tables.read.cells import BLANK, DATE
+from fusion_core.tables.read.cells import BLANK, DATE, TEXT, matches
 from fusion_core.tables.read.grid import Grid
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.table import part_names
@@ -24,13 +24,19 @@ def split_pairs(body: Body, j: int, style: np.ndarray) -> Body:
     return Body(grid, rows, np.arange(2), part_names(body.names[j]), body.header_row, [])
 
 
-def holds_pairs(text: pa.Array, style: np.ndarray) -> bool:
-    """Whether a column of text is two measurements.
+def pair_columns(body: Body, style: np.ndarray, textual: np.ndarray) -> list[int]:
+    """Those of the ``textual`` columns that hold two measurements, given the cells' styles [rows, columns]."""
+    columns = np.flatnonzero(textual)
+    words = style[:, columns] == TEXT
+    ends = body.rows[[words.argmax(axis=0), -1 - words[::-1].argmax(axis=0)]]
+    slashed = matches(body.grid.text(ends, body.columns[columns]), "/").reshape(ends.shape).any(axis=0)
+    return [j for j in columns[slashed].tolist() if _holds_pairs(body.text(j), style[:, j])]
 
-    In a date, a mark out of ten, a titre or a patient's number within a year, one side takes few values.
-    """
+
+def _holds_pairs(text: pa.Array, style: np.ndarray) -> bool:
+    """In a date, a mark out of ten, a titre or a patient's number within a year, one side takes few values."""
     filled = text.filter(style >= DATE)
-    if len(filled) <= 10 or (style != BLANK).sum() > 5 * len(filled) or "/" not in "".join(filled[:5].to_pylist()):
+    if len(filled) <= 10 or (style != BLANK).sum() > 5 * len(filled):
         return False
     pairs = pc.extract_regex(filled, _PAIR).drop_null()
     if len(pairs) < 0.9 * len(filled) or len(pc.unique(filled)) <= 10:

@@ -8,6 +8,7 @@
 """
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -123,7 +124,7 @@ def _table(raw: RawTable, name: str, options: ReadOptions) -> Table:
         encoding=raw.options.encoding,
     )
     doubts = [] if options.transpose else doubt_about_turning(body) or doubt_about_header(body, options.header_row)
-    unknown = unknown_columns(options, [*body.names, *typed.frame.columns])
+    unknown = unknown_columns(options, chain(body.names, typed.frame.columns))
     findings = (*doubts, *body.findings, *typed.findings, *unknown)
     return Table(name, raw.format, typed.frame, used, raw.sheets, findings, typed.dates, typed.spellings, raw.declared)
 
