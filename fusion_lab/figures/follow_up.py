@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fusion_core.cohort import FollowUp
+from fusion_core.cohort import Survival
+from fusion_core.study.external import RiskGroup
 from fusion_core.tables import Dataset
-from fusion_lab.figures.theme import BLUE, COLOURS, GREEN, GREY, ORANGE, axis, figure, literal
+from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal
 
 _MOST_STEPS = 400
 _IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
-_DASHES = ("dot", "dash", "dashdot", "solid")
+_LOWER, _HIGHEST = ((BLUE, "dot"), (GREEN, "dash"), (PINK, "dashdot")), (ORANGE, "solid")
 
 
 def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
@@ -30,18 +31,27 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
         "marker": {"color": ORANGE, "size": 10},
         "hoverinfo": "skip",
     }
-    curve = _steps(follow_up, scale, "All rows", {"color": ORANGE, "width": 2.5})
+    curve = _steps(follow_up.survival(), scale, "All rows", {"color": ORANGE, "width": 2.5})
     return _drawn([curve, point], dataset, height, showlegend=False)
 
 
-def risk_groups_figure(groups: Mapping[str, FollowUp], dataset: Dataset, height: int = 420) -> go.Figure:
-    """A curve for each named group, from the lowest predicted risk to the highest."""
-    scale, _ = _time_scale(dataset)
-    colours = {2: (BLUE, ORANGE), 3: (BLUE, GREEN, ORANGE)}.get(len(groups), (BLUE, GREEN, *COLOURS[3:]))
-    lines = [{"color": colour, "width": 2.5, "dash": dash} for colour, dash in zip(colours, _DASHES, strict=False)]
-    lines[len(groups) - 1] |= {"color": ORANGE, "dash": "solid"}
-    curves = [_steps(group, scale, name, line) for (name, group), line in zip(groups.items(), lines, strict=False)]
-    return _drawn(curves[::-1], dataset, height, showlegend=True)
+def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height: int = 420) -> go.Figure:
+    """A curve for each named group, lowest predicted risk first, and its mean predicted risk as a diamond."""
+    assert dataset.follow_up is not None
+    (scale, _), traces = _time_scale(dataset), []
+    for (name, group), (colour, dash) in zip(groups.items(), [*_LOWER[: len(groups) - 1], _HIGHEST], strict=True):
+        assert group.survival is not None
+        expected = {
+            "type": "scatter",
+            "x": [dataset.follow_up.horizon / scale],
+            "y": [group.expected],
+            "mode": "markers",
+            "marker": {"color": colour, "symbol": "diamond", "size": 12},
+            "showlegend": False,
+            "hovertemplate": "%{y:.1%} predicted<extra></extra>",
+        }
+        traces += [expected, _steps(group.survival, scale, name, {"color": colour, "width": 2.5, "dash": dash})]
+    return _drawn(traces[::-1], dataset, height, showlegend=True)
 
 
 def _time_scale(dataset: Dataset) -> tuple[float, str]:
@@ -52,8 +62,7 @@ def _time_scale(dataset: Dataset) -> tuple[float, str]:
     return 1.0, f"{unit.capitalize()}s of follow-up" if unit else literal(dataset.time_column, 50)
 
 
-def _steps(follow_up: FollowUp, scale: float, name: str, line: dict[str, Any]) -> dict[str, Any]:
-    curve = follow_up.survival()
+def _steps(curve: Survival, scale: float, name: str, line: dict[str, Any]) -> dict[str, Any]:
     kept = np.unique(np.linspace(0, len(curve.times) - 1, _MOST_STEPS).round().astype(int))
     return {
         "type": "scatter",

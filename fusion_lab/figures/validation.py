@@ -1,0 +1,79 @@
+"""The pictures of an external validation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from fusion_core.analysis.calibration import calibration_curves
+from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.results import Curve, Results
+from fusion_core.analysis.risk import decision_curves, treat_all
+from fusion_core.study.external import ExternalValidation
+from fusion_core.tables import Dataset
+from fusion_lab.figures import captions
+from fusion_lab.figures.comparison import roc_figure
+from fusion_lab.figures.follow_up import risk_groups_figure
+from fusion_lab.figures.risk import calibration_figure, decision_figure
+from fusion_lab.figures.styles import Style, model_styles
+from fusion_lab.figures.theme import BLUE, GREY
+from fusion_lab.outside import NEW, OWN, group_names
+
+_SIDES = {NEW: Style(BLUE, "circle"), OWN: Style(GREY, "square-open", "dash", 1.7)}
+_BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
+_RISK_GROUPS = (
+    "The new patients in groups by predicted risk. Each curve is the share who have had the event so far (Kaplan-"
+    "Meier). Where the risks hold, it meets the horizon at its diamond, the group's mean predicted risk."
+)
+
+
+class Picture(NamedTuple):
+    title: str
+    caption: str
+    figure: go.Figure
+
+
+def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_class: int = 0) -> dict[str, Picture]:
+    """``external_roc``, ``external_calibration``, ``external_risk_groups`` and ``external_decision``.
+
+    The risk groups need follow-up, and the ROC curves new patients with the class and without it.
+    """
+    new, key = validation.results, validation.model
+    positive, by_horizon = new.classes[of_class], new.by_horizon
+    keys = [one for one in dict.fromkeys([key, AGAINST]) if one in new.models]
+    styles = {**model_styles(new.models.values()), **_SIDES}
+
+    def sides(curves_of: Callable[[Results], list[Curve]]) -> list[Curve]:
+        return [
+            replace(curve, model=replace(curve.model, key=side, label=side))
+            for side, results in ((NEW, new), (OWN, validation.own))
+            for curve in curves_of(results)
+        ]
+
+    pictures = {}
+    if new.roc([key], of_class):
+        scores = [_on_new(curve) for curve in new.roc(keys[1:], of_class)]
+        curves = [*sides(lambda results: results.roc([key], of_class)), *scores]
+        drawn = roc_figure(curves, styles, positive, by_horizon=by_horizon, brief=True)
+        pictures["external_roc"] = Picture("ROC curves", captions.ROC, drawn)
+    curves = sides(lambda results: calibration_curves(results, [key], of_class))
+    drawn = calibration_figure(curves, styles, positive, by_horizon)
+    pictures["external_calibration"] = Picture("Calibration", captions.CALIBRATION, drawn)
+    if validation.cohort.follow_up is not None:
+        groups = validation.risk_groups()
+        drawn = risk_groups_figure(dict(zip(group_names(groups), groups, strict=True)), dataset)
+        pictures["external_risk_groups"] = Picture("Events over time, by predicted risk", _RISK_GROUPS, drawn)
+    benefits, everyone = decision_curves(new, keys, of_class), treat_all(new, of_class, keys)
+    drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, positive, by_horizon)
+    pictures["external_decision"] = Picture("Decision curve", captions.DECISION_CURVE, drawn)
+    return pictures
+
+
+def _on_new(curve: Curve) -> Curve:
+    return replace(curve, model=replace(curve.model, label=f"{curve.model.label} (new patients)"))
+
+
+def half_width(drawn: go.Figure, height: int) -> go.Figure:
+    """A copy that can stand beside another: its legend is below."""
+    return go.Figure(drawn).update_layout(height=height, legend=_BELOW | {"font_size": 14}, margin_t=10)
