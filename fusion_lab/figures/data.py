@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -76,3 +77,12 @@ def importance_figure(table: pd.DataFrame) -> go.Figure:
         for place, (name, mean, low, high, _) in enumerate(table.itertuples(index=False))
     ]
     return dots_figure(dots, table["column"].tolist(), "Fall in AUC when shuffled (lowest to highest fold)", 0)
+
+
+def new_risks_figure(risks: np.ndarray, outcome: str) -> go.Figure:
+    """How many new rows have each risk, in steps of 5%. ``outcome`` is the class, as it should be read."""
+    counts, edges = np.histogram(risks.clip(0, 1), 20, (0, 1))
+    bars = {"type": "bar", "x": edges[:-1] + 0.025, "y": counts, "width": 0.045, "marker": {"color": BLUE}}
+    x = axis(literal(f"Predicted risk of {outcome}", 60), (0, 1), tickformat=".0%")
+    y = axis("Rows", dtick=1 if counts.max() < 5 else None)
+    return figure([bars | {"hovertemplate": "%{y}<extra></extra>"}], x, y, height=260)

@@ -1,4 +1,4 @@
-"""The parts of the Predict page."""
+"""What the parts of the Predict page share: the refitted model, and one patient's answer with its reasons."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,120 +6,120 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from fusion_core.analysis.explanation import Decision, template_model, templates_of
-from fusion_core.analysis.risk import calibration_curves
-from fusion_core.findings import FusionError
+from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.results import Results
 from fusion_core.study.prediction import Prediction, Predictor
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows
-from fusion_core.tables.new.form import MOST_FIELDS, form_fields
-from fusion_lab.figures import captions
-from fusion_lab.figures.comparison import roc_figure
-from fusion_lab.figures.risk import calibration_figure
-from fusion_lab.figures.styles import Style
-from fusion_lab.figures.theme import BLUE, ORANGE
+from fusion_core.tables.wording import counted, quoted
+from fusion_lab.figures.contributions import contribution_steps, contributions_figure
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.decision import profile_beside_templates
-from fusion_lab.ui.views.study import class_menu, in_context
-from fusion_lab.ui.widgets.controls import button, row
-from fusion_lab.ui.widgets.display import chart, table
+from fusion_lab.ui.views.decision import how_decided, source_by_source
+from fusion_lab.ui.views.study import labels_of
+from fusion_lab.ui.widgets.controls import one_of, switch
+from fusion_lab.ui.widgets.display import chart, csv_download, folded
 from fusion_lab.ui.widgets.progress import on_request
-from fusion_lab.ui.widgets.text import as_label, note, say
+from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.wording import outcome_words
 
-_SIDES = {"New rows": Style(ORANGE, "circle"), "Study": Style(BLUE, "square-open", "dash", 1.7)}
+_MODEL = "predicting_model"
+_NOT_CAUSES = "They are not causes: changing a value need not change the patient's true risk."
 
 
-def scored(study: Study, rows: NewRows, model: str, name: str) -> Prediction | None:
-    """The rows' prediction, or None while the members are being refitted."""
+def _offered(results: Results) -> list[str]:
+    return [key for key in results.scored if key != AGAINST]
+
+
+def chosen_model(results: Results) -> str:
+    """The key that ``model_menu`` shows, for what stands above the menu."""
+    return key if (key := workspace().views.get(_MODEL)) in _offered(results) else results.headline
+
+
+def model_menu(results: Results) -> None:
+    one_of("Model", _MODEL, labels_of(results, _offered(results)), results.headline)
+
+
+def about_model(study: Study) -> None:
+    results = study.results
+    model = results.model(chosen_model(results))
+    parts = [
+        f"{model.label} is refitted on all {counted(len(study.dataset.labels), 'row')} of the study.",
+        "Its probabilities are calibrated on those rows." * model.calibrated,
+        results.threshold_note * (results.threshold.mode != "own"),
+        "This is research output, not a validated medical device.",
+    ]
+    say(" ".join(filter(None, parts)), "caption")
+
+
+def refitted(study: Study) -> Predictor | None:
+    """The study's members fitted on all rows, or None meanwhile."""
     basis = study.training, study.members
     fitted = on_request("refit", "Refitting on all rows", basis, partial(Predictor.fit, study), "Refit", unasked=True)
-    if fitted is None:
-        return None
-    return workspace().memo(name, (study, rows, model), lambda: replace(fitted, study=study).score(rows, model))
+    return fitted and replace(fitted, study=study)
 
 
-def patient_form(study: Study) -> dict[str, object] | None:
-    """A field for each feature, and the values last sent."""
-    if (count := study.dataset.features.shape[1]) > MOST_FIELDS:
-        note(f"{count:,} features are too many to type. Put the patient in a file of one row instead.")
-        return None
-    fields = workspace().memo("fields", study.dataset, lambda: form_fields(study.dataset))
-    entries, keys = workspace().entries, {field.name: f"field_{at}" for at, field in enumerate(fields)}
-    typed = entries.get("typed") if set(entries.get("typed", ())) == set(keys) else None
+def scored(predictor: Predictor, rows: NewRows, model: str, name: str) -> Prediction:
+    # Keeping a validation makes another Study with the same results, which must not score the rows again.
+    return workspace().memo(name, (predictor.study.results, rows, model), lambda: predictor.score(rows, model))
 
-    def fill_in() -> None:
-        st.session_state.update({keys[field.name]: field.typical for field in fields})
 
-    def send() -> None:
-        values = {name: st.session_state[key] for name, key in keys.items()}
-        if all(value is None for value in values.values()):
-            raise FusionError("The form is empty. Fill in what is known about the patient.")
-        workspace().entries["typed"] = values
+def _of_class(prediction: Prediction, position: int) -> int:
+    """The positive class of two, or else the predicted one."""
+    return 0 if prediction.risks.shape[1] == 2 else int(prediction.labels[position])
 
-    with st.form("patient", border=False):
-        with st.grid(4, min_column_width=170, gap="small", vertical_alignment="bottom"):
-            for field in fields:
-                label, key = as_label(field.name), keys[field.name]
-                st.session_state.setdefault(key, typed and typed[field.name])
-                if field.levels:
-                    st.selectbox(label, field.levels, None, key=key, placeholder="unknown")
-                else:
-                    seen = "{:g} to {:g}".format(*field.span) if field.span else "unknown"
-                    st.number_input(label, value=None, format="%g", key=key, placeholder=seen)
-        with row():
-            button("Predict", "predict", send, st.form_submit_button, type="primary")
-            button("Fill in typical values", "typical", fill_in, st.form_submit_button)
-    return typed
+
+def patient_answer(prediction: Prediction, position: int) -> str:
+    results, of_class = prediction.predictor.study.results, _of_class(prediction, position)
+    risk, label = prediction.risks[position, of_class], results.classes[prediction.labels[position]]
+    shown = "under 0.1%" if risk < 0.0005 else "over 99.9%" if risk >= 0.9995 else f"{risk:.1%}"
+    said = f"{prediction.decider.model.label} predicts {quoted(label)}"
+    return f"{said}, and puts the risk of {outcome_words(results, of_class)} at {shown}."
 
 
 def one_patient(prediction: Prediction, position: int) -> None:
-    """The label, the probabilities, what each member said, and the profile beside the templates."""
-    study, model = prediction.predictor.study, prediction.decider.model
-    classes, votes = study.dataset.classes, prediction.votes.iloc[position]
-    risks = ", ".join(f"P({name}) = {risk:.3f}" for name, risk in zip(classes, prediction.risks[position], strict=True))
-    say(f'{model.label} predicts "{classes[prediction.labels[position]]}". {risks}.', "verdict")
-    if warning := prediction.rows.warnings[position]:
-        note(warning, "warning")
+    """The answer, what to know about it, why it is so, and how the model worked it out."""
+    results, decider, profile = prediction.predictor.study.results, prediction.decider, prediction.profiles[position]
+    spoke = None if prediction.spoke is None else prediction.spoke[position]
+    with st.container(gap="xsmall"):
+        say(patient_answer(prediction, position), "verdict")
+        for text in filter(None, (prediction.warnings[position], prediction.notes[position])):
+            note(text, "warning")
+    stepwise = source_by_source(results, decider, profile, spoke, _of_class(prediction, position))
+    if prediction.heard[position]:
+        _reasons(prediction, position, stepwise)
+    risks = zip(results.classes, prediction.risks[position], strict=True)
+    say(f"{', '.join(f'P({name}) = {risk:.3f}' for name, risk in risks)}. {_votes(prediction, position)}", "caption")
+    if not stepwise and (working := folded("How the model worked it out", "working")).open:
+        with working:
+            how_decided(results, decider, profile, spoke)
+
+
+def _votes(prediction: Prediction, position: int) -> str:
+    votes = prediction.votes.iloc[position].dropna()
     if votes.nunique() > 1:
-        said = "; ".join(f'"{label}": {", ".join(part.index)}' for label, part in votes.groupby(votes))
-        note(f"The base classifiers disagree. {said}.", "warning")
-    elif len(votes) > 1:
-        say(f'All {len(votes)} base classifiers say "{votes.iloc[0]}".')
-    members = [member for member in study.results.members if member.key in prediction.predictor.pool.models]
-    decider = prediction.predictor.decider(template_model(members, crisp=study.recipe.crisp))
-    decision = Decision.of(decider, prediction.profiles[position], study.recipe.threshold)
-    profile_beside_templates(decision, templates_of(decider), [member.label for member in members], classes)
+        said = "; ".join(f"{quoted(str(label))}: {', '.join(part.index)}" for label, part in votes.groupby(votes))
+        return f"The base classifiers disagree. {said}."
+    every = "Both" if len(votes) == 2 else f"All {len(votes)}"
+    return f"{every} base classifiers say {quoted(votes.iloc[0])}." if len(votes) > 1 else ""
 
 
-def external_validation(prediction: Prediction) -> None:
-    """Measures, ROC and calibration on the new rows, beside those of the study."""
-    if prediction.external is None:
-        return
-    study, key = prediction.predictor.study, prediction.decider.model.key
-    st.subheader("External validation", anchor=False)
-    say(
-        f"{len(prediction.external.evaluation.truth):,} of the new rows have an outcome. One fixed model scores "
-        f"them all, so their intervals are ordinary ones. {study.results.positive_note}"
-    )
-    measures: pd.DataFrame = prediction.validation_table()
-    table(measures, "external_validation", context=in_context(study.results))
-    of_class = class_menu(study.results)
-    sides = dict(zip(_SIDES, (prediction.external, study.results), strict=True))
-    kinds = (
-        ("external_roc", roc_figure, lambda results: results.roc([key], of_class)),
-        ("external_calibration", calibration_figure, lambda results: calibration_curves(results, [key], of_class)),
-    )
-    for column, (name, draw, curves_of) in zip(st.columns(2), kinds, strict=True):
-        curves = [
-            replace(curve, model=replace(curve.model, key=side, label=side))
-            for side, results in sides.items()
-            for curve in curves_of(results)
-        ]
-        with column:
-            chart(
-                draw(curves, _SIDES, study.dataset.classes[of_class]).update_layout(
-                    legend_orientation="h", legend_y=-0.25, height=500
-                ),
-                name,
-            )
-    say(captions.CALIBRATION, "caption")
+def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
+    """Shapley contributions. Under the steps of the sources, they open on the columns."""
+    study, of_class = prediction.predictor.study, _of_class(prediction, position)
+    by_source = False
+    if len(set(prediction.decider.chosen.sources)) > 1:
+        ways = ["Columns", "Sources"] if stepwise else ["Sources", "Columns"]
+        by_source = switch("Why this patient? What moved the risk, by", "reasons_by", ways) == "Sources"
+    with st.spinner("Working out what moved the risk"):
+        basis = prediction, position, by_source
+        found = workspace().memo("reasons", basis, lambda: prediction.explain([position], of_class, by_source))
+    values = {} if by_source else {str(n): _spelt(cell) for n, cell in prediction.rows.features.iloc[position].items()}
+    steps = contribution_steps(found, "With no source" if by_source else "Average in the study", values)
+    chart(contributions_figure(steps, outcome_words(study.results, of_class)), "contributions")
+    say(f"What moved the model's answer, in percentage points (Shapley contributions). {_NOT_CAUSES}", "caption")
+    parts = {"baseline": found.baseline, **{f"why({name})": part for name, part in found.values.iloc[0].items()}}
+    csv_download(pd.DataFrame({"Part": list(parts), "Contribution": list(parts.values())}), "contributions")
+
+
+def _spelt(cell: str | float) -> str:
+    return cell if isinstance(cell, str) else "unknown" if pd.isna(cell) else f"{cell:.6g}"

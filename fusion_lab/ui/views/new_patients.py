@@ -1,0 +1,230 @@
+"""A file of new patients: opening it, each row's prediction, and the external validation if it has outcomes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.study.external import ExternalValidation
+from fusion_core.study.prediction import Prediction
+from fusion_core.study.study import Study
+from fusion_core.tables import ReadOptions, read_new_rows
+from fusion_core.tables.wording import counted, listed, quoted
+from fusion_lab.figures.data import new_risks_figure
+from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.state.remedies import READING, mended_options
+from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import validation as validation_views
+from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
+from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
+from fusion_lab.ui.widgets.actions import fold_findings, show_findings, show_message
+from fusion_lab.ui.widgets.controls import bound, button, number, uploader
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
+from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.wording import outcome_words
+
+_ENTRY = "new_file"
+
+
+class _Upload(NamedTuple):
+    """``joined`` has the name and bytes of further files of the same patients, which are matched ``on`` a column."""
+
+    name: str
+    data: bytes
+    options: ReadOptions = ReadOptions()
+    joined: tuple[tuple[str, bytes], ...] = ()
+    on: str | None = None
+
+
+def _upload() -> _Upload | None:
+    return workspace().entries.get(_ENTRY)
+
+
+def _take(name: str, data: bytes) -> None:
+    workspace().entries[_ENTRY] = _Upload(name, data)
+    workspace().views.pop("new_row", None)
+
+
+def _change(**changes: Any) -> None:
+    if upload := _upload():
+        workspace().entries[_ENTRY] = upload._replace(**changes)
+
+
+def _join(name: str, data: bytes) -> None:
+    if upload := _upload():
+        _change(joined=(*(one for one in upload.joined if one[0] != name), (name, data)))
+
+
+def _mend(remedy: Remedy) -> None:
+    if upload := _upload():
+        _change(options=mended_options(upload.options, remedy))
+
+
+def _about_the_file(findings: list[Finding]) -> list[Finding]:
+    """With only those remedies that read the new file again. Any other would change the study."""
+    return [replace(one, remedies=tuple(fix for fix in one.remedies if fix.action in READING)) for one in findings]
+
+
+def _forget(name: str) -> None:
+    space = workspace()
+    if (upload := _upload()) and upload.name == name:
+        del space.entries[_ENTRY]
+    if space.study:
+        space.record(validations=tuple(one for one in space.study.extras.validations if one.name != name))
+
+
+def from_file(study: Study) -> None:
+    top = st.container(gap="xsmall")
+    pictures, side = st.columns([10, 3], gap="medium")
+    with top:
+        prediction = _predicted(study, upload) if (upload := _upload()) else None
+    kept = _kept_validations()
+    validation = kept.get(upload.name) if upload else next(reversed(kept.values()), None)
+    if not upload:
+        validation = kept.get(workspace().views.get("kept_validation", ""), validation)
+    elif prediction is None:
+        validation = None
+    findings = list(validation.findings if validation else prediction.findings if prediction else ())
+    findings = _about_the_file(findings) if upload else [replace(one, remedies=()) for one in findings]
+    with top:
+        show_findings([one for one in findings if one.severity == "serious"], apply=_mend)
+    if validation:
+        validation = validation_views.opening(validation, study, top, pictures)
+    elif prediction and upload:
+        _opening(prediction, upload.name, top, pictures)
+    elif not upload:
+        _invitation(study, top, pictures)
+    with side if upload or validation else pictures:
+        _controls(study, upload.name if upload else validation and validation.name, kept)
+    show_findings([one for one in findings if one.severity == "warning"], apply=_mend)
+    if validation:
+        validation_views.details(validation, study)
+    if prediction:
+        _each_row(prediction, folding=validation is not None)
+    fold_findings([one for one in findings if one.severity == "info"], "Notes on the file", apply=_mend)
+    if upload and (overrides := folded(ANOTHER_WAY, "new_overrides")).open:
+        with overrides:
+            columns = list(study.dataset.features.columns)
+            reading_overrides(upload.data, upload.options, "read_new", lambda new: _change(options=new), columns)
+    about_model(study)
+
+
+def _kept_validations() -> dict[str, ExternalValidation]:
+    study = workspace().study
+    return {one.name: one for one in study.extras.validations} if study else {}
+
+
+def _predicted(study: Study, upload: _Upload) -> Prediction | None:
+    """The upload's prediction; or None, with the reason shown. Its validation is kept with the study, or ended."""
+    space, (name, data, options, joined, on) = workspace(), upload
+    read = partial(read_new_rows, data, name, study.dataset, options, joined, on)
+    prediction = validation = None
+    try:
+        rows = space.memo("new_rows", (study.dataset, upload), read)
+        if (predictor := refitted(study)) is None:
+            return None
+        prediction = scored(predictor, rows, chosen_model(study.results), "scored_file")
+        if rows.cohort is not None:  # always of the fusion on trial, so that the menu cannot pick a luckier model
+            judge = partial(predictor.validate, rows, None, name, options, [one for one, _ in joined])
+            validation = space.memo("validation", (study.results, rows), judge)
+    except FusionError as error:
+        remedies = [one for one in error.remedies if one.action in READING]
+        show_message(f"{name} was not scored. {error}", "serious", remedies, apply=_mend)
+    if validation and _kept_validations().get(name) is not validation:
+        space.record(validation=validation)
+    elif prediction and not validation and name in _kept_validations():
+        space.record(validations=tuple(one for one in _kept_validations().values() if one.name != name))
+    return prediction
+
+
+def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> None:
+    dataset, results = study.dataset, study.results
+    wanted = f"risk of {outcome_words(results)}" if len(results.classes) == 2 else "class"
+    outcome = listed([quoted(name) for name in (dataset.target, dataset.time_from, dataset.time_column) if name])
+    with top:
+        say(
+            f"Open a file of new patients for each one's {wanted}. If it has {outcome} too, you also see whether the "
+            "model holds on them: an external validation.",
+            "verdict",
+        )
+    sample = SAMPLES.get(workspace().source.sample or "")
+    if sample and sample.outside and dataset.table is workspace().source.table:
+        outside = SAMPLES[sample.outside]
+        with below.container(horizontal=True, vertical_alignment="center"):
+            take = partial(_take, outside.path.name, outside.path.read_bytes())
+            button("Validate on the outside cohort", "outside_cohort", take, type="primary")
+            say(f"{outside.story} Source: {outside.credit}", "caption")
+
+
+def _controls(study: Study, shown: str | None, kept: dict[str, ExternalValidation]) -> None:
+    """``shown`` names the file on show."""
+    upload, leaves = _upload(), " (it leaves your computer)" * is_shared()
+    uploader(("Another file" if shown else "A file of new patients") + leaves, "new_patients", _take)
+    if upload and study.dataset.sources:
+        uploader(f"More sources of these patients{leaves}", "new_join", _join, several=True)
+    if upload and upload.joined:
+        say(f"Joined: {listed([name for name, _ in upload.joined])}.", "caption")
+        names = [column.name for column in study.dataset.columns if column.role in ("id", "group")]
+        look = {"options": list(dict.fromkeys(filter(None, [upload.on, *names]))), "accept_new_options": True}
+        look |= {"index": None, "placeholder": "Work it out"}
+        bound(st.selectbox, "Joined on", "new_join_on", upload.on, lambda on: _change(on=on), **look)
+    if not shown:
+        label = "Columns are matched by name: download an empty file that has them"
+        csv_download(study.dataset.features.head(0), "new_patients", label, plain=True)
+        return
+    model_menu(study.results)
+    if set(kept) - {shown}:
+
+        def show(name: str | None) -> None:
+            workspace().entries.pop(_ENTRY, None)
+            workspace().views["kept_validation"] = name
+
+        value = shown if shown in kept else None
+        look = {"options": list(kept)} | ({} if value else {"index": None})
+        bound(st.selectbox, "Validations kept with the study", "kept_validation", value, show, **look)
+    if shown in kept:
+        say("This validation is kept with the study, for its file and its report.", "caption")
+    button("Remove this file", "forget_new", partial(_forget, shown), type="tertiary", icon=":material/close:")
+
+
+def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: DeltaGenerator) -> None:
+    results, label = prediction.predictor.study.results, prediction.decider.model.label
+    of_class = 0 if len(results.classes) == 2 else int(np.bincount(prediction.labels).argmax())
+    called, warned = (prediction.labels == of_class).sum(), sum(map(bool, prediction.warnings))
+    check = f"; read the warning on {counted(warned, 'row')} below" * bool(warned)
+    with top:
+        say(
+            f"{name}: {counted(len(prediction.labels), 'row')} scored, of which {label} calls {called:,} "
+            f"{outcome_words(results, of_class)}{check}.",
+            "verdict",
+        )
+    with below:
+        if len(prediction.labels) > 1:
+            drawn = new_risks_figure(prediction.risks[:, of_class], outcome_words(results, of_class))
+            chart(drawn, "new_risks")
+
+
+def _each_row(prediction: Prediction, folding: bool) -> None:
+    """The table of predictions, and one row's reasons, which wait to be asked for under a validation."""
+    if folding:
+        st.subheader("Each patient's prediction", anchor=False)
+    listing = workspace().memo("listed", prediction, lambda: prediction.table(details=True))
+    table(listing, "predictions", placeholder="")
+    place = folded("Why? One of these patients", "one_new_row") if folding else None
+    if place and not place.open:
+        return
+    with place or st.container():
+        numbers = prediction.rows.features.index
+        first, last = int(numbers.min()), int(numbers.max())
+        chosen = number("Why? The patient in this row of the file", "new_row", (first, last), first, width=280)
+        if chosen not in numbers:
+            note(f"Row {chosen:,} of the file has no patient.")
+            return
+        position = int(np.flatnonzero(numbers == chosen)[0])
+        say("; ".join(f"{name}: {cell}" for name, cell in prediction.rows.ids.iloc[position].items()), "strong")
+        one_patient(prediction, position)

@@ -1,0 +1,143 @@
+"""One new patient, typed into a form. An answer stands only beside the values that gave it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import streamlit as st
+
+from fusion_core.findings import FusionError, Remedy
+from fusion_core.study.study import Study
+from fusion_core.tables import Dataset, new_rows_from_values
+from fusion_core.tables.new.form import MOST_FIELDS, Field, form_fields
+from fusion_core.tables.spelling import number_text
+from fusion_core.tables.wording import named
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
+from fusion_lab.ui.widgets.actions import show_error, show_findings
+from fusion_lab.ui.widgets.controls import bound, button
+from fusion_lab.ui.widgets.text import as_label, note, say
+from fusion_lab.wording import outcome_words
+
+_FIELDS_IN_SIGHT = 10
+
+
+@dataclass
+class _Form:
+    """What is ``typed`` by column, the sources that are ``absent``, and the values last ``sent`` for an answer."""
+
+    typed: dict[str, str] = field(default_factory=dict)
+    absent: set[str] = field(default_factory=set)
+    sent: dict[str, str] | None = None
+
+    def values(self, fields: Sequence[Field]) -> dict[str, str]:
+        """What the form shows. A level that the study no longer has is not shown, and so not used."""
+        shown = {one.name: (one, self.typed.get(one.name, "")) for one in fields if one.source not in self.absent}
+        return {name: text if not one.levels or text in one.levels else "" for name, (one, text) in shown.items()}
+
+
+def _typeable(dataset: Dataset) -> list[Field]:
+    """Every field; or where there are too many, those of the smallest sources."""
+    fitting: set[str] = set()
+    for columns in sorted(dataset.sources.values(), key=len) or [tuple(dataset.features.columns)]:
+        if len(fitting) + len(columns) <= MOST_FIELDS:
+            fitting.update(columns)
+    return [one for one in form_fields(dataset) if one.name in fitting] if fitting else []
+
+
+def from_form(study: Study) -> None:
+    dataset = study.dataset
+    if not (fields := workspace().memo("fields", dataset, lambda: _typeable(dataset))):
+        note(f"{dataset.features.shape[1]:,} features are too many to type. Put the patient in a file of one row.")
+        return
+    form: _Form = workspace().entries.setdefault("patient_form", _Form())
+    left, right = st.columns([4, 6], gap="medium")
+    with left:
+        _buttons(form, fields)
+        with st.container(height=440 if len(fields) > _FIELDS_IN_SIGHT else "content", border=False, gap="xsmall"):
+            _fields(form, fields)
+        if wide := [source for source in dataset.sources if source not in {one.source for one in fields}]:
+            say(f"Too many columns to type, and so absent here: {named(wide)}. Use a file to give them.", "caption")
+        model_menu(study.results)
+        about_model(study)
+    with right:
+        _answer(study, form, fields)
+
+
+def _buttons(form: _Form, fields: Sequence[Field]) -> None:
+    def send() -> None:
+        form.sent = form.values(fields)
+
+    def fill_in() -> None:
+        now = form.values(fields)
+        for one in fields:
+            if now.get(one.name) == "" and one.typical is not None:
+                form.typed[one.name] = one.typical if isinstance(one.typical, str) else number_text(one.typical)
+
+    def clear() -> None:
+        form.typed, form.absent, form.sent = {}, set(), None
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        button("Predict", "predict", send, type="primary")
+        button("Fill in typical values", "typical", fill_in)
+        button("Clear", "clear_form", clear, type="tertiary")
+
+
+def _fields(form: _Form, fields: Sequence[Field]) -> None:
+    values = form.values(fields)
+    answered = form.sent == values  # then the first key that is pressed must take the answer away
+
+    def keep(name: str, text: str | None) -> None:
+        form.typed[name] = text or ""
+
+    def mark(source: str, present: bool) -> None:
+        form.absent = form.absent - {source} if present else form.absent | {source}
+
+    for number, source in enumerate(dict.fromkeys(one.source for one in fields)):
+        if source is not None:
+            label, present = f"Has **{as_label(source)}**", source not in form.absent
+            if not bound(st.toggle, label, f"has_source_{number}", present, partial(mark, source)):
+                continue
+        with st.grid(2, min_column_width=150, gap="xsmall", vertical_alignment="bottom"):
+            for at, one in enumerate(fields):
+                if one.source != source:
+                    continue
+                label, key, change = as_label(one.name), f"field_{at}", partial(keep, one.name)
+                if one.levels:
+                    look = {"options": one.levels, "index": None, "placeholder": "unknown"}
+                    bound(st.selectbox, label, key, values[one.name] or None, change, **look)
+                else:
+                    seen = "{:g} to {:g}".format(*one.span) if one.span else "unknown"
+                    bound(st.text_input, label, key, values[one.name], change, placeholder=seen, live=answered)
+
+
+def _answer(study: Study, form: _Form, fields: Sequence[Field]) -> None:
+    dataset, results, values = study.dataset, study.results, form.values(fields)
+    key = chosen_model(results)
+    if form.sent != values:
+        wanted = f"risk of {outcome_words(results)}" if len(results.classes) == 2 else "class"
+        lead = "Fill in what is known, and press" if form.sent is None else "The values have changed. Press"
+        say(f"{lead} Predict for this patient's {wanted}, and what moved it.", "verdict")
+        say("Leave empty what is not known. In grey is the range that the study has seen.", "caption")
+        return
+    if not any(text.strip() for text in values.values()):
+        note("The form is empty. Fill in what is known about the patient.", "serious")
+        return
+
+    def as_percentages(remedy: Remedy) -> None:
+        """In the fields themselves, so that the form shows what is used."""
+        read = new_rows_from_values(values, dataset, remedy.columns).features.iloc[0].dropna()
+        form.typed |= {name: number_text(round(read[name], 12)) for name in remedy.columns if name in read}
+        form.sent = form.values(fields)
+
+    whole = dict.fromkeys(dataset.features.columns, "") | values
+    try:
+        rows = workspace().memo("typed", (dataset, values), lambda: new_rows_from_values(whole, dataset))
+        if (predictor := refitted(study)) is None:
+            return
+        prediction = scored(predictor, rows, key, "scored_form")
+    except FusionError as error:
+        show_error(error, apply=as_percentages)
+        return
+    show_findings(predictor.findings)
+    one_patient(prediction, 0)

@@ -1,0 +1,91 @@
+"""An external validation on the Predict page: its answer and two pictures, then what a reviewer asks for next."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fusion_core.study.external import ExternalValidation
+from fusion_core.study.study import Study
+from fusion_lab import outside
+from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.figures.validation import Picture, half_width, validation_pictures
+from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.prediction import chosen_model
+from fusion_lab.ui.views.study import class_menu, in_context
+from fusion_lab.ui.widgets.controls import toggle
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
+from fusion_lab.ui.widgets.text import note, say, wrapped_table
+
+_FIRST = ("external_roc", "external_calibration")
+
+
+def _of_class(study: Study) -> int:
+    """The class that the menu further down shows."""
+    kept = workspace().views.get("of_class", 0)
+    return kept if len(study.dataset.classes) > 2 and kept in range(len(study.dataset.classes)) else 0
+
+
+def _pictures(validation: ExternalValidation, study: Study, first: bool) -> dict[str, Picture]:
+    of_class = _of_class(study)
+    drawn = workspace().memo(
+        "external_pictures", (validation, of_class), lambda: validation_pictures(validation, study.dataset, of_class)
+    )
+    return {name: picture for name, picture in drawn.items() if (name in _FIRST) == first}
+
+
+def opening(kept: ExternalValidation, study: Study, top: DeltaGenerator, below: DeltaGenerator) -> ExternalValidation:
+    """The answer and the first pictures, for the model in the menu. It gives the validation of that model."""
+    key, label = chosen_model(study.results), study.results.model(kept.model).label
+    validation = kept
+    if key != kept.model and key in kept.results.models:
+        validation = workspace().memo("other_model", (kept, key), lambda: replace(kept, model=key))
+    answer, *riders = workspace().memo("external_lines", validation, lambda: outside.validation_lines(validation))
+    with top:
+        if key != validation.model:
+            note(f"{study.results.model(key).label} has not seen these patients. Open their file again.", "warning")
+        say(answer, "verdict")
+        if validation is not kept:
+            riders.append(f"The fusion on trial is {label}; a model picked for its result here is flattered.")
+        say(" ".join(riders))
+    for column, (name, picture) in zip(below.columns(2), _pictures(validation, study, True).items(), strict=False):
+        with column:
+            chart(half_width(picture.figure, 400 if riders else 430), name)
+    return validation
+
+
+def _listed(frame: pd.DataFrame, name: str, context: dict[str, str]) -> None:
+    wrapped_table(frame.columns, frame.itertuples(index=False))
+    csv_download(frame.assign(**context), name)
+
+
+def details(validation: ExternalValidation, study: Study) -> None:
+    """The figures beside the study's own, the risk groups, the decision curve, and the two cohorts."""
+    model = {"Model": study.results.model(validation.model).label}
+    context = {"Validated on": validation.name} | in_context(study.results)
+    class_menu(study.results)
+    say(" ".join(picture.caption for picture in _pictures(validation, study, True).values()), "caption")
+
+    st.subheader("External validation, beside the study's own", anchor=False)
+    measures = outside.measures_table(validation, toggle("Every measure", "every_external_measure"))
+    _listed(measures, "external_validation", model | context)
+    assumed = FOLLOW_UP_ASSUMPTIONS * (validation.cohort.follow_up is not None)
+    say(f"{outside.validation_note(validation)} {assumed}", "caption")
+
+    pictures = _pictures(validation, study, False)
+    for column, (name, picture) in zip(st.columns(2, gap="medium"), pictures.items(), strict=False):
+        with column:
+            st.subheader(picture.title, anchor=False)
+            chart(half_width(picture.figure, 420), name)
+            say(picture.caption, "caption")
+    of_class = _of_class(study)
+    groups = outside.risk_groups_table(validation, of_class)
+    _listed(groups, "external_risk_groups", model | context | in_context(study.results, of_class))
+
+    st.subheader("The two cohorts", anchor=False)
+    table(outside.cohorts_table(validation), "cohorts", context={"Validated on": validation.name})
+    say(outside.COHORTS_NOTE, "caption")
+    if (every := folded("Every model on the new patients", "external_models")).open:
+        with every:
+            table(outside.models_table(validation), "external_models", context=context)
