@@ -45,7 +45,7 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _reading(parser: ArgumentParser) -> None:
+def _reading(parser: ArgumentParser, training: bool = True) -> None:
     add = parser.add_argument_group("reading (worked out unless given)").add_argument
     add("--separator", metavar="S", help="a character, or tab, or space")
     add("--decimal", choices=(".", ","), help="the decimal mark")
@@ -56,7 +56,8 @@ def _reading(parser: ArgumentParser) -> None:
     add("--transpose", action="store_true", help="the file has a column for each patient")
     add("--percentages", metavar="C,...", help="columns to divide by 100", **_MANY)
     add("--join", metavar="FILE", help="another file of the same patients, as a source named after it", **_MANY)
-    add("--join-sheet", metavar="NAME", help="another sheet of the same workbook, likewise", **_MANY)
+    if training:  # a saved study looks for its own sheets
+        add("--join-sheet", metavar="NAME", help="another sheet of the same workbook, likewise", **_MANY)
     add("--on", metavar="C", help="the column that names the patient in every file")
 
 
@@ -122,6 +123,14 @@ def _study(parser: ArgumentParser) -> None:
     add("--calculator", metavar="HTML", help="the logistic equation as an offline page that holds no patient")
 
 
+def _new_patients(parser: ArgumentParser) -> None:
+    parser.add_argument("study", metavar="STUDY")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("--model", metavar="K", help="the study's headline fusion unless given")
+    _reading(parser, training=False)
+    _workers(parser, SUPPRESS)
+
+
 def build_parser() -> ArgumentParser:
     about = "Fuse classifiers on your own table. With no command, this starts the dashboard."
     parser = _Parser(prog="fusion-lab", description=about)
@@ -143,11 +152,20 @@ def build_parser() -> ArgumentParser:
     _table(score := command("score", help="judge and compare scores that the table already holds"), required=True)
     score.add_argument("--scores", metavar="C,...", action="append", required=True, help="higher means positive")
 
-    predict = command("predict", help="score new rows with a saved study, as CSV")
-    predict.add_argument("study", metavar="STUDY")
-    predict.add_argument("file", metavar="FILE")
-    predict.add_argument("--model", metavar="K", help="the study's headline fusion unless given")
+    _new_patients(predict := command("predict", help="score new rows with a saved study, as CSV"))
     predict.add_argument("--details", action="store_true", help="add what each base classifier said")
-    _reading(predict)
-    _workers(predict, SUPPRESS)
+    predict.add_argument("--explain", action="store_true", help="add each column's contribution to the probability")
+    _new_patients(validate := command("validate", help="test a saved study on other patients, who have the outcome"))
+    validate.add_argument("--json", action="store_true", help="print one JSON object")
+    add = validate.add_argument_group("files to write, which hold the study and this validation").add_argument
+    add("--save", metavar="STUDY", help="a .fusion file, which contains the data")
+    add("--report", metavar="HTML", help="a report that works offline; for Word, end the name in .docx")
+    add("--workbook", metavar="XLSX", help="every table, and the held-out predictions")
+    add("--script", metavar="PY", help="a Python script that reproduces the numbers")
+    validate.set_defaults(report_rows=False)
+
+    compare = command("compare", help="rank the models of several saved studies in one table")
+    compare.add_argument("studies", metavar="STUDY", nargs="+")
+    compare.add_argument("--measure", metavar="K", default="auc", help="auc, accuracy, brier or any other measure")
+    compare.add_argument("--json", action="store_true", help="print one JSON object")
     return parser

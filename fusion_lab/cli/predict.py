@@ -2,30 +2,28 @@
 
 import sys
 from argparse import Namespace
-from pathlib import Path
 
-from fusion_core.study.prediction import Predictor
-from fusion_core.study.storage import open_study
-from fusion_core.tables import read_bytes, read_new_rows
+from fusion_lab import outside
+from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.printing import print_findings, print_table, say
-from fusion_lab.cli.study_options import progress_bar, workers_from
-from fusion_lab.cli.table_options import read_options
+from fusion_lab.cli.study_options import progress_bar
 from fusion_lab.export.csv_text import to_csv
 
 
 def run(arguments: Namespace) -> None:
-    study = open_study(arguments.study)
-    model = study.results.model(arguments.model or study.results.headline)
-    rows = read_new_rows(read_bytes(arguments.file), Path(arguments.file).name, study.dataset, read_options(arguments))
-    with workers_from(arguments) as workers, progress_bar("Refitting on all rows") as progress:
-        prediction = Predictor.fit(study, workers, progress).score(rows, model.key)
-    sys.stdout.write(to_csv(prediction.table(arguments.details)))
+    prediction = prediction_from(arguments)
+    model, results = prediction.decider.model, prediction.predictor.study.results
+    with progress_bar("Explaining", arguments.explain) as progress:
+        sys.stdout.write(to_csv(prediction.table(arguments.details, arguments.explain, progress)))
     calibrated = " Its probabilities were calibrated on the training rows." * model.calibrated
-    say(f"Model: {model.label}.{calibrated} {study.results.threshold_note}", stream=sys.stderr)
+    by_horizon = f" Each probability is of the outcome {results.by_horizon}." * bool(results.by_horizon)
+    why = f"The baseline and the why() columns add up to P({results.classes[0]}). They move the model, and are not causes."
+    say(
+        f"Model: {model.label}.{calibrated}{by_horizon} {results.threshold_note}",
+        why * arguments.explain,
+        stream=sys.stderr,
+    )
     print_findings(prediction.findings, sys.stderr)
-    if (external := prediction.external) is not None:
-        say(
-            f"External validation on {len(external.evaluation.truth):,} rows. {external.positive_note}",
-            stream=sys.stderr,
-        )
-        print_table(prediction.validation_table(), sys.stderr)
+    if (validation := prediction.validation) is not None:
+        say(f"External validation on {validation.rows:,} rows. {results.positive_note}", stream=sys.stderr)
+        print_table(outside.measures_table(validation, every=True), sys.stderr)

@@ -94,9 +94,9 @@ def workers_from(arguments: Namespace, seconds: float = 0) -> closing[Workers]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
+def progress_bar(label: str, wanted: bool = True) -> Iterator[Progress]:
     """A bar on standard error, if that is a terminal."""
-    with tqdm(desc=label, unit="task", leave=False, disable=None, file=sys.stderr) as bar:
+    with tqdm(desc=label, unit="task", leave=False, disable=None if wanted else True, file=sys.stderr) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total

@@ -1,0 +1,37 @@
+"""``fusion-lab validate``."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from fusion_core.study.external import ExternalValidation
+from fusion_lab import answers, outside
+from fusion_lab.cli.evaluate import against_json
+from fusion_lab.cli.new_patients import prediction_from
+from fusion_lab.cli.outputs import check_outputs, outputs_written
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.cli.table_options import read_options
+
+
+def run(arguments: Namespace) -> None:
+    check_outputs(arguments)
+    prediction = prediction_from(arguments, needs_outcomes=True)
+    joined = [Path(name).name for name in arguments.join]
+    validation = prediction.validate(Path(arguments.file).name, read_options(arguments), joined)
+    with outputs_written(arguments, prediction.predictor.study.with_extras(validation=validation)):
+        if arguments.json:
+            against = against_json(replace(validation.results, headline=validation.model))
+            print_json(validation.to_json() | {"findings": findings_json(validation.findings), "against": against})
+        else:
+            _print(validation)
+
+
+def _print(validation: ExternalValidation) -> None:
+    print_findings([finding for finding in validation.findings if finding.severity == "serious"])
+    say(*outside.validation_lines(validation))
+    print_table(outside.measures_table(validation))
+    say(outside.validation_note(validation), answers.FOLLOW_UP_ASSUMPTIONS * bool(validation.cohort.follow_up))
+    if len(validation.own.classes) == 2:
+        print_table(outside.risk_groups_table(validation))
+    print_table(outside.models_table(validation))
+    print_findings([finding for finding in validation.findings if finding.severity != "serious"])
