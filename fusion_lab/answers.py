@@ -11,9 +11,11 @@ from fusion_core.analysis.calibration import calibration
 from fusion_core.analysis.explanation import Decision
 from fusion_core.analysis.groups import spread
 from fusion_core.analysis.mistakes import RATES, confusion
+from fusion_core.analysis.models import ORACLE
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search
 from fusion_core.analysis.verdict import Verdict
+from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
@@ -226,3 +228,29 @@ def label_note(decision: Decision, classes: tuple[str, ...]) -> str:
         return f'{lead}, because a row is called "{classes[0]}" from a risk of {decision.cut:.3g}.'
     how = "the nearest template" if RULES[decision.model.rule or "average"].templates else "the rule's own arithmetic"
     return f"{lead}: the label follows {how}, and the probability how often such rows were of each class in training."
+
+
+def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]:
+    """Why each of ``measures`` is undefined wherever it is."""
+    reasons, unscored = [], []
+    for measure in (MEASURES[key] for key in measures):
+        undefined = table.loc[table[measure.key].isna(), "label"]
+        if measure.of_scores and ORACLE in undefined.index:
+            undefined = undefined.drop(ORACLE)
+            unscored.append(measure.label)
+        if len(undefined):
+            reasons.append(f"{measure.label} is undefined for {', '.join(undefined)}: {measure.undefined_when}.")
+    return reasons + [f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] * bool(unscored)
+
+
+def diversity_link(found: Search) -> str:
+    """Whether more diverse subsets did better in a search."""
+    measure, subsets = DIVERSITY[found.settings.diversity], found.by_subset[["diversity", "value"]].dropna()
+    if len(subsets) < 4 or (subsets.nunique() < 2).any():
+        return "There are too few different subsets to tell whether diversity predicts performance."
+    link = subsets.corr(method="spearman").iloc[0, 1] * (1 if measure.more_diverse == "higher" else -1)
+    trend = (
+        "did about as well as the others" if abs(link) < 0.2 else f"tended to do {'better' if link > 0 else 'worse'}"
+    )
+    evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
+    return f"Here more diverse subsets {trend} ({evidence})."

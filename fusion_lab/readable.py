@@ -1,13 +1,14 @@
 """Tables of results as a reader sees them, the same on a page, in a terminal and in a report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.contested import heard_rows
-from fusion_core.analysis.results import Results, estimate_in, top_model
+from fusion_core.analysis.explanation import Decision
+from fusion_core.analysis.results import Curve, Results, estimate_in
 from fusion_core.analysis.search import SearchSettings
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
@@ -141,3 +142,40 @@ def readable_ranking(results: Results, settings: SearchSettings, table: pd.DataF
             "Base classifiers": [" + ".join(labels[name] for name in members) for members in table["members"]],
         }
     )
+
+
+def template_table(results: Results, templates: np.ndarray) -> pd.DataFrame:
+    """One row for each class (``template_of``) and ``member``, with a ``support(CLASS)`` for each class."""
+    index = pd.MultiIndex.from_product(
+        [results.classes, [member.label for member in results.members]], names=["template_of", "member"]
+    )
+    columns = [f"support({name})" for name in results.classes]
+    return pd.DataFrame(templates.reshape(len(index), -1), index, columns).reset_index()
+
+
+def decision_table(decisions: Sequence[Decision], classes: Sequence[str], truth: int | None) -> pd.DataFrame:
+    """One row a decision: ``fusion``, ``decided``, ``result`` and a ``support(CLASS)`` for each class."""
+    rows = [
+        (
+            item.model.label,
+            classes[item.label] + " (tie)" * (item.tie and item.cut is None),
+            "not known" if truth is None else "right" if item.label == truth else "wrong",
+            *item.supports,
+        )
+        for item in decisions
+    ]
+    return pd.DataFrame(rows, columns=["fusion", "decided", "result", *(f"support({name})" for name in classes)])
+
+
+def curve_table(curves: Iterable[Curve], x: str, y: str) -> pd.DataFrame:
+    """The points of some curves, for download, under the caller's headings."""
+    parts = [pd.DataFrame({"Model": curve.model.label, x: curve.x, y: curve.y}) for curve in curves]
+    return pd.concat(parts) if parts else pd.DataFrame(columns=["Model", x, y])
+
+
+def top_model(table: pd.DataFrame, measure: str = "auc") -> str | None:
+    """The key of the member or fusion with the best value, which is optimistic for being the best."""
+    values = table.loc[table["kind"] != "reference", measure].dropna()
+    if len(values) < 2:
+        return None
+    return str(values.idxmax() if MEASURES[measure].higher_is_better else values.idxmin())
