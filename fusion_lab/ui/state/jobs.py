@@ -18,6 +18,7 @@ MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
 Work = Callable[[Workers, Progress], Any]
 
 
+@cached({})
 def _local_size() -> int:
     return int(os.environ.get(serving.JOBS) or min(cpu_count(), MOST_WORKERS))
 

@@ -93,6 +93,7 @@ def train_sample(sample: Dataset, recipe: Recipe, workers: Workers, progress: Pr
         shared.turn.release()
 
 
+@cached({})
 def _home() -> tuple[Dataset, Recipe]:
     return sample_table(FIRST_SAMPLE).whole, sample_recipe(FIRST_SAMPLE, Recipe())
 

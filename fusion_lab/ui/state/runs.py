@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from typing import Any
+from weakref import ref
 
 from fusion_core.findings import FusionError
 from fusion_core.study.recipe import Recipe
@@ -47,6 +48,7 @@ class Runs:
     def __init__(self) -> None:
         self._runs: list[KeptRun] = []
         self._numbers = count(1)
+        self._unkept: tuple[Callable[[], Study | None], str] = lambda: None, ""  # every download asks for the name
         self.tables: list[OpenedTable] = []
         self.dropped: list[str] = []
         self.measure = "auc"
@@ -59,6 +61,8 @@ class Runs:
         return len(self._runs)
 
     def find(self, study: Study | None) -> KeptRun | None:
+        if run := next((run for run in self if run.study is study), None):
+            return run
         identity = study and _identity(study)
         return next((run for run in self if _identity(run.study) == identity), None)
 
@@ -96,7 +100,11 @@ class Runs:
         self._runs = [other for other in self if other is not run]
 
     def name_of(self, study: Study) -> str:
-        return run.name if (run := self.find(study)) else study.name
+        if run := self.find(study):
+            return run.name
+        if self._unkept[0]() is not study:
+            self._unkept = ref(study), study.name
+        return self._unkept[1]
 
     def _name_apart(self) -> None:
         taken = {run.title for run in self}

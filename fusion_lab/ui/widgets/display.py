@@ -8,13 +8,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_lab.export.csv_text import headed_apart, to_csv
-from fusion_lab.figures.theme import chart_config
+from fusion_lab.figures.theme import chart_config, for_phone
 from fusion_lab.ui.widgets.downloads import download, long_download, named, subject
+from fusion_lab.ui.widgets.kept import kept
 from fusion_lab.ui.widgets.scripts import narrow
 
 __all__ = [
-    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "long_download", "named", "narrow",
-    "table",
+    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "kept", "long_download", "named",
+    "narrow", "table",
 ]  # fmt: skip
 
 IMAGE_FORMAT = "image_format"
@@ -23,6 +24,8 @@ MOST_ROWS_SHOWN = 2000
 
 def chart(figure: go.Figure, name: str, **options: Any) -> Any:
     """Show a figure. ``name`` is its key and ends the name of its downloaded image."""
+    if narrow():
+        figure = for_phone(go.Figure(figure.to_dict()))
     config = chart_config(named(name), st.session_state.get(IMAGE_FORMAT, "png"))
     return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
@@ -53,19 +56,22 @@ def table(
 
     ``hints`` explain columns on hover. NaN reads "undefined".
     """
-    frame = headed_apart(frame)
-    hints = hints or {}
+    if not frame.columns.is_unique or frame.columns.dtype != "str":
+        frame = headed_apart(frame)
+    hints, shown = hints or {}, frame.head(MOST_ROWS_SHOWN)
     config: dict[str, Any] = {column: st.column_config.Column(help=hint) for column, hint in hints.items()}
-    for column, cells in frame.head(MOST_ROWS_SHOWN).select_dtypes("str").items():
-        if (longest := cells.str.len().max()) > 20:  # left to itself, the grid clips an unusually long cell
-            config[column] = st.column_config.Column(help=hints.get(column), width=int(min(480, 20 + 6.2 * longest)))
-    for column in frame.select_dtypes("float").columns:
-        width = 85 if frame[column].isna().any() and len(column) < 10 else None  # room for "undefined"
-        config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hints.get(column), width=width)
+    for column, cells in shown.items():
+        hint = hints.get(column)
+        if cells.dtype.kind == "f":
+            width = 85 if len(column) < 10 and cells.hasnans else None  # room for "undefined"
+            config[column] = st.column_config.NumberColumn(format=f"%.{digits}f", help=hint, width=width)
+        elif cells.dtype == "str" and (longest := max((len(str(cell)) for cell in cells.tolist()), default=0)) > 20:
+            # Left to itself, the grid clips an unusually long cell.
+            config[column] = st.column_config.Column(help=hint, width=int(min(480, 20 + 6.2 * longest)))
     options = {"placeholder": "undefined", "height": "content" if len(frame) <= 20 else 420, **options}
-    st.dataframe(frame.head(MOST_ROWS_SHOWN), hide_index=True, column_config=config, **options)
+    st.dataframe(shown, hide_index=True, column_config=config, **options)
     cut = f" (all {len(frame):,} rows; the first {MOST_ROWS_SHOWN:,} are shown)" if len(frame) > MOST_ROWS_SHOWN else ""
-    csv_download(frame.assign(**context or {}), name, f"Download CSV{cut}")
+    csv_download(lambda: frame.assign(**context or {}), name, f"Download CSV{cut}")
 
 
 def csv_download(
