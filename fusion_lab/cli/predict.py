@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> None:
         sys.stdout.write(to_csv(prediction.table(arguments.details, arguments.explain, progress)))
     calibrated = " Its probabilities were calibrated on the training rows." * model.calibrated
     by_horizon = f" Each probability is of the outcome {results.by_horizon}." * bool(results.by_horizon)
-    why = f"The baseline and the why() columns add up to P({results.classes[0]}). They move the model, and are not causes."
+    why = f"The baseline and the why() columns add up to P({results.classes[0]}). They are not causes."
     say(
         f"Model: {model.label}.{calibrated}{by_horizon} {results.threshold_note}",
         why * arguments.explain,
