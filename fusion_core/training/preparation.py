@@ -139,6 +139,15 @@ class Preparation:
             matrix = reducer.transform(matrix)
         return matrix / self._spread
 
+    def columns_read(self, features: Features) -> np.ndarray:
+        """The positions among ``features`` of the columns that bear on what ``transform`` gives."""
+        own = np.arange(len(features.names))[features.positions(self.columns)]
+        if not any(isinstance(reducer, SelectKBest) for reducer in getattr(self, "_reducers", ())):
+            return own
+        widths = [min(len(levels), MOST_LEVELS) for levels in self._encoder.categories_] if self._encoder else 0
+        origins = np.append(own[~self._nominal], np.repeat(own[self._nominal], widths))
+        return np.unique(origins[self._reducers[0].get_support()])
+
     def _filled(self, values: np.ndarray) -> np.ndarray:
         numbers = values[:, ~self._nominal]
         return np.where(np.isnan(numbers), self._medians, numbers)
