@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.results import estimate_in
-from fusion_core.analysis.risk import SLOPE_UNDEFINED
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.external import ExternalValidation, RiskGroup
 from fusion_lab.answers import calibration_answer
+from fusion_lab.figures.captions import SLOPE_UNDEFINED
 from fusion_lab.headings import headed, heading
 from fusion_lab.wording import counted, percent
 
@@ -85,7 +85,7 @@ def models_table(validation: ExternalValidation) -> pd.DataFrame:
 
 def cohorts_table(validation: ExternalValidation) -> pd.DataFrame:
     """The two cohorts' characteristics side by side."""
-    table = validation.characteristics
+    table = validation.characteristics[["characteristic", "level", "new", "study", "standardised_difference"]]
     gaps = ["" if np.isnan(gap) else decimal(gap, 2, "+") for gap in table["standardised_difference"]]
     return headed(table.assign(standardised_difference=gaps), new=NEW, study=OWN)
 

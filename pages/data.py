@@ -57,7 +57,8 @@ with right.container(gap="xsmall"):
         design.follow_up_picture(dataset)
     else:
         chart(balance_figure(dataset.counts), "class_balance")
-    if sample:
+if sample:
+    with left:
         say(f"{sample.story} {sample.caveat} Source: {sample.credit}", "caption")
 
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from fusion_core.analysis.risk import curve_table
-from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, SCORE_NOTE, compare_scores
+from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, compare_scores
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.wording import counted, quoted
+from fusion_lab.figures.captions import SCORE_NOTE
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
-from fusion_lab.readable import readable, readable_pairs
+from fusion_lab.readable import curve_table, readable, readable_pairs
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace

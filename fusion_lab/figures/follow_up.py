@@ -11,7 +11,7 @@ from fusion_core.study.external import RiskGroup
 from fusion_core.tables import Dataset
 from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal
 
-_MOST_STEPS = 400
+FEWEST_FOLLOWED, _MOST_STEPS = 10, 400
 _IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
 _LOWER, _HIGHEST = ((BLUE, "dot"), (GREEN, "dash"), (PINK, "dashdot")), (ORANGE, "solid")
 
@@ -38,19 +38,21 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
 def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height: int = 420) -> go.Figure:
     """A curve for each named group, lowest predicted risk first, and its mean predicted risk as a diamond."""
     assert dataset.follow_up is not None
-    (scale, _), traces = _time_scale(dataset), []
+    (scale, _), horizon, traces = _time_scale(dataset), dataset.follow_up.horizon, []
     for (name, group), (colour, dash) in zip(groups.items(), [*_LOWER[: len(groups) - 1], _HIGHEST], strict=True):
         assert group.survival is not None
         expected = {
             "type": "scatter",
-            "x": [dataset.follow_up.horizon / scale],
+            "x": [horizon / scale],
             "y": [group.expected],
             "mode": "markers",
             "marker": {"color": colour, "symbol": "diamond", "size": 12},
             "showlegend": False,
             "hovertemplate": "%{y:.1%} predicted<extra></extra>",
         }
-        traces += [expected, _steps(group.survival, scale, name, {"color": colour, "width": 2.5, "dash": dash})]
+        steady = (group.survival.at_risk >= FEWEST_FOLLOWED) | (np.append(0, group.survival.times[:-1]) < horizon)
+        curve = Survival(*(part[steady] for part in group.survival))
+        traces += [expected, _steps(curve, scale, name, {"color": colour, "width": 2.5, "dash": dash})]
     return _drawn(traces[::-1], dataset, height, showlegend=True)
 
 

@@ -14,17 +14,19 @@ from fusion_core.study.external import ExternalValidation
 from fusion_core.tables import Dataset
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import roc_figure
-from fusion_lab.figures.follow_up import risk_groups_figure
+from fusion_lab.figures.follow_up import FEWEST_FOLLOWED, risk_groups_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import Style, model_styles
-from fusion_lab.figures.theme import BLUE, GREY
+from fusion_lab.figures.theme import BLUE, GREY, shortened
 from fusion_lab.outside import NEW, OWN, group_names
 
 _SIDES = {NEW: Style(BLUE, "circle"), OWN: Style(GREY, "square-open", "dash", 1.7)}
 _BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
+_CORNER = {"x": 1, "xanchor": "right", "y": 0.03, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"}
 _RISK_GROUPS = (
     "The new patients in groups by predicted risk. Each curve is the share who have had the event so far (Kaplan-"
-    "Meier). Where the risks hold, it meets the horizon at its diamond, the group's mean predicted risk."
+    "Meier). Where the risks hold, it meets the horizon at its diamond, the group's mean predicted risk. Beyond the "
+    f"horizon, a curve ends where fewer than {FEWEST_FOLLOWED} are still followed."
 )
 
 
@@ -54,7 +56,8 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
     pictures = {}
     if new.roc([key], of_class):
         scores = [_on_new(curve) for curve in new.roc(keys[1:], of_class)]
-        curves = [*sides(lambda results: results.roc([key], of_class)), *scores]
+        curves = sides(lambda results: results.roc([key], of_class))
+        curves[1:1] = scores
         drawn = roc_figure(curves, styles, positive, by_horizon=by_horizon, brief=True)
         pictures["external_roc"] = Picture("ROC curves", captions.ROC, drawn)
     curves = sides(lambda results: calibration_curves(results, [key], of_class))
@@ -71,9 +74,14 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
 
 
 def _on_new(curve: Curve) -> Curve:
-    return replace(curve, model=replace(curve.model, label=f"{curve.model.label} (new patients)"))
+    return replace(curve, model=replace(curve.model, label=f"Their {shortened(curve.model.label, 24)}"))
 
 
 def half_width(drawn: go.Figure, height: int) -> go.Figure:
-    """A copy that can stand beside another: its legend is below."""
-    return go.Figure(drawn).update_layout(height=height, legend=_BELOW | {"font_size": 14}, margin_t=10)
+    """A copy that can stand beside another. A square one has its legend in the corner that good curves leave empty."""
+    square = drawn.layout.yaxis.scaleanchor is not None
+    narrow = go.Figure(drawn).update_layout(height=height, legend=_CORNER if square else _BELOW, legend_font_size=14)
+    if square:
+        narrow.update_yaxes(constraintoward="bottom").update_xaxes(constraintoward="right")
+        narrow.update_traces(showlegend=False, selector={"hoverinfo": "skip"})
+    return narrow

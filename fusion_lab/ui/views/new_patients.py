@@ -196,7 +196,7 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
     results, label = prediction.predictor.study.results, prediction.decider.model.label
     of_class = 0 if len(results.classes) == 2 else int(np.bincount(prediction.labels).argmax())
     called, warned = (prediction.labels == of_class).sum(), sum(map(bool, prediction.warnings))
-    check = f"; read the warning on {counted(warned, 'row')} below" * bool(warned)
+    check = f"; {counted(warned, 'row')} below {'has' if warned == 1 else 'have'} a warning" * bool(warned)
     with top:
         say(
             f"{name}: {counted(len(prediction.labels), 'row')} scored, of which {label} calls {called:,} "
@@ -214,7 +214,11 @@ def _each_row(prediction: Prediction, folding: bool) -> None:
     if folding:
         st.subheader("Each patient's prediction", anchor=False)
     listing = workspace().memo("listed", prediction, lambda: prediction.table(details=True))
-    table(listing, "predictions", placeholder="")
+    # On screen an answer's row and note stand beside it. The download keeps the order of the command line.
+    (row, remark), given = listing.columns[-2:], list(listing.columns[:-2])
+    after = len(prediction.rows.ids.columns) + len(prediction.risks[0]) + 2
+    order = [row, *given[:after], *[remark] * any(prediction.notes), *given[after:]]
+    table(listing, "predictions", placeholder="", column_order=order if listing.columns.is_unique else None)
     place = folded("Why? One of these patients", "one_new_row") if folding else None
     if place and not place.open:
         return

@@ -17,6 +17,7 @@ from fusion_lab.ui.views.study import class_menu, in_context
 from fusion_lab.ui.widgets.controls import toggle
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
+from fusion_lab.wording import counted
 
 _FIRST = ("external_roc", "external_calibration")
 
@@ -47,11 +48,13 @@ def opening(kept: ExternalValidation, study: Study, top: DeltaGenerator, below: 
             note(f"{study.results.model(key).label} has not seen these patients. Open their file again.", "warning")
         say(answer, "verdict")
         if validation is not kept:
-            riders.append(f"The fusion on trial is {label}; a model picked for its result here is flattered.")
-        say(" ".join(riders))
+            riders.append(f"The report judges {label}: a model that is picked for its result here is flattered.")
+        warnings = sum(finding.severity == "warning" for finding in kept.findings)
+        say(" ".join([*riders, f"Read the {counted(warnings, 'warning')} below." * bool(warnings)]))
     for column, (name, picture) in zip(below.columns(2), _pictures(validation, study, True).items(), strict=False):
         with column:
-            chart(half_width(picture.figure, 400 if riders else 430), name)
+            chart(half_width(picture.figure, 390), name)
+            say(picture.caption, "caption")
     return validation
 
 
@@ -65,7 +68,6 @@ def details(validation: ExternalValidation, study: Study) -> None:
     model = {"Model": study.results.model(validation.model).label}
     context = {"Validated on": validation.name} | in_context(study.results)
     class_menu(study.results)
-    say(" ".join(picture.caption for picture in _pictures(validation, study, True).values()), "caption")
 
     st.subheader("External validation, beside the study's own", anchor=False)
     measures = outside.measures_table(validation, toggle("Every measure", "every_external_measure"))
