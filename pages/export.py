@@ -1,61 +1,90 @@
-"""Export: the report, the workbook, the script and the saved study."""
+"""Export: the report, the workbook, the saved study, the script and the calculator."""
 
 from dataclasses import replace
-from functools import partial
-from pathlib import PurePath
 
 import streamlit as st
 
+from fusion_core.findings import FusionError
 from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
+from fusion_lab.export import inventory
+from fusion_lab.export.calculator import calculator_html, check_possible
 from fusion_lab.export.methods import methods_text
+from fusion_lab.export.predictions import labelled_predictions
 from fusion_lab.export.report import report_html
 from fusion_lab.export.script import script_text
 from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.study import labels_of, show_setting, shown_study
-from fusion_lab.ui.widgets.controls import one_of, row
-from fusion_lab.ui.widgets.display import csv_download, download
-from fusion_lab.ui.widgets.progress import on_request
-from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.ui.views.study import labels_of, shown_study
+from fusion_lab.ui.widgets.controls import one_of, row, tick
+from fusion_lab.ui.widgets.display import csv_download, download, long_download, named
+from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import listed
+
+HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
+MADE_ON = {
+    "an external validation": "Predict",
+    "existing scores": "Existing scores",
+    "subgroups": "Risk",
+    "the columns that matter": "Predict",
+    "a search": "Search",
+}
 
 ensure()
 study, views = shown_study(), dict(workspace().views)
-stem = PurePath(study.dataset.table.name).stem
-show_setting(study)
+run = workspace().runs.name_of(study)
+say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
+unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
+say(f"Left out until you make them: {unmade}. " * bool(unmade) + "Other runs and new patients' risks are never in.", "caption")
 
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
-        say("One HTML file that works offline and prints well: verdict, tables, figures, methods and TRIPOD+AI items.")
-        rows = st.checkbox("Include each row's prediction", help="Otherwise the report holds no individual rows.")
-        download(
-            "Download the report", lambda: report_html(study, rows).encode(), f"{stem}_report.html", type="primary"
-        )
-        download("Download as Word", lambda: report_docx(study, rows), f"{stem}_report.docx")
-    with st.card("Saved study", icon=":material/save:", height="stretch"):
-        say("Open it on the Data page to come back to these results, with nothing retrained.")
-        note("This file contains your data. Keep it as safe as the table itself.", "warning")
-        pack = partial(study_to_bytes, replace(study, views=views))
-        if surely_fits(study):
-            download("Save the study", pack, stem + SUFFIX)
-        elif packed := on_request("packing", "Packing", (study, views), lambda *_: pack(), "Prepare this large file"):
-            download("Save the study", lambda: packed, stem + SUFFIX)
+        say("Tables, figures, methods and the TRIPOD+AI items, for Word or as one offline page.")
+        rows = tick("Include each patient's prediction", "report_rows")
+        say(HOLDS_PATIENTS * rows, "strong")
+        with row():
+            basis, look = (study, rows, run), {"type": "primary"}
+            long_download(
+                "Download for Word", lambda on: report_docx(study, rows, on, run), named("report.docx"), basis, **look
+            )
+            download("Download the report", lambda: report_html(study, rows, run).encode(), named("report.html"))
     with st.card("Workbook", icon=":material/table:", height="stretch"):
-        say("Every table, and each row's held-out predictions with its identifiers, repeat and fold, for Excel.")
-        download("Download the workbook", lambda: workbook_bytes(study), f"{stem}_results.xlsx")
-    with st.card("Python script", icon=":material/code:", height="stretch"):
-        say("A short program that reproduces these numbers from your table, for a paper's supplement.")
-        download("Download the script", lambda: script_text(study).encode(), "reproduce_study.py")
+        say("Every table as numbers, every cut-off, and each row's held-out predictions, for Excel.")
+        say(HOLDS_PATIENTS, "strong")
+        long_download(
+            "Download the workbook", lambda on: workbook_bytes(study, on, run), named("results.xlsx"), (study, run)
+        )
+    with st.card("Saved study", icon=":material/save:", height="stretch"):
+        say("Open it on Data to come back to these results. It is the only way to share the fusion itself.")
+        say(HOLDS_PATIENTS, "strong")
 
-say(
-    "To keep one chart, point at it on any page and press its camera; choose PNG or SVG at the foot of the menu. "
-    "The report offers both for every figure, on white.",
-    "caption",
-)
+        def pack(*_: object) -> bytes:
+            return study_to_bytes(replace(study, views=views))
+
+        if surely_fits(study):
+            download("Save the study", pack, named(SUFFIX))
+        else:
+            long_download("Save the study", pack, named(SUFFIX), (study, views))
+    with st.card("For others, without patients", icon=":material/code:", height="stretch"):
+        try:
+            check_possible(study.dataset, study.recipe)
+            refusal = ""
+        except FusionError as error:
+            refusal = str(error).partition(". ")[0] + "."
+        offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
+        say(f"The Python script reproduces these numbers from your table. {offer}")
+        with row():
+            download("Download the script", lambda: script_text(study, run).encode(), named("reproduce.py"))
+            if not refusal:
+                name = named("calculator.html")
+                long_download("Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run))
+
+say("To keep one chart, point at it on any page and press its camera. Choose PNG or SVG under the menu.", "caption")
 with st.expander("The methods paragraph"):
     for paragraph in methods_text(study):
         say(paragraph)
 with st.expander("One model's held-out predictions as CSV"), row():
     key = one_of("Model", "exported_model", labels_of(study.results, study.results.scored), width=320)
-    csv_download(lambda: study.held_out_predictions(key), "held_out_predictions")
+    csv_download(lambda: labelled_predictions(study, key), "held_out_predictions")
+    say(HOLDS_PATIENTS, "strong")

@@ -8,7 +8,7 @@ import pandas as pd
 from fusion_core.analysis import risk
 from fusion_core.findings import by_severity
 from fusion_core.study.study import Study
-from fusion_core.tables import Column, Dataset, ReadOptions, Table
+from fusion_core.tables import Column, Dataset, ReadOptions, Table, rows_left_out
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.read.decimals import MARKS
 from fusion_core.tables.read.delimited import SEPARATORS
@@ -16,8 +16,14 @@ from fusion_core.tables.wording import quoted
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
 HOLDS_PATIENTS = "This file holds individual patients' data. Keep it as safe as the table itself."
-ASSUMPTIONS = "This assumes that censoring is unrelated to risk, and it ignores competing events."
 
+_REASONS = {
+    "no_outcome": "no outcome",
+    "left_out": "of a class that was excluded (see the findings)",
+    "no_centre": "no centre",
+    "no_period": "no period",
+    "no_time": "no follow-up time",
+}
 _ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}
 _QUESTIONS = {
     "outcome": "What is the outcome?",
@@ -27,9 +33,9 @@ _QUESTIONS = {
 }
 
 
-def origin(study: Study) -> str:
-    """Which table and run an export is from."""
-    return study.dataset.table.name
+def origin(study: Study, run: str = "") -> str:
+    """Which table and run an export is from. ``run`` is the name that the user gave it, if any."""
+    return f'Table "{study.dataset.table.name}", run "{run or study.name}"'
 
 
 def outcome_words(dataset: Dataset, of_class: int = 0) -> str:
@@ -37,30 +43,11 @@ def outcome_words(dataset: Dataset, of_class: int = 0) -> str:
     return f'"{dataset.classes[of_class]}" {dataset.by_horizon}'.strip()
 
 
-def estimates_note(dataset: Dataset) -> str:
-    if dataset.follow_up is None:
-        return ""
-    return (
-        f"Counts are estimates {dataset.by_horizon}: each row whose outcome is known is weighted to stand also for "
-        "those censored earlier."
-    )
-
-
-def rows_left_out(dataset: Dataset) -> dict[str, int]:
+def left_out(study: Study) -> dict[str, int]:
     """How many rows that were read are not in use, each under the first reason that applies."""
-    gone = dataset.table.frame.drop(index=dataset.features.index)
-    needed: dict[str, list[str | None]] = {
-        "no outcome": [dataset.target],
-        "no follow-up time": [dataset.time_column, dataset.time_from],
-        "no centre": [None if dataset.centres is None else dataset.centres.name],
-        "no period": [None if dataset.periods is None else dataset.periods.name],
-    }
-    counts = {}
-    for reason, columns in needed.items():
-        lacking = gone[[name for name in columns if name]].isna().any(axis=1)
-        counts[reason], gone = int(lacking.sum()), gone[~lacking]
-    counts["of a class that was excluded (see the findings)"] = len(gone)
-    return {reason: count for reason, count in counts.items() if count or reason == "no outcome"}
+    counts = {_REASONS[key]: count for key, count in rows_left_out(study.whole).items() if count or key == "no_outcome"}
+    lacking = len(study.whole.labels) - len(study.dataset.labels)
+    return counts | ({"lacking a score": lacking} if lacking else {})
 
 
 def files_table(table: Table) -> pd.DataFrame:
@@ -114,7 +101,7 @@ def row_flow(study: Study) -> pd.DataFrame:
 
     def steps() -> Iterator[tuple[str, int]]:
         yield "Rows read", dataset.rows_read
-        yield from ((f"Left out: {reason}", count) for reason, count in rows_left_out(dataset).items())
+        yield from ((f"Left out: {reason}", count) for reason, count in left_out(study).items())
         yield "Rows used", len(dataset.labels)
         yield from ((f"Rows used, {what}", count) for what, count in outcome_counts(dataset).items())
         if dataset.groups is not None:
@@ -158,11 +145,20 @@ def columns_table(dataset: Dataset) -> pd.DataFrame:
     return table if dataset.sources else table.drop(columns="Source")
 
 
+def has_threshold(study: Study) -> bool:
+    """Whether the headline's labels follow from a cut on its risk, and not from scores of another kind."""
+    results = study.results
+    return results.threshold.mode != "own" or (len(results.classes) == 2 and not results.model(results.headline).calibrated)
+
+
 def threshold_text(study: Study) -> str:
     """How labels are decided, with the threshold as a number."""
     results = study.results
+    label = results.model(results.headline).label
+    if results.threshold.mode == "own" and has_threshold(study):
+        return f"{results.threshold_note} For {label} that comes to a threshold of 0.5."
     if results.threshold.mode in ("own", "fixed"):
         return results.threshold_note
-    cuts, label = risk.learned_cuts(results, results.headline), results.model(results.headline).label
+    cuts = risk.learned_cuts(results, results.headline)
     spread = f" (the median over the splits, from {cuts.min():.3f} to {cuts.max():.3f})" * (len(cuts) > 1)
     return f"{results.threshold_note} For {label} that was {np.median(cuts):.3f}{spread}."

@@ -6,11 +6,11 @@ from fusion_core.analysis.models import AGAINST, EARLY
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_core.tables.wording import counted
-from fusion_core.training.members import GIVEN, Member
+from fusion_core.training.members import CUSTOM, GIVEN, PIPELINE, Member
+from fusion_lab import answers
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 
-_SIMULATED_SCHEMES = ("stratified", "grouped")
 _MOST_NAMED = 12
 
 
@@ -31,6 +31,8 @@ def methods(study: Study) -> dict[str, str]:
         "methods_members": _members,
         "methods_fusion": _fusion,
         "methods_statistics": _statistics,
+        "methods_external": _external,
+        "methods_further": _further,
         "software": _software,
     }
     written = {name: sentences(*part(study)) for name, part in parts.items()}
@@ -75,7 +77,7 @@ def _follow_up(study: Study) -> list[str]:
         "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
         "Training used weights from the training rows alone, and a classifier that takes no weights was rescaled to "
         "them on the inner folds. Every measure is weighted, so counts are estimates.",
-        contents.ASSUMPTIONS,
+        answers.FOLLOW_UP_ASSUMPTIONS,
     ]
 
 
@@ -126,6 +128,10 @@ def _imbalance(study: Study) -> list[str]:
             "With each row or patient left out, one of each other class was dropped from training at random, so that "
             "every training set had the same balance of classes. Nothing else was done about that balance."
         ]
+    if any(finding.code == "oversampled" for finding in study.findings):
+        return ["The table appears to have been oversampled before it was read (see the findings)."]
+    if any(member.entry in (CUSTOM, PIPELINE) for member in study.members):
+        return ["Any weighting or resampling of the classes was left to the analyst's own estimators."]
     if study.dataset.follow_up is not None:
         return ["Rows were weighted for censoring only; nothing was done about the balance of the classes."]
     return ["Classes were neither resampled nor weighted."]
@@ -165,8 +171,8 @@ def _fusion(study: Study) -> list[str]:
     bagged = [member.label for member in study.members if study.problem.uses_out_of_bag(member)]
     return [
         f"The classifiers' outputs were combined by: {fusions}.",
-        f"The primary comparison was {headline} against each {single}.",
-        _when_chosen(study),
+        f"The primary comparison was {headline} against each {single}. {_when_chosen(study)}"
+        * (len(results.singles) > 1),
         (
             f"Combining was said to help only if the 95% interval of the difference in AUC lay above zero for every "
             f"{single}, and to do worse only if it lay below zero for the one chosen on the inner folds."
@@ -179,7 +185,7 @@ def _fusion(study: Study) -> list[str]:
         + ".",
         "A model marked (searched) was picked by its score on the test rows, so its figures are optimistic."
         * bool(recipe.fusions),
-        results.calibration_note,
+        answers.recalibration_note(results, results.scored),
         contents.threshold_text(study),
     ]
 
@@ -200,22 +206,30 @@ def _when_chosen(study: Study) -> str:
         return "That comparison was changed after this run."
     usual = replace(study.recipe, rules=tuple(RULES), headline=None).headline_rule
     if study.training.recipe.headline is None and study.recipe.headline_rule != usual:
-        return "Nobody named that rule as the primary one; it was the first of the rules in use."
+        return "Nobody named that rule as the primary one; it stood in for the usual one, which was not in use."
     return "That comparison was fixed before this run."
 
 
+def _how_checked(study: Study) -> str:
+    """The project's simulation draws independent rows of two classes, and repeats stratified 5-fold five times."""
+    validation, evaluation = study.training.validation, study.results.evaluation
+    if (validation.scheme, validation.folds) != ("stratified", 5):
+        return "It has not been tested for this way of splitting rows."
+    if evaluation.classes > 2 or evaluation.units is not None:
+        return f"It has not been tested for {'more than two classes' if evaluation.classes > 2 else 'grouped rows'}."
+    return f"It was checked by simulation{', though with five repeats' * (len(evaluation.repeats) != 5)}."
+
+
 def _statistics(study: Study) -> list[str]:
-    evaluation, validation = study.results.evaluation, study.training.validation
+    evaluation = study.results.evaluation
     inference = evaluation.inference
     if not inference.intervals:
         return ["The test rows were the training rows, so every figure is optimistic and none has an interval."]
     weighted = study.dataset.follow_up is not None
-    simulated = validation.scheme in _SIMULATED_SCHEMES and validation.folds == 5
     doubled = (
         "As rows both train and test, that variance was doubled, and the interval formed on the logit scale, "
         "within a bound from Wilson's interval on the smallest class. "
-        "The factor of two is Fusion Lab's own correction, and not a published method. "
-        + ("It was checked by simulation." if simulated else "It has not been tested for this way of splitting rows.")
+        f"The factor of two is Fusion Lab's own correction, and not a published method. {_how_checked(study)}"
     )
     return [
         "The AUC was computed from the pooled test predictions of each repeat."
@@ -236,7 +250,33 @@ def _statistics(study: Study) -> list[str]:
         + ", widened for rows that belong together" * (evaluation.units is not None)
         + ", and are means over the repeats" * (len(evaluation.repeats) > 1)
         + ".",
-        "Risks were judged by the Brier score, the calibration curve, slope and intercept, and net benefit.",
+        "Risks were judged by the Brier score, observed over expected, the calibration curve, slope and intercept, and "
+        "net benefit (Vickers and Elkin, 2006).",
+    ]
+
+
+def _external(study: Study) -> list[str]:
+    if not (validations := study.extras.validations):
+        return []
+    return [
+        f"For external validation, the models were fitted once on all the study's rows and applied to "
+        f"{_named([one.name for one in validations])}, with no updating or recalibration.",
+        "Those intervals are ordinary ones, with no doubling.",
+        "Each outside cohort was weighted by its own censoring." * (study.dataset.follow_up is not None),
+    ]
+
+
+def _further(study: Study) -> list[str]:
+    extras, search = study.extras, study.extras.search
+    return [
+        f"Performance was examined in subgroups by {_named(list(extras.subgroups))}; measurements were cut at their "
+        "quartiles." * bool(extras.subgroups),
+        f"{_named(list(extras.scores))} were judged as fixed scores, by DeLong's method." * bool(extras.scores),
+        "Columns' importance was the fall in held-out AUC when each was shuffled." * bool(extras.importance),
+        f"A search tried {search.candidates:,} combinations of a rule and a subset of the classifiers."
+        + " Its honest score came from repeating the choice on the training rows of each split." * search.held_out
+        if search
+        else "",
     ]
 
 

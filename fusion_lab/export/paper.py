@@ -7,33 +7,43 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Document, Listing, Paragraph
 from fusion_lab.export.checklist import checklist
 from fusion_lab.export.methods import methods
-from fusion_lab.export.predictions import ABOUT_LABELS, predictions
-from fusion_lab.export.sections import members, model, participants, performance
+from fusion_lab.export.predictions import predictions, predictions_note
+from fusion_lab.export.sections import inquiries, members, model, participants, performance, settings
 from fusion_lab.headings import headed
 
 SECTIONS = {
     "Did combining help?": performance.answer,
     "Findings": participants.findings,
     "Rows used": participants.rows_used,
+    "Follow-up": participants.follow_up,
     "Characteristics": participants.described,
     "Results": performance.measures,
     "ROC curves": performance.roc,
     "Confusion matrices": performance.mistakes,
     "Calibration and net benefit": performance.risks,
+    "Existing scores": inquiries.existing_scores,
+    "Sources": members.sources,
+    "Centres": settings.centres,
+    "Subgroups": settings.by_subgroup,
+    "External validation": settings.external,
+    "The columns that matter": inquiries.importance,
+    "Search": inquiries.searched,
     "Diversity": members.diversity,
     "Decision templates": members.templates,
     "The model": model.specification,
 }
 
 
-def report_contents(study: Study, rows: bool = False) -> Document:
+def report_contents(study: Study, rows: bool = False, run: str = "") -> Document:
     """Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions."""
+    origin = contents.origin(study, run)
     opening = [
+        Paragraph(f"Run: {run or study.name}."),
         Paragraph(study.describe()),
         Paragraph(contents.DISCLAIMER, "strong"),
         *[Paragraph(contents.HOLDS_PATIENTS, "serious")] * rows,
     ]
-    document = Document(f"Classifier fusion on {study.dataset.table.name}", contents.origin(study), tuple(opening), ())
+    document = Document(f"Classifier fusion on {study.dataset.table.name}", origin, tuple(opening), ())
     document = document.extended((heading, blocks(study)) for heading, blocks in SECTIONS.items())
     document = document.extended([("Methods", _methods(study))])
     closing = [("Reporting checklist", checklist(document.places)), ("Individual rows", _rows(study) if rows else ())]
@@ -48,4 +58,4 @@ def _methods(study: Study) -> Iterator[Block]:
 def _rows(study: Study) -> Iterator[Block]:
     results = study.results
     caption = f"Held-out predictions of {results.model(results.headline).label}. These are individual patients' data."
-    yield Listing("individual_rows", predictions(study, results.headline), caption, ABOUT_LABELS)
+    yield Listing("individual_rows", predictions(study, results.headline), caption, predictions_note(study))

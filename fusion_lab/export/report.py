@@ -1,21 +1,28 @@
 """A study as one HTML file that works offline and prints well."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.offline import get_plotlyjs
 
 from fusion_core.study.study import Study
-from fusion_lab.export.blocks import LEADS, Drawing, around_blanks
+from fusion_lab.export.blocks import LEADS, Document, Drawing, around_blanks
 from fusion_lab.export.paper import report_contents
 
-__all__ = ["Drawing", "page_template", "report_html"]
+__all__ = ["Drawing", "document_html", "page_template", "report_html"]
 
 
-def report_html(study: Study, rows: bool = False) -> str:
-    """The report. Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions."""
-    document = report_contents(study, rows)
-    return page_template("report.html").render(
-        document=document, stem=document.origin, leads=LEADS, plotly=get_plotlyjs()
-    )
+def report_html(study: Study, rows: bool = False, run: str = "") -> str:
+    """The report. Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions.
+
+    ``run`` is what to call the run, if not ``Study.name``.
+    """
+    return document_html(report_contents(study, rows, run))
+
+
+def document_html(document: Document) -> str:
+    stem = "_".join(re.findall(r"[^\W_]+", document.origin))[:80]  # of the figures that are saved from it
+    return page_template("report.html").render(document=document, stem=stem, leads=LEADS, plotly=get_plotlyjs())
 
 
 def page_template(name: str) -> Template:

@@ -1,73 +1,154 @@
 """A short Python program that reproduces a study. Users' text appears in it only inside string literals."""
 
-from collections.abc import Mapping
-from dataclasses import fields, replace
-from textwrap import indent
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from textwrap import fill
 
-from fusion_core.study.recipe import Recipe
+import pandas as pd
+
+import fusion_core
+from fusion_core.analysis.groups import centre_table
+from fusion_core.analysis.scores import compare_scores
+from fusion_core.analysis.sources import left_out_table
 from fusion_core.study.study import Study
-from fusion_core.tables import Choices
 from fusion_core.training.members import GIVEN
+from fusion_lab.export import contents
+from fusion_lab.export.literals import source
+from fusion_lab.export.sections.settings import subgroup_tables
 
 _SCRIPT = '''"""Reproduce a Fusion Lab study.
 
-    python reproduce_study.py [TABLE]
+    python THIS_SCRIPT [TABLE]
 
-TABLE is the study's table, or the .fusion file that holds it. Every base classifier is trained again.
+TABLE is the study's table, or the .fusion file that holds it. Any other file is looked for in TABLE's folder. Every
+base classifier is trained again, and the results are checked against those recorded here. It holds no patient's row.
 """
 
 import sys
+from pathlib import Path
 
-from fusion_core import (
-    Choices, Member, ReadOptions, Recipe, Reduction, Study, Threshold, Validation, load_dataset, open_study,
-)
-{more_imports}
+{imports}
+
+RECORDED_FROM = {origin}
 RECORDED_WITH = {versions}
 RECORDED_AUC = {areas}
 
-source = sys.argv[1] if len(sys.argv) > 1 else {name!r}
-choices = {choices}
-options = {options}
-dataset = open_study(source).dataset if source.endswith(".fusion") else load_dataset(source, choices, options)
-recipe = {recipe}
-{more_steps}study = Study.run(dataset, recipe)
-
 sys.stdout.reconfigure(errors="backslashreplace")
+source = Path(sys.argv[1] if len(sys.argv) > 1 else {name})
+if not source.is_file():
+    sys.exit(f"There is no file {{source}}. Run this beside the table, or give its path.")
+{steps}
+study = Study.run(dataset, recipe)
+
 table = study.results.table
-print(study.verdict.text)
+print(RECORDED_FROM, study.verdict.text, sep="\\n")
 print(table[["auc", "auc_low", "auc_high", "accuracy", "sensitivity", "specificity", "brier"]].round(4).to_string())
 moved = [key for key, auc in RECORDED_AUC.items() if not abs(table["auc"].get(key, -1) - auc) < 1e-6]
-if moved:
+{further}if moved:
     sys.exit(f"These AUCs differ from the study's: {{moved}}. Check the table, and the versions: {{RECORDED_WITH}}")
 print("Every AUC matches the study.")
 '''
+_READ = """if source.suffix == ".fusion":
+    dataset = open_study(source).whole
+else:
+    dataset = load_dataset(source, choices, options)"""
+_JOIN = """joined = {joined}
+if source.suffix == ".fusion":
+    dataset = open_study(source).whole
+else:
+    others = [read_path(source.parent / name if name else source, how) for name, how in joined]
+    dataset = make_dataset(join_tables(read_path(source, options), others, {on}), choices)"""
+_CHECK = '''
+
+def check(what, found, column, recorded):
+    """Print a table, and note it if that column is not as recorded. Undefined figures are not compared."""
+    print(f"\\n{what}", found.round(4).to_string(), sep="\\n")
+    values = found[column].dropna().tolist()
+    if len(values) != len(recorded) or any(abs(now - then) > 1e-6 for now, then in zip(values, recorded)):
+        moved.append(what)
 
 
-def _call(settings: Choices | Recipe) -> str:
-    """A dataclass as the call that makes it, one argument to a line."""
-    lines = "".join(f"{field.name}={_literal(getattr(settings, field.name))},\n" for field in fields(settings))
-    return f"{type(settings).__name__}(\n{indent(lines, '    ')})"
+'''
+_VALIDATE = """path, others = source.parent / {name}, [source.parent / name for name in {joined}]
+if all(one.is_file() for one in (path, *others)):
+    predictor = Predictor.fit(study)
+    rows = predictor.read(path, {options}, others)
+    outside = predictor.validate(rows, {model}, path.name)
+    print(outside.text)
+    check(f"External validation on {{path.name}}", outside.table, "auc", {recorded})
+else:
+    print(f"NOT CHECKED: the external validation, for lack of {{path}} or a file joined to it.")"""
+_SEARCH = """found = search(study.results, {settings})
+print(found.text)
+check("The search's best candidates", found.ranking.head(5), "value", {recorded})"""
+_HONEST = """if not abs(found.best.honest.value - {honest}) < 1e-6:
+    moved.append("The search's honest score")"""
 
 
-def _literal(value: object) -> str:
-    if isinstance(value, tuple) and len(repr(value)) > 100:
-        return "[\n" + "".join(f"    {item!r},\n" for item in value) + "]"
-    if isinstance(value, Mapping) and len(repr(value)) > 100:
-        return "{\n" + "".join(f"    {key!r}: {item!r},\n" for key, item in value.items()) + "}"
-    return repr(value)
-
-
-def script_text(study: Study) -> str:
-    dataset, run = study.dataset, study.training
-    scores = [member.label for member in study.members if member.entry is GIVEN]
-    areas = study.results.table["auc"].dropna().round(9)
+def script_text(study: Study, run: str = "") -> str:
+    """``run`` is what to call the run, if not ``Study.name``."""
+    steps, further = "\n".join(_steps(study)), "\n".join(_further(study))
+    # Names are looked for in our own code alone, with the string literals taken out.
+    code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"Study {steps} {further}")
+    used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[( ])", code)) & set(fusion_core.__all__)))
+    imports = [f"from fusion_core import (\n{fill(used, 110, initial_indent=' ' * 4, subsequent_indent=' ' * 4)},\n)"]
+    imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(study.dataset.table.joined)
     return _SCRIPT.format(
-        more_imports="from fusion_core.study.given_scores import as_members\n" * bool(scores),
-        more_steps=f"dataset, _ = as_members(dataset, {scores!r}, recipe)\n" * bool(scores),
-        versions=repr(run.versions),
-        areas="{\n" + "".join(f"    {key!r}: {area!r},\n" for key, area in areas.items()) + "}",
-        name=dataset.table.name,
-        choices=_call(dataset.settled_choices),
-        options=repr(dataset.table.options),
-        recipe=_call(replace(study.recipe, validation=run.validation, reduction=run.reduction)),
+        imports="\n".join(imports),
+        origin=source(contents.origin(study, run)),
+        versions=source(study.training.versions),
+        areas=source(study.results.table["auc"].dropna().round(9).to_dict()),
+        name=source(study.dataset.table.name),
+        steps=steps,
+        further=further and f"{_CHECK}{further}\n\n",
     )
+
+
+def _steps(study: Study) -> Iterator[str]:
+    table, run = study.dataset.table, study.training
+    yield f"choices = {source(study.whole.settled_choices)}"
+    yield f"options = {source(table.options)}"
+    # A further sheet of the first file has no name here, so that it follows that file wherever it is.
+    joined = [(file.name * (file.name != table.name), file.options) for file in table.joined]
+    yield _JOIN.format(joined=source(joined), on=source(table.joined_on)) if joined else _READ
+    yield f"recipe = {source(replace(study.recipe, validation=run.validation, reduction=run.reduction))}"
+    if scores := [member.label for member in study.members if member.entry is GIVEN]:
+        yield f"dataset, _ = as_members(dataset, {source(scores)}, recipe)"
+
+
+def _figures(values: pd.Series) -> str:
+    return source(values.dropna().round(9).tolist())
+
+
+def _check(what: str, call: str, column: str, table: pd.DataFrame) -> str:
+    return f"check({source(what)}, {call}, {source(column)}, {_figures(table[column])})"
+
+
+def _further(study: Study) -> Iterator[str]:
+    """Whatever else the study holds, each worked out again and checked."""
+    results, dataset, extras = study.results, study.dataset, study.extras
+    if results.sources:
+        yield _check("What each source adds", "left_out_table(study.results)", "difference", left_out_table(results))
+    if dataset.centres is not None:
+        call = "centre_table(study.results, dataset.centres)"
+        yield _check("Centres", call, "auc", centre_table(results, dataset.centres))
+    for column, key, k, table in subgroup_tables(study):
+        call = f"subgroup_table(study.results, {source(key)}, subgroups(dataset, {source(column)}), {k})"
+        yield _check(f"Subgroups by {column}, for {results.classes[k]}", call, "auc", table)
+    if extras.scores:
+        call = f"compare_scores(study.whole, {source(extras.scores)}).table"
+        yield _check("Existing scores", call, "auc", compare_scores(study.whole, extras.scores).table)
+    for key, table in extras.importance.items():
+        yield _check(f"Importance for {key}", f"column_importance(study, {source(key)})", "fall", table)
+    if found := extras.search:
+        yield _SEARCH.format(settings=source(found.settings), recorded=_figures(found.ranking["value"].head(5)))
+        if pd.notna(found.best.honest.value):
+            yield _HONEST.format(honest=round(found.best.honest.value, 9))
+    for earlier in extras.winners:
+        if not found or earlier.winner not in (found.best, found.most_diverse):
+            said = f"NOT CHECKED: an earlier search chose {earlier.winner.description}. {earlier.text}"
+            yield f"print({source(said)})"
+    for one in extras.validations:
+        given = {name: source(getattr(one, name)) for name in ("name", "joined", "options", "model")}
+        yield _VALIDATE.format(**given, recorded=_figures(one.table["auc"]))

@@ -9,9 +9,9 @@ from fusion_lab.export.blocks import Document
 from fusion_lab.export.paper import report_contents
 
 
-def report_docx(study: Study, rows: bool = False, progress: Progress = no_progress) -> bytes:
+def report_docx(study: Study, rows: bool = False, progress: Progress = no_progress, run: str = "") -> bytes:
     """The report, with the same contents as ``report_html``."""
-    return document_docx(report_contents(study, rows), progress)
+    return document_docx(report_contents(study, rows, run), progress)
 
 
 def document_docx(document: Document, progress: Progress = no_progress) -> bytes:

@@ -1,17 +1,37 @@
-"""How the base classifiers relate to each other: diversity, and decision templates."""
+"""How the base classifiers relate to each other: their sources, diversity, and decision templates."""
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.explanation import mean_templates
+from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.study.study import Study
+from fusion_lab import answers
 from fusion_lab.export.blocks import Block, Listing, Plate, drawing, plate, sentences
+from fusion_lab.export.sections.participants import some
 from fusion_lab.export.sections.performance import MOST_CLASSES_DRAWN, matrix_width
 from fusion_lab.figures import captions
 from fusion_lab.figures.diversity import diversity_figure, kappa_error_figure
 from fusion_lab.figures.matrices import template_figures
+from fusion_lab.figures.sources import left_out_figure
 from fusion_lab.headings import headed
+from fusion_lab.readable import readable_sources
+
+
+def sources(study: Study) -> Iterator[Block | str]:
+    results, dataset = study.results, study.dataset
+    if dataset.sources:
+        columns = [(name, some(list(names), 30)) for name, names in dataset.sources.items()]
+        yield Listing("sources", pd.DataFrame(columns, columns=["Source", "Columns"]), "The columns of each source.")
+    if results.sources:
+        left_out = left_out_table(results)
+        yield answers.sources_answer(left_out)
+        table = readable_sources(source_table(results, dataset), left_out)
+        yield Listing("source_gains", table, "The AUC of each source, and what it adds to the others.", captions.SOURCES)
+        yield plate("source_gains_figure", left_out_figure(left_out), "What each source adds to the others.")
 
 
 def diversity(study: Study) -> Iterator[Block | str]:
@@ -20,6 +40,7 @@ def diversity(study: Study) -> Iterator[Block | str]:
         return
     agreement = Agreement(study.results)
     pairs = headed(agreement.pairs)
+    yield f"Do the classifiers fail differently? {answers.diversity_answer(agreement)}"
     yield captions.DIVERSITY
     for measure in (PAIRWISE["disagreement"], PAIRWISE["q"]):
         gaps = f"It is undefined, and blank, where {measure.undefined_when}." * bool(pairs[measure.label].isna().any())

@@ -1,4 +1,4 @@
-"""The model itself, as far as it can be written down: its output, its threshold and its weights."""
+"""The model itself, as far as it can be written down: its output, its threshold, its weights and an equation."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,18 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.evidence import Evidence
+from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph
+from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences
+from fusion_lab.export.sections.participants import without_repeats
+from fusion_lab.wording import counted
+
+MOST_TERMS = 150
+SHARING = (
+    "A fusion cannot be written as an equation. The saved study is the way to share it, and that file holds the "
+    "patients' rows."
+)
 
 
 def weights_table(study: Study) -> pd.DataFrame:
@@ -27,11 +36,61 @@ def weights_table(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Fusion rule", "Weight of", "Mean weight", "Lowest split", "Highest split"])
 
 
+def equation_table(found: Equation) -> pd.DataFrame:
+    """The intercept, then each number's unit and each category, with its coefficient and odds ratio."""
+    intercept = pd.DataFrame({"column": ["(intercept)"], "level": "", "coefficient": found.intercept})
+    headings = ["Column", "Category", "Coefficient", "Odds ratio", "Added if missing"]
+    return pd.concat([intercept, found.table], ignore_index=True).set_axis(headings, axis=1)
+
+
+def equation_note(study: Study) -> str:
+    return (
+        f"The log odds of {contents.outcome_words(study.dataset)} are the intercept, plus each number times its "
+        "coefficient, plus the coefficient of each category; risk = 1 / (1 + exp(−log odds)). A number's odds ratio "
+        "is for one unit of the table's own, and a category's is against the one that has 1. The fit is penalised, so "
+        "odds ratios are drawn towards 1, have no intervals, and are not causes."
+    )
+
+
+def equation_listing(study: Study, found: Equation) -> Listing:
+    table = equation_table(found)
+    cut = f"These are the first {MOST_TERMS} of {len(table):,} lines; the workbook has them all."
+    shown = table.head(MOST_TERMS).copy()
+    for name, digits in (("Coefficient", 6), ("Odds ratio", 4), ("Added if missing", 6)):
+        shown[name] = ["" if np.isnan(value) else f"{value:z.{digits}g}".replace("-", "−") for value in shown[name]]
+    note = sentences(equation_note(study), cut * (len(table) > MOST_TERMS))
+    return Listing("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)
+
+
+def _named(found: Equation) -> str:
+    return "logistic regression" if found.model.label == "Logistic regression" else f'"{found.model.label}"'
+
+
+def against_the_fusion(study: Study, found: Equation) -> str:
+    """Which model an equation is, and what is given up by using it in the fusion's place."""
+    results, gap = study.results, found.difference
+    size = f"{counted(len(found.terms), 'column')} of {counted(len(study.dataset.labels), 'row')}"
+    which = f"This is {_named(found)}, fitted on {size}"
+    if not results.evaluation.inference.intervals:
+        return f"{which}. It was tested only on its own training rows, so its AUC of {found.auc.text()} is optimistic."
+    if len(results.members) < 2:
+        return f"{which}. On held-out rows its AUC was {found.auc.text()}."
+    fusion = f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
+    how = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
+    tested = f"and was {how} (difference {gap.text()})" if results.evaluation.inference.tests else "and no test was run"
+    return f"{which}; it is not the fusion. On held-out rows its AUC was {found.auc.text()}. {fusion}, {tested}."
+
+
 def specification(study: Study) -> Iterator[Block | str]:
     results = study.results
     output = f"{results.model(results.headline).label} gives a probability for each class, and a label."
-    name = "no_threshold" if results.threshold.mode == "own" else "threshold"
+    name = "threshold" if contents.has_threshold(study) else "no_threshold"
     yield Paragraph(f"{output} {contents.threshold_text(study)}", name=name)
     if len(weights := weights_table(study)):
         note = "The weights were learned anew in each split. For new patients they are learned once more, on all rows."
         yield Listing("weights", weights, "The weights that the fusions learned.", note)
+    yield SHARING * (len(results.members) > 1)
+    if logistic_members(study):
+        found = equation(study)
+        yield equation_listing(study, found)
+        yield against_the_fusion(study, found)

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fusion_core.findings import by_severity
+from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, characteristics, describe_reading
 from fusion_core.tables.wording import counted
+from fusion_lab import answers
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
 from fusion_lab.figures.flow import Stage, flow_figure
+from fusion_lab.figures.follow_up import survival_figure
 
 MOST_CHARACTERISTICS = 60
 
@@ -38,12 +41,23 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     yield Listing("rows", contents.row_flow(study), "Rows read, left out and used.")
     if len(others := _other_columns(study.dataset)):
         yield Listing("left_out", others, "Columns that are not predictors.")
+    if (periods := study.dataset.periods) is not None:
+        yield Paragraph(f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods")
+    if size := riley(study):
+        yield Paragraph(size.text, name="sample_size")
+
+
+def follow_up(study: Study) -> Iterator[Block | str]:
+    if study.dataset.follow_up is not None:
+        yield answers.weights_note(study.results)
+        caption = f'The Kaplan-Meier risk of "{study.dataset.classes[0]}" in all the rows, with the horizon marked.'
+        yield plate("follow_up", survival_figure(study.dataset, 320), caption)
 
 
 def _stages(study: Study) -> Iterator[Stage]:
     dataset = study.dataset
     yield Stage([f"{counted(dataset.rows_read, 'row')} read", dataset.table.name])
-    left_out = [f"{count:,}: {reason}" for reason, count in contents.rows_left_out(dataset).items() if count]
+    left_out = [f"{count:,}: {reason}" for reason, count in contents.left_out(study).items() if count]
     used = f"{counted(len(dataset.labels), 'row')} analysed"
     if dataset.groups is not None:
         used += ", of " + counted(len(set(dataset.groups)), "patient" if dataset.group_column else "presumed patient")

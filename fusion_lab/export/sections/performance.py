@@ -5,13 +5,17 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fusion_core.analysis import risk
+from fusion_core.analysis.calibration import calibration_curves, calibration_table
+from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion
-from fusion_core.analysis.models import BEST_MEMBER
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.findings import by_severity
 from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
+from fusion_lab import answers, outside
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences
 from fusion_lab.figures import captions
@@ -19,8 +23,7 @@ from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
-from fusion_lab.headings import headed
-from fusion_lab.readable import readable, readable_comparisons
+from fusion_lab.readable import model_notes, readable, readable_calibration, readable_comparisons
 
 MOST_CLASSES_DRAWN = 6
 _TABLES = {
@@ -40,11 +43,20 @@ def classes_drawn(results: Results) -> range:
 
 def answer(study: Study) -> Iterator[Block | str]:
     yield from (Paragraph(f.message, "serious") for f in by_severity(study.findings) if f.severity == "serious")
-    first, *others = verdict_lines(study.results)
+    first, *others = answer_lines(study)
     yield Paragraph(first, "verdict", "verdict")
     yield from others
-    if study.dataset.follow_up is not None:
-        yield f"Every risk is of {contents.outcome_words(study.dataset)}. {contents.ASSUMPTIONS}"
+
+
+def answer_lines(study: Study) -> list[str]:
+    """The verdict, what it rests on, whether the risks hold here and elsewhere, and what follow-up assumes."""
+    results, dataset = study.results, study.dataset
+    centres = None if dataset.centres is None else centre_table(results, dataset.centres)
+    lines = [*verdict_lines(results), rests_on(study).text, answers.risk_answer(results, results.headline, 0, centres)]
+    lines += [f"External validation on {one.name}. {outside.validation_answer(one)}" for one in study.extras.validations]
+    if dataset.follow_up is not None:
+        lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {answers.FOLLOW_UP_ASSUMPTIONS}")
+    return [line for line in lines if line]
 
 
 def measures(study: Study) -> Iterator[Block | str]:
@@ -52,8 +64,10 @@ def measures(study: Study) -> Iterator[Block | str]:
     brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
     yield sentences(results.positive_note, contents.threshold_text(study), brackets)
     for name, (caption, keys) in _TABLES.items():
-        notes = [OPTIMISTIC, captions.REFERENCES, results.calibration_note] * (name == "results")
-        shown = readable(table, keys).drop(columns="Kind")
+        notes = [OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (name == "results")
+        shown = readable(table, keys, marks_apart=True).drop(columns=["Kind", "Note"])
+        if name == "results":
+            shown["Note"] = model_notes(study, table)
         known_as = name if results.evaluation.inference.intervals else f"training_{name}"
         yield Listing(known_as, shown, f"{caption}.", sentences(*notes, *undefined_reasons(table, keys)))
     if len(results.classes) > 2:
@@ -67,6 +81,8 @@ def measures(study: Study) -> Iterator[Block | str]:
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
     yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
     compared = readable_comparisons(results.comparisons())
+    if study.searched:
+        compared["Note"] = ["searched, so optimistic" * (key in study.searched) for key in compared.index]
     yield Listing(
         "comparisons", compared, f"Against the {results.model(BEST_MEMBER).label.lower()}.", captions.COMPARISONS
     )
@@ -81,31 +97,38 @@ def roc(study: Study) -> Iterator[Block | str]:
     for k in classes_drawn(results):
         curves, name = results.roc(results.highlights, k), results.classes[k]
         caption = f"ROC curves for {contents.outcome_words(study.dataset, k)}"
-        yield plate(f"roc_{k + 1}", roc_figure(curves, styles, name), f"{caption}.")
+        yield plate(f"roc_{k + 1}", roc_figure(curves, styles, name, False, results.by_horizon), f"{caption}.")
         if len(results.classes) == 2 and crowd_the_corner(curves):
-            yield plate("roc_corner", roc_figure(curves, styles, name, corner=True), f"{caption}: the top left corner.")
+            figure = roc_figure(curves, styles, name, True, results.by_horizon)
+            yield plate("roc_corner", figure, f"{caption}: the top left corner.")
 
 
 def mistakes(study: Study) -> Iterator[Block | str]:
     results, drawings = study.results, []
-    for number, key in enumerate(results.highlights[: 6 if len(results.classes) <= 3 else 2], 1):
+    yield answers.mistakes_answer(results, results.headline)
+    for number, key in enumerate(results.highlights[: 4 if len(results.classes) <= 3 else 2], 1):
         figure = confusion_figure(confusion(results, key, True), confusion(results, key), results.model(key).label)
         drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
-    note = sentences(captions.CONFUSION, contents.estimates_note(study.dataset), results.threshold_note)
+    note = sentences(captions.CONFUSION, answers.counting_note(results), results.threshold_note)
     yield Plate("confusion", tuple(drawings), "Confusion matrices.", note)
 
 
 def risks(study: Study) -> Iterator[Block | str]:
-    results = study.results
-    keys, styles = results.highlights[:3], model_styles(results.models.values())
-    yield sentences(captions.CALIBRATION, results.calibration_note)
-    yield captions.DECISION_CURVE
+    results, styles, horizon = study.results, model_styles(study.results.models.values()), study.results.by_horizon
+    usual = [results.headline, AGAINST, EARLY, BEST_MEMBER, results.baseline_key]
+    keys = [key for key in usual if key in results.models][:4]
+    yield sentences(captions.CALIBRATION, answers.recalibration_note(results, keys))
+    fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
+    yield captions.DECISION_CURVE + " Only the patients whom all these models can judge count." * fewer
     for k in classes_drawn(results):
         name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
-        figure = calibration_figure(risk.calibration_curves(results, keys, k), styles, name)
+        yield answers.calibration_answer(results, results.headline, k)
+        figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
-        fits = headed(risk.calibration_table(results, keys, k))
-        note = risk.SLOPE_UNDEFINED * bool(fits["Slope"].isna().any())
-        yield Listing(f"calibration_table_{k + 1}", fits, f"Calibration of the risk of {outcome}.", note)
-        figure = decision_figure(risk.decision_curves(results, keys, k), risk.treat_all(results, k), styles, name)
+        fits = calibration_table(results, keys, k)
+        note = risk.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
+        caption = f"Calibration of the risk of {outcome}."
+        yield Listing(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
+        curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
+        figure = decision_figure(curves, treat_all, styles, name, horizon)
         yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")

@@ -1,0 +1,95 @@
+"""A study's logistic regression as one small page that works offline and holds no patient's row."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from fusion_core.findings import FusionError, Remedy, by_severity
+from fusion_core.study.equation import Equation, Term, equation
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.study import Study
+from fusion_core.tables import Dataset
+from fusion_core.tables.new.form import MOST_FIELDS
+from fusion_core.training.members import CLINICAL_BASELINE, GIVEN
+from fusion_lab import answers
+from fusion_lab.export import contents
+from fusion_lab.export.blocks import sentences
+from fusion_lab.export.report import page_template
+from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
+
+
+def check_possible(dataset: Dataset, recipe: Recipe) -> None:
+    """Raise, with what to do instead, if a study of these can have no equation. It needs no training."""
+    if len(dataset.classes) > 2:
+        raise FusionError(f"A calculator needs two classes: merge some, or leave some out. {SHARING}", Remedy("merge"))
+    if recipe.members[0].entry is GIVEN:
+        raise FusionError(f"Existing scores were fused here, so there is no equation for a calculator. {SHARING}")
+    if all(member.kind != CLINICAL_BASELINE for member in recipe.for_dataset(dataset).members):
+        raise FusionError(
+            f"A calculator needs logistic regression: add it to the base classifiers, and run again. {SHARING}",
+            Remedy("members", values=(CLINICAL_BASELINE,)),
+        )
+
+
+def calculator_html(study: Study, run: str = "") -> str:
+    """The page. ``run`` is what to call the run, if not ``Study.name``."""
+    check_possible(study.dataset, study.recipe)
+    dataset, found = study.dataset, equation(study)
+    if len(found.terms) > MOST_FIELDS:
+        raise FusionError(
+            f"The equation reads {len(found.terms):,} columns, and a calculator has room for {MOST_FIELDS}. Select "
+            f"fewer features, and run again. {SHARING}",
+            Remedy("reduction"),
+        )
+    model = {
+        "outcome": contents.outcome_words(dataset),
+        "intercept": found.intercept,
+        "decimal": dataset.table.options.decimal or ".",
+        "fields": [_field(term, dataset.features[term.column]) for term in found.terms],
+    }
+    assumptions = answers.FOLLOW_UP_ASSUMPTIONS * (dataset.follow_up is not None)
+    return page_template("calculator.html").render(
+        title=f"Risk calculator: {dataset.target} = {contents.outcome_words(dataset)}",
+        disclaimer=contents.DISCLAIMER,
+        serious=[finding.message for finding in by_severity(study.findings) if finding.severity == "serious"],
+        which=sentences(against_the_fusion(study, found), *_elsewhere(study, found)),
+        model=model,
+        equation=equation_listing(study, found),
+        setting=sentences(f"{contents.origin(study, run)}.", study.describe(), assumptions, SHARING),
+    )
+
+
+def _elsewhere(study: Study, found: Equation) -> list[str]:
+    """How this very model did on outside patients, or that nobody knows."""
+    said = [
+        f"On the {one.rows:,} outside rows of {one.name} its AUC was "
+        f"{one.results.estimate(found.model.key, 'auc').text()}, and observed over expected "
+        f"{one.table.at[found.model.key, 'ratio']:.2f}."
+        for one in study.extras.validations
+        if found.model.key in one.results.models
+    ]
+    return said or ["It has not been validated on outside patients."]
+
+
+def _field(term: Term, cells: pd.Series) -> dict[str, Any]:
+    """A number that took only two values, such as 0 and 1, is offered as a choice."""
+    field, values = {"name": term.column, "missing": term.missing}, cells.dropna()
+    levels = dict(term.levels)
+    if term.kind == "numeric" and values.nunique() == 2:
+        levels = {f"{value:g}": value * term.coefficient for value in sorted(values.unique().tolist())}
+    if levels:
+        return field | {"levels": list(levels), "parts": list(levels.values())}
+    low, high = _rounded_outwards(float(values.min()), float(values.max()))
+    return field | {"levels": None, "slope": term.coefficient, "low": low, "high": high}
+
+
+def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
+    """The study's range, without any one patient's value.
+
+    >>> _rounded_outwards(29, 77), _rounded_outwards(0.0526, 0.1634)
+    ((25.0, 80.0), (0.05, 0.2))
+    """
+    step = 10 ** math.floor(math.log10(high - low or abs(high) or 1)) / 2
+    ends = math.floor(low / step) * step, math.ceil(high / step) * step
+    return float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}")

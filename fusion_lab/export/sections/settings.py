@@ -1,0 +1,90 @@
+"""Does the model travel? Its performance by centre, by subgroup, and on outside patients."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fusion_core.analysis.groups import centre_table, subgroup_table
+from fusion_core.findings import by_severity
+from fusion_core.study.external import ExternalValidation
+from fusion_core.study.study import Study
+from fusion_core.tables import subgroups
+from fusion_lab import answers, outside
+from fusion_lab.export import contents
+from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
+from fusion_lab.export.sections.participants import without_repeats
+from fusion_lab.export.sections.performance import classes_drawn
+from fusion_lab.figures import captions
+from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
+from fusion_lab.figures.validation import validation_pictures
+from fusion_lab.readable import readable_centres, readable_subgroups
+from fusion_lab.wording import counted
+
+
+def centres(study: Study) -> Iterator[Block | str]:
+    dataset, results = study.dataset, study.results
+    if dataset.centres is None:
+        return
+    table, label = centre_table(results, dataset.centres), results.model(results.headline).label
+    outcome = contents.outcome_words(dataset)
+    yield sentences(
+        answers.centres_answer(table, f"risk of {outcome}"),
+        answers.centres_spread(table),
+        "Each centre was predicted by models that never saw it."
+        if study.training.validation.entry.needs == "centres"
+        else "Each centre's own patients took part in training, so this does not show how a new centre would fare.",
+    )
+    yield Listing("centres", readable_centres(table), f"{label} in each centre, for {outcome}.")
+    if table["auc"].notna().any():
+        yield plate("centres_auc", centre_auc_figure(table), "The AUC in each centre.")
+    figure = centre_risk_figure(table, outcome)
+    yield plate("centres_risk", figure, "Observed and predicted risk in each centre.", captions.CENTRES)
+
+
+def subgroup_tables(study: Study) -> Iterator[tuple[str, str, int, pd.DataFrame]]:
+    """For each column that was looked into: its name, the model's key, a class, and the ``subgroup_table``."""
+    for column, key in study.extras.subgroups.items():
+        for k in classes_drawn(study.results):
+            yield column, key, k, subgroup_table(study.results, key, subgroups(study.dataset, column), k)
+
+
+def by_subgroup(study: Study) -> Iterator[Block | str]:
+    results = study.results
+    if study.extras.subgroups:
+        yield sentences(
+            "Every column that the analyst looked into is shown. Small subgroups differ widely by chance, and no "
+            "difference between them was tested. A measure is undefined where a subgroup lacks a class.",
+            answers.counting_note(results),
+        )
+    for number, (column, key, k, table) in enumerate(subgroup_tables(study), 1):
+        caption = f'{results.model(key).label} by "{column}", for {contents.outcome_words(study.dataset, k)}.'
+        yield Listing(f"subgroups_{number}", readable_subgroups(table, results.classes[k]), caption)
+
+
+def outside_rows(validation: ExternalValidation) -> str:
+    files, unknown = " and ".join([validation.name, *validation.joined]), validation.rows_read - validation.rows
+    left_out = f" Left out for lacking an outcome: {counted(unknown, 'row')}." * bool(unknown)
+    return f"{counted(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed.{left_out}"
+
+
+def external(study: Study) -> Iterator[Block | str]:
+    for number, validation in enumerate(study.extras.validations, 1):
+        yield from _external(study, validation, f"external_{number}")
+
+
+def _external(study: Study, validation: ExternalValidation, name: str) -> Iterator[Block | str]:
+    label, where = study.results.model(validation.model).label, validation.name
+    first, *others = outside.validation_lines(validation)
+    yield Paragraph(outside_rows(validation), "strong", f"{name}_rows")
+    yield Paragraph(first, "verdict")
+    yield from others
+    yield from (Paragraph(finding.message, finding.severity) for finding in by_severity(validation.findings))
+    caption = f"The study's patients beside those of {where}."
+    yield Listing(f"{name}_cohorts", without_repeats(outside.cohorts_table(validation)), caption, outside.COHORTS_NOTE)
+    caption = f"{label} on {where}, beside its figures in the study."
+    yield Listing(f"{name}_results", outside.measures_table(validation), caption, "In brackets: 95% intervals.")
+    yield Listing(f"{name}_models", outside.models_table(validation), f"Every model on {where}.")
+    for key, picture in validation_pictures(validation, study.dataset).items():
+        yield plate(f"{name}_{key}", picture.figure, f"{picture.title}: {where}.", picture.caption)
+    caption = f"The patients of {where} by their predicted risk of {contents.outcome_words(study.dataset)}."
+    yield Listing(f"{name}_groups", outside.risk_groups_table(validation), caption)
