@@ -17,7 +17,7 @@ from fusion_lab.export.workbook import workbook_bytes
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import labels_of, shown_study
-from fusion_lab.ui.widgets.controls import one_of, row, tick
+from fusion_lab.ui.widgets.controls import one_of, row
 from fusion_lab.ui.widgets.display import csv_download, download, long_download, named
 from fusion_lab.ui.widgets.text import say
 from fusion_lab.wording import listed
@@ -36,12 +36,15 @@ study, views = shown_study(), dict(workspace().views)
 run = workspace().runs.name_of(study)
 say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
 unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
-say(f"Left out until you make them: {unmade}. " * bool(unmade) + "Other runs and new patients' risks are never in.", "caption")
+say(
+    f"Left out until you make them: {unmade}. " * bool(unmade) + "Other runs and new patients' risks are never in.",
+    "caption",
+)
 
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
         say("Tables, figures, methods and the TRIPOD+AI items, for Word or as one offline page.")
-        rows = tick("Include each patient's prediction", "report_rows")
+        rows = st.checkbox("Include each row's prediction", key="report_rows")
         say(HOLDS_PATIENTS * rows, "strong")
         with row():
             basis, look = (study, rows, run), {"type": "primary"}
@@ -78,7 +81,9 @@ with st.grid(2, min_column_width=300):
             download("Download the script", lambda: script_text(study, run).encode(), named("reproduce.py"))
             if not refusal:
                 name = named("calculator.html")
-                long_download("Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run))
+                long_download(
+                    "Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run)
+                )
 
 say("To keep one chart, point at it on any page and press its camera. Choose PNG or SVG under the menu.", "caption")
 with st.expander("The methods paragraph"):

@@ -1,12 +1,14 @@
 """The tables and sentences that the report and the workbook share."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.analysis import risk
-from fusion_core.findings import by_severity
+from fusion_core.findings import Finding, by_severity
 from fusion_core.study.study import Study
 from fusion_core.tables import Column, Dataset, ReadOptions, Table, rows_left_out
 from fusion_core.tables.dataset import PURPOSES
@@ -23,6 +25,10 @@ _REASONS = {
     "no_centre": "no centre",
     "no_period": "no period",
     "no_time": "no follow-up time",
+}
+_KEYS = {
+    "joined": r'''(?:(?<=patient)|(?<=patients)) \(".*?(?:"| more)\)(?=[;,.])''',
+    "join_spellings": r": \".*(?=\.$)",
 }
 _ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}
 _QUESTIONS = {
@@ -111,6 +117,16 @@ def row_flow(study: Study) -> pd.DataFrame:
     return pd.DataFrame(steps(), columns=["Step", "Count"])
 
 
+def without_keys(findings: Iterable[Finding]) -> list[Finding]:
+    """The most serious first, and less the patients' keys that those on joined files quote."""
+
+    def cleared(finding: Finding) -> Finding:
+        keys = _KEYS.get(finding.code)
+        return replace(finding, message=re.sub(keys, "", finding.message, flags=re.DOTALL)) if keys else finding
+
+    return [cleared(finding) for finding in by_severity(findings)]
+
+
 def findings_table(study: Study) -> pd.DataFrame:
     rows = [(finding.severity, finding.message) for finding in by_severity(study.findings)]
     return pd.DataFrame(rows, columns=["Severity", "Finding"])
@@ -148,7 +164,9 @@ def columns_table(dataset: Dataset) -> pd.DataFrame:
 def has_threshold(study: Study) -> bool:
     """Whether the headline's labels follow from a cut on its risk, and not from scores of another kind."""
     results = study.results
-    return results.threshold.mode != "own" or (len(results.classes) == 2 and not results.model(results.headline).calibrated)
+    return results.threshold.mode != "own" or (
+        len(results.classes) == 2 and not results.model(results.headline).calibrated
+    )
 
 
 def threshold_text(study: Study) -> str:

@@ -58,7 +58,9 @@ def _origin(ranks: Ranks) -> str:
 def _answer(ranks: Ranks, studies: Sequence[Study]) -> Iterator[Paragraph]:
     yield from (Paragraph(one.message, "serious") for one in ranks.findings if one.severity == "serious")
     for name, study in zip(ranks.values.columns, studies, strict=False):
-        yield from (Paragraph(f"{name}: {one.message}", "serious") for one in study.findings if one.severity == "serious")
+        yield from (
+            Paragraph(f"{name}: {one.message}", "serious") for one in study.findings if one.severity == "serious"
+        )
     yield Paragraph(standings.ranks_answer(ranks), "verdict")
     others = (one.message for one in ranks.findings if one.severity != "serious")
     yield from map(Paragraph, filter(None, [standings.friedman_note(ranks), sentences(*others)]))

@@ -93,7 +93,9 @@ def script_text(study: Study, run: str = "") -> str:
     code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"Study {steps} {further}")
     used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[( ])", code)) & set(fusion_core.__all__)))
     imports = [f"from fusion_core import (\n{fill(used, 110, initial_indent=' ' * 4, subsequent_indent=' ' * 4)},\n)"]
-    imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(study.dataset.table.joined)
+    imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(
+        study.dataset.table.joined
+    )
     return _SCRIPT.format(
         imports="\n".join(imports),
         origin=source(contents.origin(study, run)),

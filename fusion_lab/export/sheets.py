@@ -153,7 +153,7 @@ def _external(study: Study) -> Sheets:
     tables: dict[str, Callable[[ExternalValidation], pd.DataFrame]] = {
         "External validation": lambda one: headed(one.table),
         "External findings": said,
-        "External measures": outside.measures_table,
+        "External measures": lambda one: outside.measures_table(one, every=True),
         "External cohorts": outside.cohorts_table,
         "External risk groups": outside.risk_groups_table,
     }

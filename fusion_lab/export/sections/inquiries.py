@@ -43,13 +43,17 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     yield Listing("scores", table.rename(columns={"Model": "Score"}), caption, SCORE_NOTE)
     if len(compared.comparisons):
         yield Listing("score_pairs", readable_pairs(compared.comparisons), "Those scores compared in pairs.")
-    figure = roc_figure(compared.curves, score_styles(compared.table.index), dataset.classes[0], False, dataset.by_horizon)
+    figure = roc_figure(
+        compared.curves, score_styles(compared.table.index), dataset.classes[0], False, dataset.by_horizon
+    )
     yield plate("score_roc", figure, f"ROC curves of those scores for {outcome}.")
 
 
 def importance(study: Study) -> Iterator[Block | str]:
     for number, (key, table) in enumerate(study.extras.importance.items(), 1):
-        first = f", for the first {MOST_LISTED} of {len(table):,}; the workbook has them all" * (len(table) > MOST_LISTED)
+        first = f", for the first {MOST_LISTED} of {len(table):,}; the workbook has them all" * (
+            len(table) > MOST_LISTED
+        )
         caption, top = f"How much {study.results.model(key).label} relies on each column{first}.", table[:MOST_LISTED]
         yield plate(f"importance_{number}", importance_figure(top), caption, IMPORTANCE_NOTE)
         yield Listing(f"importance_table_{number}", headed(top), caption)

@@ -30,7 +30,9 @@ def sources(study: Study) -> Iterator[Block | str]:
         left_out = left_out_table(results)
         yield answers.sources_answer(left_out)
         table = readable_sources(source_table(results, dataset), left_out)
-        yield Listing("source_gains", table, "The AUC of each source, and what it adds to the others.", captions.SOURCES)
+        yield Listing(
+            "source_gains", table, "The AUC of each source, and what it adds to the others.", captions.SOURCES
+        )
         yield plate("source_gains_figure", left_out_figure(left_out), "What each source adds to the others.")
 
 

@@ -75,7 +75,9 @@ def against_the_fusion(study: Study, found: Equation) -> str:
         return f"{which}. It was tested only on its own training rows, so its AUC of {found.auc.text()} is optimistic."
     if len(results.members) < 2:
         return f"{which}. On held-out rows its AUC was {found.auc.text()}."
-    fusion = f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
+    fusion = (
+        f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
+    )
     how = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
     tested = f"and was {how} (difference {gap.text()})" if results.evaluation.inference.tests else "and no test was run"
     return f"{which}; it is not the fusion. On held-out rows its AUC was {found.auc.text()}. {fusion}, {tested}."

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fusion_core.findings import by_severity
 from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, characteristics, describe_reading
@@ -21,7 +20,7 @@ MOST_CHARACTERISTICS = 60
 
 def findings(study: Study) -> Iterator[Block | str]:
     """All but the serious ones, which stand above the verdict."""
-    lesser = [finding for finding in by_severity(study.findings) if finding.severity != "serious"]
+    lesser = [finding for finding in contents.without_keys(study.findings) if finding.severity != "serious"]
     yield from (Paragraph(finding.message, finding.severity, "findings") for finding in lesser)
     if not lesser:
         nothing = f"The checks on the table and the run found nothing {'else ' * bool(study.findings)}to remark on."
@@ -42,7 +41,9 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     if len(others := _other_columns(study.dataset)):
         yield Listing("left_out", others, "Columns that are not predictors.")
     if (periods := study.dataset.periods) is not None:
-        yield Paragraph(f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods")
+        yield Paragraph(
+            f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods"
+        )
     if size := riley(study):
         yield Paragraph(size.text, name="sample_size")
 

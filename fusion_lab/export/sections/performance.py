@@ -53,7 +53,7 @@ def answer_lines(study: Study) -> list[str]:
     results, dataset = study.results, study.dataset
     centres = None if dataset.centres is None else centre_table(results, dataset.centres)
     lines = [*verdict_lines(results), rests_on(study).text, answers.risk_answer(results, results.headline, 0, centres)]
-    lines += [f"External validation on {one.name}. {outside.validation_answer(one)}" for one in study.extras.validations]
+    lines += [f"External validation. {outside.validation_answer(one)}" for one in study.extras.validations]
     if dataset.follow_up is not None:
         lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {answers.FOLLOW_UP_ASSUMPTIONS}")
     return [line for line in lines if line]
@@ -64,7 +64,9 @@ def measures(study: Study) -> Iterator[Block | str]:
     brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
     yield sentences(results.positive_note, contents.threshold_text(study), brackets)
     for name, (caption, keys) in _TABLES.items():
-        notes = [OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (name == "results")
+        notes = [OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (
+            name == "results"
+        )
         shown = readable(table, keys, marks_apart=True).drop(columns=["Kind", "Note"])
         if name == "results":
             shown["Note"] = model_notes(study, table)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fusion_core.analysis.groups import centre_table, subgroup_table
-from fusion_core.findings import by_severity
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_core.tables import subgroups
@@ -78,13 +77,17 @@ def _external(study: Study, validation: ExternalValidation, name: str) -> Iterat
     yield Paragraph(outside_rows(validation), "strong", f"{name}_rows")
     yield Paragraph(first, "verdict")
     yield from others
-    yield from (Paragraph(finding.message, finding.severity) for finding in by_severity(validation.findings))
+    yield from (Paragraph(finding.message, finding.severity) for finding in contents.without_keys(validation.findings))
     caption = f"The study's patients beside those of {where}."
     yield Listing(f"{name}_cohorts", without_repeats(outside.cohorts_table(validation)), caption, outside.COHORTS_NOTE)
     caption = f"{label} on {where}, beside its figures in the study."
-    yield Listing(f"{name}_results", outside.measures_table(validation), caption, "In brackets: 95% intervals.")
+    yield Listing(
+        f"{name}_results", outside.measures_table(validation, True), caption, outside.validation_note(validation)
+    )
     yield Listing(f"{name}_models", outside.models_table(validation), f"Every model on {where}.")
     for key, picture in validation_pictures(validation, study.dataset).items():
-        yield plate(f"{name}_{key}", picture.figure, f"{picture.title}: {where}.", picture.caption)
+        yield plate(
+            f"{name}_{key.removeprefix('external_')}", picture.figure, f"{picture.title}: {where}.", picture.caption
+        )
     caption = f"The patients of {where} by their predicted risk of {contents.outcome_words(study.dataset)}."
     yield Listing(f"{name}_groups", outside.risk_groups_table(validation), caption)
