@@ -78,7 +78,7 @@ with st.grid(2, min_column_width=300):
         offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
         say(f"The Python script reproduces these numbers from your table. {offer}")
         with row():
-            download("Download the script", lambda: script_text(study, run).encode(), named("reproduce.py"))
+            download("Download the script", lambda: script_text(study, run).encode(), named("reproduce_study.py"))
             if not refusal:
                 name = named("calculator.html")
                 long_download(

@@ -27,7 +27,7 @@ _REASONS = {
     "no_time": "no follow-up time",
 }
 _KEYS = {
-    "joined": r'''(?:(?<=patient)|(?<=patients)) \(".*?(?:"| more)\)(?=[;,.])''',
+    "joined": r"""(?:(?<=patient)|(?<=patients)) \(".*?(?:"| more)\)(?=[;,.])""",
     "join_spellings": r": \".*(?=\.$)",
 }
 _ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}

@@ -8,7 +8,7 @@ import pandas as pd
 from fusion_core.analysis import risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration_curves, calibration_table
-from fusion_core.analysis.explanation import mean_templates, template_table
+from fusion_core.analysis.explanation import mean_templates
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion_table
 from fusion_core.analysis.scores import compare_scores
@@ -23,7 +23,7 @@ from fusion_lab.export.sections.inquiries import winners_table
 from fusion_lab.export.sections.model import equation_table, weights_table
 from fusion_lab.export.sections.settings import outside_rows, subgroup_tables
 from fusion_lab.headings import headed
-from fusion_lab.readable import model_notes, readable_comparisons, readable_ranking
+from fusion_lab.readable import curve_table, model_notes, readable_comparisons, readable_ranking, template_table
 
 # A sheet's name, and tables with the same columns to go one under another.
 Sheets: TypeAlias = Iterator[tuple[str, Iterable[pd.DataFrame]]]
@@ -79,7 +79,7 @@ def _risks(study: Study) -> Sheets:
         return _by_class(study, lambda k: _under(headed(risk.cut_off_table(results, key, k)), Model=label))
 
     def points(curves_of: Callable, x: str, y: str) -> Iterator[pd.DataFrame]:
-        return _by_class(study, lambda k: risk.curve_table(curves_of(results, shown, k), x, y))
+        return _by_class(study, lambda k: curve_table(curves_of(results, shown, k), x, y))
 
     yield "Calibration", _by_class(study, fits)
     yield "ROC curves", points(type(results).roc, "False positive rate", "Sensitivity")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fusion_core.analysis.results import OPTIMISTIC, undefined_reasons
 from fusion_core.analysis.risk import MOST_CUT_OFFS
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.equation import logistic_members
@@ -20,7 +19,7 @@ from fusion_lab.export.sections.model import equation_note
 from fusion_lab.export.sections.performance import answer_lines
 from fusion_lab.export.sheets import sheets
 from fusion_lab.export.spreadsheet import MOST_ROWS, spreadsheet
-from fusion_lab.figures.captions import CUT_OFFS
+from fusion_lab.figures.captions import CUT_OFFS, OPTIMISTIC
 
 MOST_PREDICTION_CELLS = 3_000_000
 
@@ -55,7 +54,7 @@ def _about(study: Study, keys: list[str]) -> Iterator[str]:
     yield from (f"Important: {finding.message}" for finding in study.findings if finding.severity == "serious")
     yield from answer_lines(study)
     yield from (study.describe(), contents.threshold_text(study), answers.counting_note(results))
-    yield from (OPTIMISTIC, *undefined_reasons(results.table, MEASURES))
+    yield from (OPTIMISTIC, *answers.undefined_reasons(results.table, MEASURES))
     yield from (size.text if size else "", search.text if search else "")
     yield from (*contents.changes_made(study.dataset), *methods_text(study))
     yield f"Cut-offs: {CUT_OFFS} Of more than {MOST_CUT_OFFS:,} different risks, that many are given, evenly spread."

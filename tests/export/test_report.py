@@ -5,7 +5,7 @@ import pytest
 from fusion_core import Recipe, Study, Threshold, Validation
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.report import report_html
-from tests.made_up import HOSTILE, HOSTILE_CLASSES, ONCE, QUICK, dataset, frame, visits
+from tests.made_up import HOSTILE, HOSTILE_CLASSES, ONCE, QUICK, RANDOM_SCHEMES, dataset, frame, visits
 
 
 def body(study, **options):

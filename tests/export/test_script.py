@@ -1,14 +1,17 @@
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 from scipy.special import expit
 
-from fusion_core import Choices, Member, Recipe, Reduction, Study, Threshold, load_dataset, save_study
+from fusion_core import Choices, Member, ReadOptions, Recipe, Reduction, Study, Threshold, load_dataset, save_study
 from fusion_core.study.given_scores import as_members
+from fusion_core.tables import join_tables, make_dataset, read_path
 from fusion_lab.export.script import script_text
-from tests.made_up import ONCE, clinic, frame, write_workbook
+from tests.made_up import ONCE, clinic, frame, sourced, write_workbook
 
 MATCHED = "Every AUC matches the study."
 
@@ -52,3 +55,35 @@ def test_fused_scores_are_reproduced(rerun, tmp_path):
     table.to_csv(path := tmp_path / "scores.csv", index=False)
     study = Study.run(*as_members(load_dataset(path, Choices("outcome", "a")), ["x0", "x1"], Recipe(validation=ONCE)))
     assert MATCHED in rerun(study, path)
+
+
+def test_everything_that_was_made_is_worked_out_again(rerun, full_study, full_folder, tmp_path):
+    printed = rerun(full_study, full_folder / "cohort.csv")
+    extras = full_study.extras
+    for words in (MATCHED, extras.validations[0].text, extras.search.text, "Centres", "Subgroups by sex", "Importance"):
+        assert words in printed
+    assert "NOT CHECKED" not in printed
+
+
+def test_an_outside_file_that_is_absent_or_changed_is_not_passed_over(rerun, full_study, full_folder, tmp_path):
+    study = full_study.with_extras(importance={}, search=None)
+    save_study(study, saved := tmp_path / "study.fusion")
+    assert "NOT CHECKED: the external validation" in rerun(study, saved)
+    pd.read_csv(full_folder / "outside.csv").head(150).to_csv(tmp_path / "outside.csv", index=False)
+    with pytest.raises(SystemExit, match=r"\['External validation on outside\.csv'\]"):
+        rerun(study, saved)
+
+
+def test_joined_files_are_read_as_they_were(rerun, tmp_path):
+    table = sourced(90, absent=0.2).assign(patient=[f"P{number}" for number in range(90)])
+    table.loc[::7, "clinic_1"] = 77.5
+    table[["patient", "clinic_0", "clinic_1", "outcome"]].to_csv(path := tmp_path / "clinic.csv", index=False)
+    table[["patient", "lab_0", "lab_1"]].dropna()[::-1].to_csv(tmp_path / "lab.csv", index=False, sep=";", decimal=",")
+    table.set_index("patient")[["scan_0", "scan_1"]].T.to_csv(tmp_path / "scan.csv", index_label="measure")
+    others = [read_path(tmp_path / name) for name in ("lab.csv", "scan.csv")]
+    joined = join_tables(read_path(path, ReadOptions(missing=("clinic_1=77.5",))), others)
+    study = Study.run(make_dataset(joined, Choices("outcome", "a")), Recipe(["lda", "gaussian_nb"], validation=ONCE))
+    assert study.dataset.features["clinic_1"].isna().sum() == 13
+    fewer = study.with_recipe(replace(study.recipe, members=[one for one in study.members if one.kind == "lda"]))
+    for one in (study, fewer):
+        assert {"What each source adds", MATCHED} <= {*rerun(one, path).splitlines()}

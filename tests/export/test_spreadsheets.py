@@ -11,7 +11,7 @@ from fusion_core import Recipe, Study, Validation
 from fusion_lab.export import workbook
 from fusion_lab.export.csv_text import to_csv
 from fusion_lab.export.spreadsheet import spreadsheet
-from tests.made_up import HOSTILE, HOSTILE_CLASSES, QUICK, dataset
+from tests.made_up import HOSTILE, HOSTILE_CLASSES, ONCE, QUICK, dataset
 
 
 def sheets_of(study):
@@ -80,3 +80,49 @@ def test_the_workbook_reports_progress_and_leaves_no_file_when_stopped(hostile_s
     assert shares == sorted(shares)
     assert len(set(shares)) > 10
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def full(full_study):
+    data = workbook.workbook_bytes(full_study, run="My run")
+    return pd.read_excel(io.BytesIO(data), sheet_name=None, engine="calamine", keep_default_na=False)
+
+
+def test_everything_that_was_made_has_a_sheet(full, full_study):
+    about, extras = full["About"]["Fusion Lab"].tolist(), full_study.extras
+    assert about[0] == 'Table "cohort.csv", run "My run"'
+    assert "individual patients' data" in about[1]
+    assert full["External validation"]["AUC"].tolist() == pytest.approx(extras.validations[0].table["auc"].tolist())
+    assert full["Search winners"].at[0, "Honest score"] == extras.search.best.honest.text()
+    sizes = {"Centres": 3, "Subgroups": 2, "Existing scores": 2, "Importance": 4, "Weights": 2, "Equation": 6}
+    assert {name: len(full[name]) for name in sizes} == sizes
+    assert list(full["Calibration"])[:5] == ["Class", "Model", "Slope", "Intercept", "Brier score"]
+
+
+def test_with_follow_up_the_weights_give_the_results_and_the_cut_offs(full):
+    rows = full["Predictions"].query("model == 'blend'")
+    assert ((rows["true"] == "(censored)") == (rows["weight"] == 0)).all()
+    known = rows[rows["weight"] > 0]
+    ill, risks, weights = known["true"] == "yes", known["P(yes)"].astype(float), known["weight"]
+    folds = [at for _, at in known.groupby("fold").groups.items()]
+    area = np.mean([metrics.roc_auc_score(ill[at], risks[at], sample_weight=weights[at]) for at in folds])
+    assert area == pytest.approx(full["Results"].set_index("key").at["blend", "auc"])
+    cut = full["Cut-offs"].query("Model == 'Blend'").iloc[40]
+    called = risks >= cut["Threshold"]
+    assert cut["Sensitivity"] == pytest.approx(metrics.recall_score(ill, called, sample_weight=weights))
+    assert cut["Specificity"] == pytest.approx(metrics.recall_score(~ill, ~called, sample_weight=weights))
+
+
+def test_a_row_says_why_its_label_is_odd_or_absent(full):
+    rows, score = (full["Predictions"].query(f"model == '{key}'") for key in ("blend", "against"))
+    odd = (rows["P(yes)"].astype(float) > 0.5) != (rows["predicted"] == "yes")
+    assert odd.any()
+    assert (rows["note"].str.contains("follows the threshold") == odd).all()
+    assert score.loc[score["predicted"] == "", "note"].str.contains("abstained").tolist() == [True] * 6
+
+
+def test_each_class_has_its_own_brier_score():
+    sheets = sheets_of(Study.run(dataset(counts=(15, 20, 25)), Recipe(["lda"], ["average"], validation=ONCE)))
+    rows, fits = sheets["Predictions"].query("model == 'average'"), sheets["Calibration"].query("Model == 'Average'")
+    expected = [metrics.brier_score_loss(rows["true"] == name, rows[f"P({name})"]) for name in "abc"]
+    assert fits["Brier score"].tolist() == pytest.approx(expected)

@@ -6,14 +6,16 @@ import pandas as pd
 
 from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.scores import SCORE_MEASURES, SCORE_NOTE, compare_scores
+from fusion_core.analysis.scores import SCORE_MEASURES, compare_scores
 from fusion_core.analysis.search import Winner, describe
 from fusion_core.analysis.verdict import against_score
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
+from fusion_lab.answers import diversity_link
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Listing, Paragraph, plate
+from fusion_lab.figures.captions import SCORE_NOTE
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.data import importance_figure
 from fusion_lab.figures.search import size_figure
@@ -96,6 +98,6 @@ def searched(study: Study) -> Iterator[Block | str]:
         yield Listing("winners", winners_table(study), "What the search chose.", note)
     if found:
         figure = size_figure(found.by_size, MEASURES[found.settings.measure].label, found.best.honest.value)
-        yield plate("search_by_size", figure, "The candidates' own scores, by their size.", found.diversity_text)
+        yield plate("search_by_size", figure, "The candidates' own scores, by their size.", diversity_link(found))
         top = readable_ranking(study.results, found.settings, found.ranking.head(10))
         yield Listing("search_ranking", top, f"The first {len(top)} of {found.candidates:,} candidates.")

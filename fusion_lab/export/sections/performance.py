@@ -9,7 +9,7 @@ from fusion_core.analysis.calibration import calibration_curves, calibration_tab
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
-from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
+from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.findings import by_severity
 from fusion_core.metrics.measures import MEASURES
@@ -64,14 +64,14 @@ def measures(study: Study) -> Iterator[Block | str]:
     brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
     yield sentences(results.positive_note, contents.threshold_text(study), brackets)
     for name, (caption, keys) in _TABLES.items():
-        notes = [OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (
+        notes = [captions.OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (
             name == "results"
         )
         shown = readable(table, keys, marks_apart=True).drop(columns=["Kind", "Note"])
         if name == "results":
             shown["Note"] = model_notes(study, table)
         known_as = name if results.evaluation.inference.intervals else f"training_{name}"
-        yield Listing(known_as, shown, f"{caption}.", sentences(*notes, *undefined_reasons(table, keys)))
+        yield Listing(known_as, shown, f"{caption}.", sentences(*notes, *answers.undefined_reasons(table, keys)))
     if len(results.classes) > 2:
         keys = ["auc", "sensitivity", "specificity", "precision"]
         rows = [
@@ -128,7 +128,7 @@ def risks(study: Study) -> Iterator[Block | str]:
         figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
         fits = calibration_table(results, keys, k)
-        note = risk.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
+        note = captions.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
         caption = f"Calibration of the risk of {outcome}."
         yield Listing(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
