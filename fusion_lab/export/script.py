@@ -39,7 +39,6 @@ source = Path(sys.argv[1] if len(sys.argv) > 1 else {name})
 if not source.is_file():
     sys.exit(f"There is no file {{source}}. Run this beside the table, or give its path.")
 {steps}
-study = Study.run(dataset, recipe)
 
 table = study.results.table
 print(RECORDED_FROM, study.verdict.text, sep="\\n")
@@ -90,8 +89,8 @@ def script_text(study: Study, run: str = "") -> str:
     """``run`` is what to call the run, if not ``Study.name``."""
     steps, further = "\n".join(_steps(study)), "\n".join(_further(study))
     # Names are looked for in our own code alone, with the string literals taken out.
-    code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"Study {steps} {further}")
-    used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[( ])", code)) & set(fusion_core.__all__)))
+    code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"{steps} {further}")
+    used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[(.])", code)) & set(fusion_core.__all__)))
     imports = [f"from fusion_core import (\n{fill(used, 110, initial_indent=' ' * 4, subsequent_indent=' ' * 4)},\n)"]
     imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(
         study.dataset.table.joined
@@ -117,6 +116,12 @@ def _steps(study: Study) -> Iterator[str]:
     yield f"recipe = {source(replace(study.recipe, validation=run.validation, reduction=run.reduction))}"
     if scores := [member.label for member in study.members if member.entry is GIVEN]:
         yield f"dataset, _ = as_members(dataset, {source(scores)}, recipe)"
+    if study.recipe.sources and set(study.recipe.names) != set(run.recipe.names):
+        # The model on all columns is made of the classifiers that were trained, even if some were unticked since.
+        yield f"trained = {source(replace(run.recipe, validation=run.validation, reduction=run.reduction))}"
+        yield "study = Study.run(dataset, trained).with_recipe(recipe)"
+    else:
+        yield "study = Study.run(dataset, recipe)"
 
 
 def _figures(values: pd.Series) -> str:

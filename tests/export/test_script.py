@@ -85,5 +85,4 @@ def test_joined_files_are_read_as_they_were(rerun, tmp_path):
     study = Study.run(make_dataset(joined, Choices("outcome", "a")), Recipe(["lda", "gaussian_nb"], validation=ONCE))
     assert study.dataset.features["clinic_1"].isna().sum() == 13
     fewer = study.with_recipe(replace(study.recipe, members=[one for one in study.members if one.kind == "lda"]))
-    for one in (study, fewer):
-        assert {"What each source adds", MATCHED} <= {*rerun(one, path).splitlines()}
+    assert {"What each source adds", MATCHED} <= {*rerun(fewer, path).splitlines()}

@@ -75,7 +75,7 @@ def test_a_long_table_says_that_it_is_cut_and_control_characters_do_no_harm(monk
 
 
 def test_a_painted_figure_has_the_numbers_and_the_users_words():
-    names = ["$x^$", "<b>&amp;</b>"]
+    names = ["$x^$", "<b>&lt;"]
     counts = pd.DataFrame([[7, 3], [1, 9]], names, names)
     painter = Painter(drawing("m", confusion_figure(counts / 10, counts, "_title")).figure)
     painter.canvas.draw()
