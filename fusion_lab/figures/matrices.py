@@ -41,7 +41,7 @@ def profile_figure(
     rows = named_axis([shortened(name, 24 if tall else 36) for name in members], wrap=None if tall else 19)
     most = 20 if len(classes) == 2 else 14
     columns = named_axis(
-        [shortened(name, most) for name in classes], wrap=11, side="top", tickangle=0 if len(classes) == 2 else "auto"
+        [shortened(name, most) for name in classes], wrap=11, side="top", tickangle=0 if len(classes) == 2 else None
     )
     heading = titled(*(shortened(line, 36 if few else 56) for line in title if line), width=60)
     heading["margin"]["t"] += 10 + 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
