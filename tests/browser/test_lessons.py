@@ -116,9 +116,9 @@ def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(server, finge
 
 def test_the_cut_reaches_the_best_gain_and_back_restores_a_tab(server, finger):
     tab = finger.visit(server.url + "/learn_trees?cut=71").sees("The best gains 0.236.")
-    assert nudge(tab, "cut").verdict == "This cut gains 0.236. No cut of this feature gains more."
+    assert nudge(tab, "cut").verdict == "This cut gains 0.236 in purity. No cut of this feature gains more."
     after(tab, tab.page.get_by_role("tab", name="Grow").click)
-    assert back(tab).verdict.startswith("This cut gains 0.236.")
+    assert back(tab).verdict.startswith("This cut gains 0.236 ")
     assert tab.page.get_by_role("tab", selected=True).inner_text() == "Split"
 
 

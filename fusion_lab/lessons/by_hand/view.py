@@ -36,12 +36,13 @@ def by_hand() -> None:
 
     left, right = st.columns(2, gap="medium")
     with left:
-        hint = "Textbooks call each of these numbers a support. Click a cell and type to change it."
-        st.markdown("**Decision profile**: each classifier's probability for each class", help=hint)
+        hint = "Click a cell and type to change it."
+        st.markdown("**Decision profile**: each classifier's probability (support) for each class", help=hint)
         profile.show()
     with right:
         if predicting():
-            ask_first(f"Which class will {rule.rule.label} choose? {rule.rule.explanation}")
+            ask_first(f"Which class will {rule.rule.label} choose?")
+            say(rule.rule.explanation)
         else:
             supports = rule.supports(seen[None])[0]
             say(f"{rule.rule.label} decides: {outcome(supports)}", "verdict")
@@ -91,7 +92,7 @@ def _templates(templates: SupportEditor) -> None:
 
 
 def _every_rule(sheet: Worksheet) -> None:
-    if every := fold("What every rule decides, from probabilities (soft) and from votes (crisp)", "all"):
+    if every := fold("What every rule decides, from probabilities (soft labels) and from votes (crisp labels)", "all"):
         with every:
             hints = {name: f"The rule's score for {name}, from the probabilities." for name in CLASSES}
             table(sheet.table(), "every_rule", hints, height="content")

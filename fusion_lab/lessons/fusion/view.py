@@ -27,7 +27,7 @@ from fusion_lab.lessons.shared.notation import per_cent
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.shared.playground import data_menu, playground
-from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, scores, worked
+from fusion_lab.lessons.shared.teaching import ask_first, ending, opening, predicting, scores, worked
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download, table
@@ -70,11 +70,10 @@ def fused_regions() -> None:
     fused, label, best = committee.fused(rule), rule.rule.label, committee.best
     _, fixed, spoilt, _ = committee.right_and_wrong(fused, committee.members[best])
 
-    left, right = st.columns(2)
+    left, right = opening(f"Fusion corrects {fixed} of {best}'s mistakes on the test rows, and makes {spoilt} new.")
     with left:
         ground.show(regions(plane, fused.grid))
     with right:
-        say(f"Fusion corrects {fixed} of {best}'s mistakes on the test rows, and adds {spoilt}.", "verdict")
         scores(*fused.scores(plane), of="Fused: ")
         panels = {}
         for name, member in committee.members.items():
@@ -101,9 +100,9 @@ def fused_regions() -> None:
         "only one goes wrong, the others can outweigh it. Where most go wrong together, averaging and voting cannot "
         "help.",
         "Choose Product and watch a base classifier that only says 0 or 1 take over. Then choose Circles, where "
-        "Logistic can only guess. Which rules cope with a useless member?",
-        f"{best} is right on {own} of the {test_rows} test rows. The fusion corrects {fixed} and spoils {spoilt}. Did "
-        "fusion help here?",
+        "Logistic can only guess. Which rules cope with a useless classifier?",
+        f"{best} is right on {own} of the {test_rows} test rows. The fusion corrects {fixed} of its mistakes and "
+        f"makes {spoilt} new. Did fusion help here?",
         f"It is right on {own} + {fixed} − {spoilt} = {own + fixed - spoilt} rows, so on these rows it did "
         f"{'better' if fixed > spoilt else 'worse' if fixed < spoilt else 'just as well'}. Try other random draws, "
         "under the last button, before you believe it.",
@@ -214,8 +213,9 @@ def different_evidence() -> None:
         return
     same, different = result.algorithms, result.evidence
     say(
-        f"Averaging three algorithms on one test takes the AUC from {max(same.alone):.3f} to {same.fused:.3f}. "
-        f"Averaging three tests takes it from {max(different.alone):.3f} to {different.fused:.3f}.",
+        f"Three algorithms on one test, averaged, have an AUC of {same.fused:.3f}; the best alone has "
+        f"{max(same.alone):.3f}. Three different tests, averaged, have {different.fused:.3f}; the best alone has "
+        f"{max(different.alone):.3f}.",
         "verdict",
     )
     teams = {"Different algorithms": same, "Different evidence": different}
@@ -226,7 +226,7 @@ def different_evidence() -> None:
             worked([("Average − best alone =", team.gain_working())])
     say(
         f"The patients are invented: {TRAINING_ROWS} train and {TEST_ROWS:,} test. One model that reads all three "
-        f"tests reaches {result.early.fused:.3f}, so the gain comes from the evidence, not from the fusing. What "
+        f"tests reaches {result.early.fused:.3f}, so any gain comes from the evidence, not from the fusing. What "
         "fusing adds is an answer for a patient who lacks a test, and a view of what each test said.",
         "caption",
     )

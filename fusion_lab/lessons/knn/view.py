@@ -10,7 +10,7 @@ from fusion_lab.lessons.shared.controls import slider, steps, switch
 from fusion_lab.lessons.shared.notation import per_cent, short
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
-from fusion_lab.lessons.shared.teaching import ending, measurements, scores, worked
+from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
@@ -35,12 +35,11 @@ def _set_up() -> tuple[Playground, Neighbours]:
 def voting() -> None:
     ground, model = _set_up()
     plane, near = ground.plane, model.around(ground.case)
-    left, right = st.columns(2)
+    voters = f"{model.k} nearest rows vote" if model.k > 1 else "nearest row votes"
+    left, right = opening(f"The {voters} on the new case (★): {near.outcome(model.weighted)}.")
     with left:
         ground.show([*regions(plane, model.grid_supports()), *ball(near)])
     with right:
-        voters = f"{model.k} nearest rows vote" if model.k > 1 else "nearest row votes"
-        say(f"The {voters} on the new case (★): {near.outcome(model.weighted)}.", "verdict")
         scores(*plane.scores(model.supports))
         votes = ("Plain vote:", near.vote_working(False)), ("Weighted vote:", near.vote_working(True))
         worked([("Distance to the nearest:", near.distance_working()), *votes])
@@ -62,15 +61,13 @@ def choosing_k() -> None:
     ground, model = _set_up()
     plane, errors = ground.plane, model.errors()
     training, test = plane.scores(model.supports)
-    left, right = st.columns(2)
+    forgotten, wrong = training.rows - training.right, test.rows - test.right
+    left, right = opening(f"With k = {model.k} it gets {forgotten} training and {wrong} test rows wrong.")
     with left:
         ground.show(regions(plane, model.grid_supports()))
     with right:
-        missed = training.rows - training.right, test.rows - test.right
-        say(f"With k = {model.k} it errs on {missed[0]} training and {missed[1]} test rows.", "verdict")
         scores(training, test)
         chart(error_against_k(errors, model.k), "error_against_k")
-        wrong = missed[1]
         worked([(f"Test error at k = {model.k}:", f"{wrong} / {test.rows} = {per_cent(wrong / test.rows)}")])
     csv_download(errors, "error_against_k")
     lowest = errors.loc[errors["Test error"].idxmin()]

@@ -37,7 +37,7 @@ def threshold() -> None:
     (found, _), (alarms, _) = test.matrix
     sick, healthy = test.sizes
     say(f"This threshold finds {found:,} of the {sick:,} sick and raises {alarms:,} false alarms.", "verdict")
-    left, middle, right = st.columns([4, 3, 3.4])
+    left, middle, right = st.columns([4, 3, 3.8])
     with left:
         chart(distributions(test), "score_distributions")
     with middle:

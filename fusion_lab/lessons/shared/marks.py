@@ -64,4 +64,5 @@ def four_counts(
         [f"{name.replace(' ', '<br>', 1)}<br><b>{count:,}</b>" for name, count in zip(names, counts.flat, strict=True)],
         (2, 2),
     )
-    return heatmap(shades, named_axis(rows, wrap=10), named_axis(columns, wrap=10, side="top"), text=text, height=290)
+    sides = named_axis(rows, wrap=10), named_axis(columns, wrap=10, side="top")
+    return heatmap(shades, *sides, text=text, height=290, margin={"l": 0, "r": 0, "t": 0, "b": 10})

@@ -1,6 +1,6 @@
 """What every lesson says: its scores, its arithmetic, its idea, an experiment and a question."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -10,11 +10,22 @@ import streamlit as st
 from fusion_lab.lessons.shared.address import change, read
 from fusion_lab.lessons.shared.notation import decimals, per_cent
 from fusion_lab.lessons.shared.plane import Score
-from fusion_lab.ui.widgets.display import csv_download
+from fusion_lab.ui.widgets.display import csv_download, narrow
 from fusion_lab.ui.widgets.text import note, say
 
 _TRAINING = "The share right of the rows that it learned from. This flatters: it has seen the answers."
 _TEST = "The share right of rows that it never saw. This is the one that counts."
+
+
+def opening(sentence: str, widths: Sequence[float] = (1, 1)) -> Sequence[Any]:
+    """Two columns: one for the picture, and one that begins with its sentence. On a phone the sentence comes first."""
+    if narrow():
+        say(sentence, "verdict")
+        return st.columns(widths)
+    picture, rest = st.columns(widths)
+    with rest:
+        say(sentence, "verdict")
+    return picture, rest
 
 
 def scores(

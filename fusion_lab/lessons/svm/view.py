@@ -1,13 +1,11 @@
 """The view of the lesson on support vector machines."""
 
-import streamlit as st
-
 from fusion_core.training.members import KINDS, Member
 from fusion_lab.lessons.shared.address import lesson
 from fusion_lab.lessons.shared.controls import slider, steps, switch
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import data_menu, playground
-from fusion_lab.lessons.shared.teaching import ending, measurements, scores, worked
+from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked
 from fusion_lab.lessons.svm.arithmetic import MOST_STEPS, Machine
 from fusion_lab.lessons.svm.figures import margin
 from fusion_lab.ui.widgets.controls import row
@@ -33,12 +31,11 @@ def widest_margin() -> None:
     machine = Machine(plane, Member(kind.key, settings))
     vectors, rows = len(machine.vectors), len(plane.train)
 
-    left, right = st.columns(2)
+    left, right = opening(f"The boundary rests on {vectors} of the {rows} training rows: the ringed support vectors.")
     with left:
         supports = machine.supports(plane.grid)
         ground.show([*regions(plane, supports), *margin(plane, supports[:, 0], machine.vectors)])
     with right:
-        say(f"The boundary rests on {vectors} of the {rows} training rows: the ringed support vectors.", "verdict")
         scores(*plane.scores(machine.supports))
         if not machine.converged:
             note(

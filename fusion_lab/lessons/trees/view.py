@@ -10,7 +10,7 @@ from fusion_lab.lessons.shared.address import change, control
 from fusion_lab.lessons.shared.controls import as_number, counter, menu, percent, slider, switch
 from fusion_lab.lessons.shared.plane import Score
 from fusion_lab.lessons.shared.playground import data_menu, playground
-from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, scores, worked
+from fusion_lab.lessons.shared.teaching import ask_first, ending, opening, predicting, scores, worked
 from fusion_lab.lessons.trees.arithmetic import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
 from fusion_lab.lessons.trees.categories import EXAMPLES, Example, leave_one_out
 from fusion_lab.lessons.trees.cuts import Cuts
@@ -63,17 +63,18 @@ def one_split() -> None:
     stump = Node(whole, question, tuple(Node(side if side.any() else whole) for side in counts))
     curve = gain_curve(plane.train[:, column], plane.train_labels, criterion)
 
-    left, right = st.columns(2)
+    if curve.empty:
+        sentence = "This feature has the same value in every training row, so no cut divides them."
+    else:
+        best = curve["Gain"].max()
+        rival = "No cut of this feature gains more." if np.isclose(gain, best) else f"The best gains {best:.3f}."
+        sentence = f"This cut gains {gain:.3f} in purity. {rival}"
+    left, right = opening(sentence)
     with left:
         layers = [*boxes(stump.boxes(plane.limits)), cut_line(plane, column, question.cut)]
         ground.show(layers, move_cut=lambda spot: change(cut=str(spot[column])))
     with right:
-        if curve.empty:
-            say("This feature has the same value in every training row, so no cut divides them.", "verdict")
-        else:
-            best = curve["Gain"].max()
-            rival = "No cut of this feature gains more." if np.isclose(gain, best) else f"The best gains {best:.3f}."
-            say(f"This cut gains {gain:.3f}. {rival}", "verdict")
+        if not curve.empty:
             figure = gain_against_cut(curve, question.name, plane.limits[column], (question.cut, gain))
             chart(figure, "gain_of_every_cut")
         sides = zip(question.conditions, counts, strict=True)
@@ -129,14 +130,13 @@ def growing() -> None:
     plane = ground.plane
     growth = grow(plane_tree(plane, criterion), criterion, splits, purity)
     root, wide = growth.root, len(growth.order) > _MOST_BESIDE
+    leaves = [node for node, _ in root.walk() if not node.question]
 
-    left, right = st.columns(2)
+    left, right = opening(f"Each box in the picture is a leaf of the tree, which has {len(leaves)} so far.")
     with left:
         ground.show(boxes(root.boxes(plane.limits)))
     with right:
         training, test = plane.scores(root.supports)
-        leaves = [node for node, _ in root.walk() if not node.question]
-        say(f"Each box in the picture is a leaf of the tree, which has {len(leaves)} so far.", "verdict")
         scores(training, test)
         if not wide:
             _diagram(root, plane.classes, ground.case)
@@ -182,7 +182,7 @@ def categories() -> None:
     if predicting():
         left, right = st.columns(2)
         with left:
-            ask_first(f"Which column should a tree ask about first? {example.about}")
+            ask_first(f"{example.about} Which column should a tree ask about first?")
         with right:
             table(example.frame, "example_table", row_height=24)
         return

@@ -5,7 +5,7 @@ import streamlit as st
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.lessons.shared.controls import menu, slider, steps
 from fusion_lab.lessons.shared.notation import per_cent
-from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, share, worked
+from fusion_lab.lessons.shared.teaching import ask_first, ending, opening, predicting, share, worked
 from fusion_lab.lessons.validation.arithmetic import STUDIES, TAUGHT, Contest, OneStudy, many_studies
 from fusion_lab.lessons.validation.figures import contest_scores, estimates, who_tests
 from fusion_lab.ui.widgets.controls import row
@@ -67,11 +67,17 @@ def bias() -> None:
         rows = steps("Patients in a study", "patients", (20, 30, 40, 60), 30, "How many rows each study has.")
         studies = many_studies(rows, _choose_folds(), _choose_neighbours())
     summary, truth = studies.table(), studies.true_error
-    left, right = st.columns([5, 4])
+    on_training, in_folds = (
+        summary.set_index("Scheme").loc[SCHEMES[key].label, "Mean estimate"] for key in ("resubstitution", "stratified")
+    )
+    left, right = opening(
+        f"Over {STUDIES} invented studies, testing on the training rows puts the error at {on_training:.3f} and "
+        f"stratified folds put it at {in_folds:.3f}. It is truly {truth:.3f}.",
+        (5, 4),
+    )
     with left:
         chart(estimates(studies), "estimates_of_the_error")
     with right:
-        say(f"{STUDIES} invented studies estimate their error. On average it is truly {truth:.3f}.", "verdict")
         hints = {"Bias": "The mean estimate less the true error.", "Spread": "The estimates' standard deviation."}
         table(summary, "bias_and_spread", hints)
         _, mean, gap, _ = summary.iloc[0]
@@ -94,13 +100,13 @@ def winner() -> None:
         rows = steps("Test rows", "cases", (10, 20, 30, 50, 100, 300, 1000), 30, "All are scored on the same rows.")
         contest = Contest.run(candidates, rows, _choose_draw())
     if predicting():
-        ask_first(f"Each of {candidates:,} candidates tosses a coin for {rows} patients. How accurate is the best?")
+        ask_first(f"Each candidate tosses a coin for {rows:,} patients. How accurate is the best of {candidates:,}?")
         return
-    left, right = st.columns([3, 2])
+    sentence = f"Every candidate only tosses a coin, yet the best one scores {per_cent(contest.best / rows)}."
+    left, right = opening(sentence, (3, 2))
     with left:
         chart(contest_scores(contest), "scores_of_the_candidates")
     with right:
-        say(f"Every candidate only tosses a coin, yet the best one scores {per_cent(contest.best / rows)}.", "verdict")
         share("The winner", contest.best, rows, "Its accuracy on the rows by which it was chosen.")
         share("The winner on fresh rows", contest.winner_again, rows, "Its accuracy on rows that had no say.")
         one, luck = contest.working()
