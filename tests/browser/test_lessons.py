@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.server import dashboard
+from tests.browser.conftest import Tab
 
 PLAN = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
 MARKS = """chart => chart.data.filter(trace => trace.name === "New case")
@@ -51,9 +52,23 @@ def peek(tab, button="More"):
     tab.page.get_by_test_id("stPopoverBody").wait_for(state="hidden")
 
 
-@pytest.fixture
-def finger(new_tab):
-    return new_tab(has_touch=True)
+@pytest.fixture(scope="module")
+def follow(browser, server):
+    """Opens a link in one touch screen, as narrow as a projector's and as low as a laptop's.
+
+    It goes there by the history, because loading the page anew costs more than most of these tests.
+    """
+    tab = Tab(browser, viewport={"width": 1280, "height": 657}, has_touch=True).visit(server.url + "/learn_roc")
+
+    def go(link):
+        tab.page.evaluate(
+            "link => { history.pushState({}, '', link); dispatchEvent(new PopStateEvent('popstate')) }", link
+        )
+        return tab.ready()
+
+    yield go
+    tab.context.close()
+    assert {urlsplit(url).hostname for url in tab.requests} <= {"127.0.0.1", None}
 
 
 def test_a_lesson_opens_on_a_cold_server_and_keeps_a_change_in_its_address(tab):
@@ -66,8 +81,8 @@ def test_a_lesson_opens_on_a_cold_server_and_keeps_a_change_in_its_address(tab):
         assert tab.visit(tab.page.url).sees("Check yourself").ready().text == changed
 
 
-def test_a_closed_popover_sends_nothing_back(server, finger):
-    tab = finger.visit(server.url + "/learn_svm").sees("Check yourself")
+def test_a_closed_popover_sends_nothing_back(follow):
+    tab = follow("/learn_svm").sees("The boundary rests")
     peek(tab)
     tap(tab, 30, 30)
     tab.page.get_by_text("Add ●").click()
@@ -80,10 +95,11 @@ def test_a_closed_popover_sends_nothing_back(server, finger):
     assert case(tab) == [3, 3]
     tab.button("More").click()
     assert tab.page.get_by_role("textbox", name="Added points").input_value() == "A20.20_A80.70"
+    tab.page.keyboard.press("Escape")
 
 
-def test_a_typed_probability_survives_the_next_control_and_leaves_with_back(server, tab):
-    peek(tab.visit(server.url + "/learn_by_hand").sees("Check yourself"))
+def test_a_typed_probability_survives_the_next_control_and_leaves_with_back(follow):
+    peek(tab := follow("/learn_by_hand").sees("Average decides"))
     grid = tab.page.get_by_test_id("stDataFrame").first
     for _ in range(2):  # the first click selects the cell
         grid.click(position={"x": grid.bounding_box()["width"] - 30, "y": 52}, delay=50)
@@ -97,8 +113,8 @@ def test_a_typed_probability_survives_the_next_control_and_leaves_with_back(serv
     assert "C: (0.05 + 0.1 + 0.6) / 3" in back(back(tab)).text
 
 
-def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(server, finger):
-    tab = finger.visit(server.url + "/learn_fusion?data=Circles&points=A10.10&rule=Product").sees("Check yourself")
+def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(follow):
+    tab = follow("/learn_fusion?data=Circles&points=A10.10&rule=Product").sees("Fusion corrects")
     tap(tab, 20, 20)
     first = tab.text
     tap(tab, 80, 70)
@@ -114,16 +130,16 @@ def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(server, finge
     assert (tab.text, address(tab), case(tab)) == (shown, link, [8, 7])
 
 
-def test_the_cut_reaches_the_best_gain_and_back_restores_a_tab(server, finger):
-    tab = finger.visit(server.url + "/learn_trees?cut=71").sees("The best gains 0.236.")
+def test_the_cut_reaches_the_best_gain_and_back_restores_a_tab(follow):
+    tab = follow("/learn_trees?cut=71").sees("The best gains 0.236.")
     assert nudge(tab, "cut").verdict == "This cut gains 0.236 in purity. No cut of this feature gains more."
     after(tab, tab.page.get_by_role("tab", name="Grow").click)
     assert back(tab).verdict.startswith("This cut gains 0.236 ")
     assert tab.page.get_by_role("tab", selected=True).inner_text() == "Split"
 
 
-def test_points_stay_with_their_table(server, finger, tmp_path):
-    tab = finger.visit(server.url + "/learn_knn?data=My+table").sees("You have opened no table of your own")
+def test_points_stay_with_their_table(follow, tmp_path):
+    tab = follow("/learn_knn?data=My+table").sees("You have opened no table of your own")
     assert tab.page.get_by_role("combobox", name="Data").input_value() == "A sample"
     for seed, name in enumerate(("first.csv", "second.csv")):
         random = np.random.default_rng(seed)
@@ -138,15 +154,11 @@ def test_points_stay_with_their_table(server, finger, tmp_path):
         assert "/ 41" in tab.text
 
 
-def test_each_link_of_the_class_plan_fits_a_projector(server, tab):
+def test_each_link_of_the_class_plan_fits_a_projector(follow):
     links = re.findall(r"http://127.0.0.1:8501(/learn_[^)]+)\)", PLAN)
     assert len(links) > 15
-    tab.visit(server.url + links[0])
     for link in links:
-        # Going there by the history spares loading the page anew.
-        tab.page.evaluate(
-            "link => { history.pushState({}, '', link); dispatchEvent(new PopStateEvent('popstate')) }", link
-        )
+        tab = follow(link)
         if "predict" in link:
             after(tab.sees("Predict first").ready(), tab.button("Reveal").click)
         tab.sees("Check yourself").ready()
@@ -154,13 +166,14 @@ def test_each_link_of_the_class_plan_fits_a_projector(server, tab):
         parts = tab.page.locator('.fl-verdict, [data-testid="stPlotlyChart"], [data-testid="stGraphVizChart"]')
         bottoms = parts.evaluate_all("parts => parts.map(part => part.getBoundingClientRect().bottom)")
         assert len(bottoms) > 1, link
-        assert max(bottoms) <= 720, link
+        assert max(bottoms) <= 657, link
 
 
 def test_a_tap_or_a_click_adds_a_point_in_its_place_on_a_dark_phone(server, new_tab):
     tab = new_tab(viewport={"width": 390, "height": 844}, color_scheme="dark", has_touch=True)
     tab.visit(server.url + "/learn_knn").sees("Check yourself")
     assert tab.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+    assert tab.page.locator('.fl-verdict, [data-testid="stPlotlyChart"]').first.inner_text() == tab.verdict
     tab.page.get_by_text("Add ●").click()
     tab.ready()
     for place, points in (((20, 80), "A20.80"), ((70, 30), "A20.80_A70.30")):

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs
 import numpy as np
 import pandas as pd
 import pytest
+import streamlit as st
 
 from fusion_core.fusion.rules import RULES
 from fusion_lab.lessons.fusion import view as fusion_views
@@ -113,6 +114,12 @@ def test_every_setting_in_the_class_plan_is_taken_and_no_answer_shows_before_a_p
             assert "Predict first." in opened.text
             assert not opened.app.get("plotly_chart")
             assert not re.search("decides|Precision|gains [0-9]|Try this", opened.text)
+
+
+def test_arriving_writes_no_address(lesson, monkeypatch):
+    """It would add a step to the history, on which Back finds the last lesson reset."""
+    monkeypatch.setattr(type(st.query_params), "from_dict", lambda *_: 1 / 0)
+    assert_whole(lesson("learn_roc"))
 
 
 def test_a_value_set_by_another_route_gets_a_new_control(lesson):

@@ -54,8 +54,10 @@ def lesson(name: str) -> Iterator[None]:
 
 
 def _write(address: _Address) -> None:
-    st.query_params.from_dict(address.parameters)
-    address.changed = False
+    """Only after a change. On arrival the browser may still be at the last page, whose parameters would be wiped."""
+    if address.changed:
+        st.query_params.from_dict(address.parameters)
+        address.changed = False
 
 
 def read(key: str) -> str:

@@ -17,7 +17,7 @@ from fusion_lab.lessons.shared.picture import picture
 from fusion_lab.lessons.shared.plane import CLASS_LETTERS, MOST_ADDED, Plane, read_spots, write_spots
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import one_of
-from fusion_lab.ui.widgets.display import chart
+from fusion_lab.ui.widgets.display import chart, narrow
 from fusion_lab.ui.widgets.text import note, say
 
 MoveCut = Callable[[tuple[int, int]], None]
@@ -26,6 +26,7 @@ IRIS, OWN = "Iris", "My table"
 _ADD = ("Add :orange[●]", "Add :blue[■]", "Add :green[◆]", "Add :violet[▲]")
 _MOVE = "Move :violet[★]"
 _FIRST_CASE = (44, 56)
+_HEIGHT_ON_A_PHONE = 350  # a square picture can use no more
 # Plotly selects the point last hovered over. A finger does not hover, so a tap would land where the one before it did.
 _HOVER_UNDER_A_FINGER = """<script>
 document.onpointerdown = ({ target, pointerType, clientX, clientY }) => {
@@ -68,6 +69,7 @@ class Playground:
                 else:
                     change(across=str(spot[0]), up=str(spot[1]))
 
+        height = min(height, _HEIGHT_ON_A_PHONE) if narrow() else height
         figure = picture(self.plane, layers, None if move_cut else self.case, self.show_test, height)
         chart(figure, name, on_select=clicked, selection_mode="points")
 
