@@ -1,6 +1,6 @@
 """A study's logistic regression as an equation in the table's own units, which holds no patient's row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -76,18 +76,22 @@ def logistic_members(study: Study) -> list[Member]:
     return sorted(members, key=lambda one: (one.source is not None, one.columns is not None))
 
 
+def check_equation(classes: Sequence[str], members: Sequence[Member]) -> None:
+    if len(classes) > 2:
+        raise FusionError("An equation with odds ratios needs two classes. Merge some, or share the saved study.")
+    if all(member.kind != CLINICAL_BASELINE for member in members):
+        text = "Only logistic regression can be written as an equation. Add it to the base classifiers, and run again."
+        raise FusionError(text, Remedy("members", values=(CLINICAL_BASELINE,)))
+
+
 def equation(study: Study, key: str | None = None) -> Equation:
     """The logistic regression of that name, or else the first on every column, fitted on all rows.
 
     Filling in, scaling, encoding, selection and principal components all keep the log odds a sum over the columns. So
     each term is read off the fitted model itself, by changing one cell of one row.
     """
+    check_equation(study.dataset.classes, study.trained)
     members = {member.name: member for member in logistic_members(study)}
-    if len(study.dataset.classes) > 2:
-        raise FusionError("An equation with odds ratios needs two classes. Merge some, or share the saved study.")
-    if not members:
-        text = "Only logistic regression can be written as an equation. Add it to the base classifiers, and run again."
-        raise FusionError(text, Remedy("members", values=(CLINICAL_BASELINE,)))
     if key is not None and key not in members:
         raise unknown("logistic regression called", key, members)
     member, training = members[key or next(iter(members))], study.problem.features

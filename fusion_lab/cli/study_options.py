@@ -12,6 +12,7 @@ from tqdm import tqdm
 from fusion_core.analysis.models import Threshold
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import DEFAULT_RULES, RULES
+from fusion_core.study.equation import check_equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.study import Study, check_threshold
@@ -111,6 +112,8 @@ def trained_study(arguments: Namespace, dataset: Dataset) -> Iterator[tuple[Stud
     recipe = recipe_from(arguments, dataset)
     check_threshold(dataset, recipe)
     check_outputs(arguments)
+    if getattr(arguments, "calculator", None):
+        check_equation(dataset.classes, recipe.members)
     planned = Planned(dataset, recipe)
     with workers_from(arguments, planned.seconds) as workers:
         with progress_bar(f"Training ({rough_duration(planned.seconds / workers.size)})") as progress:

@@ -1,5 +1,4 @@
 import io
-import json
 import socket
 import subprocess
 import sys
@@ -10,27 +9,10 @@ from sklearn.metrics import roc_auc_score
 
 from fusion_core import Recipe, Study, open_study
 from fusion_core.fusion.rules import RULES
-from fusion_lab.cli import main
 from fusion_lab.samples import SAMPLES
 from tests.made_up import ONCE, QUICK, dataset, frame, visits
 
 FAST = ("--members", ",".join(QUICK), "--repeats", "1")
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    """Runs ``fusion-lab`` in a folder that holds table.csv, and gives its standard output or, on exit 2, its error."""
-    monkeypatch.chdir(tmp_path)
-    frame().to_csv("table.csv", index=False)
-
-    def run(*arguments, code=0):
-        assert main([str(argument) for argument in arguments]) == code
-        out, err = capsys.readouterr()
-        if code:
-            assert not out
-        return err if code else json.loads(out) if "--json" in arguments else out
-
-    return run
 
 
 def test_inspect(command):
@@ -87,7 +69,7 @@ def test_predict_prints_only_csv_and_follows_the_saved_threshold(command):
     command("evaluate", "table.csv", "--positive", "a", *FAST, "--threshold", "0.2", "--save", "s.fusion")
     frame(seed=1).assign(id=range(100, 180)).to_csv("new.csv", index=False)
     table = pd.read_csv(io.StringIO(command("predict", "s.fusion", "new.csv", "--model", "dt_euclidean")))
-    assert list(table) == ["id", "predicted", "P(a)", "P(b)", "warnings"]
+    assert list(table) == ["id", "predicted", "P(a)", "P(b)", "warnings", "row", "note"]
     assert ((table["P(a)"] >= 0.2) == (table["predicted"] == "a")).all()
     assert "oracle needs the true class" in command("predict", "s.fusion", "new.csv", "--model", "oracle", code=2)
 
