@@ -40,7 +40,8 @@ _HEART_SOURCES = {
     "Exercise test": ("max HR..slope peak exc ST",),
     "Imaging": ("major vessels colored", "thal"),
 }
-_FIVE_YEARS = Choices("recurrence_or_death", "1", time="follow_up_days", horizon=1826)
+_EVENTS = {"1": "recurrence or death", "0": "free"}
+_FIVE_YEARS = Choices("recurrence_or_death", _EVENTS["1"], merge=_EVENTS, time="follow_up_days", horizon=1826)
 
 SAMPLES = {
     sample.key: sample
@@ -49,7 +50,7 @@ SAMPLES = {
             "heart_three_sources",
             "Heart disease, three sources",
             "303 patients seen in the clinic, on an exercise test and by imaging: is a coronary artery narrowed?",
-            Choices("diameter narrowing", "1", sources=_HEART_SOURCES),
+            Choices("diameter narrowing", "narrowed", merge={"1": "narrowed", "0": "clear"}, sources=_HEART_SOURCES),
             f"{_HEART_CREDIT} From Orange.",
             "This is the Cleveland table. Dividing its columns into three sources is this project's choice.",
             file="heart_cleveland",

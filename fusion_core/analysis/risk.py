@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.calibration import calibration, calibration_curves  # noqa: F401
 from fusion_core.analysis.mistakes import rate_table
 from fusion_core.analysis.results import Curve, Results
 from fusion_core.analysis.tested import Tested
@@ -32,12 +31,6 @@ def _risks(results: Results, key: str, of_class: int) -> np.ndarray:
 
 def prevalence(results: Results, of_class: int = 0) -> float:
     return float(results.evaluation.tested.shares[of_class])
-
-
-def calibration_table(results: Results, keys: Iterable[str], of_class: int = 0) -> pd.DataFrame:
-    fits = {results.model(key).label: calibration(results, key, of_class) for key in keys}
-    rows = [(label, fit.slope.value, fit.intercept, fit.brier.value) for label, fit in fits.items()]
-    return pd.DataFrame(rows, columns=["Model", "Slope", "Intercept", "Brier score"])
 
 
 def _benefit(rows: Tested, risks: np.ndarray, of_class: int) -> np.ndarray:

@@ -88,7 +88,7 @@ def verdict(results: Results) -> Verdict:
         text = f"Combining was not shown to help: {figures}"
         if unbeaten[0] != singles[0]:
             text += f" It was not shown to beat {unbeaten[0].label} ({_gap(results, unbeaten[0])})."
-        elif tests[0].outcome == "worse":
+        elif tests[0].outcome == "worse" and singles[0] != results.baseline:  # which was named beforehand
             text += " That top score is optimistic, so it does not show that combining did harm."
     return replace(against_best, outcome=outcome, text=text, strongest=tests[0])
 
