@@ -34,9 +34,10 @@ if space.refused:
 source, dataset = space.source, space.whole
 sample = SAMPLES.get(source.sample or "")
 offer = next((finding for finding in dataset.findings if finding.code == "follow_up_time"), None)
-notes = [f for f in dataset.findings if f is not offer and (f.severity == "info" or f.code == "few_events")]
-warnings = [f for f in dataset.findings if f is not offer and f not in notes and f.code not in ASKED]
-say(table_views.in_use(source, dataset, len(warnings) + bool(offer and offer.severity != "info")), "verdict")
+notes = [f for f in dataset.findings if f is not offer and f.severity == "info"]
+warnings = [f for f in dataset.findings if f is not offer and f.severity != "info" and f.code not in ASKED]
+to_read = sum(f.code != "few_events" for f in warnings) + bool(offer and offer.severity != "info")  # few: no remedy
+say(table_views.in_use(source, dataset, to_read), "verdict")
 three_questions(dataset)
 
 left, right = st.columns([7, 5], gap="medium")
@@ -64,7 +65,7 @@ if sample:
 
 def reading() -> None:
     say(describe_reading(dataset.table))
-    show_findings(notes)
+    show_findings(finding for finding in notes if finding.code not in ("target", "positive"))  # the questions say so
     if source.data is not None and (overrides := folded(ANOTHER_WAY, "overrides")).open:
         with overrides:
             table_views.read_again(source, "read")

@@ -34,7 +34,7 @@ likely = space.memo("likely_scores", dataset, lambda: score_views.likely_scores(
 proposed = likely or [space.memo("strongest_column", dataset, lambda: score_views.strongest_column(dataset))]
 
 answer = st.container()
-left, right = st.columns([5, 3], gap="medium")
+left, right = st.columns([7, 3], gap="medium")
 with right:
     look = {"max_selections": MOST_SCORES, "select_all": False, "stand_in": False}
     names = some_of("Score columns", "scores", numeric, proposed, **look)
@@ -52,12 +52,13 @@ if not names:
 compared = space.memo("scores", (dataset, names), lambda: compare_scores(dataset, names))
 stands_in = not likely and "scores" not in space.views
 score_views.keep(() if stands_in else names)
-context = {"Positive class": dataset.classes[0]}
+context = {"Positive class": f"{dataset.classes[0]} {dataset.by_horizon}".strip()}
 with answer:
     show_findings(finding for finding in compared.findings if finding.severity == "serious")
     say(score_views.scores_answer(compared, dataset, stands_in), "verdict")
 with left:
-    chart(roc_figure(compared.curves, score_styles(compared.table.index), dataset.classes[0]), "score_roc_curves")
+    styles = score_styles(compared.table.index)
+    chart(roc_figure(compared.curves, styles, dataset.classes[0], by_horizon=dataset.by_horizon), "score_roc_curves")
 with right:
     say(
         f"{space.source.title}: the {counted(compared.rows, 'row')} with {'every' if names[1:] else 'the'} score. A "
@@ -67,11 +68,13 @@ with right:
     link("learn_roc")
     csv_download(lambda: curve_table(compared.curves, "False positive rate", "Sensitivity"), "score_roc_curves")
 table(readable(compared.table, SCORE_MEASURES, intervals_apart=True).drop(columns="Kind"), "scores", context=context)
-say(SCORE_NOTE, "caption")
+say(f"{SCORE_NOTE} {score_views.weights_note(dataset)}", "caption")
+score_views.cut_offs(compared, context)
 if len(compared.comparisons):
     st.subheader("Do they differ?", anchor=False)
     table(readable_pairs(compared.comparisons), "score_comparisons", context=context)
-    say("A large p means not shown to differ. McNemar's test needs two probabilities and one row a patient.", "caption")
+    needs = "two probabilities, one row a patient and no censoring"
+    say(f"A large p means not shown to differ. McNemar's test needs {needs}.", "caption")
 
 st.subheader("Fuse them", anchor=False)
 score_views.fuse_controls(compared, dataset)

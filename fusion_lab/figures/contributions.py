@@ -54,7 +54,7 @@ def contributions_figure(steps: pd.DataFrame, outcome: str) -> go.Figure:
         "text": [f"{risks[0]:.1f}%", f"{risks[-1]:.1f}%"],
         "textposition": "middle right",
     }
-    line = {"line": {"color": GREY, "width": 1, "dash": "dot"}, "hoverinfo": "skip"}
+    line = {"line": {"color": GREY, "width": 1, "dash": "dot"}, "hoverinfo": "skip", "zorder": -1}
     low, high = min(risks), max(risks)
     room = 0.22 * max(high - low, 2)
     apart = next(step for step in (1, 2, 5, 10, 20, 25) if high - low <= 4 * step or step == 25)

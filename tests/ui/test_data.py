@@ -47,7 +47,7 @@ def test_an_unsure_event_stays_a_question_until_it_is_answered(visitor):
 
 
 def test_what_was_left_out_comes_back_in_one_action(visitor):
-    table = ill().assign(cause_of_death=lambda table: np.where(table["outcome"] == "yes", "tumour", None))
+    table = ill().assign(cause_of_death=lambda t: np.where(t["outcome"] == "yes", ["tumour", "heart"] * 40, None))
     assert visitor.upload(table).app.multiselect("afterwards").value == ["cause_of_death"]
     assert roles(choose(visitor, "afterwards", ["x0"], "multiselect"))["x0"] == "afterwards"
     assert roles(choose(visitor, "afterwards", [], "multiselect"))["x0"] == "feature"

@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from fusion_core.training.pools import POOLS
-from tests.made_up import frame, sourced
+from tests.made_up import followed, frame, sourced
 from tests.ui.test_data import choose, ill
 
 
@@ -74,6 +74,17 @@ def test_scores_are_proposed_by_their_looks_answered_and_kept(visitor):
 def test_a_column_that_stands_in_for_a_score_says_so_and_is_not_kept(visitor):
     assert 'does best alone is "x0"' in visitor.upload(ill()).run().open("scores").text
     assert visitor.space.study.extras.scores == ()
+
+
+def test_a_score_is_weighted_for_censoring_and_has_every_cut_off(visitor):
+    table = followed().rename(columns={"years": "follow_up_years", "x0": "risk_index"})
+    follow_up = visitor.upload(table).press("use_follow_up").space.dataset.follow_up
+    area = roc_auc_score(follow_up.by_horizon, table["risk_index"], sample_weight=follow_up.weights())
+    text = visitor.open("scores").tab("score_cut_offs", True).text
+    assert f'AUC for "yes" {visitor.space.dataset.by_horizon} of {area:.3f}' in text
+    assert "Every figure is an estimate" in text
+    lowest = visitor.app.dataframe[1].value.iloc[0]
+    assert (lowest["Sensitivity"], lowest["Precision (PPV)"]) == pytest.approx((1, follow_up.risk))
 
 
 def test_percentages_are_offered_before_they_are_fused(visitor):

@@ -19,7 +19,7 @@ from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
 from fusion_lab.wording import outcome_words
 
-_FIELDS_IN_SIGHT = 10
+_MOST_UNFOLDED = 16  # with more fields the form scrolls by itself, so that its answer stays in sight
 
 
 @dataclass
@@ -54,7 +54,9 @@ def from_form(study: Study) -> None:
     left, right = st.columns([4, 6], gap="medium")
     with left:
         _buttons(form, fields)
-        with st.container(height=440 if len(fields) > _FIELDS_IN_SIGHT else "content", border=False, gap="xsmall"):
+        if scrolls := len(fields) > _MOST_UNFOLDED:
+            say(f"Scroll in the box for all {len(fields)} fields.", "caption")
+        with st.container(height=430 if scrolls else "content", border=scrolls, gap="xsmall"):
             _fields(form, fields)
         if wide := [source for source in dataset.sources if source not in {one.source for one in fields}]:
             say(f"Too many columns to type, and so absent here: {named(wide)}. Use a file to give them.", "caption")

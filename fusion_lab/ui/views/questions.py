@@ -7,6 +7,7 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.tables import Dataset, outcome_candidates, outcome_classes
 from fusion_core.tables.dataset import Question
+from fusion_core.tables.wording import quoted
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
@@ -29,13 +30,13 @@ def three_questions(dataset: Dataset) -> None:
         _afterwards(dataset)
 
 
-def _evidence(key: str, questions: list[Question], agreeing: str, confirm: Callable[[], None]) -> None:
-    """Why we propose what the control shows. Where we are unsure, one press agrees."""
-    known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
+def _evidence(key: str, questions: dict[str, Question], agreeing: str, confirm: Callable[[], None]) -> None:
+    """Why we propose what the control shows. Where we are unsure, we ask in those words, and one press agrees."""
+    known = " ".join(dict.fromkeys(question.evidence for question in questions.values() if question.sure))
     space = workspace()
     untouched = space.source.sample is not None and space.whole.choices is SAMPLES[space.source.sample].choices
     say(known.replace("As you chose.", "As this sample defines it.") if untouched else known, "caption")
-    if unsure := [question.evidence for question in questions if not question.sure]:
+    if unsure := [f"{asking} {question.evidence}" for asking, question in questions.items() if not question.sure]:
         note(" ".join(unsure), "warning")
     if unsure and agreeing:
         button(f"Yes, {agreeing}", f"confirm_{key}", confirm, icon=":material/check:")
@@ -60,7 +61,8 @@ def _outcome(dataset: Dataset) -> None:
     outcome, positive = dataset.questions.outcome, dataset.questions.positive
     agreeing = [f"predict {as_label(dataset.target)}"] * (not outcome.sure)
     agreeing += [f"{as_label(dataset.classes[0])} is the event"] * (not positive.sure)
-    _evidence("outcome", [outcome, positive], ", and ".join(agreeing), confirm)
+    asking = f"Is {quoted(dataset.target)} the outcome?", f"Is {quoted(dataset.classes[0])} the event?"
+    _evidence("outcome", dict(zip(asking, (outcome, positive), strict=True)), ", and ".join(agreeing), confirm)
 
 
 def _set_positive(name: str | None) -> None:
@@ -96,7 +98,8 @@ def _patient(dataset: Dataset) -> None:
     bound(st.selectbox, "Which column names the patient?", "patient", value, change, options=options)
     agreeing = f"{as_label(value)} names the patient" if dataset.group_column else "every row is another patient"
     # Near copies stay together until a column names their patients, or the visitor says that they are different ones.
-    _evidence("patient", [dataset.questions.patient], agreeing * (value != _COPIES), lambda: change(value))
+    asking = f"Does {quoted(value)} name the patient?" if dataset.group_column else "Is every row another patient?"
+    _evidence("patient", {asking: dataset.questions.patient}, agreeing * (value != _COPIES), lambda: change(value))
 
 
 def _afterwards(dataset: Dataset) -> None:
@@ -105,4 +108,5 @@ def _afterwards(dataset: Dataset) -> None:
     label, look = "Which columns were known only afterwards?", {"placeholder": "None", "select_all": False}
     bound(st.multiselect, label, "afterwards", known, choices.set_afterwards, options=names, **look)
     agreeing = f"leave {'these' if known[1:] else 'it'} out" if known else "all were known beforehand"
-    _evidence("afterwards", [dataset.questions.afterwards], agreeing, lambda: choices.set_afterwards(known))
+    asking = "Known only afterwards?" if known else "Was every feature known beforehand?"
+    _evidence("afterwards", {asking: dataset.questions.afterwards}, agreeing, lambda: choices.set_afterwards(known))

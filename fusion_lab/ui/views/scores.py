@@ -1,6 +1,6 @@
 """The parts of the Existing scores page: which columns look like scores, the page's answer, and fusing them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,9 +12,12 @@ from fusion_core.metrics.intervals import p_text
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
+from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.headings import headed
 from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.controls import button
+from fusion_lab.ui.widgets.controls import button, one_of
+from fusion_lab.ui.widgets.display import folded, table
 from fusion_lab.ui.widgets.text import say
 
 _SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
@@ -78,6 +81,28 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
 def _p(p: float) -> str:
     text = p_text(p)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def weights_note(dataset: Dataset) -> str:
+    if dataset.follow_up is None:
+        return ""
+    return (
+        f"Every figure is an estimate {dataset.by_horizon}: rows whose outcome is known are weighted to stand in for "
+        f"those censored earlier, in the intervals and tests too. {FOLLOW_UP_ASSUMPTIONS}"
+    )
+
+
+def cut_offs(compared: ScoreComparison, context: Mapping[str, str]) -> None:
+    """Sensitivity, specificity and predictive values at each value of one score, in its own units."""
+    if (place := folded("Every cut-off", "score_cut_offs")).open:
+        with place:
+            name = one_of("Score", "cut_off_score", list(compared.cut_offs), width=280)
+            table(headed(compared.cut_offs[name]), "score_cut_offs", context={"Score": name, **context})
+            say(
+                "A row is positive when its score is at least the threshold. One picked from this table is optimistic. "
+                "A predictive value is undefined where no row is called negative.",
+                "caption",
+            )
 
 
 def keep(names: Sequence[str]) -> None:

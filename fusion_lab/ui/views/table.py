@@ -38,7 +38,8 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     asks = [f"{verb} {counted(number, noun)}" for verb, number, noun in wanted if number]
     closing = f"Before you run, {' and '.join(asks)} below." if asks else "It is ready to run."
     more = f" and {counted(len(source.joined), 'more table')}" * bool(source.joined)
-    return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}. {closing}"
+    beat = "" if dataset.against is None else f"; the score to beat is {quoted(str(dataset.against.name))}"
+    return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}{beat}. {closing}"
 
 
 def read_again(source: OpenedTable, key: str, refused: bool = False) -> None:
