@@ -66,8 +66,9 @@ def dashboard(*flags: str, cache: Path | None = None, port: int | None = None) -
 def chromium() -> Iterator[Browser]:
     """The browser named by CHROMIUM, or one on the PATH, or Playwright's own."""
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    flags = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]  # no emulated GPU
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         yield browser
         browser.close()
 

@@ -1,5 +1,6 @@
 """Start the dashboard."""
 
+import gc
 import os
 import socket
 import sys
@@ -40,6 +41,7 @@ def run(arguments: Namespace) -> None:
         os.environ[serving.STUDY] = os.path.abspath(study_file)
     if shared or os.environ.get(serving.STUDY):
         shell.warm_up(workers=shared)  # a class arrives all at once, and should not queue behind this
+        gc.freeze()  # no visitor has come yet, so all that exists is here to stay
     else:
         threading.Thread(target=shell.warm_up, name="Loading", daemon=True).start()  # while the browser opens
     if study_file:

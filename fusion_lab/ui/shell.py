@@ -1,10 +1,12 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
+import gc
 import os
 import threading
 from importlib import import_module
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.findings import FusionError
@@ -12,7 +14,17 @@ from fusion_lab.ui.pages import PAGES, Page, link
 from fusion_lab.ui.state import serving
 from fusion_lab.ui.widgets.text import STYLE, say
 
-_loading = threading.Lock()
+_loading, _loaded = threading.Lock(), threading.Event()
+
+
+class _Blank(go.Figure):
+    """An empty chart. Unlike a real figure it never looks at NumPy, which another thread may have half loaded."""
+
+    def __init__(self) -> None:
+        pass
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"data": [], "layout": {}}
 
 
 def main() -> None:
@@ -53,15 +65,24 @@ def _explain(error: FusionError) -> None:
 def warm_up(workers: bool = False) -> None:
     """Load the libraries and the study that visitors start from, which takes a few seconds the first time."""
     with _loading:  # threads that import the same libraries at once can find them half loaded
-        import_module("fusion_lab.ui.widgets.tab")
-        import_module("fusion_lab.ui.views.study")
-    import_module("fusion_lab.ui.state.public").starting_point()
+        if not _loaded.is_set():
+            gc.disable()  # it would walk all that is loaded, many times over
+            try:
+                import_module("fusion_lab.ui.widgets.tab")
+                import_module("fusion_lab.ui.views.study")
+                import_module("fusion_lab.ui.state.public").starting_point()
+            finally:
+                gc.enable()
+            _loaded.set()
     if workers and not os.environ.get(serving.SCHEDULER):  # a cluster is called only when there is work for it
         import_module("fusion_lab.ui.state.jobs").workers()
 
 
 def _surround(page: Page, heading: Any) -> None:
     """The libraries load only now, so that a cold server has already given the visitor something to read."""
+    ahead = st.container(key="hidden_ahead")
+    if not _loaded.is_set():  # meanwhile, an empty chart has the browser load its charting library
+        ahead.plotly_chart(_Blank())
     warm_up(workers=page.key in ("data", "setup", "runs"))  # they start while the visitor chooses
     from fusion_lab.ui.state.workspace import TRAINING
     from fusion_lab.ui.widgets import display, downloads, progress, tab

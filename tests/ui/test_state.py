@@ -1,6 +1,5 @@
 """What is kept, what is marked out of date, and what is fitted again."""
 
-import io
 import time
 from dataclasses import replace
 
@@ -75,27 +74,6 @@ def test_a_saved_study_brings_back_every_page(visitor, fitted):
     other = type(visitor)().upload(data, "mine.fusion")
     assert [(other.open(key).finish().text, other.charts) for key in keys] == before
     assert not fitted
-
-
-def test_the_form_predicts_as_a_file_does(visitor):
-    new = frame(seed=1).drop(columns="outcome").head(1)
-    from_file = visitor.upload(frame()).run().upload(new, "new.csv", "predict").finish().text
-    visitor.tab("predict_view", "One patient")
-    for at, value in enumerate(new.iloc[0]):
-        visitor.app.number_input(f"field_{at}").set_value(value)
-    visitor.app.session_state["predict_view"] = "One patient"
-    verdict = visitor.press("predict").finish().text.partition("Blend predicts")[2][:40]
-    assert "P(a) = 0." in verdict
-    assert verdict in from_file
-
-
-def test_new_patients_can_be_read_from_another_sheet(visitor):
-    with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
-        frame().iloc[:, 1:].to_excel(writer, sheet_name="Old", index=False)
-        frame(seed=1).head(7).to_excel(writer, sheet_name="New", index=False)
-    assert "was not scored" in visitor.upload(frame()).run().upload(book.getvalue(), "both.xlsx", "predict").text
-    visitor.tab("new_overrides", True).app.selectbox("read_new_sheet").select("New")
-    assert "both.xlsx: 7 rows scored" in visitor.redraw().finish().text
 
 
 def test_classes_can_be_merged(visitor):

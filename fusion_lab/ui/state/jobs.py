@@ -54,8 +54,14 @@ def running_jobs() -> int:
     return len(_running)
 
 
-class _CancelledError(Exception):
+class CancelledError(Exception):
     """Unwinds a job's thread from its next report of progress."""
+
+
+def unexpected(label: str, error: Exception) -> str:
+    """Log a fault of our own, and give the visitor's words for it."""
+    logging.getLogger(__name__).error("%s failed", label, exc_info=error)
+    return f"{label} failed unexpectedly ({type(error).__name__}). Your work is kept; try again."
 
 
 class Job:
@@ -90,22 +96,21 @@ class Job:
 
     def _report(self, done: int, total: int) -> None:
         if self.cancelled:
-            raise _CancelledError
+            raise CancelledError
         self.share = min(1.0, done / max(total, 1))
 
     def _run(self, work: Work, pooled: bool) -> None:
         try:
             result = work(workers() if pooled else IN_PROCESS, self._report)
             self.result = None if self.cancelled else result
-        except _CancelledError:
+        except CancelledError:
             pass
         except FusionError as error:
             self.error, self.remedies = str(error), error.remedies
             if any(remedy.action == "scheduler" for remedy in error.remedies):
                 _hang_up()
         except Exception as error:  # a thread has no caller to tell, and the visitor must not wait for ever
-            logging.getLogger(__name__).exception("%s failed", self.label)
-            self.error = f"{self.label} failed unexpectedly ({type(error).__name__}). Your work is kept; try again."
+            self.error = unexpected(self.label, error)
         finally:
             _running.discard(self)
             self._over.set()

@@ -215,6 +215,7 @@ class Workspace(Desk):
             self.study = None
         self.runs.remove(run)
         self.runs.dropped.clear()
+        self._memos = {}
 
     def add_to_runs(self, name: str, data: bytes) -> None:
         """A saved study joins the runs, and a table those that can be run. The table in use stays."""

@@ -17,25 +17,21 @@ from fusion_lab.ui.state.workspace import MANY
 from fusion_lab.ui.widgets.controls import bound, button, row, uploader
 from fusion_lab.ui.widgets.progress import watch
 from fusion_lab.ui.widgets.text import as_label, note, say
-from fusion_lab.wording import listed
 
 
-def batch_progress() -> None:
-    """How far the runs have come, and why any of them failed."""
-    space = workspace()
-    if job := space.jobs.get(MANY):
-        watch(MANY, job)
+def batch_progress() -> bool:
+    """How far the runs have come, and why any of them failed. It tells whether they are still being made."""
+    space, job = workspace(), workspace().jobs.get(MANY)
+    running = job is not None and (job.running or bool(space.batch and space.batch.finished))
+    if job and job.cancelled and space.batch:
+        note(f"Cancelled after {space.batch.made} of {space.batch.total} runs. Those that had ended are kept.")
+    elif job:
+        watch(MANY, job, uncollected=running)
     for failure in space.batch.failures if space.batch else ():
         note(failure, "warning")
     if space.runs.dropped:
         note(f"To stay within the limit, the oldest runs were removed: {'; '.join(space.runs.dropped)}.", "warning")
-
-
-def run_warnings(runs: list[KeptRun]) -> None:
-    """A leak in one table flatters the ranks too, and a batch's runs are never seen one by one."""
-    doubted = (run for run in runs if any(one.severity == "serious" for one in run.study.dataset.findings))
-    if tables := list(dict.fromkeys(run.source.title for run in doubted)):
-        note(f"There is a serious warning about {listed(tables)}. Open one of its runs below to read it.", "serious")
+    return running and not (job and job.cancelled)
 
 
 def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> list[str]:

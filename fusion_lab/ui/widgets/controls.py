@@ -9,6 +9,7 @@ from fusion_core.findings import FusionError
 from fusion_lab.ui.state.internals import forget_upload
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.actions import attempt, button, show_refusal
+from fusion_lab.ui.widgets.scripts import narrow
 from fusion_lab.ui.widgets.text import note
 
 __all__ = [
@@ -147,4 +148,4 @@ def uploader(label: str, key: str, take: Callable[[str, bytes], object], several
 
 def row(align: Literal["top", "center", "bottom"] = "bottom") -> Any:
     """A row of controls that wraps on a narrow screen."""
-    return st.container(horizontal=True, gap="medium", vertical_alignment=align)
+    return st.container(horizontal=True, gap="small" if narrow() else "medium", vertical_alignment=align)

@@ -22,11 +22,11 @@ IMAGE_FORMAT = "image_format"
 MOST_ROWS_SHOWN = 2000
 
 
-def chart(figure: go.Figure, name: str, **options: Any) -> Any:
-    """Show a figure. ``name`` is its key and ends the name of its downloaded image."""
+def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> Any:
+    """Show a figure. ``name`` is its key, and ends the name of its downloaded image unless ``file_name`` is given."""
     if narrow():
         figure = for_phone(go.Figure(figure.to_dict()))
-    config = chart_config(named(name), st.session_state.get(IMAGE_FORMAT, "png"))
+    config = chart_config(file_name or named(name), st.session_state.get(IMAGE_FORMAT, "png"))
     return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
 

@@ -24,6 +24,7 @@ from fusion_lab.ui.widgets.scripts import answer_of, run_script
 from fusion_lab.ui.widgets.text import note
 
 PIECE_BYTES = 8 * 2**20
+_FILES_KEPT = 3  # of those that were sent, for a second click
 _LONGEST_STEM = 70  # characters, which keeps a name in any alphabet within a file system's 255 bytes
 _SUFFIX = re.compile(r"\.(csv|tsv|txt|tab|data?|xls[xmb]?|ods|arff|z?sav|dta|sas7bdat|xpt|gz|zip)\b", re.IGNORECASE)
 
@@ -94,7 +95,11 @@ def _order(file_name: str, build: Callable[[Progress], bytes], basis: object) ->
         space.start(name, "Preparing the file", lambda _, progress: build(progress), basis, pooled=False)
     if not usable or file_name not in space.ordered:
         space.ordered[file_name] = secrets.token_hex(8)
-    space.jobs[name].wait(0.1)
+    wanted = {_job_of(one) for one in space.ordered}
+    for old in [one for one in space.jobs if one.startswith(_job_of("")) and one not in wanted][:-_FILES_KEPT]:
+        del space.jobs[old]
+    if not space.jobs[name].wait(0.1) and basis is None:
+        st.toast("Preparing the file. It will download when it is ready.", icon=":material/download:")
 
 
 def deliver() -> None:

@@ -31,8 +31,12 @@ class _Shelf:
     """It lies in its owner, so that it is removed with a visitor's data. A copy of the owner does not inherit it."""
 
     def __init__(self, owner: object = None) -> None:
-        self.owner = owner
+        self.owner, self.making = owner, threading.RLock()
         self.made: LRUCache[Hashable, Any] = LRUCache(_MOST)
+
+    def get(self, key: Hashable) -> Any:
+        with _lock:
+            return self.made.get(key, _MISSING)
 
     def __reduce__(self) -> tuple:
         return _Shelf, ()
@@ -51,13 +55,20 @@ def kept(make: Callable[Concatenate[Owner, P], T], owner: Owner, /, *choices: P.
         shelf = vars(owner).get("_shelf")
         if shelf is None or shelf.owner is not owner:
             shelf = vars(owner)["_shelf"] = _Shelf(owner)
-        made = shelf.made.get(key, _MISSING)
-    if made is _MISSING:
-        made = _finished(make(owner, *choices, **named))
-        if not isinstance(made, pd.DataFrame) or made.size <= _MOST_CELLS:
-            with _lock:
-                shelf.made[key] = made
-    return made
+    if (made := shelf.get(key)) is not _MISSING:
+        return made
+    # A class that arrives together waits for the first to make it, though never for long.
+    first = shelf.making.acquire(timeout=2)
+    try:
+        if (made := shelf.get(key)) is _MISSING:
+            made = _finished(make(owner, *choices, **named))
+            if not isinstance(made, pd.DataFrame) or made.size <= _MOST_CELLS:
+                with _lock:
+                    shelf.made[key] = made
+        return made
+    finally:
+        if first:
+            shelf.making.release()
 
 
 def _hashable(choice: Any) -> Hashable:

@@ -17,8 +17,11 @@ from fusion_lab.ui.widgets.text import note, say
 from fusion_lab.wording import counted, rough_duration
 
 
-def watch(name: str, job: Job) -> None:
-    """A running job's progress, which redraws the page when it ends; or why it gave no result."""
+def watch(name: str, job: Job, uncollected: bool = False) -> None:
+    """A running job's progress, which redraws the page when it ends; or why it gave no result.
+
+    A job that ended while this page was being drawn has left something ``uncollected``, so the page is drawn again.
+    """
 
     def has_preview() -> bool:
         return name == TRAINING and current_page().shows_results and workspace().provisional is not None
@@ -38,7 +41,7 @@ def watch(name: str, job: Job) -> None:
             st.progress(current.share, f"{current.label}… {current.share:.0%}. You may look at other pages meanwhile.")
             st.button("Cancel", key=f"cancel_{name}", on_click=lambda: _cancel(name))
 
-    if job.running or (job.result is not None and name == TRAINING):
+    if job.running or uncollected or (job.result is not None and name == TRAINING):
         bar()
     elif job.error:
         show_message(job.error, "serious", job.remedies)
