@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-.PHONY: run test lint browser bench
+.PHONY: run test test-lowest test-newest lint browser bench
 
 run: .venv/runs
 	$(BIN)/fusion-lab $(ARGS)
 
 test: lint browser
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/$(PYTEST)
+
+# The same tests in an environment of their own: with each library at its floor, or as new as its cap allows.
+test-lowest: PINS := s/>=([0-9.]+).*/==\1/
+test-lowest test-newest: test-%: browser
+	$(PYTHON) -m venv --clear .venv-$*
+	sed -E '$(PINS)' requirements.txt requirements-cluster.txt > .venv-$*/pins.txt
+	.venv-$*/bin/python -m pip install --quiet --requirement .venv-$*/pins.txt --editable '.[dev]'
+	.venv-$*/bin/$(PYTEST)
 
 lint: .venv/tests
 	$(BIN)/ruff check .
