@@ -161,3 +161,43 @@ def test_an_estimator_is_never_saved(tmp_path):
     own = Member("custom", {"estimator": GaussianNB()}, "own")
     with pytest.raises(FusionError, match="holds no code"):
         save_study(Study.run(dataset(), Recipe([*QUICK, own], validation=ONCE)), tmp_path / "one.fusion")
+
+
+def with_document(saved, edit):
+    def change(entries):
+        edit(document := json.loads(entries["study.json"]))
+        entries["study.json"] = json.dumps(document).encode()
+
+    return rewritten(saved, change, sign=True)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda study: study["recipe"]["rules"].append("quantum"),
+        lambda study: study["recipe"]["members"][0].update(kind="transformer"),
+        lambda study: study["recipe"]["validation"].update(gap=3),
+        lambda study: study["dataset"]["choices"].update(competing="death"),
+        lambda study: study.update(signature="x"),
+    ],
+)
+def test_an_unknown_rule_or_field_needs_a_newer_version(saved, edit):
+    with pytest.raises(FusionError, match="needs a newer Fusion Lab"):
+        study_from_bytes(with_document(saved, edit))
+
+
+def test_an_auc_that_differs_on_opening_is_named(saved):
+    opened = study_from_bytes(with_document(saved, lambda study: study["auc"].update(knn=0.25)))
+    (finding,) = (one for one in opened.findings if one.code == "auc_moved")
+    assert finding.severity == "serious"
+    assert "k nearest neighbours from 0.250000" in finding.message
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_LZMA, zipfile.ZIP_BZIP2])
+def test_damage_under_another_compression_is_damage(saved, compression):
+    with zipfile.ZipFile(io.BytesIO(saved)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w", compression) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name))
+    data = buffer.getvalue()
+    with pytest.raises(FusionError, match="damaged"):
+        study_from_bytes(data[:60] + b"\xff" * 40 + data[100:])
