@@ -11,10 +11,10 @@ from fusion_core.analysis.calibration import calibration
 from fusion_core.analysis.explanation import Decision
 from fusion_core.analysis.groups import spread
 from fusion_core.analysis.mistakes import RATES, confusion
-from fusion_core.analysis.models import ORACLE
+from fusion_core.analysis.models import AGAINST, ORACLE, Model
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search
-from fusion_core.analysis.verdict import Verdict
+from fusion_core.analysis.verdict import mended_and_added
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
@@ -44,10 +44,10 @@ def weights_note(results: Results) -> str:
     weights, (cases, others) = first.each[first.known], first.totals
     return (
         f"Of {counted(len(first), 'tested row')}, {events:,} had the event {results.by_horizon}, "
-        f"{len(first) - events - censored:,} were followed that long without it, and {censored:,} left follow-up earlier "
-        "(were censored). Those count for nothing. Every other row counts for one over its chance of having stayed in "
-        f"follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. That makes an "
-        f"estimated {count_text(cases)} with the event and {count_text(others)} without: a share of "
+        f"{len(first) - events - censored:,} were followed that long without it, and {censored:,} left follow-up "
+        "earlier (were censored). Those count for nothing. Every other row counts for one over its chance of having "
+        f"stayed in follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. "
+        f"That makes an estimated {count_text(cases)} with the event and {count_text(others)} without: a share of "
         f"{first.shares[0]:.1%}, which is Kaplan and Meier's."
     )
 
@@ -62,18 +62,21 @@ def rates_note(results: Results, rates: pd.DataFrame) -> str:
 
 def recalibration_note(results: Results, keys: Iterable[str]) -> str:
     """Which of these models' risks are not their rule's own numbers. It is empty if all are."""
-    names = [model.label for model in map(results.model, keys) if model.calibrated]
+    names = [model.label for model in map(results.model, keys) if is_recalibrated(model)]
     if not names:
         return ""
-    names = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more rules"]
-    return (
-        f"The scores of {listed(names)} are not probabilities, so they were calibrated to risks on the training rows."
-    )
+    names = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"]
+    return f"The scores of {listed(names)} were turned into risks (calibrated) on the training rows."
 
 
-def brief_verdict(verdict: Verdict) -> str:
-    """The verdict without its differences and intervals."""
-    return re.sub(r" \(difference [^)]*\)", "", verdict.text)
+def is_recalibrated(model: Model) -> bool:
+    """Whether its risks were fitted to its scores: a rule's that are no probabilities, or the score to beat."""
+    return model.calibrated or model.key == AGAINST
+
+
+def without_differences(text: str) -> str:
+    """A verdict, or a line that goes with it, without the bracketed differences and their intervals."""
+    return re.sub(r" \(difference [^)]*\)", "", text)
 
 
 def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Sequence[str]) -> str:
@@ -83,27 +86,44 @@ def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Seq
     gaps = (own - others)[: 1 if len(classes) == 2 else None]
     k, member = np.unravel_index(gaps.argmax(), gaps.shape)
     return (
-        f"A patient gets the class whose pattern below is nearest; the clearest sign is {members[member]}, which gives "
-        f'"{classes[k]}" {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when it is not.'
+        f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which gives "
+        f'"{classes[k]}" a mean of {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when it is not.'
     )
 
 
 def mistakes_answer(results: Results, key: str) -> str:
     """The mistakes of one model, in the counts of its confusion matrix."""
     counts, label = confusion(results, key).to_numpy(), results.model(key).label
-    about = "an estimated " * (results.evaluation.tested.follow_up is not None)
     if not (wrong := counts - np.diag(counts.diagonal())).any():
-        return f"{label} made no mistake on {about}{counted(counts.sum(), 'row')}."
-    if len(counts) == 2:
-        missed, cases, alarms, others = map(count_text, (wrong[0, 1], counts[0].sum(), wrong[1, 0], counts[1].sum()))
+        return f"{label} made no mistake on {counted(counts.sum(), 'row')}."
+    if len(counts) > 2:
+        true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
         return (
-            f"{label} missed {about}{missed} of the {cases} rows that are {outcome_words(results)}, and raised a false "
-            f"alarm on {alarms} of the other {others}."
+            f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by taking "
+            f'"{true}" for "{said}" ({count_text(wrong.max())}).'
         )
-    true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
+    errors, totals = wrong.sum(axis=1), counts.sum(axis=1)
+    if results.evaluation.tested.follow_up is not None:
+        missed, alarms = map(percent, errors / np.where(totals > 0, totals, np.nan))
+        return (
+            f"{label} missed an estimated {missed} of the rows that are {outcome_words(results)}, and raised a false "
+            f"alarm on {alarms} of the others."
+        )
+    (missed, alarms), (cases, others) = map(count_text, errors), map(count_text, totals)
     return (
-        f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by calling "
-        f'"{true}" "{said}" ({count_text(wrong.max())}).'
+        f"{label} missed {missed} of the {cases} rows that are {outcome_words(results)}, and raised a false alarm on "
+        f"{alarms} of the other {others}."
+    )
+
+
+def changes_answer(results: Results, key: str, reference: str) -> str:
+    """What a fusion put right and got wrong, in the counts of the confusion matrices."""
+    mended, broke = map(count_text, mended_and_added(results, key, reference))
+    estimated = "an estimated " * (results.evaluation.tested.follow_up is not None)
+    mean = f", on average over the {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
+    return (
+        f"{results.model(key).label} put right (mended) {estimated}{mended} of the mistakes of "
+        f"{results.model(reference).label}, and got wrong (broke) {broke} of its right answers{mean}."
     )
 
 
@@ -141,6 +161,13 @@ def calibration_answer(results: Results, key: str | None = None, of_class: int =
     if shape:
         return f"{subject} are {shape}."
     return f"{subject} were not shown to be too high or too low ({shares})."
+
+
+def calibration_figures(results: Results, key: str, of_class: int = 0) -> str:
+    """The three figures behind ``calibration_answer``, one a line, with their intervals."""
+    fit = calibration(results, key, of_class)
+    figures = {"Observed / expected": fit.ratio.text(2), "Slope": fit.slope.text(2), "Brier score": fit.brier.text()}
+    return "\n".join(f"{name} {figure}" for name, figure in figures.items())
 
 
 def risk_answer(results: Results, key: str, of_class: int, centres: pd.DataFrame | None) -> str:
@@ -215,17 +242,18 @@ def search_answer(found: Search) -> str:
     lead = f"The best of {found.candidates:,} tries is {best.description}"
     if not found.held_out:
         return f"{lead}; it was tested on its own training rows, so there is no figure to report."
-    return f"{lead}; the {name} to report is {decimal(best.honest.value)}, not its own {decimal(best.apparent)}."
+    own = f", not its own {decimal(best.apparent)}" * (decimal(best.apparent) != decimal(best.honest.value))
+    return f"{lead}; allowing for luck, the {name} to report is {best.honest.text()}{own}."
 
 
-def label_note(decision: Decision, classes: tuple[str, ...]) -> str:
+def label_note(decision: Decision, classes: tuple[str, ...], risk: str = "risk") -> str:
     """Why a label is not the class with the highest probability. It is empty where it is."""
     likeliest, said = int(decision.risks.argmax()), classes[decision.label]
     if decision.risks[decision.label] >= decision.risks[likeliest] - 1e-12:
         return ""
     lead = f'The label is "{said}" although "{classes[likeliest]}" is likelier ({decision.risks[likeliest]:.3f})'
     if decision.cut is not None:
-        return f'{lead}, because a row is called "{classes[0]}" from a risk of {decision.cut:.3g}.'
+        return f'{lead}, because a row is called "{classes[0]}" from a {risk} of {decision.cut:.3g}.'
     how = "the nearest template" if RULES[decision.model.rule or "average"].templates else "the rule's own arithmetic"
     return f"{lead}: the label follows {how}, and the probability how often such rows were of each class in training."
 

@@ -8,11 +8,12 @@ import pandas as pd
 
 from fusion_core.analysis.contested import heard_rows
 from fusion_core.analysis.explanation import Decision
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER
 from fusion_core.analysis.results import Curve, Results, estimate_in
 from fusion_core.analysis.search import SearchSettings
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
-from fusion_core.metrics.intervals import decimal, p_text
+from fusion_core.metrics.intervals import decimal, holm, p_text
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
 from fusion_lab.headings import headed
@@ -50,8 +51,10 @@ def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
     results, top, notes = study.results, top_model(table), []
     for key in table.index:
         heard, marks = heard_rows(results, key), [TOP] * (key == top)
-        if searched := study.searched.get(key):
-            marks = [f"optimistic; honest {MEASURES[searched.measure].label} {decimal(searched.winner.honest.value)}"]
+        if key in study.searched:
+            marks = ["searched, so optimistic"]
+        if (searched := study.searched.get(key)) and not np.isnan(honest := searched.winner.honest.value):
+            marks.append(f"honest {MEASURES[searched.measure].label} {decimal(honest)}")
         if not heard.all():
             marks.append(f"on {counted(len(np.unique(results.evaluation.rows[heard])), 'row')}")
         notes.append("; ".join(marks))
@@ -67,7 +70,8 @@ def with_intervals(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
 
 def readable_calibration(table: pd.DataFrame) -> pd.DataFrame:
     """A ``calibration_table`` with its intervals in brackets."""
-    how = table["calibrated"].map({True: "calibrated on training rows", False: "not recalibrated"})
+    fitted = table["calibrated"] | (table.index == AGAINST)
+    how = fitted.map({True: "calibrated on training rows", False: "as the model gave them"})
     shown = with_intervals(table)[["label", "slope", "intercept", "brier", "calibrated", "ratio"]]
     return headed(shown.assign(calibrated=how), calibrated="Risks are")
 
@@ -119,6 +123,12 @@ def step_name(step: Any) -> str:
 
 def _figures(value: float) -> str:
     return np.format_float_positional(value, 4, fractional=False, trim="-")
+
+
+def fair_comparisons(study: Study, reference: str = BEST_MEMBER) -> pd.DataFrame:
+    """``Results.comparisons`` without any search's winner, which was picked on these rows and so allows no test."""
+    table = study.results.comparisons(reference).drop(list(study.searched), errors="ignore")
+    return table.assign(p_holm=holm(table["p"].to_numpy()))
 
 
 def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Small phrases that the command line and the dashboard share."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,6 +44,15 @@ def _fine(share: float) -> str:
 
 def listed(names: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def with_horizon(text: str, by_horizon: str) -> str:
+    """A general sentence about risks, with the horizon after its first mention of one.
+
+    >>> with_horizon("Its risk is low, as risks go.", "by 5 years")
+    'Its risk by 5 years is low, as risks go.'
+    """
+    return re.sub(r"\brisks?\b", lambda word: f"{word[0]} {by_horizon}".rstrip(), text, count=1)
 
 
 def outcome_words(results: Results, of_class: int = 0) -> str:

@@ -2,26 +2,51 @@
 
 from functools import partial
 
+import plotly.graph_objects as go
 import streamlit as st
 
-from fusion_core.analysis.search import MOST_DIVERSE_SIZE, SEARCH_MEASURES, SearchSettings, Winner, is_greedy, search
+from fusion_core.analysis.search import (
+    MOST_DIVERSE_SIZE,
+    SEARCH_MEASURES,
+    Search,
+    SearchSettings,
+    Winner,
+    is_greedy,
+    search,
+)
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.answers import search_answer
+from fusion_lab.answers import diversity_link, search_answer
 from fusion_lab.figures.search import diversity_scatter, size_figure
 from fusion_lab.readable import readable_ranking
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import shown_study
-from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of
-from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.controls import button, number, one_of, some_of
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
 
 AT_ONCE = 3e7  # a search of so many candidates × tested rows takes a second or two, and needs no button
+
+
+def pictures(found: Search) -> tuple[go.Figure, go.Figure | None]:
+    name, diversity = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
+    scatter = diversity_scatter(found.by_subset, name, diversity) if found.by_subset["diversity"].count() else None
+    return size_figure(found.by_size, name, found.best.honest.value), scatter
+
+
+def adopt(winner: Winner, which: str, key: str) -> None:
+    fusion, adopted = (winner.rule, tuple(winner.members)), tuple(study.recipe.fusions)
+    if fusion in adopted:
+        label, fusions = f"Remove {which} from the study", [one for one in adopted if one != fusion]
+    else:
+        label, fusions = f"Add {which} to the study", [*adopted, fusion]
+    button(label, key, lambda: workspace().restyle(fusions=fusions))
+
 
 ensure()
 study, space = shown_study(), workspace()
@@ -35,14 +60,12 @@ with right:
     last = study.extras.search
     usual = last.settings if last else SearchSettings(("majority", "average", "product", "dt_euclidean"))
     measure = one_of("Best by", "search_measure", {key: MEASURES[key].label for key in SEARCH_MEASURES}, usual.measure)
-    rules = some_of(
-        "Fusion rules to try", "search_rules", {key: rule.label for key, rule in RULES.items()}, usual.rules
-    )
+    offered = {key: rule.label for key, rule in RULES.items()}
+    rules = some_of("Fusion rules to try", "search_rules", offered, usual.rules, wrap=True)
     with st.popover("By diversity", icon=":material/tune:"):
         measures = {key: one.label for key, one in DIVERSITY.items()}
         diversity = one_of("Rank subsets by", "search_diversity", measures, usual.diversity)
         size = number("Classifiers in each subset", "search_size", (2, MOST_DIVERSE_SIZE), usual.size)
-    link("learn_validation")
 settings, name = SearchSettings(tuple(rules), measure, diversity, size, study.recipe.crisp), MEASURES[measure].label
 
 with answer:
@@ -62,44 +85,37 @@ with answer:
     if found is not last:
         space.record(search=found)
     say(search_answer(found), "verdict")
+by_size, scatter = kept(pictures, found)
 with left:
-    chart(size_figure(found.by_size, name, found.best.honest.value), "performance_by_size")
+    chart(by_size, "performance_by_size")
 with right:
-    csv_download(found.by_size.reset_index(), "performance_by_size")
+    adopt(found.best, "the best", "keep_best")
+    link("learn_validation")
+    csv_download(lambda: found.by_size.reset_index(), "performance_by_size")
 for remark in found.notes:
     note(remark)
+honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."
 say(
-    'A candidate\'s own ("apparent") score comes from the rows that chose it. The honest score repeats the whole choice '
-    "on the training rows of each split, and tests it on rows that it never saw. "
+    'The lines are own ("apparent") scores, which are optimistic: they come from the rows that chose them.'
+    f"{honest * found.held_out} "
     f"{results.positive_note} {'The search ignores the threshold.' * (results.threshold.mode != 'own')}",
     "caption",
 )
 
-
-def strategy(title: str, winner: Winner, key: str) -> None:
-    with row("center"):
-        fusion, kept = (winner.rule, tuple(winner.members)), tuple(study.recipe.fusions)
-        others = [one for one in kept if one != fusion]
-        label, fusions = (
-            ("Remove it from the study", others) if fusion in kept else ("Add it to the study", [*kept, fusion])
-        )
-        button(label, key, lambda: workspace().restyle(fusions=fusions), width=200)
-        say(
-            f"{title}: {winner.description}."
-            + f" Honest {name}: {winner.honest.text()}." * bool(found and found.held_out)
-        )
-
-
-strategy("The best", found.best, "keep_best")
-strategy(f"The most diverse, by {DIVERSITY[diversity].label}", found.most_diverse, "keep_diverse")
-
 st.subheader("Do diverse subsets do better?", anchor=False)
-say(found.diversity_text, "strong")
-if found.by_subset["diversity"].notna().any():
-    chart(diversity_scatter(found.by_subset, name, DIVERSITY[diversity]), "diversity_and_performance", width=760)
-    say("Each point is a subset with its best rule.", "caption")
+say(kept(diversity_link, found), "strong")
+left, right = st.columns([3, 1], gap="medium")
+with left:
+    if scatter is not None:
+        chart(scatter, "diversity_and_performance")
+        say("Each point is a subset with its best rule.", "caption")
+with right:
+    diverse = found.most_diverse
+    say(f"The most diverse is {diverse.description}." + f" Honest {name}: {diverse.honest.text()}." * found.held_out)
+    adopt(diverse, "it", "keep_diverse")
 
 st.subheader("The ranking", anchor=False)
 table(space.memo("ranking", found, lambda: readable_ranking(results, settings, found.ranking)), "ranking", digits=4)
-with st.expander("The most diverse subsets"):
-    table(readable_ranking(results, settings, found.diverse), "most_diverse", digits=4)
+if (most_diverse := folded("The most diverse subsets", "diverse_subsets")).open:
+    with most_diverse:
+        table(readable_ranking(results, settings, found.diverse), "most_diverse", digits=4)

@@ -1,60 +1,60 @@
 """Templates: each class's decision template, and how every rule decided one row."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from fusion_core.analysis.contested import tested_rows
-from fusion_core.analysis.explanation import (
-    HeldOutRow,
-    decision_table,
-    mean_templates,
-    template_model,
-    template_table,
-    templates_of,
-)
+from fusion_core.analysis.explanation import HeldOutRow, mean_templates, template_model
+from fusion_core.analysis.models import Model
+from fusion_core.analysis.results import Results
 from fusion_core.fusion.rules import RULES
 from fusion_lab.answers import templates_answer
 from fusion_lab.figures import captions
-from fusion_lab.figures.matrices import template_figures
+from fusion_lab.figures.matrices import MOST_TEMPLATES, matrices_across
 from fusion_lab.headings import headed
+from fusion_lab.readable import decision_table, template_table
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.decision import (
-    MOST_TEMPLATES,
-    arithmetic,
-    matrices_across,
-    profile_beside_templates,
-    source_by_source,
-)
+from fusion_lab.ui.views import pictures
+from fusion_lab.ui.views.decision import source_by_source, worked_out
 from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
 from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
-from fusion_lab.ui.widgets.display import charts, csv_download, table
+from fusion_lab.ui.widgets.display import charts, csv_download, kept, table
 from fusion_lab.ui.widgets.text import say
 from fusion_lab.wording import outcome_words
 
-ensure()
-study = shown_study()
-results, classes = study.results, study.dataset.classes
-members = [member.label for member in results.members]
+FORMS = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
 
-answer, pictures = st.container(), st.container()
+
+def picture(results: Results, crisp: bool = False, shown: list[int] | None = None) -> None:
+    shown = shown or list(range(min(len(results.classes), MOST_TEMPLATES)))
+    charts(kept(pictures.templates, results, crisp, shown), "template", matrices_across(results.classes))
+
+
+def every_rule(results: Results, repeat: int, position: int, fusions: list[Model]) -> pd.DataFrame:
+    tested = HeldOutRow(results, repeat, position)
+    return headed(decision_table([tested.decision(model) for model in fusions], results.classes, tested.truth))
+
+
+ensure()
+study = shown_study(picture)
+results, classes = study.results, study.dataset.classes
+
+answer, matrices = st.container(), st.container()
 with row():
-    forms = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
-    crisp = (
-        switch("Built from", "template_form", dict(list(forms.items())[:: -1 if study.recipe.crisp else 1]))
-        == "Crisp votes"
-    )
-    shown = list(range(min(len(classes), MOST_TEMPLATES)))
+    forms = dict(reversed(FORMS.items())) if study.recipe.crisp else FORMS
+    crisp, shown = switch("Built from", "template_form", forms) == "Crisp votes", None
     if len(classes) > 2:
-        hint = "The difference is that of the first two."
-        shown = some_of("Classes", "template_classes", dict(enumerate(classes)), shown, max_selections=12, help=hint)
-templates = mean_templates(results, crisp)
+        hint, first = "The difference is that of the first two.", range(min(len(classes), MOST_TEMPLATES))
+        shown = some_of("Classes", "template_classes", dict(enumerate(classes)), first, max_selections=12, help=hint)
+templates = kept(mean_templates, results, crisp)
 with answer:
-    say(templates_answer(templates, members, classes), "verdict")
-with pictures:
-    charts(template_figures(templates, members, classes, shown), "template", matrices_across(len(classes)))
-say(captions.TEMPLATES, "caption")
+    say(templates_answer(templates, [member.label for member in results.members], classes), "verdict")
+with matrices:
+    picture(results, crisp, shown)
+say(captions.TEMPLATES + " With votes only, each is the share of rows given that class." * crisp, "caption")
 with row("center"):
     csv_download(lambda: headed(template_table(results, templates)), "templates")
     link("learn_by_hand")
@@ -62,12 +62,12 @@ with row("center"):
 st.subheader("Follow one row", anchor=False)
 with row():
     repeat = repeat_menu(results)
-    positions, disputed = tested_rows(results, repeat)
+    positions, disputed = kept(tested_rows, results, repeat)
     numbers = study.dataset.features.index.to_numpy()[positions]
-    first = int(numbers[disputed.argmax()])
-    asked = number("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), first, width=160)
+    start = int(numbers[disputed.argmax()])
+    asked = number("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), start, width=160)
     at = int(np.searchsorted(numbers, asked))
-    following = int(next(iter(numbers[disputed & (numbers > numbers[at])]), first))
+    following = int(next(iter(numbers[disputed & (numbers > numbers[at])]), start))
     button(
         "Next row in dispute", "next_row", lambda: workspace().views.update(row=following), disabled=not disputed.any()
     )
@@ -85,20 +85,16 @@ say(
     + f"Row {numbers[at]}{named} {truly}. It was tested in fold {tested.fold + 1}, against that split's own templates, "
     f"and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
-profile_beside_templates(tested.decision(similarity), templates_of(tested.decider(similarity)), members, classes)
+figures = kept(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
+charts(figures, "profile_and_templates", matrices_across(classes))
 
 fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
-decisions = {label: tested.decision(model) for label, model in fusions.items()}
-table(headed(decision_table(list(decisions.values()), classes, tested.truth)), "decisions", digits=4)
+table(kept(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
 show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
-worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(decisions), width=320)]
-decision, rule = decisions[worked.label], RULES[worked.rule or ""]
+worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(fusions), width=320)]
+decision = tested.decision(worked)
 if not source_by_source(
     results, tested.decider(worked), tested.profile, tested.spoke, decision.label * (len(classes) > 2)
 ):
-    say(
-        rule.explanation + " Here a is a cell of the profile, and b the same cell of a template." * rule.templates,
-        "caption",
-    )
-    arithmetic(decision, classes)
+    worked_out(results, decision, worked.rule)

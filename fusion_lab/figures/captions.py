@@ -32,8 +32,8 @@ TEMPLATES = (
     "are means over the splits."
 )
 CALIBRATION = (
-    "On the diagonal, a predicted risk of 20% comes true in 20% of rows. A slope of 1 and an intercept of 0 are ideal: "
-    "a slope below 1 means risks that are too extreme, and observed over expected above 1 risks that are too low."
+    "On the diagonal, a predicted risk of 20% comes true in 20% of rows. Observed over expected above 1 means risks "
+    "that are too low, and a slope below 1 risks that are too extreme. A lower Brier score is better."
 )
 DECISION_CURVE = (
     "Net benefit is the cases found less the false alarms, weighted by the risk from which one would act. A model is "

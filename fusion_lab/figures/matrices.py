@@ -6,10 +6,33 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_lab.figures.theme import TALL, heatmap, literal, named_axis, shortened, square_axes, titled
+from fusion_core.analysis.explanation import Decision
+from fusion_core.fusion.rule import number
+from fusion_lab.figures.theme import (
+    TALL,
+    fits,
+    heatmap,
+    literal,
+    named_axis,
+    shortened,
+    square_axes,
+    titled,
+    told_apart,
+)
 from fusion_lab.wording import count_text
 
 _TWO_CLASSES = [["found", "missed"], ["false alarms", "cleared"]]
+MOST_TEMPLATES = 6
+
+
+def _short(classes: Sequence[str]) -> bool:
+    """Whether the classes can head their columns in a third of the page."""
+    return len(classes) <= 3 and fits(classes, 22 // len(classes), 2)
+
+
+def matrices_across(classes: Sequence[str]) -> int:
+    """How many matrices with a column for each class fit side by side."""
+    return 3 if _short(classes) else 2 if len(classes) <= 7 else 1
 
 
 def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str) -> go.Figure:
@@ -19,9 +42,12 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     text = (shown if counts is None else counts.map(count_text)).to_numpy()
     # The root lets a small share of mistakes show.
     shades = np.sqrt(shares.to_numpy()) * (1 - 2 * np.eye(size))
-    room, height = (22, 370) if size <= 3 else (44, TALL) if size <= 7 else (100, max(TALL, 130 + 26 * size))
-    rows, columns = square_axes(classes, room, 12 if size <= 3 else 20, ("True class", "Predicted class"))
-    drawn = heatmap(shades, rows, columns, (-1, 1), text, height=height, **titled(shortened(title, 56)))
+    short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
+    room = 22 if short else 36 if size <= 7 else 100
+    rows, columns = square_axes(classes, room, 12 if short else 22, ("True class", "Predicted class"))
+    drawn = heatmap(
+        shades, rows, columns, (-1, 1), text, height=height, **titled(shortened(title, 56), width=30 if short else 56)
+    )
     if size > 2:
         return drawn
     below = {"showarrow": False, "yshift": -25, "font": {"size": 14, "color": "black"}}
@@ -37,31 +63,52 @@ def profile_figure(
 
     The classes stand above it, so that no number is seen without its name. A member that abstained is blank.
     """
-    few, tall = len(classes) <= 3, len(members) > 8
+    tall = len(members) > 8
     rows = named_axis([shortened(name, 24 if tall else 36) for name in members], wrap=None if tall else 19)
-    most = 20 if len(classes) == 2 else 14
-    columns = named_axis(
-        [shortened(name, most) for name in classes], wrap=11, side="top", tickangle=0 if len(classes) == 2 else None
-    )
-    heading = titled(*(shortened(line, 36 if few else 56) for line in title if line), width=60)
-    heading["margin"]["t"] += 10 + 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
+    each = {3: 22, 2: 40, 1: 100}[matrices_across(classes)] // len(classes)
+    if fits(names := told_apart(classes, 2 * each + 4), each, 3):
+        columns = named_axis(names, wrap=each, side="top", tickangle=0)
+        headroom = 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
+    else:
+        columns = named_axis(names := told_apart(classes, 18), side="top", tickangle=-40)
+        columns["tickfont"], headroom = {"size": 13}, 18 + 4 * max(map(len, names))
+    heading = titled(*(shortened(line, 36 if _short(classes) else 56) for line in title if line), width=60)
+    heading["margin"]["t"] += 10 + headroom
     height = int(np.clip(heading["margin"]["t"] + 56 * len(members), 0, max(TALL, 110 + 22 * len(members))))
     rows["tickfont"] = {"size": 12 if tall else 14}
-    return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=3 if few else 2, height=height, **heading)
+    return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=_digits(classes), height=height, **heading)
 
 
 def template_figures(
     templates: np.ndarray, members: Sequence[str], classes: Sequence[str], shown: Sequence[int]
 ) -> list[go.Figure]:
     """The templates of the ``shown`` classes, then the first of them less the second."""
-    figures = [
-        profile_figure(templates[k], members, classes, ("Template: a typical", f'"{classes[k]}"')) for k in shown
-    ]
+    names = told_apart(classes, 44)
+    figures = [profile_figure(templates[k], members, classes, ("Template: a typical", f'"{names[k]}"')) for k in shown]
     if len(shown) > 1:
         first, second = shown[:2]
-        title = "Difference", f'"{classes[first]}" less "{classes[second]}"'
-        figures.append(profile_figure(templates[first] - templates[second], members, classes, title, signed=True))
+        # Of the figures as printed, so that it can be checked by hand.
+        printed = np.vectorize(lambda value: round(float(value), _digits(classes)))(templates[[first, second]])
+        names = told_apart(classes, 23)
+        title = "Difference", f'"{names[first]}" less "{names[second]}"'
+        figures.append(profile_figure(printed[0] - printed[1], members, classes, title, signed=True))
     return figures
+
+
+def likeness_figures(
+    decision: Decision, templates: np.ndarray, members: Sequence[str], classes: Sequence[str]
+) -> list[go.Figure]:
+    """One row's profile, then the templates most like it with their similarities."""
+    nearest, names = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES]), told_apart(classes, 40)
+    figures = [profile_figure(decision.profile, members, classes, ("What each classifier said", "(decision profile)"))]
+    for k in nearest:
+        likeness = f"similarity {number(decision.supports[k])}" + ", the highest" * bool(k == decision.winner)
+        figures.append(profile_figure(templates[k], members, classes, (f'Template of "{names[k]}"', likeness)))
+    return figures
+
+
+def _digits(classes: Sequence[str]) -> int:
+    return 3 if len(classes) <= 3 else 2
 
 
 def pair_figure(counts: np.ndarray, first: str, second: str) -> go.Figure:

@@ -35,6 +35,26 @@ def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most - most // 3 - 1].rstrip()}…{name[-(most // 3) :].lstrip()}"
 
 
+def told_apart(names: Sequence[str], most: int) -> list[str]:
+    """Names of at most about ``most`` letters that still differ. Long ones lose the opening words that all share.
+
+    >>> told_apart(["Ductal carcinoma, early", "Ductal carcinoma, late"], 12)
+    ['…early', '…late']
+    """
+    if max(map(len, names)) <= most:
+        return list(names)
+    words = [name.split() for name in names]
+    shared = next((at for at, column in enumerate(zip(*words, strict=False)) if len(set(column)) > 1), 0)
+    short = [shortened("…" * bool(shared) + " ".join(one[shared:]), most) for one in words]
+    return short if len(set(short)) == len(short) else [f"{name} ({at})" for at, name in enumerate(short, 1)]
+
+
+def fits(names: Sequence[str], width: int, lines: int) -> bool:
+    """Whether each name wraps into so many lines of ``width`` letters, with no word broken."""
+    whole = max((len(word) for name in names for word in name.split()), default=0) <= width
+    return whole and all(len(textwrap.wrap(name, max(width, 1))) <= lines for name in names)
+
+
 def class_marker(index: int) -> dict[str, str]:
     """A class's colour and shape. The first, the positive one of two, is orange."""
     colours = (ORANGE, BLUE, *COLOURS[2:])
@@ -55,9 +75,9 @@ def named_axis(names: Sequence[str], title: str = "", wrap: int | None = None, *
 def square_axes(names: Sequence[str], room: int, wrap: int, titles: tuple[str, str] = ("", "")) -> tuple[dict, dict]:
     """Rows and columns with the same names. Where those would not fit in ``room`` letters across, they are numbered."""
     each = room // len(names)
-    if all(len(textwrap.wrap(name, each)) <= 3 and max(map(len, name.split()), default=0) <= each for name in names):
+    if fits(names, each, 3):
         return named_axis(names, titles[0], wrap), named_axis(names, titles[1], each, tickangle=0)
-    return _numbered(names, wrap, 3 if len(names) <= 3 else 2 if len(names) <= 8 else 1, titles)
+    return _numbered(names, wrap, 4 if len(names) <= 3 else 2 if len(names) <= 8 else 1, titles)
 
 
 def _numbered(names: Sequence[str], wrap: int, lines: int, titles: tuple[str, str]) -> tuple[dict, dict]:
@@ -110,7 +130,7 @@ def titled(*lines: str, width: int = 30) -> dict[str, Any]:
     """The layout of a figure that carries its own title, which may hold a user's words."""
     text = "<br>".join(literal(line, width) for line in lines)
     heading = {"text": text, "font": {"size": 16}, "x": 0.02, "y": 1, "yanchor": "top", "pad": {"t": 24}}
-    return {"title": heading, "margin": {"l": 10, "r": 10, "t": 38 + 21 * text.count("<br>"), "b": 10}}
+    return {"title": heading, "margin": {"l": 10, "r": 10, "t": 44 + 21 * text.count("<br>"), "b": 10}}
 
 
 def guide(x: Sequence[float], y: Sequence[float], name: str = "", dash: str = "dot") -> dict[str, Any]:
@@ -146,15 +166,14 @@ def heatmap(
         text = [
             ["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values
         ]
+    longest = max(values.shape)
+    size = 12 if longest > 8 else 20 if values.shape[1] <= 3 else 17
     cells = {
         "type": "heatmap",
         "z": values,
         "text": text,
         "texttemplate": "%{text}",
-        "textfont": {
-            "size": 20 if max(values.shape) <= 8 and values.shape[1] <= 3 else 16 if max(values.shape) <= 8 else 12,
-            "color": "black",
-        },
+        "textfont": {"size": size, "color": "black"},
         "hoverinfo": "skip",
         "zmin": limits[0],
         "zmax": limits[1],

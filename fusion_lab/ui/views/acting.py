@@ -1,14 +1,14 @@
 """Acting on a model's risks: the threshold, every cut-off, another prevalence, and subgroups."""
 
 import numpy as np
+import pandas as pd
 
 from fusion_core.analysis import risk
 from fusion_core.analysis.groups import subgroup_table
 from fusion_core.analysis.mistakes import RATES, rate_table
-from fusion_core.analysis.results import undefined_reasons
 from fusion_core.study.study import Study
 from fusion_core.tables import subgroups
-from fusion_lab.answers import counting_note, recalibration_note
+from fusion_lab.answers import counting_note, recalibration_note, undefined_reasons
 from fusion_lab.figures import captions
 from fusion_lab.headings import headed
 from fusion_lab.readable import readable, readable_subgroups
@@ -16,9 +16,9 @@ from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import in_context, labels_of, median_cut, show_threshold, threshold_controls
 from fusion_lab.ui.widgets.controls import number, one_of, row, switch
-from fusion_lab.ui.widgets.display import table
+from fusion_lab.ui.widgets.display import kept, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import outcome_words
+from fusion_lab.wording import outcome_words, with_horizon
 
 MOST_LEVELS = 50
 _STEPS = {"Every 5%": np.arange(1, 20) / 20, "Every 1%": np.arange(1, 100) / 100, "Every risk that occurs": None}
@@ -29,12 +29,13 @@ def threshold_and_prevalence(study: Study, keys: list[str], of_class: int) -> No
     with row():
         threshold_controls(study)
     show_threshold(study)
-    numbers = rate_table(results, keys, of_class)
+    numbers = kept(rate_table, results, keys, of_class)
     rates = readable(numbers, RATES).drop(columns="Kind")
     if results.threshold.mode != "own":
         rates["Median threshold"] = [median_cut(results, key) for key in keys]
     table(rates, "rates", context=context)
-    say(" ".join(undefined_reasons(numbers, RATES)), "caption")
+    recalibrated = recalibration_note(results, keys) * (results.threshold.mode != "own")
+    say(" ".join([recalibrated, *undefined_reasons(numbers, RATES)]), "caption")
     here, outcome = risk.prevalence(results, of_class), outcome_words(results, of_class)
     say(f"Here {here:.1%} of the rows are {outcome}. Where that share differs, so do the predictive values.")
     share = number("Restate for a prevalence of (%)", "prevalence", (0.01, 99.99), 5.0, step=1.0, width=240)
@@ -51,7 +52,14 @@ def every_cut_off(study: Study, keys: list[str], of_class: int) -> None:
     context = {"Model": results.model(key).label} | in_context(results, of_class)
     table(headed(risk.cut_off_table(results, key, of_class, steps)), "cut_offs", context=context)
     undefined = "A predictive value is undefined where no row is called positive, or none negative."
-    say(" ".join([captions.CUT_OFFS, undefined, counting_note(results), recalibration_note(results, [key])]), "caption")
+    how = with_horizon(captions.CUT_OFFS, results.by_horizon)
+    say(" ".join(filter(None, [how, undefined, counting_note(results), recalibration_note(results, [key])])), "caption")
+
+
+def _subgroups(study: Study, key: str, column: str, of_class: int) -> pd.DataFrame:
+    results = study.results
+    found = subgroup_table(results, key, subgroups(study.dataset, column), of_class)
+    return readable_subgroups(found, f"{results.classes[of_class]} {results.by_horizon}".strip())
 
 
 def by_subgroup(study: Study, keys: list[str], of_class: int) -> None:
@@ -69,8 +77,7 @@ def by_subgroup(study: Study, keys: list[str], of_class: int) -> None:
         hint = "A measurement is cut at its quartiles."
         column = one_of("Subgroups by", "subgroup", offered, next(iter(few), None), help=hint)
         key = one_of("Model", "subgroup_model", labels_of(results, keys))
-    found = subgroup_table(results, key, subgroups(dataset, column), of_class)
-    table(readable_subgroups(found, results.classes[of_class]), "subgroups", context=in_context(results, of_class))
+    table(kept(_subgroups, study, key, column, of_class), "subgroups", context=in_context(results, of_class))
     chance = "A measure is undefined where a subgroup lacks a class. Small subgroups differ widely by chance."
     say(f"{chance} Each column that you look at here goes in the report. {counting_note(results)}", "caption")
     show_threshold(study)

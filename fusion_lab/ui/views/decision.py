@@ -1,7 +1,5 @@
 """One row's decision, shown the same way for a tested row and for a new patient."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import streamlit as st
 
@@ -9,23 +7,15 @@ from fusion_core.analysis.explanation import Decision, templates_of
 from fusion_core.analysis.models import Decider
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import evidence_steps
-from fusion_core.fusion.rule import number
 from fusion_core.fusion.rules import RULES
 from fusion_lab.answers import label_note
 from fusion_lab.figures import captions
-from fusion_lab.figures.matrices import profile_figure
+from fusion_lab.figures.matrices import likeness_figures, matrices_across, profile_figure
 from fusion_lab.figures.sources import evidence_figure
 from fusion_lab.readable import readable_evidence
 from fusion_lab.ui.widgets.display import chart, charts
 from fusion_lab.ui.widgets.text import say, wrapped_table
 from fusion_lab.wording import outcome_words
-
-MOST_TEMPLATES = 6
-
-
-def matrices_across(classes: int) -> int:
-    """How many members-by-classes matrices fit side by side."""
-    return 3 if classes <= 3 else 2 if classes <= 6 else 1
 
 
 def how_decided(results: Results, decider: Decider, profile: np.ndarray, spoke: np.ndarray | None = None) -> None:
@@ -36,20 +26,18 @@ def how_decided(results: Results, decider: Decider, profile: np.ndarray, spoke: 
     decision, classes = Decision.of(decider, profile, results.threshold, spoke), results.classes
     members, rule = _member_labels(results, decider), RULES.get(decider.chosen.rule or "")
     if source_by_source(results, decider, profile, spoke, 0 if len(classes) == 2 else decision.label):
-        say(label_note(decision, classes))
+        say(label_note(decision, classes, results.risk_word))
         return
     if rule and rule.templates:
-        profile_beside_templates(decision, templates_of(decider), members, classes)
-        say(f"{rule.explanation} Here a is a cell of the profile, and b the same cell of a template.", "caption")
-        arithmetic(decision, classes)
+        figures = likeness_figures(decision, templates_of(decider), members, classes)
+        charts(figures, "profile_and_templates", matrices_across(classes))
+        worked_out(results, decision, rule.key)
         return
     left, right = st.columns([2, 3], gap="medium")
     with left:
         chart(profile_figure(decision.profile, members, classes, ("What each classifier said", "")), "profile")
     with right:
-        if rule:
-            say(rule.explanation, "caption")
-        arithmetic(decision, classes)
+        worked_out(results, decision, decider.chosen.rule)
 
 
 def source_by_source(
@@ -60,7 +48,7 @@ def source_by_source(
     if steps is None:
         return False
     chart(evidence_figure(steps, outcome_words(results, of_class)), "source_by_source")
-    worked = readable_evidence(steps)
+    worked = readable_evidence(steps).rename(columns={"Risk": f"Risk {results.by_horizon}".strip()})
     wrapped_table(worked.columns, worked.itertuples(index=False))
     say(captions.EVIDENCE, "caption")
     return True
@@ -71,27 +59,19 @@ def _member_labels(results: Results, decider: Decider) -> list[str]:
     return [results.models[key].label if key in results.models else key.rpartition("/")[2] for key in keys]
 
 
-def profile_beside_templates(
-    decision: Decision, templates: np.ndarray, members: Sequence[str], classes: Sequence[str]
-) -> None:
-    """The row's profile, then the templates most like it with their similarities."""
-    nearest = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES].tolist())
-    figures = [profile_figure(decision.profile, members, classes, ("What each classifier said", "(decision profile)"))]
-    for k in nearest:
-        likeness = f"similarity {number(decision.supports[k])}" + ", the highest" * (k == decision.winner)
-        title = f'Template of "{classes[k]}"', likeness
-        figures.append(profile_figure(templates[k], members, classes, title))
-    charts(figures, "profile_and_templates", matrices_across(len(classes)))
-
-
-def arithmetic(decision: Decision, classes: tuple[str, ...]) -> None:
+def worked_out(results: Results, decision: Decision, rule: str | None) -> None:
+    """The rule in words, its arithmetic for each class, and what decided the label."""
+    classes = results.classes
+    if rule:
+        cells = " Here a is a cell of the profile, and b the same cell of a template." * RULES[rule].templates
+        say(RULES[rule].explanation + cells, "caption")
     if np.isnan(decision.profile).any():
         say("A blank row is a classifier whose source this patient lacks, so it said nothing.", "caption")
     if decision.working:
-        wrapped_table(["Class", "Its support, worked out"], zip(classes, decision.working, strict=True))
-    said = f'"{classes[decision.winner]}" has the most support' + " (a tie goes to the first class)" * decision.tie
+        wrapped_table(["Class", "Its score (support), worked out"], zip(classes, decision.working, strict=True))
+    said = f'"{classes[decision.winner]}" has the highest score' + " (a tie goes to the first class)" * decision.tie
     if decision.label != decision.winner:
-        said += f', but the risk of "{classes[0]}" is {decision.risks[0]:.3f}, so the threshold of {decision.cut:.3g} '
-        say(f'{said}makes it "{classes[decision.label]}".')
+        risk = f"the risk of {outcome_words(results)} is {decision.risks[0]:.3f}"
+        say(f'{said}, but {risk}, so the threshold of {decision.cut:.3g} makes it "{classes[decision.label]}".')
     else:
-        say(f"{said}. {label_note(decision, classes)}")
+        say(f"{said}. {label_note(decision, classes, results.risk_word)}")

@@ -1,42 +1,78 @@
 """A study's result part by part: source by source, and centre by centre."""
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
+from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.sources import source_table
+from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.study.study import Study
-from fusion_lab.answers import centres_answer, centres_spread, sources_answer
+from fusion_lab.answers import centres_spread, sources_answer
 from fusion_lab.figures import captions
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.sources import left_out_figure
 from fusion_lab.figures.styles import class_words
 from fusion_lab.readable import readable_centres, readable_sources
-from fusion_lab.ui.widgets.display import chart, table
+from fusion_lab.ui.views.study import in_context
+from fusion_lab.ui.widgets.display import chart, kept, table
 from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import with_horizon
 
 
-def by_source(study: Study, left_out: pd.DataFrame) -> None:
+def _sources(study: Study) -> tuple[str, go.Figure, pd.DataFrame]:
+    left_out = left_out_table(study.results)
+    both = readable_sources(source_table(study.results, study.dataset), left_out)
+    return sources_answer(left_out), left_out_figure(left_out), both
+
+
+def by_source(study: Study) -> None:
+    answer, figure, both = kept(_sources, study)
     st.subheader("What does each source add?", anchor=False)
-    say(sources_answer(left_out), "strong")
-    left, right = st.columns([3, 1], gap="medium")
+    say(answer, "strong")
+    left, right = st.columns([5, 2], gap="medium")
     with left:
-        chart(left_out_figure(left_out), "sources_left_out")
+        chart(figure, "sources_left_out")
     with right:
         say(captions.SOURCES, "caption")
-    table(readable_sources(source_table(study.results, study.dataset), left_out), "sources")
+    table(both, "sources")
 
 
-def by_centre(results: Results, centres: pd.DataFrame) -> None:
+def _centres(study: Study, key: str, of_class: int) -> pd.DataFrame:
+    assert study.dataset.centres is not None
+    return centre_table(study.results, study.dataset.centres, key, of_class)
+
+
+def centres_of(study: Study, key: str | None = None, of_class: int = 0) -> pd.DataFrame | None:
+    """The ``centre_table`` of a model, by default the headline, if the study has centres."""
+    return None if study.dataset.centres is None else kept(_centres, study, key or study.results.headline, of_class)
+
+
+def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figure, pd.DataFrame, str]:
+    results, centres = study.results, kept(_centres, study, key, of_class)
+    risks = centre_risk_figure(centres, class_words(results.classes[of_class], results.by_horizon))
+    caption = f"{with_horizon(captions.CENTRES, results.by_horizon)} {seen_in_training(results)}"
+    return centre_auc_figure(centres), risks, readable_centres(centres), caption
+
+
+def by_centre(study: Study) -> None:
+    """The headline's AUC and risks in each centre."""
+    results = study.results
+    areas, risks, shown, caption = kept(_forests, study, results.headline, 0)
     st.subheader("Does it travel between centres?", anchor=False)
-    say(f"{centres_answer(centres, results.risk_word)} {centres_spread(centres)}", "strong")
+    say(centres_spread(kept(_centres, study, results.headline, 0)), "strong")
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        chart(centre_auc_figure(centres), "centres_auc")
+        chart(areas, "centres_auc")
     with right:
-        chart(centre_risk_figure(centres, class_words(results.classes[0], results.by_horizon)), "centres_risk")
-    say(f"{captions.CENTRES} {seen_in_training(results)}", "caption")
-    table(readable_centres(centres), "centres", context={"Positive class": results.classes[0]})
+        chart(risks, "centres_risk")
+    say(caption, "caption")
+    table(shown, "centres", context=in_context(results, 0))
+
+
+def centre_risks(study: Study, key: str, of_class: int) -> tuple[go.Figure, pd.DataFrame, str]:
+    """One model's observed and predicted risks in each centre: the picture, the table and how to read them."""
+    return kept(_forests, study, key, of_class)[1:]
 
 
 def seen_in_training(results: Results) -> str:

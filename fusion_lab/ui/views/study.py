@@ -12,13 +12,13 @@ from fusion_core.analysis.risk import learned_cuts
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
-from fusion_lab.figures.styles import Styles, model_styles
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
+from fusion_lab.ui.views.pictures import hardest_class
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import bound, one_of, some_of
-from fusion_lab.ui.widgets.display import chart
+from fusion_lab.ui.widgets.display import chart, kept
 from fusion_lab.ui.widgets.progress import is_training, run_button, watch
 from fusion_lab.ui.widgets.text import note, say
 
@@ -89,10 +89,6 @@ def show_setting(study: Study) -> None:
     say(study.describe(), "caption")
 
 
-def styles_of(results: Results) -> Styles:
-    return model_styles(results.models.values())
-
-
 def labels_of(results: Results, keys: Iterable[str]) -> dict[str, str]:
     return {key: results.model(key).label for key in keys}
 
@@ -113,7 +109,8 @@ def class_menu(results: Results) -> int:
     """The class to judge against the rest: the positive one of two, or the visitor's choice."""
     if len(results.classes) == 2:
         return 0
-    return one_of("Class, against the rest", "of_class", dict(enumerate(results.classes)), width=240)
+    classes, hardest = dict(enumerate(results.classes)), kept(hardest_class, results)
+    return one_of("Class, against the rest", "of_class", classes, hardest, width=240)
 
 
 def repeat_menu(results: Results) -> int:
@@ -147,13 +144,14 @@ def threshold_controls(study: Study) -> None:
         width=270,
     )
     wanted, results = mode == "sensitivity", study.results
-    labels = {"own": "Risk threshold (none is set)", "sensitivity": "Wanted sensitivity"}
+    risk = f"Risk threshold {results.by_horizon}".strip()
+    labels = {"own": f"{risk} (none is set)", "sensitivity": "Wanted sensitivity"}
     if mode == "youden":
         value = round(median_cut(results, results.headline), 3)
-        labels[mode] = f"Risk threshold ({results.model(results.headline).label}'s, median of the splits)"
+        labels[mode] = f"{risk} ({results.model(results.headline).label}'s, median of the splits)"
     bound(
         st.slider,
-        labels.get(mode, "Risk threshold"),
+        labels.get(mode, risk),
         "threshold_value",
         float(value),
         lambda new: use("sensitivity" if wanted else "fixed", new),
@@ -166,7 +164,7 @@ def threshold_controls(study: Study) -> None:
 
 
 def median_cut(results: Results, key: str) -> float:
-    return float(np.median(learned_cuts(results, key)))
+    return float(np.median(kept(learned_cuts, results, key)))
 
 
 def show_threshold(study: Study) -> None:

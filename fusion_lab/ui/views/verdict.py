@@ -1,18 +1,19 @@
 """The verdict, with the open questions above it and what it rests on below."""
 
 from functools import cached_property
+from math import ceil
 
-import pandas as pd
+import streamlit as st
 
-from fusion_core.analysis.groups import centre_table
-from fusion_core.analysis.sources import left_out_table
 from fusion_core.analysis.verdict import against_baseline, against_early, verdict_lines
-from fusion_core.findings import Finding
+from fusion_core.findings import Finding, Remedy
 from fusion_core.study.reliance import Reliance, rests_on
 from fusion_core.study.study import Study
-from fusion_lab.answers import brief_verdict
+from fusion_lab.answers import without_differences
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.actions import show_findings, show_message
+from fusion_lab.ui.widgets.actions import button, numbered, show_findings
+from fusion_lab.ui.widgets.controls import row
+from fusion_lab.ui.widgets.kept import kept
 from fusion_lab.ui.widgets.text import say
 
 _CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies"}}
@@ -25,32 +26,39 @@ class Judgement:
         self._study = study
 
     @cached_property
-    def asides(self) -> list[str]:
-        """Against the models that a reviewer asks about."""
-        found = (compare(self._study.results) for compare in (against_early, against_baseline))
-        return [one.text for one in found if one]
+    def _asked(self) -> tuple[str, str]:
+        early, baseline = against_early(self._study.results), against_baseline(self._study.results)
+        return early.text if early else "", baseline.text if baseline else ""
+
+    def _named(self, line: str) -> str:
+        """A line that stands apart from the verdict cannot call the fusion "It"."""
+        results = self._study.results
+        return results.model(results.headline).label + line[2:] if line.startswith("It ") else line
+
+    @property
+    def early(self) -> str:
+        """Against one model on every source's columns."""
+        return self._named(self._asked[0])
+
+    @property
+    def baseline(self) -> str:
+        """Against logistic regression, unless the verdict has just quoted that comparison and it is no loss."""
+        verdict, key = self._study.verdict, self._study.results.baseline_key
+        quoted = verdict.strongest and verdict.strongest.model == key and verdict.strongest.outcome != "worse"
+        return "" if quoted else self._named(self._asked[1])
 
     @cached_property
     def riders(self) -> list[str]:
         """What must be read with the verdict: the score to beat, and a result that is no better than guessing."""
-        return [line for line in verdict_lines(self._study.results)[1:] if line not in self.asides]
+        return [line for line in verdict_lines(self._study.results)[1:] if line not in self._asked]
 
     @cached_property
     def reliance(self) -> Reliance:
         return rests_on(self._study)
 
-    @cached_property
-    def left_out(self) -> pd.DataFrame:
-        return left_out_table(self._study.results)
-
-    @cached_property
-    def centres(self) -> pd.DataFrame | None:
-        centres = self._study.dataset.centres
-        return None if centres is None else centre_table(self._study.results, centres)
-
 
 def judgement_of(study: Study) -> Judgement:
-    return workspace().memo("judgement", study, lambda: Judgement(study))
+    return kept(lambda study: Judgement(study), study)
 
 
 def open_questions(study: Study) -> list[Finding]:
@@ -60,11 +68,28 @@ def open_questions(study: Study) -> list[Finding]:
     return [finding for finding in study.findings if finding.code in codes and finding.severity == "warning"]
 
 
-def show_verdict(study: Study, brief: bool = False) -> None:
-    judgement, current = judgement_of(study), workspace().up_to_date
-    show_findings(open_questions(study), buttons=current)
-    say(brief_verdict(study.verdict) if brief else study.verdict.text, "verdict")
-    reliance = judgement.reliance.finding
-    say(" ".join([*judgement.riders, reliance.message if reliance and not reliance.remedies else ""]))
-    if reliance and reliance.remedies:
-        show_message(reliance.message, "warning", reliance.remedies, buttons=current)
+def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
+    """``brief`` leaves out differences and intervals. It returns roughly the pixels that it takes on a laptop."""
+    judgement, space = judgement_of(study), workspace()
+    show_findings(open_questions(study), buttons=space.up_to_date)
+    verdict, riders = study.verdict.text, " ".join(filter(None, [*judgement.riders, also, judgement.reliance.text]))
+    if brief:
+        verdict, riders = without_differences(verdict), without_differences(riders)
+    say(verdict, "verdict")
+    finding = judgement.reliance.finding
+    remedies = [one for one in finding.remedies if space.up_to_date and space.can_apply(one)] if finding else []
+    if remedies:
+        with row("center"):
+            with st.container(width="stretch"):
+                say(riders)
+            label = "Known afterwards: run again without it"
+            button(label, numbered("remedy_afterwards"), lambda: _run_without(remedies[0]), width=185)
+    else:
+        say(riders)
+    below = ceil(len(riders) / (112 if remedies else 140))
+    return 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(below) + 26 * max(below, 2 * bool(remedies))
+
+
+def _run_without(remedy: Remedy) -> None:
+    workspace().apply(remedy)
+    workspace().run()

@@ -1,0 +1,91 @@
+"""Every model of a study: one measure with its intervals, the table of measures, and the paired tests."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from fusion_core.analysis.models import BEST_MEMBER
+from fusion_core.analysis.results import Results
+from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.study import Study
+from fusion_lab import answers
+from fusion_lab.figures import captions
+from fusion_lab.figures.comparison import interval_figure
+from fusion_lab.figures.styles import model_styles
+from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_comparisons
+from fusion_lab.ui.pages import link
+from fusion_lab.ui.views.study import in_context, labels_of
+from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
+from fusion_lab.ui.widgets.display import chart, kept, table
+from fusion_lab.ui.widgets.text import say
+
+_USUAL = ("auc", "accuracy", "sensitivity", "specificity")
+
+
+def _numbers(results: Results, of_class: int | None) -> pd.DataFrame:
+    return results.table if of_class is None else kept(Results.class_table, results, of_class)
+
+
+def _bounded(results: Results, of_class: int | None) -> dict[str, str]:
+    numbers = _numbers(results, of_class)
+    return {key: one.label for key, one in MEASURES.items() if f"{key}_low" in numbers and numbers[key].notna().any()}
+
+
+def _intervals(results: Results, measure: str, of_class: int | None) -> go.Figure:
+    entry, positive = MEASURES[measure], in_context(results, of_class)["Positive class"]
+    title = entry.label + f" (positive class: {positive})" * entry.per_class
+    return interval_figure(_numbers(results, of_class), measure, title, model_styles(results.models.values()))
+
+
+def _measures(study: Study, measures: list[str], of_class: int | None) -> tuple[pd.DataFrame, str]:
+    """The table, and the remarks that apply to it."""
+    results, numbers = study.results, _numbers(study.results, of_class)
+    shown = readable(numbers, measures, intervals_apart=True, marks_apart=True).drop(columns="Kind")
+    cut = results.threshold.mode != "own"
+    remarks = [
+        "" if of_class is None else f'These are for "{results.classes[of_class]}" against the rest.',
+        captions.OPTIMISTIC,
+        _of_singles(captions.REFERENCES, results),
+        results.threshold_note * cut,
+        answers.recalibration_note(results, results.scored) * (cut or "brier" in measures),
+        *answers.undefined_reasons(numbers, measures),
+    ]
+    return shown.assign(Note=model_notes(study, numbers)), " ".join(filter(None, remarks))
+
+
+def _of_singles(caption: str, results: Results) -> str:
+    return caption.replace("single classifier", "single source") if results.sources else caption
+
+
+def every_model(study: Study, chosen_class: int) -> None:
+    results = study.results
+    st.subheader("Every model, and how sure its figure is", anchor=False)
+    left, right = st.columns([5, 2], gap="medium")
+    with right:
+        per_class = len(results.classes) > 2 and toggle("For the class chosen above", "per_class")
+        of_class = chosen_class if per_class else None
+        measure = one_of("Measure", "interval_measure", kept(_bounded, results, of_class))
+        honest = results.evaluation.inference.intervals
+        say(_of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.", "caption")
+        link("learn_validation")
+    with left:
+        chart(kept(_intervals, results, measure, of_class), "intervals")
+    offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
+    with row():
+        measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])
+    shown, remarks = kept(_measures, study, measures, of_class)
+    hints = {MEASURES[key].label: MEASURES[key].explanation for key in measures}
+    table(shown, "models", hints, context=in_context(results, of_class))
+    say(remarks, "caption")
+
+
+def paired_comparisons(study: Study) -> None:
+    results = study.results
+    fair = [key for key in results.scored if key not in study.searched]
+    reference = one_of("Reference", "reference", labels_of(results, fair), BEST_MEMBER, width=280)
+    table(readable_comparisons(kept(fair_comparisons, study, reference)), "paired_comparisons")
+    untested = " A search's winner gets no test: it was picked on these rows." * bool(study.searched)
+    if results.evaluation.inference.tests:
+        say(captions.COMPARISONS + untested, "caption")
+    else:
+        say("Each model's AUC less the reference's. This validation scheme allows no test.", "caption")

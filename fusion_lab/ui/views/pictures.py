@@ -1,0 +1,87 @@
+"""The results pages' pictures, each a function of some results and plain choices, so that it can be kept."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fusion_core.analysis import risk
+from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.calibration import calibration_curves
+from fusion_core.analysis.explanation import HeldOutRow, mean_templates, templates_of
+from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.models import Model
+from fusion_core.analysis.results import Curve, Results
+from fusion_core.fusion.diversity import PAIRWISE
+from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
+from fusion_lab.figures.diversity import diversity_figure
+from fusion_lab.figures.matrices import confusion_figure, likeness_figures, template_figures
+from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
+from fusion_lab.figures.styles import model_styles
+from fusion_lab.ui.widgets.kept import kept
+
+
+def hardest_class(results: Results) -> int:
+    """The class that a chart opens on: the positive one of two, or else the one with the headline's lowest AUC."""
+    if len(results.classes) == 2:
+        return 0
+    areas = [results.estimate(results.headline, "auc", k).value for k in range(len(results.classes))]
+    return int(np.nan_to_num(areas, nan=2).argmin())
+
+
+def roc_curves(results: Results, keys: list[str], of_class: int) -> list[Curve]:
+    return kept(Results.roc, results, keys, of_class)
+
+
+def roc(
+    results: Results, keys: list[str], of_class: int, height: int, corner: bool | None = None, brief: bool = False
+) -> go.Figure:
+    """Unless ``corner`` says, it zooms where the curves crowd."""
+    curves, styles = roc_curves(results, keys, of_class), model_styles(results.models.values())
+    corner = crowd_the_corner(curves) if corner is None else corner
+    drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief)
+    return drawn.update_layout(height=height, margin_t=10)
+
+
+def confusions(results: Results, keys: list[str], as_counts: bool = True) -> list[go.Figure]:
+    estimated = " (estimated)" * (results.evaluation.tested.follow_up is not None)
+    return [
+        confusion_figure(
+            confusion(results, key, True),
+            confusion(results, key) if as_counts else None,
+            results.model(key).label + estimated,
+        )
+        for key in keys
+    ]
+
+
+def agreement(results: Results, of_sources: bool) -> Agreement:
+    return kept(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
+
+
+def diversity(results: Results, of_sources: bool, measure: str) -> go.Figure:
+    return diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure])
+
+
+def templates(results: Results, crisp: bool, shown: list[int]) -> list[go.Figure]:
+    members = [member.label for member in results.members]
+    return template_figures(kept(mean_templates, results, crisp), members, results.classes, shown)
+
+
+def profile_and_templates(results: Results, repeat: int, position: int, rule: Model) -> list[go.Figure]:
+    """What was said of one tested row, beside the templates of its split."""
+    tested, members = HeldOutRow(results, repeat, position), [member.label for member in results.members]
+    return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.classes)
+
+
+def risk_curves(results: Results, view: str, keys: list[str], of_class: int) -> tuple[go.Figure, list[Curve]]:
+    """The figure and the curves of "calibration", "decision_curve" or "precision_recall"."""
+    about = model_styles(results.models.values()), results.classes[of_class], results.by_horizon
+    if view == "calibration":
+        curves = calibration_curves(results, keys, of_class)
+        drawn = calibration_figure(curves, *about)
+    elif view == "decision_curve":
+        curves = risk.decision_curves(results, keys, of_class)
+        drawn = decision_figure(curves, risk.treat_all(results, of_class, keys), *about)
+    else:
+        curves = risk.precision_recall_curves(results, keys, of_class)
+        drawn = precision_recall_figure(curves, risk.prevalence(results, of_class), *about)
+    return drawn.update_layout(margin_t=10), curves
