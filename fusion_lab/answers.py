@@ -86,8 +86,8 @@ def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Seq
     gaps = (own - others)[: 1 if len(classes) == 2 else None]
     k, member = np.unravel_index(gaps.argmax(), gaps.shape)
     return (
-        f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which gives "
-        f'"{classes[k]}" a mean of {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when it is not.'
+        f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which "
+        f'gives "{classes[k]}" a mean of {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when not.'
     )
 
 

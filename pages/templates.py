@@ -94,7 +94,6 @@ show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
 worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(fusions), width=320)]
 decision = tested.decision(worked)
-if not source_by_source(
-    results, tested.decider(worked), tested.profile, tested.spoke, decision.label * (len(classes) > 2)
-):
+of_class = decision.label if len(classes) > 2 else 0
+if not source_by_source(results, tested.decider(worked), tested.profile, tested.spoke, of_class):
     worked_out(results, decision, worked.rule)
