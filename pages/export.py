@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from fusion_core.findings import FusionError
+from fusion_core.study.equation import equation
 from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
 from fusion_lab.export import inventory
 from fusion_lab.export.calculator import calculator_html, check_possible
@@ -12,14 +13,15 @@ from fusion_lab.export.methods import methods_text
 from fusion_lab.export.predictions import labelled_predictions
 from fusion_lab.export.report import report_html
 from fusion_lab.export.script import script_text
+from fusion_lab.export.sections.model import against_the_fusion, equation_listing, equation_table
 from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.controls import one_of, row
-from fusion_lab.ui.widgets.display import csv_download, download, long_download, named
-from fusion_lab.ui.widgets.text import say
+from fusion_lab.ui.widgets.display import csv_download, download, folded, long_download, named
+from fusion_lab.ui.widgets.text import say, wrapped_table
 from fusion_lab.wording import listed
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
@@ -85,7 +87,14 @@ with st.grid(2, min_column_width=300):
                     "Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run)
                 )
 
-say("To keep one chart, point at it on any page and press its camera. Choose PNG or SVG under the menu.", "caption")
+if not refusal and (fold := folded("The equation, with odds ratios", "equation_fold")).open:
+    with fold:
+        found = workspace().memo("equation", study, lambda: equation(study))
+        listing = equation_listing(study, found)
+        say(against_the_fusion(study, found))
+        wrapped_table(listing.frame.columns, listing.cells())
+        say(listing.note, "caption")
+        csv_download(equation_table(found), "equation")
 with st.expander("The methods paragraph"):
     for paragraph in methods_text(study):
         say(paragraph)

@@ -174,7 +174,8 @@ def threshold_text(study: Study) -> str:
     results = study.results
     label = results.model(results.headline).label
     if results.threshold.mode == "own" and has_threshold(study):
-        return f"{results.threshold_note} For {label} that comes to a threshold of 0.5."
+        called = f'{label} calls a row "{results.classes[0]}" when its {results.risk_word} is above a threshold of 0.5'
+        return f"Each model gives the class that it favours most, so {called}."
     if results.threshold.mode in ("own", "fixed"):
         return results.threshold_note
     cuts = risk.learned_cuts(results, results.headline)

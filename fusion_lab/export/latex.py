@@ -10,7 +10,7 @@ _ESCAPES = str.maketrans(
     | {letter: f"{{{letter}}}" for letter in "[]*"}  # after a line break they would be its arguments
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "−": "$-$", "–": "--", "χ": r"$\chi$", "²": "$^2$"}
-    | {"·": r"$\cdot$", "×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$"}
+    | {"·": r"$\cdot$", "×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$", "š": r"\v{s}"}
     | dict.fromkeys(map(chr, range(32)), " ")
 )
 _NUMBER = re.compile(r"[−+<]?[\d.,]+|undefined|")

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from matplotlib.transforms import Transform, blended_transform_factory, offset_copy
@@ -20,6 +21,7 @@ from fusion_lab.export.blocks import INCHES_A_PIXEL, INK
 from fusion_lab.export.pens import Lettering, Spec, colour, marker, points, stroke
 
 DPI = 300
+_PADDING = 0.08  # inches
 _ACROSS = {"left": "left", "right": "right"}
 _DOWN = {"top": "top", "bottom": "bottom"}
 _OPPOSITE = {"left": "right", "right": "left", "top": "bottom", "bottom": "top"}
@@ -37,7 +39,9 @@ class Painter:
     def __init__(self, figure: Spec) -> None:
         self.layout, self.letters = figure["layout"], Lettering(figure)
         size = (self.layout["width"] * INCHES_A_PIXEL, self.layout.get("height", 420) * INCHES_A_PIXEL)
-        self.figure = Figure(size, DPI, facecolor="white", layout="constrained")
+        self.figure = Figure(
+            size, DPI, facecolor="white", layout=ConstrainedLayoutEngine(w_pad=_PADDING, h_pad=_PADDING)
+        )
         self.canvas = FigureCanvasAgg(self.figure)
         self.axes: Any = self.figure.add_subplot()
         self.legend: list[tuple[float, Any, str]] = []
@@ -58,6 +62,7 @@ class Painter:
     def scatter(self, trace: Spec) -> Any:
         axes, mode, x, y = self.axes, trace.get("mode", "lines+markers"), _floats(trace["x"]), _floats(trace["y"])
         line, dots = trace.get("line", {}), trace.get("marker", {})
+        dots = {"color": line.get("color")} | dots
         shared = {"alpha": trace.get("opacity"), "zorder": 2 + trace.get("zorder", 0) / 1000}
         handle = None
         if trace.get("fill", "none") != "none":

@@ -38,8 +38,7 @@ def report_contents(study: Study, rows: bool = False, run: str = "") -> Document
     """Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions."""
     origin = contents.origin(study, run)
     opening = [
-        Paragraph(f"Run: {run or study.name}."),
-        Paragraph(study.describe()),
+        Paragraph(f"Run: {run}. " * (run not in ("", study.name)) + study.describe()),
         Paragraph(contents.DISCLAIMER, "strong"),
         *[Paragraph(contents.HOLDS_PATIENTS, "serious")] * rows,
     ]

@@ -69,16 +69,18 @@ def check(what, found, column, recorded):
 
 
 '''
-_VALIDATE = """path, others = source.parent / {name}, [source.parent / name for name in {joined}]
+_VALIDATE = """path, *others = (source.parent / name for name in {files})
+options = {options}
+recorded = {recorded}
 if all(one.is_file() for one in (path, *others)):
     predictor = Predictor.fit(study)
-    rows = predictor.read(path, {options}, others)
-    outside = predictor.validate(rows, {model}, path.name)
+    outside = predictor.validate(predictor.read(path, options, others), {model}, path.name)
     print(outside.text)
-    check(f"External validation on {{path.name}}", outside.table, "auc", {recorded})
+    check(f"External validation on {{path.name}}", outside.table, "auc", recorded)
 else:
     print(f"NOT CHECKED: the external validation, for lack of {{path}} or a file joined to it.")"""
-_SEARCH = """found = search(study.results, {settings})
+_SEARCH = """settings = {settings}
+found = search(study.results, settings)
 print(found.text)
 check("The search's best candidates", found.ranking.head(5), "value", {recorded})"""
 _HONEST = """if not abs(found.best.honest.value - {honest}) < 1e-6:
@@ -87,7 +89,7 @@ _HONEST = """if not abs(found.best.honest.value - {honest}) < 1e-6:
 
 def script_text(study: Study, run: str = "") -> str:
     """``run`` is what to call the run, if not ``Study.name``."""
-    steps, further = "\n".join(_steps(study)), "\n".join(_further(study))
+    steps, further = "\n".join(_steps(study)), "\n\n".join(_further(study))
     # Names are looked for in our own code alone, with the string literals taken out.
     code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"{steps} {further}")
     used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[(.])", code)) & set(fusion_core.__all__)))
@@ -129,7 +131,7 @@ def _figures(values: pd.Series) -> str:
 
 
 def _check(what: str, call: str, column: str, table: pd.DataFrame) -> str:
-    return f"check({source(what)}, {call}, {source(column)}, {_figures(table[column])})"
+    return f"found = {call}\ncheck({source(what)}, found, {source(column)}, {_figures(table[column])})"
 
 
 def _further(study: Study) -> Iterator[str]:
@@ -157,5 +159,5 @@ def _further(study: Study) -> Iterator[str]:
             said = f"NOT CHECKED: an earlier search chose {earlier.winner.description}. {earlier.text}"
             yield f"print({source(said)})"
     for one in extras.validations:
-        given = {name: source(getattr(one, name)) for name in ("name", "joined", "options", "model")}
+        given = {"files": source([one.name, *one.joined]), "options": source(one.options), "model": source(one.model)}
         yield _VALIDATE.format(**given, recorded=_figures(one.table["auc"]))

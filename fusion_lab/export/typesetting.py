@@ -36,6 +36,9 @@ _TALLEST = 8.2  # inches, which leave room for a caption
 _SHADES = {"verdict": "EEF5FA", "info": "EEF5FA", "warning": "FCF5E3", "serious": "FBE9ED"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CELL, _NOTE = "Table Text", "Note"
+_CELL_POINTS, _MARGIN = 8.5, 0.05  # the margin is in inches, on each side
+_NARROW = frozenset(" .,:;()[]/-'\"fijlrtI")
+_FIGURES = re.compile(r"(?:[-−+\d.,%()\[\] ]|to){1,32}")
 
 
 def _element(tag: str, **attributes: object) -> Any:
@@ -93,7 +96,7 @@ class Typesetter:
             styles[name.title()].element.get_or_add_pPr().append(_element("shd", val="clear", fill=shade))
         sizes = {  # points: the letters, the space before and the space after
             "Normal": (10.5, 0, 7), "Title": (20, 0, 10), "Heading 1": (14, 18, 6), "Caption": (9.5, 8, 4),
-            "Verdict": (12, 0, 7), "Footer": (8, 0, 0), _NOTE: (9, 4, 10), _CELL: (8.5, 1.5, 1.5),
+            "Verdict": (12, 0, 7), "Footer": (8, 0, 0), _NOTE: (9, 4, 10), _CELL: (_CELL_POINTS, 1.5, 1.5),
         }  # fmt: skip
         for name, (size, before, after) in sizes.items():
             font, spacing = styles[name].font, styles[name].paragraph_format
@@ -143,6 +146,9 @@ class Typesetter:
         borders = _rule("tblBorders", "top", "bottom")
         borders.extend(_rule("tblBorders", "insideH", colour="#E4E6E9", size=4))
         table._tbl.tblPr.insert_element_before(borders, "w:tblLayout")
+        margins = _element("tblCellMar")
+        margins.extend(_element(side, w=Inches(_MARGIN).twips, type="dxa") for side in ("left", "right"))
+        table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
         for column, width in zip(table.columns, _widths(lines), strict=True):
             column.width = Inches(width)
         for number, line in enumerate(lines):
@@ -152,7 +158,7 @@ class Typesetter:
                 paragraph = _write(cell.paragraphs[0], text, not number)
                 paragraph._p.style = style
                 # A short table stays on one page, and a long one leaves no row alone.
-                if len(lines) <= 12 or not 2 <= number < len(lines) - 2:
+                if len(lines) <= 20 or not 2 <= number < len(lines) - 2:
                     paragraph.paragraph_format.keep_with_next = True
                 if not number:
                     cell._tc.get_or_add_tcPr().append(_rule("tcBorders", "bottom"))
@@ -179,13 +185,24 @@ class Typesetter:
             _write(self.file.add_paragraph(style=_NOTE), note)
 
 
+def _inches(text: str, bold: bool = False) -> float:
+    """About how wide a cell must be for that text in Arial, whose letters are mostly 0.556 of its size."""
+    ems = sum(0.3 if letter in _NARROW else 0.8 if letter in "mw%" or letter.isupper() else 0.556 for letter in text)
+    return 0.03 + 2 * _MARGIN + ems * (1.1 if bold else 1) * _CELL_POINTS / 72
+
+
 def _widths(lines: list[list[str]]) -> np.ndarray:
-    """Inches for each column: room for its longest word, and the rest to those whose cells would wrap most."""
-    columns = list(zip(*lines[:200], strict=True))
-    words = np.array([max(len(word) for cell in column for word in (*cell.split(), "")) for column in columns])
-    cells = np.array([max(map(len, column[1:] or column)) for column in columns]).clip(words)
-    least, wanted = (0.17 + 0.066 * letters for letters in (words.clip(max=22), cells.clip(max=70)))
-    spare = _TEXT_WIDTH - least.sum()
-    if spare <= 0 or wanted.sum() <= _TEXT_WIDTH:
-        return _TEXT_WIDTH * (least / least.sum() if spare <= 0 else wanted / wanted.sum())
-    return least + spare * (wanted - least) / (wanted - least).sum()
+    """Inches for each column. Room goes first to its longest word, then to figures with intervals, then to the rest."""
+
+    def needs(head: str, *cells: str) -> tuple[float, float, float]:
+        words = (_inches(word[:22]) for cell in cells for word in cell.split())
+        least = max([_inches(""), *words, *(_inches(word[:22], bold=True) for word in head.split())])
+        figures = max([least, *(_inches(cell) for cell in cells if _FIGURES.fullmatch(cell))])
+        return least, figures, max([figures, *(_inches(cell[:70]) for cell in cells)])
+
+    widths = np.zeros(len(lines[0]))
+    for wanted in np.array([needs(*column) for column in zip(*lines[:200], strict=True)]).T:
+        if wanted.sum() > _TEXT_WIDTH:
+            return widths + (wanted - widths) * (_TEXT_WIDTH - widths.sum()) / (wanted - widths).sum()
+        widths = wanted
+    return widths * _TEXT_WIDTH / widths.sum()

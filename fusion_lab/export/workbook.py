@@ -29,7 +29,7 @@ def workbook_bytes(study: Study, progress: Progress = no_progress, run: str = ""
 
     ``run`` is what to call the run, if not ``Study.name``.
     """
-    keys, cells = _predicted_models(study)
+    keys, cells = predicted_models(study)
     # The tables take about as long to work out as one model's predictions to write.
     done, total = 0, cells * (len(keys) + 1)
 
@@ -65,7 +65,7 @@ def _about(study: Study, keys: list[str]) -> Iterator[str]:
     yield contents.DISCLAIMER
 
 
-def _predicted_models(study: Study) -> tuple[list[str], int]:
+def predicted_models(study: Study) -> tuple[list[str], int]:
     """As many models as fit, and the cells that the predictions of each take."""
     results = study.results
     rows, columns = predictions(study, results.headline).shape

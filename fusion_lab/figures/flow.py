@@ -43,6 +43,7 @@ def flow_figure(stages: Sequence[Stage]) -> go.Figure:
             arrow((stem, (above + top) / 2), (_SIDE[0], (above + top) / 2))
         arrow((stem, above), (stem, top))
         above = box(stage.lines, _MAIN, top, BLUE)
-    x, y = axis("", (0, 1), visible=False), axis("", (above + 2, -2), visible=False)
+    across = (0, 1) if any(stage.left_out for stage in stages) else (stem - 0.5, stem + 0.5)
+    x, y = axis("", across, visible=False), axis("", (above + 2, -2), visible=False)
     margin = dict.fromkeys("lrtb", 4)
     return figure([], x, y, height=round(above) + 12, shapes=shapes, annotations=notes, margin=margin)

@@ -50,8 +50,9 @@ def test_the_methods_follow_the_recipe(scheme):
     recipe = Recipe(["lda", "tree"], validation=Validation(scheme, 4, 1), seed=7, threshold=Threshold("fixed", 0.3))
     study = Study.run(dataset(visits(12)), recipe)
     text = " ".join(methods_text(study))
-    for words in (study.training.validation.describe(), "seed 7", "at least 0.3", "kept together", "Depth = 4"):
+    for words in (study.training.validation.describe(), "seed 7", "at least 0.3", "Depth = 4"):
         assert words in text
+    assert ("kept together" in text) == (scheme != "resubstitution")
     assert ("doubled" in text) == (scheme not in ("holdout", "resubstitution"))
     assert ">nan<" not in body(study)
 

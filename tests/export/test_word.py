@@ -80,7 +80,7 @@ def test_a_painted_figure_has_the_numbers_and_the_users_words():
     painter = Painter(drawing("m", confusion_figure(counts / 10, counts, "_title")).figure)
     painter.canvas.draw()
     assert [label.get_text() for label in painter.axes.get_xticklabels()] == names
-    assert [(text.get_position(), text.get_text()) for text in painter.axes.texts] == [
+    assert [(text.get_position(), text.get_text()) for text in painter.axes.texts[:4]] == [
         ((0, 0), "7"), ((1, 0), "3"), ((0, 1), "1"), ((1, 1), "9"),
     ]  # fmt: skip
     assert painter.axes.yaxis_inverted()

@@ -47,6 +47,7 @@ def diversity(study: Study) -> Iterator[Block | str]:
     for measure in (PAIRWISE["disagreement"], PAIRWISE["q"]):
         gaps = f"It is undefined, and blank, where {measure.undefined_when}." * bool(pairs[measure.label].isna().any())
         figure, caption = diversity_figure(agreement.matrix(measure.key), measure), f"{measure.label} of each pair."
+        figure.update_layout(height=min(figure.layout.height, 200 + 40 * len(study.results.members)))
         yield plate(f"diversity_{measure.key}", figure, caption, sentences(measure.explanation, gaps))
     if pairs[PAIRWISE["kappa"].label].notna().any():
         yield plate("kappa_error", kappa_error_figure(agreement.pairs), "Kappa against error.", captions.KAPPA_ERROR)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.evidence import Evidence
+from fusion_core.metrics.intervals import decimal
 from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
@@ -58,6 +59,7 @@ def equation_listing(study: Study, found: Equation) -> Listing:
     shown = table.head(MOST_TERMS).copy()
     for name, digits in (("Coefficient", 6), ("Odds ratio", 4), ("Added if missing", 6)):
         shown[name] = ["" if np.isnan(value) else f"{value:z.{digits}g}".replace("-", "−") for value in shown[name]]
+    shown.loc[shown["Column"].duplicated(), "Added if missing"] = ""
     note = sentences(equation_note(study), cut * (len(table) > MOST_TERMS))
     return Listing("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)
 
@@ -78,8 +80,11 @@ def against_the_fusion(study: Study, found: Equation) -> str:
     fusion = (
         f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
     )
+    apart = f"difference {decimal(gap.value, 3, '+')}" + f", 95% interval {gap.interval(3, '+')}" * (
+        not np.isnan(gap.low)
+    )
     how = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
-    tested = f"and was {how} (difference {gap.text()})" if results.evaluation.inference.tests else "and no test was run"
+    tested = f"and was {how} ({apart})" if results.evaluation.inference.tests else "and no test was run"
     return f"{which}; it is not the fusion. On held-out rows its AUC was {found.auc.text()}. {fusion}, {tested}."
 
 

@@ -111,7 +111,7 @@ def mistakes(study: Study) -> Iterator[Block | str]:
     for number, key in enumerate(results.highlights[: 4 if len(results.classes) <= 3 else 2], 1):
         figure = confusion_figure(confusion(results, key, True), confusion(results, key), results.model(key).label)
         drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
-    note = sentences(captions.CONFUSION, answers.counting_note(results), results.threshold_note)
+    note = sentences(captions.CONFUSION, answers.counting_note(results), contents.threshold_text(study))
     yield Plate("confusion", tuple(drawings), "Confusion matrices.", note)
 
 
