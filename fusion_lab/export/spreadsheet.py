@@ -2,11 +2,12 @@
 
 import io
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
 
@@ -58,18 +59,27 @@ class Spreadsheet:
         return sheet
 
     def _rows(self, sheet: Any, first: int, block: pd.DataFrame) -> None:
-        columns: Sequence[list] = [column.tolist() for _, column in block.items()]
-        measured = [dtype.kind == "f" for dtype in block.dtypes]
-        for row, cells in enumerate(zip(*columns, strict=True), first):
+        writers = [self._writer(sheet, column) for _, column in block.items()]
+        for row, cells in enumerate(zip(*(column.tolist() for _, column in block.items()), strict=True), first):
             for at, cell in enumerate(cells):
-                if isinstance(cell, str | bool):
-                    self._text(sheet, row, at, str(cell))
-                elif cell is None or cell is pd.NA or cell != cell:
-                    self._text(sheet, row, at, "undefined" * measured[at])
-                elif math.isinf(cell):
-                    self._text(sheet, row, at, "infinite")
-                else:
-                    sheet.write_number(row, at, cell)
+                writers[at](row, at, cell)
+
+    def _writer(self, sheet: Any, column: pd.Series) -> Callable[[int, int, Any], object]:
+        """How to write this column's cells. Most columns need no look at each."""
+        if column.dtype.kind in "fiu" and np.isfinite(column.to_numpy(float, na_value=np.nan)).all():
+            return sheet.write_number
+
+        def write(row: int, at: int, cell: Any) -> None:
+            if isinstance(cell, (str, bool)):
+                self._text(sheet, row, at, str(cell))
+            elif cell is None or cell is pd.NA or cell != cell:
+                self._text(sheet, row, at, "undefined" * (column.dtype.kind == "f"))
+            elif math.isinf(cell):
+                self._text(sheet, row, at, "infinite")
+            else:
+                sheet.write_number(row, at, cell)
+
+        return write
 
     def _text(self, sheet: Any, row: int, column: int, text: str, *look: Any) -> None:
         if len(text) > MOST_CHARACTERS:
