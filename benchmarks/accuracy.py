@@ -13,7 +13,8 @@ import pandas as pd
 
 from benchmarks.measuring import report
 from fusion_core import Choices, Study, load_dataset
-from fusion_core.training.workers import IN_PROCESS, process_pool
+from fusion_core.training.workers import IN_PROCESS
+from fusion_lab.work.processes import process_pool
 
 MODELS = ("blend", "logistic", "best_member")
 LEAST_AUC, MOST_BRIER = 0.905, 0.185

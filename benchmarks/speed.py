@@ -20,8 +20,8 @@ from fusion_core import Recipe, Study, Validation, fuse, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.training.members import KINDS
-from fusion_core.training.workers import process_pool
 from fusion_lab.resources import APP_FOLDER
+from fusion_lab.work.processes import process_pool
 
 WDBC, TARGET = str(APP_FOLDER / "sample_data" / "wdbc.csv"), "diagnosis"
 EIGHT = list(peer.members(columns=1))

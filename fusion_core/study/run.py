@@ -17,7 +17,7 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
-from fusion_core.training.loop import MemberFit, estimate_seconds, fit_members
+from fusion_core.training.loop import MemberFit, fit_members
 from fusion_core.training.members import GIVEN, Member, Settings
 from fusion_core.training.planning import Plan, plan_splits
 from fusion_core.training.pool import all_failed
@@ -103,7 +103,8 @@ class Run:
 class Planned:
     """A recipe checked against a dataset, before any fit. Members found in ``cache`` are not fitted again.
 
-    ``recipe`` is the one given, with members for each of the dataset's sources if it had none.
+    ``recipe`` is the one given, with members for each of the dataset's sources if it had none. Only the first repeat is
+    laid out until ``plan`` is asked for, so making one is cheap.
     """
 
     def __init__(self, dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> None:
@@ -114,15 +115,19 @@ class Planned:
         self.problem = problem_of(dataset, self.reduction, recipe.seed)
         for member in recipe.members:
             self.problem.features.positions(self.problem.scope(member).columns)
-        self.plan: Plan = plan_splits(dataset.cohort, dataset.classes, recipe.validation, recipe.seed)
-        self.findings = (*self.plan.findings, *about_width)
+        fits = sum(len(member.candidates) for member in self.members)
+        self.first = plan_splits(dataset.cohort, dataset.classes, recipe.validation, recipe.seed, fits, once=True)
+        self.validation, self.training_rows = self.first.validation, len(self.first.layouts[0].train)
+        self.findings = (*self.first.findings, *about_width)
         self._keys = {one.name: _cache_key(dataset, recipe, one, library_versions()) for one in self.members}
 
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_splits(self.dataset.cohort, self.dataset.classes, self.recipe.validation, self.recipe.seed)
+
     @property
-    def seconds(self) -> float:
-        """A rough time on one core for the members that still need fitting."""
-        wanted = [member for member in self.members if self._keys[member.name] not in self._cache]
-        return estimate_seconds(self.problem, self.plan.layouts, wanted) if wanted else 0.0
+    def unfitted(self) -> list[Member]:
+        return [member for member in self.members if self._keys[member.name] not in self._cache]
 
     def run(self, workers: Workers, progress: Progress, provisional: Callable[[Run], None] | None = None) -> Run:
         """Train. If there are several repeats, ``provisional`` gets the first as a run of its own when that is in."""
@@ -140,7 +145,7 @@ class Planned:
         first = sum(layout.repeat == 0 for layout in layouts) if provisional else len(layouts)
         fresh = fit_some(0, first)
         if provisional and first < len(layouts):
-            once = replace(self.plan.validation, repeats=1)
+            once = replace(self.validation, repeats=1)
             provisional(replace(self._record(fits | fresh, layouts[:first]), validation=once))
             fresh = {name: fresh[name].then(rest) for name, rest in fit_some(first, len(layouts)).items()}
         self._cache.update({self._keys[name]: one for name, one in fresh.items() if not one.error})
@@ -161,7 +166,7 @@ class Planned:
         )
         return Run(
             self.recipe,
-            self.plan.validation,
+            self.validation,
             self.reduction,
             Profiles.of([member.name for member in trained], splits, self.problem.spoke(trained)),
             self.dataset.cohort,

@@ -76,10 +76,13 @@ class _Schedule:
         return entry
 
     def work(self, problem: Problem, members: Sequence[Member]) -> list[tuple[_TrainingSet, tuple[Member, ...]]]:
-        """Each training set with the members that need it, the heavy outer ones first."""
+        """Each training set with the members that need it. The heavy outer ones are spread, so progress is steady."""
         inner = tuple(member for member in members if not problem.uses_out_of_bag(member))
-        work = [(entry, tuple(members) if entry.outer else inner) for entry in self.sets.values()]
-        return [(entry, needed) for entry, needed in work if needed]
+        work = []
+        for outer, needed in ((True, tuple(members)), (False, inner)):
+            entries = [entry for entry in self.sets.values() if entry.outer == outer and needed]
+            work += [(place / len(entries), entry, needed) for place, entry in enumerate(entries)]
+        return [(entry, needed) for _, entry, needed in sorted(work, key=lambda one: one[0])]
 
 
 def _inner_folds(layout: Layout) -> Iterator[np.ndarray]:
@@ -156,23 +159,3 @@ def _calibration(output: Output, inner: np.ndarray, cohort: Cohort, present: np.
         return None
     # The Kaplan-Meier risk is that of all the patients, the censored too.
     return Tilt.fit(inner, cohort.shares, cohort.each if cohort.follow_up is None else present.astype(float))
-
-
-def estimate_seconds(problem: Problem, layouts: Sequence[Layout], members: Sequence[Member]) -> float:
-    """A rough time for ``fit_members`` on one core, from the catalogue's costs."""
-    first = layouts[0]
-    inner_folds = len(np.unique(first.inner_fold))
-    shared = sum(layout.repeat == 0 for layout in layouts) == inner_folds + 1
-    inner_fits = inner_folds / (2 if shared else 1) * (1 - 1 / inner_folds)  # in units of an outer fit's rows
-    rows, columns = len(first.train), problem.features.values.shape[1]
-    seconds = (0.003 + 0.05 * rows * columns / 1e6) * (1 + inner_fits)
-    for member in members:
-        fixed, per_million = member.entry.cost
-        scope = problem.scope(member)
-        width = min(
-            len(scope.columns or ()) or columns, scope.reduction.components or scope.reduction.select or columns
-        )
-        cells = min(rows, member.entry.most_rows or rows) * width
-        fits = len(member.candidates) * (1 if problem.uses_out_of_bag(member) else 1 + inner_fits)
-        seconds += fits * (fixed + per_million * cells / 1e6)
-    return seconds * len(layouts)

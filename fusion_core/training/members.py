@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fusion_core.findings import FusionError, unknown
 from fusion_core.training.estimators import ExistingScore, GivenProbability, ridge_logistic
+from fusion_core.training.forests import forest
 from fusion_core.training.preparation import OnlyScore, Preparation, Splined, Unprepared, Unscaled
 
 Settings = Mapping[str, Any]
@@ -105,7 +106,6 @@ KINDS = {
             default=True,
             converged=_logistic_converged,
             follows_weights=True,
-            cost=(0.005, 0.2),
         ),
         Kind(
             "svm_linear",
@@ -115,7 +115,6 @@ KINDS = {
             (_strength(0.01, 0.1, 1.0, 10.0),),
             most_rows=4000,
             converged=_svm_converged,
-            cost=(0.003, 8),
         ),
         Kind(
             "svm_poly",
@@ -125,7 +124,6 @@ KINDS = {
             (_strength(0.01, 0.1, 1.0), Option("degree", "Degree d", "How curved the boundary may be.", 2, (1, 5))),
             most_rows=2000,
             converged=_svm_converged,
-            cost=(0.003, 20),
         ),
         Kind(
             "svm_rbf",
@@ -141,7 +139,6 @@ KINDS = {
             default=True,
             most_rows=4000,
             converged=_svm_converged,
-            cost=(0.003, 8),
         ),
         Kind(
             "knn",
@@ -158,7 +155,6 @@ KINDS = {
             ),
             default=True,
             most_rows=20_000,
-            cost=(0.003, 3),
         ),
         Kind(
             "tree",
@@ -175,7 +171,6 @@ KINDS = {
                 Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 5, (1, 100)),
             ),
             default=True,
-            cost=(0.002, 0.6),
         ),
         Kind(
             "gaussian_nb",
@@ -193,28 +188,25 @@ KINDS = {
                 else LinearDiscriminantAnalysis()
             ),
             default=True,
-            cost=(0.005, 0.2),
         ),
         Kind(
             "forest",
             "Random forest",
             "Many trees, each grown on a random draw of the rows and columns.",
-            lambda s, shape: RandomForestClassifier(s["trees"], min_samples_leaf=s["leaf"]),
+            lambda s, shape: forest(s["trees"], s["leaf"]),
             _trees(),
             default=True,
             out_of_bag=True,
             most_rows=20_000,
-            cost=(0.12, 25),
         ),
         Kind(
             "extra_trees",
             "Extra trees",
             "A forest whose cut points are drawn at random, which makes it smoother.",
-            lambda s, shape: ExtraTreesClassifier(s["trees"], min_samples_leaf=s["leaf"], bootstrap=True),
+            lambda s, shape: forest(s["trees"], s["leaf"], extra=True),
             _trees(),
             out_of_bag=True,
             most_rows=20_000,
-            cost=(0.12, 6),
         ),
         Kind(
             "boosting",
@@ -230,7 +222,6 @@ KINDS = {
                 Option("rounds", "Rounds", "How many trees are added.", 60, (10, 1000)),
                 Option("depth", "Depth", "The most questions in a row in each tree.", 3, (1, 12), grid=(1, 3, 6)),
             ),
-            cost=(0.06, 1),
         ),
         Kind(
             "mlp",
@@ -250,7 +241,6 @@ KINDS = {
             ),
             default=True,
             most_rows=20_000,
-            cost=(0.04, 3),
         ),
         Kind(
             "splines",
@@ -261,7 +251,6 @@ KINDS = {
             preparation=Splined,
             converged=_logistic_converged,
             follows_weights=True,
-            cost=(0.01, 2),
         ),
     )
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from fusion_core.training.splits import INNER_FOLDS, Validation, assign_folds
 
 FEWEST_IN_CLASS = 3  # one to test, one to test in an inner fold, and one to learn from
 MOST_LEAVE_ONE_OUT = 1000
+MOST_BYTES = 10**9
 DEFAULT_REPEATS = ((2000, 5), (5000, 3), (10_000, 2))  # up to so many rows, so many repeats; then one
 _NEEDED = {
     "units": ("patient", Remedy("group")),
@@ -31,8 +33,13 @@ class Plan:
     findings: tuple[Finding, ...] = ()
 
 
-def plan_splits(cohort: Cohort, classes: Sequence[str], validation: Validation, seed: int) -> Plan:
-    """Lay out every split and its inner folds, or raise an error that names a class too small for them."""
+def plan_splits(
+    cohort: Cohort, classes: Sequence[str], validation: Validation, seed: int, fits: int = 1, once: bool = False
+) -> Plan:
+    """Lay out every split and its inner folds, or with ``once`` those of the first repeat.
+
+    The error names a class too small for them, or says that the supports of so many ``fits`` a split would be too many.
+    """
     if not validation.entry.suits(cohort):
         what, remedy = _NEEDED[validation.entry.needs]
         raise FusionError(f'"{validation.entry.label}" needs a column that names the {what}. Say which it is.', remedy)
@@ -44,8 +51,9 @@ def plan_splits(cohort: Cohort, classes: Sequence[str], validation: Validation, 
     if sizes[smallest] < FEWEST_IN_CLASS:
         raise FusionError(f"The class {size}; validation needs at least {FEWEST_IN_CLASS}. {_TOO_SMALL}.", *remedies)
     validation, findings = _settle(validation, len(cohort), int(units.max()) + 1, sizes[smallest], size)
+    _check_size(cohort, validation, fits)
     layouts = []
-    for repeat in range(validation.repeats or 1):
+    for repeat in range(1 if once else validation.repeats or 1):
         random = np.random.default_rng([seed, repeat])
         pairs = list(validation.entry.divide(cohort, units, validation, random))
         outer = np.full(len(cohort), -1)
@@ -69,6 +77,18 @@ def plan_splits(cohort: Cohort, classes: Sequence[str], validation: Validation, 
         text = "Some patients have rows among both the tested and the other rows. They were tested, and not trained on."
         findings.append(Finding("patients_cross", "info", text))
     return Plan(validation, tuple(layouts), tuple(findings))
+
+
+def _check_size(cohort: Cohort, how: Validation, fits: int) -> None:
+    """Each split holds, for every row, its place, its inner fold, and a support for each fit and class."""
+    splits = how.entry.splits(cohort, how) * (how.repeats or 1)
+    if (size := 8 * len(cohort) * splits * (2 + fits * cohort.classes)) > MOST_BYTES:
+        raise FusionError(
+            f"The predictions for {len(cohort):,} rows in {splits:,} splits would take {ceil(size / 1e8) / 10:,} GB; "
+            f"the limit is {MOST_BYTES / 1e9:g} GB. Use fewer repeats, folds or base classifiers, or no tuning.",
+            Remedy("repeats" if (how.repeats or 1) > 1 else "validation"),
+            Remedy("members"),
+        )
 
 
 def lacking_class(labels: np.ndarray, inner_fold: np.ndarray, classes: int) -> int | None:

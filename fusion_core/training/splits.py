@@ -60,7 +60,7 @@ Divide = Callable[[Cohort, np.ndarray, Validation, np.random.Generator], Iterato
 
 @dataclass(frozen=True)
 class Scheme:
-    """One entry of the catalogue. ``divide(cohort, units, validation, random)`` yields one repeat's splits."""
+    """One entry of the catalogue. ``divide`` yields one repeat's splits, and ``splits`` counts them beforehand."""
 
     key: str
     label: str
@@ -72,6 +72,7 @@ class Scheme:
     tests_training_rows: bool = False
     needs: Literal["units", "centres", "periods", ""] = ""  # what must be known of the rows
     apart: bool = False  # each test set is a population of its own
+    splits: Callable[[Cohort, Validation], int] = lambda cohort, how: how.folds if "folds" in how.entry.options else 1
 
     @property
     def needs_patients(self) -> bool:
@@ -217,6 +218,7 @@ SCHEMES = {
             "swapped halves",
             _halves,
             ("repeats",),
+            splits=lambda cohort, how: 2,
         ),
         Scheme(
             "loo",
@@ -225,6 +227,7 @@ SCHEMES = {
             "class-balanced leave-one-out",
             _one_out,
             tests_each_unit_alone=True,
+            splits=lambda cohort, how: len(cohort if cohort.units is None else np.unique(cohort.units)),
         ),
         Scheme(
             "resubstitution",
@@ -242,6 +245,7 @@ SCHEMES = {
             _centres,
             needs="centres",
             apart=True,
+            splits=lambda cohort, how: min(len(np.unique(cohort.centres)), MOST_CENTRES),  # type: ignore[arg-type]
         ),
         Scheme(
             "temporal",

@@ -89,7 +89,10 @@ def test_the_default_pool_is_odd_and_has_the_classic_four():
 
 def test_the_speed_benchmark_gives_its_peer_the_same_settings():
     for key, estimator in peer.members(30).items():
-        assert estimator.get_params() == Member(key).estimator((455, 30)).get_params()
+        ours = Member(key).estimator((455, 30))
+        if key == "forest":  # which test_forests.py shows to be scikit-learn's
+            ours = RandomForestClassifier(ours.trees, min_samples_leaf=ours.leaf, random_state=ours.random_state)
+        assert estimator.get_params() == ours.get_params()
 
 
 @pytest.mark.parametrize("folds", [3, 5])

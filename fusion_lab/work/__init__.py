@@ -1,0 +1,1 @@
+"""Running the core's tasks for an application: on other processes or a cluster, timed, and stopped when asked."""

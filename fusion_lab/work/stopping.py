@@ -1,0 +1,43 @@
+"""Ctrl-C that acts at once."""
+
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+PATIENCE = 0.8  # seconds for Python to unwind by itself
+INTERRUPTED = 128 + signal.SIGINT
+
+
+@contextmanager
+def prompt_interrupt() -> Iterator[None]:
+    """Within the block, Ctrl-C ends the process with code 130 even in the middle of a fit.
+
+    Python raises ``KeyboardInterrupt`` only when compiled code returns, which for an SVM may take half a minute. A
+    thread hears of the signal at once, and ends the process unless the block is left in time.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    heard, told = socket.socketpair()
+    left = threading.Event()
+
+    def watch() -> None:
+        while number := heard.recv(1):
+            if number[0] == signal.SIGINT and not left.wait(PATIENCE):
+                os._exit(INTERRUPTED)
+
+    told.setblocking(False)
+    earlier = signal.set_wakeup_fd(told.fileno(), warn_on_full_buffer=False)
+    watcher = threading.Thread(target=watch, name="Listening for Ctrl-C", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        left.set()
+        signal.set_wakeup_fd(earlier)
+        told.close()
+        watcher.join()
+        heard.close()
