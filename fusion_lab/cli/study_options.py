@@ -25,7 +25,7 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, cluster,
 from fusion_lab.cli.outputs import check_outputs
 from fusion_lab.cli.outputs import write_outputs as write_outputs  # released under this module's name
 from fusion_lab.cli.table_options import listed, pairs
-from fusion_lab.wording import rough_duration
+from fusion_lab.work.timing import estimate
 
 _WORTH_A_POOL = 6  # seconds of work; starting the processes costs about two
 
@@ -115,7 +115,7 @@ def trained_study(arguments: Namespace, dataset: Dataset) -> Iterator[tuple[Stud
     if getattr(arguments, "calculator", None):
         check_equation(dataset.classes, recipe.members)
     planned = Planned(dataset, recipe)
-    with workers_from(arguments, planned.seconds) as workers:
-        with progress_bar(f"Training ({rough_duration(planned.seconds / workers.size)})") as progress:
+    with workers_from(arguments, estimate(planned).seconds) as workers:
+        with progress_bar(f"Training ({estimate(planned, workers.size).words})") as progress:
             study = Study(dataset, planned.recipe, planned.run(workers, progress))
         yield study, workers

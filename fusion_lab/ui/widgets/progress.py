@@ -14,7 +14,8 @@ from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import counted, rough_duration
+from fusion_lab.wording import counted
+from fusion_lab.work.timing import estimate
 
 
 def watch(name: str, job: Job, uncollected: bool = False) -> None:
@@ -72,15 +73,15 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
         pressed = button(
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
-        time = f"Estimated time: {rough_duration(planned.seconds / pool_size())}."
-        how = f"{counted(len(space.recipe.members), 'base classifier')}, by {planned.plan.validation.describe()}."
+        time = f"Estimated time: {estimate(planned, pool_size()).words}."
+        how = f"{counted(len(space.recipe.members), 'base classifier')}, by {planned.validation.describe()}."
         said = (counted(len(space.recipe.members), "base classifier"), space.recipe.validation.describe())
         others = [one for one in non_default_settings(space.dataset, space.recipe) if not one.startswith(said)]
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         with st.container(width="stretch"):
             say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
     if with_findings:
-        show_findings([*planned.findings, *about_sampling(space.recipe.members, len(planned.plan.layouts[0].train))])
+        show_findings([*planned.findings, *about_sampling(space.recipe.members, planned.training_rows)])
     if pressed and go_to_results:
         st.switch_page(PAGES["compare"].path)
 
