@@ -37,7 +37,9 @@ class Lesson:
 
 
 @pytest.fixture
-def lesson():
+def lesson(monkeypatch):
+    # Each AppTest would read every installed package's metadata for components, at ten times the cost of a lesson.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda *_, **__: [])
     return Lesson
 
 

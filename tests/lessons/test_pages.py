@@ -11,10 +11,12 @@ import pytest
 import streamlit as st
 
 from fusion_core.fusion.rules import RULES
+from fusion_core.tables import Choices, make_dataset, table_from_frame
 from fusion_lab.lessons.fusion import view as fusion_views
 from fusion_lab.lessons.shared import playground
 from fusion_lab.ui import shell
 from fusion_lab.ui.pages import PAGES
+from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.workspace import Workspace
 
 VIEWS = [
@@ -162,10 +164,10 @@ def test_an_address_sets_the_lesson(lesson, address, expected):
 def upload(monkeypatch):
     """Gives the lessons a visitor's table of two features."""
 
-    def give(first, second):
-        frame = pd.DataFrame({NAMES[0]: first, NAMES[1]: second, "outcome": np.resize(CLASSES, len(first))})
+    def give(first, second, classes=CLASSES, choices=None, **more):
+        frame = pd.DataFrame({NAMES[0]: first, NAMES[1]: second, **more, "outcome": np.resize(classes, len(first))})
         space = Workspace()
-        space.open_file("own.csv", frame.to_csv(index=False).encode())
+        space.open_source(OpenedTable.of(make_dataset(table_from_frame(frame), choices or Choices("outcome"))))
         for module in (playground, fusion_views):
             monkeypatch.setattr(module, "workspace", lambda: space)
 
@@ -189,6 +191,27 @@ def test_own_columns_stay_text_and_stay_private(lesson, upload, monkeypatch, add
     for name in (*NAMES, *CLASSES):
         assert name not in " ".join([*markdown, str(opened.app.query_params)])
     assert not any(re.search(r"<b>a\||<i>", block.proto.body) for block in main.get("html"))
+
+
+TABLES = {
+    "unknown are left out (30)": {
+        "classes": ("died", "alive", "alive", "alive"),
+        "choices": Choices("outcome", time="years", horizon=5, events=("died",)),
+        "years": np.resize([2, 1, 8, 9], 120) + np.arange(120) / 200,
+    },
+    "missing value are left out (40)": {"choices": Choices("outcome", sources={"A": NAMES[:1], "B": NAMES[1:]})},
+    "of the 5 classes are shown": {"classes": list("vwxyz")},
+}
+
+
+@pytest.mark.parametrize("remark", TABLES)
+def test_every_playground_takes_follow_up_absent_sources_and_several_classes(lesson, upload, remark):
+    first, second = np.random.default_rng(0).normal(size=(2, 120))
+    second[: 40 * ("missing" in remark)] = np.nan
+    upload(first, second, **TABLES[remark])
+    for address in ("learn_knn?", "learn_trees?", "learn_trees?view=Grow", "learn_svm?", "learn_fusion?rule=Evidence"):
+        assert_whole(opened := lesson(address + "&data=My table"))
+        assert remark in opened.text
 
 
 def test_the_neighbours_table_gives_each_column_its_own_decimals(lesson, upload):

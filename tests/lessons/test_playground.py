@@ -90,8 +90,16 @@ def test_a_censored_row_is_not_drawn_as_a_survivor():
 
 def test_too_few_complete_rows_are_refused():
     table = dataset(40, u=np.where(np.arange(40) < 31, np.nan, np.linspace(0, 1, 40) ** 2), roles={"u": "feature"})
-    with pytest.raises(FusionError, match="too few rows"):
+    with pytest.raises(FusionError, match="Too few rows have both"):
         datasets.from_table(table, "u", "v", 4, 1)
+
+
+def test_the_first_picture_avoids_a_source_that_most_rows_lack_and_a_column_of_few_values():
+    random = np.random.default_rng(1)
+    columns = {"u": np.where(np.arange(60) < 15, random.normal(size=60), np.nan), "v": random.integers(0, 4, 60)}
+    table = dataset(60, roles={"u": "feature"}, age=random.normal(size=60), bmi=random.normal(size=60), **columns)
+    assert datasets.numeric_features(table) == ["u", "v", "age", "bmi"]
+    assert datasets.first_pair(table) == ["age", "bmi"]
 
 
 def test_small_measurements_are_not_shown_as_zero():

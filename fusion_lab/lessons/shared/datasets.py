@@ -17,6 +17,7 @@ SIDE = 10  # toy shapes lie in a square from 0 to this
 TOY_TEST_ROWS = 200
 MOST_ROWS = 300
 FEWEST_IN_CLASS = 6
+_MOST_CANDIDATES = 100
 IRIS_FEATURES = ("Sepal length", "Sepal width", "Petal length", "Petal width")
 
 Rows = tuple[np.ndarray, np.ndarray]
@@ -77,12 +78,18 @@ def numeric_features(dataset: Dataset) -> list[str]:
     return [column.name for column in dataset.columns if column.role == "feature" and column.kind == "numeric"]
 
 
+def first_pair(dataset: Dataset) -> list[str]:
+    """Two numeric features that make a picture: the first that most rows have, and then that take many values."""
+    features = dataset.features[numeric_features(dataset)[:_MOST_CANDIDATES]]
+    sparse, coarse = features.isna().mean() > 0.4, features.nunique() < 10
+    return sorted(features.columns, key=lambda name: (sparse[name], coarse[name]))[:2]
+
+
 def from_table(dataset: Dataset, across: str, up: str, most_classes: int, seed: int) -> Plane:
     """Two numeric columns of a table, cut down to what a picture can show. ``remark`` says what was left out."""
     points = np.column_stack([dataset.features[name].to_numpy(float) for name in (across, up)])
-    cohort = dataset.cohort
-    known = np.ones(len(cohort), bool) if cohort.weights is None else cohort.weights > 0
-    rows = cohort.take(known)
+    known = dataset.cohort.known
+    rows = dataset.cohort.take(known)
     plane = _measured((across, up), dataset.classes, points[known], rows.labels, rows.units, most_classes, seed)
     censored = f"Rows whose outcome by the horizon is unknown are left out ({(~known).sum():,}). " * (not known.all())
     return replace(plane, private=True, remark=censored + plane.remark)
@@ -101,7 +108,10 @@ def _measured(
     complete = np.isfinite(points).all(axis=1)
     sizes = np.bincount(labels[complete], minlength=len(classes))
     kept = sorted(k for k in np.argsort(-sizes, kind="stable")[:most_classes] if sizes[k] >= FEWEST_IN_CLASS)
-    too_few = FusionError(f"These columns have too few rows: two classes need {FEWEST_IN_CLASS} separate rows each.")
+    too_few = FusionError(
+        f"Too few rows have both features: two classes need {FEWEST_IN_CLASS} separate rows each. "
+        "Choose others under Features."
+    )
     if len(kept) < 2:
         raise too_few
     share = min(1, MOST_ROWS / sizes[kept].sum())

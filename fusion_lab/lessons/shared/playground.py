@@ -122,7 +122,7 @@ def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool
             try:
                 plane = _plane(data, most_classes, seed)
             except FusionError as error:
-                plane, problem = _plane("Moons", most_classes, seed), f"{error} Moons stands in for it."
+                plane, problem = _plane("Moons", most_classes, seed), f"{error} The toy shape Moons stands in."
             show_test = toggle("Show test rows", "test", "They are drawn hollow.")
         hint = "Each is a class letter, then per cent across and up, as in A20.35_B70.10."
         spots = text("Added points", "points", 9 * MOST_ADDED, hint)
@@ -151,7 +151,8 @@ def _table_plane(most_classes: int, seed: int) -> Plane:
     dataset = workspace().dataset
     if len(names := datasets.numeric_features(dataset)) < 2:
         raise FusionError("The table on the Data page needs two numeric features to be drawn.")
-    across, up = one_of("Feature across", "own_across", names), one_of("Feature up", "own_up", names, names[1])
+    first, second = workspace().memo("lesson_pair", dataset.fingerprint, lambda: datasets.first_pair(dataset))
+    across, up = one_of("Feature across", "own_across", names, first), one_of("Feature up", "own_up", names, second)
     _keep_own_points(workspace().memo("lesson_mark", (dataset.fingerprint, across, up), lambda: secrets.token_hex(2)))
     plane = datasets.from_table(dataset, across, up, most_classes, seed)
     return replace(plane, remark=f"From {dataset.table.name}. {plane.remark}")
