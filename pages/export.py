@@ -39,21 +39,22 @@ run = workspace().runs.name_of(study)
 say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
 unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
-    f"Left out until you make them: {unmade}. " * bool(unmade) + "Other runs and new patients' risks are never in.",
+    f"Left out until you make them: {unmade}. " * bool(unmade)
+    + "Other runs, and the risks of single new patients, stay out.",
     "caption",
 )
 
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
-        say("Tables, figures, methods and the TRIPOD+AI items, for Word or as one offline page.")
+        say("Tables, figures, methods and the TRIPOD+AI items, as one offline page or for Word.")
         rows = st.checkbox("Include each row's prediction", key="report_rows")
         say(HOLDS_PATIENTS * rows, "strong")
         with row():
+            download("Download the report", lambda: report_html(study, rows, run).encode(), named("report.html"))
             basis, look = (study, rows, run), {"type": "primary"}
             long_download(
-                "Download for Word", lambda on: report_docx(study, rows, on, run), named("report.docx"), basis, **look
+                "Download as Word", lambda on: report_docx(study, rows, on, run), named("report.docx"), basis, **look
             )
-            download("Download the report", lambda: report_html(study, rows, run).encode(), named("report.html"))
     with st.card("Workbook", icon=":material/table:", height="stretch"):
         say("Every table as numbers, every cut-off, and each row's held-out predictions, for Excel.")
         say(HOLDS_PATIENTS, "strong")

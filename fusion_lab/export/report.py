@@ -28,4 +28,5 @@ def document_html(document: Document) -> str:
 def page_template(name: str) -> Template:
     environment = Environment(loader=PackageLoader("fusion_lab", "export"), autoescape=True, undefined=StrictUndefined)
     environment.filters["around_blanks"] = around_blanks
+    environment.tests["interval"] = re.compile(r"\S+ \(\S+ to \S+\)").fullmatch
     return environment.get_template(name)

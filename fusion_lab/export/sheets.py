@@ -23,7 +23,14 @@ from fusion_lab.export.sections.inquiries import winners_table
 from fusion_lab.export.sections.model import equation_table, weights_table
 from fusion_lab.export.sections.settings import outside_rows, subgroup_tables
 from fusion_lab.headings import headed
-from fusion_lab.readable import curve_table, model_notes, readable_comparisons, readable_ranking, template_table
+from fusion_lab.readable import (
+    curve_table,
+    fair_comparisons,
+    model_notes,
+    readable_comparisons,
+    readable_ranking,
+    template_table,
+)
 
 # A sheet's name, and tables with the same columns to go one under another.
 Sheets: TypeAlias = Iterator[tuple[str, Iterable[pd.DataFrame]]]
@@ -49,10 +56,9 @@ def _results(study: Study) -> Sheets:
     if len(results.classes) > 2:
         each = enumerate(results.classes)
         yield "Results by class", (_under(results.class_table(k).reset_index(), Class=name) for k, name in each)
-    compared = results.comparisons()
+    compared = fair_comparisons(study)
     exact = {"p": compared["p"], "p after Holm": compared["p_holm"]}
-    marks = ["searched, so optimistic" * (key in study.searched) for key in compared.index]
-    yield "Against the best classifier", [readable_comparisons(compared).assign(**exact, Note=marks)]
+    yield "Against the best classifier", [readable_comparisons(compared).assign(**exact)]
     yield "Confusion matrices", [headed(confusion_table(results, list(results.models)))]
     if len(results.members) > 1:
         agreement = Agreement(results)

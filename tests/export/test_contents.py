@@ -71,6 +71,7 @@ def test_a_mark_has_a_column_of_its_own(full, full_study):
     results = table(full, "results").set_index("Model")
     assert list(results.index) == full_study.results.table["label"].tolist()
     assert "honest AUC" in results.at[full_study.results.model(*full_study.searched).label, "Note"]
+    assert not table(full, "comparisons")["Model"].str.contains("searched").any()
     assert results.at["index", "Note"] == "on 174 rows"
 
 

@@ -22,7 +22,7 @@ def test_it_lists_what_is_in_and_the_word_report_follows(visitor):
     visitor.app.checkbox("report_rows").check()
     assert visitor.redraw().text.count("It holds patients' rows") == 4
 
-    key = next(one.key for one in visitor.app.main.button if one.label == "Download for Word")
+    key = next(one.key for one in visitor.app.main.button if one.label == "Download as Word")
     assert key.startswith("download_mine_")
     job = visitor.press(key).space.jobs[key]
     assert job.wait(120)

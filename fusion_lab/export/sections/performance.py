@@ -23,7 +23,8 @@ from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
-from fusion_lab.readable import model_notes, readable, readable_calibration, readable_comparisons
+from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_calibration, readable_comparisons
+from fusion_lab.wording import with_horizon
 
 MOST_CLASSES_DRAWN = 6
 _TABLES = {
@@ -82,11 +83,13 @@ def measures(study: Study) -> Iterator[Block | str]:
         yield Listing("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
     yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
-    compared = readable_comparisons(results.comparisons())
-    if study.searched:
-        compared["Note"] = ["searched, so optimistic" * (key in study.searched) for key in compared.index]
+    compared = readable_comparisons(fair_comparisons(study))
+    untested = " A search's winner was picked on these rows, so it allows no test." * bool(study.searched)
     yield Listing(
-        "comparisons", compared, f"Against the {results.model(BEST_MEMBER).label.lower()}.", captions.COMPARISONS
+        "comparisons",
+        compared,
+        f"Against the {results.model(BEST_MEMBER).label.lower()}.",
+        captions.COMPARISONS + untested,
     )
 
 
@@ -119,9 +122,11 @@ def risks(study: Study) -> Iterator[Block | str]:
     results, styles, horizon = study.results, model_styles(study.results.models.values()), study.results.by_horizon
     usual = [results.headline, AGAINST, EARLY, BEST_MEMBER, results.baseline_key]
     keys = [key for key in usual if key in results.models][:4]
-    yield sentences(captions.CALIBRATION, answers.recalibration_note(results, keys))
+    yield sentences(with_horizon(captions.CALIBRATION, horizon), answers.recalibration_note(results, keys))
     fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
-    yield captions.DECISION_CURVE + " Only the patients whom all these models can judge count." * fewer
+    yield (
+        with_horizon(captions.DECISION_CURVE, horizon) + " Only patients whom all these models can judge count." * fewer
+    )
     for k in classes_drawn(results):
         name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
         yield answers.calibration_answer(results, results.headline, k)

@@ -16,6 +16,7 @@ from fusion_lab.export.sections.performance import classes_drawn
 from fusion_lab.figures import captions
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.validation import validation_pictures
+from fusion_lab.headings import heading
 from fusion_lab.readable import readable_centres, readable_subgroups
 from fusion_lab.wording import counted
 
@@ -57,7 +58,8 @@ def by_subgroup(study: Study) -> Iterator[Block | str]:
         )
     for number, (column, key, k, table) in enumerate(subgroup_tables(study), 1):
         caption = f'{results.model(key).label} by "{column}", for {contents.outcome_words(study.dataset, k)}.'
-        yield Listing(f"subgroups_{number}", readable_subgroups(table, results.classes[k]), caption)
+        shown = readable_subgroups(table, results.classes[k]).drop(columns=heading("accuracy"))
+        yield Listing(f"subgroups_{number}", shown, caption)
 
 
 def outside_rows(validation: ExternalValidation) -> str:
