@@ -83,7 +83,7 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
             with st.container(width="stretch"):
                 say(riders)
             label = "Known afterwards: run again without it"
-            button(label, numbered("remedy_afterwards"), lambda: _run_without(remedies[0]), width=185)
+            button(label, numbered("remedy_afterwards"), lambda: _run_without(remedies[0]), width=185, wrap=True)
     else:
         say(riders)
     below = ceil(len(riders) / (112 if remedies else 140))
