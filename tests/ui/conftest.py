@@ -8,10 +8,12 @@ from streamlit.testing.v1 import AppTest
 
 from fusion_core.training import loop
 from fusion_core.training.workers import IN_PROCESS
+from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state import jobs, visitors
 from tests.made_up import ONCE, QUICK
 
 ROOT = Path(__file__).parents[2]
+TABS = {"data": "data_view", "risk": "risk_view", "predict": "predict_view"}
 
 
 class Visitor:
@@ -54,6 +56,22 @@ class Visitor:
     def tab(self, key, name):
         self.app.session_state[key] = name
         return self.redraw()
+
+    def tour(self, keys=None):
+        """Yields each page's key, once for each of its tabs, with any search or other work asked for and done."""
+        for key in keys or [key for key, page in PAGES.items() if page.group != "Learn"]:
+            self.open(key)
+            for at, name in enumerate([tab.label for tab in self.app.main.tabs] or [None]):
+                if name and (at or self.app.session_state[TABS[key]] != name):
+                    self.tab(TABS[key], name)
+                for button in self.app.main.button:
+                    if (button.key or "").startswith("start_"):
+                        self.press(button.key)
+                if any(job.running for name, job in list(self.space.jobs.items()) if name != "training"):
+                    self.finish()
+                if key == "compare" and self.charts:
+                    self.tab("chosen", True).tab("paired", True)
+                yield key
 
     @property
     def text(self):

@@ -6,36 +6,20 @@ import threading
 import pytest
 from scipy.special import expit
 
-from fusion_core import Threshold, Validation
+from fusion_core import Choices, Threshold, Validation
 from fusion_core.fusion.rules import RULES
 from fusion_core.training import loop
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.ui.pages import PAGES
 from tests.made_up import HOSTILE, HOSTILE_CLASSES, frame, hostile, visits
 
-KEYS = [key for key, page in PAGES.items() if page.group != "Learn"]
-TABS = {"data": "data_view", "risk": "risk_view", "predict": "predict_view"}
 WITH_CHARTS = {"home", "data", "compare", "mistakes", "diversity", "templates", "search", "risk", "scores"}
+OF_RESULTS = [key for key, page in PAGES.items() if page.shows_results]
 
 
-def tour(visitor):
-    """Yields the key of each page, once for each of its tabs, with any search or other work asked for and done."""
-    for key in KEYS:
-        visitor.open(key)
-        for name in [tab.label for tab in visitor.app.main.tabs] or [None]:
-            if name:
-                visitor.tab(TABS[key], name)
-            for button in visitor.app.main.button:
-                if (button.key or "").startswith("start_"):
-                    visitor.press(button.key).finish()
-            if key == "compare" and visitor.charts:
-                visitor.tab("chosen", True).tab("paired", True)
-            yield key
-
-
-def pages_with_charts(visitor):
+def pages_with_charts(visitor, keys=None):
     drawn = set()
-    for key in tour(visitor):
+    for key in visitor.tour(keys):
         main = visitor.app.main
         assert visitor.text
         assert not re.search(r"\b(nan|inf)\b| --[a-z]", visitor.text), key
@@ -47,7 +31,8 @@ def pages_with_charts(visitor):
 
 
 @pytest.mark.parametrize(
-    ("sample", "without"), [("heart_cleveland", set()), ("dermatology", {"scores"}), ("golub", set())]
+    ("sample", "without"),
+    [("heart_three_sources", set()), ("dermatology", {"scores"}), ("golub", set()), ("breast_german", set())],
 )
 def test_a_sample(visitor, sample, without):
     visitor.space.open_sample(sample)
@@ -57,24 +42,30 @@ def test_a_sample(visitor, sample, without):
 @pytest.mark.parametrize(("members", "without"), [(["knn"], {"diversity", "search"}), (["knn", "tree"], set())])
 def test_few_members_with_every_rule(visitor, members, without):
     visitor.upload(frame()).run(members=members, rules=list(RULES), crisp=True, threshold=Threshold("youden"))
-    assert pages_with_charts(visitor) == WITH_CHARTS - without
+    assert pages_with_charts(visitor, OF_RESULTS) == WITH_CHARTS - {"data", "scores", *without}
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_every_scheme(visitor, scheme):
-    visitor.upload(visits(14)).run(members=["lda", "tree"], validation=Validation(scheme, repeats=1))
-    assert pages_with_charts(visitor) == WITH_CHARTS
+    if SCHEMES[scheme].apart:
+        visitor.upload(frame().assign(site=["east", "west"] * 40, year=[2001, 2001, 2002, 2003] * 20))
+        visitor.space.choose(Choices("outcome", "a", centre="site", period="year"))
+    else:
+        visitor.upload(visits(14))
+    validation = Validation(scheme, repeats=1, until=2002 if scheme == "temporal" else None)
+    visitor.run(members=["lda", "tree"], rules=["majority", "dt_euclidean", "blend"], validation=validation)
+    assert pages_with_charts(visitor, OF_RESULTS) == WITH_CHARTS - {"data", "scores"}
 
 
 def test_classifiers_that_are_never_wrong(visitor):
     assert pages_with_charts(visitor.upload(frame(shift=30)).run()) == WITH_CHARTS
-    assert "nearly gives the outcome away" in visitor.open("compare").text
+    assert "gives the outcome away" in visitor.open("compare").text
 
 
 def test_fused_scores(visitor):
     table = frame()
     visitor.upload(table.assign(**expit(table.iloc[:, :4]))).open("scores").press("fuse_scores").finish()
-    assert [member.label for member in visitor.space.study.members] == ["x0", "x1", "x2"]
+    assert [member.label for member in visitor.space.study.members] == ["x0", "x1", "x2", "x3"]
     assert pages_with_charts(visitor) == WITH_CHARTS
 
 
@@ -84,8 +75,8 @@ def test_before_a_run_during_it_and_after_cancel(visitor, monkeypatch):
     assert pages_with_charts(visitor.upload(frame())) == {"data", "scores"}
     assert "Press Run" in visitor.open("compare").text
     visitor.press("run")
-    for key in tour(visitor):
-        assert visitor.app.button("cancel_training"), key
+    for key in [key for key, page in PAGES.items() if page.group != "Learn"]:
+        assert visitor.open(key).app.button("cancel_training"), key
     visitor.press("cancel_training")
     held.set()
     assert "Training was cancelled" in visitor.text
@@ -98,7 +89,7 @@ def test_users_text_never_reaches_markdown_or_html(visitor):
     visitor.redraw().run()
     visitor.upload(hostile().head(30), "<b>new.csv", "predict").finish()
     shown = ""
-    for key in tour(visitor):
+    for key in visitor.tour():
         main = visitor.app.main
         labelled = (main.number_input, main.selectbox, main.metric, main.expander, main.button, main.checkbox)
         markdown = [element.label for kind in labelled for element in kind]

@@ -28,15 +28,26 @@ def texts_in_memory(mark):
     return found
 
 
-def test_nothing_of_a_removed_visitor_stays_in_memory(visitor):
-    mark = "zq" + secrets.token_hex(4)
+@pytest.mark.parametrize("by", ["button", "clock"])
+def test_nothing_of_a_removed_visitor_stays_in_memory(visitor, monkeypatch, by):
+    monkeypatch.setenv("FUSION_LAB_SHARED", "1")
+    mark, room = "zq" + secrets.token_hex(4), visitors._visitors()
     table = frame().assign(name=[f"{mark} ann{row}" for row in range(80)], **{f"{mark}_ward": ["a" + mark, "b"] * 40})
-    visitor.upload(table, f"{mark}.csv").run().open("mistakes")
+    visitor.upload(table.replace({"outcome": {"a": f"{mark} ill"}}), f"{mark}.csv").run().open("mistakes")
     del table
+    if by == "clock":
+        assert "export" in list(visitor.tour())
+        for key in [one.key for one in visitor.app.main.button if (one.key or "").startswith("download_")]:
+            visitor.press(key).finish()
+        assert sum(isinstance(job.result, bytes) for job in visitor.space.jobs.values()) >= 5
+        del key
     assert texts_in_memory(mark)
-    assert "have been removed from the server" in visitor.open("data").press("remove_my_data").text
+    if by == "clock":
+        monkeypatch.setattr(room, "_clock", lambda: time.monotonic() + 61 * visitors.LOCAL_IDLE_MINUTES)
+    else:
+        assert "have been removed from the server" in visitor.open("data").press("remove_my_data").text
     visitor.app = None  # the test's own copy of the upload
-    visitors._visitors().sweep()
+    room.sweep()
     assert texts_in_memory(mark) == 0
     assert not [one for one in gc.get_objects() if isinstance(one, Table) and mark in one.name]
 

@@ -1,5 +1,8 @@
 """What is kept, what is marked out of date, and what is fitted again."""
 
+import io
+import re
+import threading
 import time
 from dataclasses import replace
 
@@ -8,6 +11,8 @@ import pytest
 
 from fusion_core import Member, Validation
 from fusion_core.study.storage import study_to_bytes
+from fusion_core.tables import ReadOptions
+from fusion_core.training import loop
 from fusion_lab.ui.state import internals, visitors
 from fusion_lab.ui.state.visitors import Visitors
 from fusion_lab.ui.state.workspace import Workspace
@@ -50,7 +55,45 @@ def test_a_lesson_loses_nothing(visitor):
 def test_another_table_marks_the_results_out_of_date(visitor):
     visitor.upload(frame()).run().upload(frame(seed=1), "other.csv")
     for key in ("home", "compare", "risk", "predict", "export"):
-        assert "these results are from mine.csv, and the table is now other.csv" in visitor.open(key).text
+        assert re.search("these results are from mine, .* and the table is now other.csv", visitor.open(key).text)
+    assert "Your study: mine" in visitor.text
+
+
+def test_another_sheet_is_named(visitor):
+    with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
+        for seed, name in enumerate(("Old", "New")):
+            frame(seed=seed).to_excel(writer, sheet_name=name, index=False)
+    visitor.upload(book.getvalue(), "a.xlsx").run().space.read_again(ReadOptions(sheet="New"))
+    assert re.search("from a, sheet Old, .* the table is now a.xlsx, sheet New", visitor.open("compare").text)
+
+
+def test_one_error_shows_at_a_time(visitor):
+    for name, data in (("a.csv", b""), ("a.fusion", b"PK\x03\x04"), ("a.pdf", b"%PDF-1.7")):
+        blocks = visitor.upload(data, name).app.main.get("html")
+        assert sum('role="alert"' in block.proto.body for block in blocks) == 1
+
+
+def test_while_the_rest_train_the_first_repeat_is_drawn_without_a_verdict_or_an_export(visitor, monkeypatch):
+    shown, held, run_task = threading.Event(), threading.Event(), loop.run_task
+
+    def after_the_first_repeat(task):
+        if visitor.space.provisional:
+            shown.set()
+            held.wait(60)
+        return run_task(task)
+
+    monkeypatch.setattr(loop, "run_task", after_the_first_repeat)
+    visitor.upload(frame()).space.change(validation=Validation(repeats=2))
+    visitor.open("setup").press("run")
+    assert shown.wait(60)
+    for key, kind in (("compare", "scatter"), ("mistakes", "heatmap")):
+        assert "Provisional" in visitor.open(key).text
+        assert visitor.charts[0]["data"][0]["type"] == kind
+        assert not [block for block in visitor.app.main.get("html") if "fl-verdict" in block.proto.body]
+    assert not visitor.open("export").app.main.get("download_button")
+    held.set()
+    assert "Provisional" not in visitor.open("compare").finish().text
+    assert "Combining" in visitor.text
 
 
 @pytest.mark.parametrize(
@@ -65,7 +108,7 @@ def test_a_bad_upload_leaves_the_work_as_it_was(visitor, name, data, words):
 
 def test_a_saved_study_brings_back_every_page(visitor, fitted):
     keys = ("compare", "mistakes", "diversity", "templates", "search", "risk")
-    visitor.upload(frame()).run(validation=Validation(repeats=2)).open("search").press("start_search").finish()
+    visitor.upload(frame()).run(validation=Validation(repeats=2)).open("search").finish()
     visitor.press("keep_best").open("templates").press("next_row").app.selectbox("repeat").select(1)
     visitor.redraw()
     before = [(visitor.open(key).finish().text, visitor.charts) for key in keys]

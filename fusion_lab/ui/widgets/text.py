@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from fusion_core.findings import Finding, Severity, by_severity
+from fusion_core.findings import Severity
 
 STYLE = f"<style>{files(__package__).joinpath('style.css').read_text('utf-8')}</style>"
 
@@ -30,7 +30,7 @@ def note(text: str, severity: Severity = "info") -> None:
 
 def as_label(text: str) -> str:
     """A user's words as a widget's label: plain words as they are, and anything else as a code span."""
-    if re.fullmatch(r"[^\W\d_][^\W_]*([ _][^\W_]+)*", text):
+    if re.fullmatch(r"[^\W\d_][^\W_]*([ _][^\W_]+)*|\d+(\.\d+)?", text):
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {' '.join(text.split())} {fence}"
@@ -44,18 +44,3 @@ def wrapped_table(header: Iterable[object], rows: Iterable[Iterable[object]]) ->
 
     body = line("th", header) + "".join(line("td", row) for row in rows)
     st.html(f'<div style="overflow-x: auto"><table class="fl-table">{body}</table></div>')
-
-
-def show_findings(findings: Iterable[Finding]) -> None:
-    """Findings in full view, the most serious first."""
-    for finding in by_severity(findings):
-        note(finding.message, finding.severity)
-
-
-def fold_findings(findings: Iterable[Finding], label: str = "Notes on the data and the run") -> None:
-    """The findings that are not serious, folded. Serious ones belong above the results."""
-    if others := [finding for finding in findings if finding.severity != "serious"]:
-        warnings = sum(finding.severity == "warning" for finding in others)
-        count = f"{len(others)}, with {warnings} to check" if warnings else len(others)
-        with st.expander(f"{label} ({count})", icon=":material/warning:" if warnings else ":material/info:"):
-            show_findings(others)
