@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.calibration import calibration
+from fusion_core.analysis.contested import heard_rows
 from fusion_core.analysis.results import estimate_in
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
@@ -28,7 +30,9 @@ def validation_answer(validation: ExternalValidation) -> str:
     area = "no AUC, for lack of a class" if np.isnan(new.value) else f"an AUC of {new.text()}"
     area += ", not shown to beat guessing" * bool(new.low <= 0.5)
     where = "in the study" if validation.own.evaluation.inference.intervals else "on its own training rows"
-    lead = f"On {counted(validation.rows, 'row')} of {validation.name}, {label} had {area}"
+    heard = int(heard_rows(validation.results, key).sum())
+    rows = f"{counted(heard, 'row')} of {validation.name}" + " that have what it reads" * (heard < validation.rows)
+    lead = f"On {rows}, {label} had {area}"
     lead += f", against {decimal(own.value)} {where}"
     if len(validation.own.classes) > 2:
         return f"{lead}."
@@ -58,20 +62,25 @@ def _text(key: str, estimate: Estimate) -> str:
     return f"{estimate.value:.1%}" + f" ({estimate.low:.1%} to {estimate.high:.1%})" * (not np.isnan(estimate.low))
 
 
-def measures_table(validation: ExternalValidation, every: bool = False) -> pd.DataFrame:
-    """The main measures, or ``every`` one, on the new patients beside the study's own. An undefined one says why."""
-    beside = validation.beside
-    keys = [key for key in dict.fromkeys([*_MAIN, *(beside.index if every else ())]) if key in beside.index]
-    reasons = {key: f": {one.undefined_when}" for key, one in MEASURES.items() if one.undefined_when}
-    reasons["calibration_slope"] = f". {SLOPE_UNDEFINED}"
-    rows = [
-        (
-            _SHARES.get(key, heading(key)),
-            _text(key, new) + reasons.get(key, "") * bool(np.isnan(new.value)),
-            _text(key, own),
-        )
-        for key, new, own in beside.loc[keys].itertuples()
-    ]
+def measures_table(validation: ExternalValidation, every: bool = False, of_class: int = 0) -> pd.DataFrame:
+    """The main measures, or ``every`` one, on the new patients beside the study's own. An undefined one says why.
+
+    With more than two classes, those of calibration are of one class against the rest.
+    """
+    beside, classes = {key: sides for key, *sides in validation.beside.itertuples()}, validation.own.classes
+    names = {key: _SHARES.get(key, heading(key)) for key in (*_MAIN, *(beside if every else ()))}
+    if len(classes) > 2:
+        fits = [calibration(side, validation.model, of_class) for side in (validation.results, validation.own)]
+        figures = [(fit.observed, Estimate(fit.expected), fit.ratio, fit.slope) for fit in fits]
+        for key, *sides in zip(_MAIN[2:], *figures, strict=True):
+            beside[key], names[key] = sides, f'{names[key]}, "{classes[of_class]}"'
+    reasons = {key: f"undefined: {one.undefined_when}" for key, one in MEASURES.items() if one.undefined_when}
+    reasons["calibration_slope"] = SLOPE_UNDEFINED
+
+    def cell(key: str, estimate: Estimate) -> str:
+        return reasons[key] if np.isnan(estimate.value) and key in reasons else _text(key, estimate)
+
+    rows = [(name, *(cell(key, side) for side in beside[key])) for key, name in names.items()]
     return pd.DataFrame(rows, columns=["Measure", NEW, OWN])
 
 

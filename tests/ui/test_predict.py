@@ -84,6 +84,9 @@ def test_a_source_may_be_absent_from_the_form_or_come_in_its_own_file(visitor, t
     visitor.app.file_uploader[1].upload("b.csv", new.filter(regex="patient|scan")[::-1].to_csv(index=False).encode())
     (kept,) = visitor.redraw().space.study.extras.validations
     assert (kept.joined, kept.table["auc"].tolist()) == (("b.csv",), predictor.validate(new).table["auc"].tolist())
+    assert "On 30 rows of a.csv" in choose(visitor, "predicting_model", "early").text
+    visitor.upload(new.assign(lab_0=new["lab_0"][10:], lab_1=new["lab_1"][10:]), "c.csv", "predict")
+    assert "On 20 rows of c.csv that have what" in choose(visitor, "predicting_model", "source:lab").text
 
 
 def test_a_validation_answers_first_and_is_kept_with_the_study(visitor):
@@ -101,6 +104,11 @@ def test_a_validation_answers_first_and_is_kept_with_the_study(visitor):
     assert other.press("forget_new").space.study.extras.validations == ()
     visitor.upload(new.drop(columns="outcome"), "new.csv", "predict")
     assert ("new.csv: 80 rows scored" in visitor.text, visitor.space.study.extras.validations) == (True, ())
+
+
+def test_one_of_three_classes_is_validated_against_the_rest(visitor):
+    visitor.upload(frame((30, 30, 30))).run().upload(frame((10, 10, 30), seed=1), "new.csv", "predict").finish()
+    assert 'Observed risk, "c" 60.0%' in choose(visitor, "of_class", 2).text
 
 
 def test_times_in_another_unit_are_scored_but_validate_nothing(visitor):

@@ -22,6 +22,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import validation as validation_views
 from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
+from fusion_lab.ui.views.study import class_menu
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings, show_message
 from fusion_lab.ui.widgets.controls import bound, button, number, uploader
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
@@ -178,6 +179,8 @@ def _controls(study: Study, shown: str | None, kept: dict[str, ExternalValidatio
         csv_download(study.dataset.features.head(0), "new_patients", label, plain=True)
         return
     model_menu(study.results)
+    if shown in kept:
+        class_menu(study.results)
     if set(kept) - {shown}:
 
         def show(name: str | None) -> None:
@@ -213,7 +216,7 @@ def _each_row(prediction: Prediction, folding: bool) -> None:
     """The table of predictions, and one row's reasons, which wait to be asked for under a validation."""
     if folding:
         st.subheader("Each patient's prediction", anchor=False)
-    listing = workspace().memo("listed", prediction, lambda: prediction.table(details=True))
+    listing = workspace().memo("listed", prediction, lambda: prediction.table(details=prediction.votes.shape[1] > 1))
     # On screen an answer's row and note stand beside it. The download keeps the order of the command line.
     (row, remark), given = listing.columns[-2:], list(listing.columns[:-2])
     after = len(prediction.rows.ids.columns) + len(prediction.risks[0]) + 2

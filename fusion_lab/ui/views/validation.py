@@ -13,17 +13,16 @@ from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.figures.validation import Picture, half_width, validation_pictures
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import chosen_model
-from fusion_lab.ui.views.study import class_menu, in_context
+from fusion_lab.ui.views.study import in_context
 from fusion_lab.ui.widgets.controls import toggle
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
-from fusion_lab.wording import counted
 
 _FIRST = ("external_roc", "external_calibration")
 
 
 def _of_class(study: Study) -> int:
-    """The class that the menu further down shows."""
+    """The class that the menu beside the pictures shows."""
     kept = workspace().views.get("of_class", 0)
     return kept if len(study.dataset.classes) > 2 and kept in range(len(study.dataset.classes)) else 0
 
@@ -50,7 +49,7 @@ def opening(kept: ExternalValidation, study: Study, top: DeltaGenerator, below: 
         if validation is not kept:
             riders.append(f"The report judges {label}: a model that is picked for its result here is flattered.")
         warnings = sum(finding.severity == "warning" for finding in kept.findings)
-        say(" ".join([*riders, f"Read the {counted(warnings, 'warning')} below." * bool(warnings)]))
+        say(" ".join([*riders, f"Read the warning{'s' * (warnings > 1)} below." * bool(warnings)]))
     for column, (name, picture) in zip(below.columns(2), _pictures(validation, study, True).items(), strict=False):
         with column:
             chart(half_width(picture.figure, 390), name)
@@ -65,12 +64,11 @@ def _listed(frame: pd.DataFrame, name: str, context: dict[str, str]) -> None:
 
 def details(validation: ExternalValidation, study: Study) -> None:
     """The figures beside the study's own, the risk groups, the decision curve, and the two cohorts."""
-    model = {"Model": study.results.model(validation.model).label}
+    model, of_class = {"Model": study.results.model(validation.model).label}, _of_class(study)
     context = {"Validated on": validation.name} | in_context(study.results)
-    class_menu(study.results)
 
     st.subheader("External validation, beside the study's own", anchor=False)
-    measures = outside.measures_table(validation, toggle("Every measure", "every_external_measure"))
+    measures = outside.measures_table(validation, toggle("Every measure", "every_external_measure"), of_class)
     _listed(measures, "external_validation", model | context)
     assumed = FOLLOW_UP_ASSUMPTIONS * (validation.cohort.follow_up is not None)
     say(f"{outside.validation_note(validation)} {assumed}", "caption")
@@ -81,7 +79,6 @@ def details(validation: ExternalValidation, study: Study) -> None:
             st.subheader(picture.title, anchor=False)
             chart(half_width(picture.figure, 420), name)
             say(picture.caption, "caption")
-    of_class = _of_class(study)
     groups = outside.risk_groups_table(validation, of_class)
     _listed(groups, "external_risk_groups", model | context | in_context(study.results, of_class))
 
