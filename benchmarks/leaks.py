@@ -31,6 +31,8 @@ CODES: tuple[Callable[[int, Generator], str], ...] = (
     lambda i, rng: f"{i + 1}/{2015 + i % 6}",
     lambda i, rng: f"{rng.integers(2**32):08x}",
     lambda i, rng: f"{'ABCD'[i % 4]}{i // 4 + 1}-{rng.integers(10, 99)}",
+    lambda i, rng: f"{i % 3 + 10}.{i // 3 + 1}",
+    lambda i, rng: f"{rng.random():.6f}",
     lambda i, rng: "".join(rng.choice(list("bcdfghklmnprstvz"), 5)),
 )
 MOST_ROWS = 600
@@ -66,7 +68,13 @@ def states(flags: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def follow_up_time(table: pd.DataFrame, rng: Generator) -> Planted:
-    return with_columns(table, rng, times(table["y"].to_numpy(bool), rng))
+    """Half the time as above, and otherwise with a constant hazard and patients who may be lost at any time."""
+    events = table["y"].to_numpy(bool)
+    if rng.random() < 0.5:
+        return with_columns(table, rng, times(events, rng))
+    event, lost = rng.exponential(rng.uniform(50, 150), 20 * len(table)), rng.uniform(6, 96, 20 * len(table))
+    months = np.where(events, event[event < lost][: len(table)], lost[event >= lost][: len(table)])
+    return with_columns(table, rng, months.round(1))
 
 
 def other_outcome(table: pd.DataFrame, rng: Generator) -> Planted:
@@ -91,7 +99,7 @@ def filled_in_one_class(table: pd.DataFrame, rng: Generator) -> Planted:
 def bookkeeping(table: pd.DataFrame, rng: Generator) -> Planted:
     """Two settings of a program or states of a form, which mostly follow the class."""
     pairs = [("v2.2.0", "v3.0.1a1"), ("[0.5, 0.5, 3]", "[1, 1, 1]"), ("0", "2"), ("D:\\a\\cases", "D:\\a\\controls")]
-    pairs += [("{'bins': 32}", "{'bins': 64}"), ("1.4.2", "1.5.0"), ("512x512x40", "256x256x90")]
+    pairs += [("{'bins': 32}", "{'bins': 64}"), ("1.4.2", "1.5.0"), ("512x512x40", "256x256x90"), ("kész", "hiányos")]
     follows = table["y"].to_numpy(bool) ^ (rng.random(len(table)) < rng.uniform(0.05, 0.2))
     return with_columns(table, rng, np.where(follows, *pairs[rng.integers(len(pairs))]))
 

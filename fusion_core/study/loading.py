@@ -16,10 +16,19 @@ class CorrectionWarning(UserWarning):
 def load_dataset(
     source: str | Path | pd.DataFrame, choices: Choices | None = None, options: ReadOptions | None = None
 ) -> Dataset:
-    """Read a table and run the guards. Whatever ``choices`` and ``options`` leave open is worked out."""
-    table = (
-        table_from_frame(source) if isinstance(source, pd.DataFrame) else read_path(source, options or ReadOptions())
-    )
+    """Read a table and run the guards. Whatever ``choices`` and ``options`` leave open is worked out.
+
+    A ``CorrectionWarning`` names each leak or misreading that version 1.0 let pass, and says how to undo that. There
+    is none once ``choices.afterwards`` is given.
+
+    >>> load_dataset(pd.DataFrame({"age": [61, 47, 55, 70], "died": ["no", "no", "yes", "yes"]})).counts
+    {'yes': 2, 'no': 2}
+    """
+    options = options or ReadOptions()
+    if isinstance(source, pd.DataFrame):
+        table = table_from_frame(source, options=options)
+    else:
+        table = read_path(source, options)
     dataset, corrections = dataset_and_corrections(table, choices or Choices())
     for correction in corrections:
         warnings.warn(correction, CorrectionWarning, stacklevel=2)

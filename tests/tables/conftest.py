@@ -1,6 +1,7 @@
 """Small tables made on the spot."""
 
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,18 @@ def exports():
 def export(exports):
     """Makes a dataset from one of those files, with ReadOptions as keywords."""
     return lambda name, **options: make_dataset(read_path(exports / name, ReadOptions(**options)))
+
+
+@pytest.fixture
+def unnamed(exports):
+    """The table in one of those files, with its columns called by words that mean nothing; and each one's new name."""
+
+    def rename(name):
+        table = read_path(exports / name)
+        names = {old: f"zq{letter}" for old, letter in zip(table.frame, ascii_lowercase, strict=False)}
+        return table.text(list(names)).rename(columns=names), names
+
+    return rename
 
 
 @pytest.fixture

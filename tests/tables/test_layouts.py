@@ -43,7 +43,7 @@ def test_two_exports_appended_with_all_their_header_rows(read, exports, name):
 def test_a_second_header_in_other_words_is_skipped_and_in_another_order_refused(read, clinic, said):
     text = clinic.to_csv(index=False)
     table = read(text + text.replace("age,creatinine", "AGE,creat"))
-    assert (len(table.frame), '"creat" for "creatinine"' in said(table, "repeated_header")) == (120, True)
+    assert (len(table.frame), '"creat" for "creatinine"' in said(table, "second_header")) == (120, True)
     with pytest.raises(FusionError, match="row 62, but in another order"):
         read(text + clinic.iloc[:, [1, 0, 2, 3, 4]].to_csv(index=False))
 

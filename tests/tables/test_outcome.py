@@ -122,3 +122,50 @@ def test_greek_and_latin_capitals_that_look_alike_are_one_class(prepare):
     greek, latin = "\u039d\u0391\u0399", "NAI"
     dataset = prepare(with_outcome([greek, greek, latin, "ναι", "ΟΧΙ", "ΟΧΙ"]), positive=latin)
     assert dataset.counts == {greek: 4, "ΟΧΙ": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("target_redcap_complete.csv", "died_30d"), ("target_label_word.csv", "OS_STATUS")]
+)
+def test_a_forms_status_or_ancestry_is_never_the_outcome_unasked(export, unnamed, prepare, name, target):
+    assert (export(name).target, export(name).questions.outcome.sure) == (target, True)
+    frame, names = unnamed(name)
+    dataset = prepare(frame)
+    asked = any((f.code, f.severity) == ("target", "serious") for f in dataset.findings)
+    assert asked != dataset.questions.outcome.sure
+    assert asked or dataset.target == names[target]
+
+
+@pytest.mark.parametrize(
+    ("name", "why"), [("outcome_one_class.csv", 'only one class, "no"'), ("outcome_measurement.csv", "a measurement")]
+)
+def test_sex_does_not_stand_in_for_a_last_column_that_cannot_serve(export, unnamed, prepare, name, why):
+    for attempt in (lambda: export(name), lambda: prepare(unnamed(name)[0])):
+        with pytest.raises(FusionError, match=f"The last column.*{why}") as refusal:
+            attempt()
+        assert [remedy.action for remedy in refusal.value.remedies] == ["target"]
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("outcome_not_available.csv", {"yes": 52, "no": 75}),
+        ("outcome_greek_na.xlsx", {"Ναι": 30, "Όχι": 27}),
+        ("outcome_latin_lookalikes.xlsx", {"Ναι": 34, "Όχι": 26}),
+    ],
+)
+def test_a_gap_or_another_alphabet_is_no_third_class(export, name, counts):
+    assert export(name).counts == counts
+
+
+@pytest.mark.parametrize("name", ["positive_1_yes_2_no.csv", "positive_greek.xlsx"])
+def test_labels_that_do_not_settle_the_event_are_asked_about(export, name):
+    dataset = export(name)
+    (finding,) = (finding for finding in dataset.findings if finding.code == "positive")
+    assert (dataset.questions.positive.sure, finding.severity) == (False, "warning")
+    assert {remedy.values[0] for remedy in finding.remedies} == set(dataset.classes)
+
+
+def test_a_status_with_its_own_time_is_proposed_before_an_unnamed_last_column(prepare, clinic):
+    frame = clinic.drop(columns="outcome").assign(pgtime=range(3, 420, 7), pgstat=[0, 1] * 30, ploidy=list("abc") * 20)
+    assert (prepare(frame).target, prepare(frame).questions.outcome.sure) == ("pgstat", False)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fusion_core.tables import Choices, inspect, make_dataset
+
 LABELS = {
     "serial": np.arange(1, 41),
     "scattered": np.random.default_rng(2).choice(900, 40, replace=False) + 100,
@@ -117,3 +119,49 @@ def test_many_small_categories_of_unlike_rows_stay_a_feature(prepare, said, spel
     dataset = prepare(frame)
     assert "v" in dataset.features
     assert "make it the group" in said(dataset, "small_categories")
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "patients"),
+    [
+        ("patient_hospital_number.csv", "Patient hospital number", 40),
+        ("patient_site_dot_number.csv", "patient", 60),
+        ("patient_registry_number.csv", "Κωδικός", 60),
+        ("patient_beside_first_name.csv", "ΑΜΚΑ", 60),
+        ("study_id_few_patients.csv", "study_id", 8),
+        ("near_copies.csv", None, 60),
+        ("measurement_as_patient.csv", None, None),
+    ],
+)
+def test_patients_are_found_by_their_values(export, unnamed, prepare, name, column, patients):
+    frame, names = unnamed(name)
+    for dataset, expected in ((export(name), column), (prepare(frame), names.get(column))):
+        assert (dataset.group_column, inspect(dataset)["groups"]) == (expected, patients)
+        assert dataset.questions.patient.sure
+        assert "dates_among_text" not in {finding.code for finding in dataset.findings}
+
+
+def test_a_measurement_that_repeats_stays_a_feature_and_eight_patients_are_too_few(export, said):
+    assert "ast" in export("measurement_as_patient.csv").features
+    assert "4 independent cases" in said(export("study_id_few_patients.csv"), "small_class")
+
+
+def test_near_copies_share_every_split_and_no_note_reassures(export, said):
+    dataset = export("near_copies.csv")
+    assert (len(set(dataset.units)), said(dataset, "duplicate_rows")) == (60, "")
+    assert (pd.Series(dataset.labels).groupby(dataset.units).nunique() == 1).all()
+    apart = make_dataset(dataset.table, Choices(separate_rows=True))
+    assert apart.groups is None
+    assert [finding.code for finding in apart.findings if finding.severity == "serious"] == ["grouping_off"]
+
+
+@pytest.mark.parametrize(
+    "code", [lambda i: -1 - i, lambda i: round(np.sin(i) ** 2, 6), lambda i: f"{'IVX'[i % 3]}/{i}", lambda i: 37 * i**2]
+)
+def test_a_code_in_no_known_form_keeps_unlike_visits_together(prepare, code):
+    rng = np.random.default_rng(0)
+    patients = rng.permutation(np.repeat(np.arange(80), rng.integers(2, 5, 80)))
+    values = rng.normal(size=(80, 4))[patients] + rng.normal(size=(len(patients), 4))
+    frame = pd.DataFrame(values.round(2), columns=list("abcd")).assign(age=rng.integers(30, 90, 80)[patients])
+    dataset = prepare(frame.assign(k=list(map(code, patients)), y=rng.integers(2, size=80)[patients]))
+    assert (dataset.group_column, inspect(dataset)["groups"]) == ("k", 80)

@@ -171,3 +171,8 @@ def test_cells_that_are_no_pair_are_missing_in_both_parts(column, said):
     assert table.frame.iloc[:3, :2].isna().all(axis=None)
     assert table.frame["x (first)"].tolist()[3:] == BELL
     assert "in row 2" in said(table, "odd_cells")
+
+
+def test_a_limit_chosen_as_missing_leaves_the_number_beside_it(column):
+    cells = [*range(60, 76), "75+", "<60"]
+    np.testing.assert_array_equal(column(*cells, missing=("75+",)).frame["x"], [*range(60, 76), np.nan, 60])

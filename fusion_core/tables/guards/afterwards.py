@@ -1,6 +1,7 @@
 """Columns that seem to be known only after the outcome: follow-up times, other endpoints, and bookkeeping."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +21,7 @@ _WIDE = 300
 _FORM_STATES = {"incomplete", "unverified", "complete"}
 _PROGRAMS = re.compile(r"(?i)redcap_|diagnostics[_.](versions|configuration|image|mask)")
 _MACHINE_TEXT = re.compile(r"v\d+(\.\d+)+\S*|[(\[](-?[\d.e]+, ){2,}-?[\d.e]+[)\]]|\{.+:.+\}|([A-Z]:\\|/)\S+[/\\].+")
+_FREE_OF = re.compile(r"(?i)(disease|tumou?r|event|relapse|recurrence)[ _-]?fre[ei]")
 _SETTINGS = re.compile(r"\d+([._x×*; ]+\d+){2,}")
 
 
@@ -52,9 +54,23 @@ def tells_fate(column: Coded) -> bool:
     return column.distinct <= 6 and vocabulary.mentions(" ".join(column.levels), vocabulary.FATE)
 
 
-def find_leaks(columns: dict[str, Coded], outcome: Coded, time: Coded | None = None) -> dict[str, Leak]:
-    """The suspects among some columns, in their order. ``time`` is the follow-up time in use, if there is one."""
+def is_prognosis(outcome: Coded) -> bool:
+    """Whether the outcome's name or values say that it is something that befalls patients, such as death."""
+    ending = vocabulary.DEATH | vocabulary.EVENT | vocabulary.ENDPOINT
+    return tells_fate(outcome) or bool(vocabulary.meanings(outcome.name) & ending)
+
+
+def find_leaks(
+    columns: dict[str, Coded], outcome: Coded, time: Coded | None, sourced: Container[str]
+) -> dict[str, Leak]:
+    """The suspects among some columns, in their order.
+
+    ``time`` is the follow-up time in use, if there is one. The ``sourced`` columns are blank only where their whole
+    source is, which has a finding of its own.
+    """
     leaks, narrow, events = dict[str, Leak](), len(columns) <= _WIDE, outcome.codes == 0
+    shaped, prognosis = narrow and outcome.distinct == 2, is_prognosis(outcome)
+    telling = 0.55 if prognosis else 0.7
     for name, column in columns.items():
         said = vocabulary.meanings(name)
         if is_bookkeeping(column):
@@ -65,23 +81,41 @@ def find_leaks(columns: dict[str, Coded], outcome: Coded, time: Coded | None = N
             leaks[name] = leak
         elif said & vocabulary.EARLIER:
             continue
-        elif narrow and outcome.distinct == 2 and any(times.by_shape(column, side) for side in (events, ~events)):
+        elif shaped and any(times.by_shape(column, side, side is events, prognosis) for side in (events, ~events)):
             leaks[name] = Leak("time", "follow-up time, by its shape: one class ends early, the other runs on")
         elif leak := _endpoint(column, said, outcome, len(columns)):
             leaks[name] = leak
-    known = [name for name, leak in leaks.items() if leak.kind == "time"] + ([time.name] if time else [])
-    if narrow or known:
-        switches = [column for column in (*columns.values(), outcome) if column.distinct == 2][:_WIDE]
-        paired, statuses = times.ending_together([*columns.values(), *([time] if time else [])], switches, known)
-        for name, other in paired.items():
-            leaks.setdefault(name, Leak("time", f"follow-up time: in many rows it ends with {quoted(other)}"))
-        for name, its_time in statuses.items():
-            if name not in leaks or leaks[name].kind == "lookalike":
-                leaks[name] = Leak("endpoint", f"another outcome: it says where {quoted(its_time)} ends early")
+        elif shaped and name not in sourced and _gaps_tell(column, outcome, len(columns)) >= telling:
+            leaks[name] = Leak("lookalike", "whether it is filled in mostly follows the outcome")
+        elif outcome.distinct == 2 and (leak := _lookalike(column, said, outcome, len(columns), prognosis)):
+            leaks[name] = leak
+    for name, leak in _beside_times(columns, outcome, leaks, time).items():
+        if name not in leaks or leaks[name].kind == "lookalike":
+            leaks[name] = leak
     # What nearly gives the outcome away has a finding of its own.
     doubtful = (name for name, leak in leaks.items() if leak.kind == "lookalike")
     flagged = {name for name in doubtful if gives_away(columns[name], outcome.codes, columns[name].numbers is None)}
     return {name: leaks[name] for name in columns if name in leaks and name not in flagged}
+
+
+def _beside_times(
+    columns: dict[str, Coded], outcome: Coded, leaks: dict[str, Leak], time: Coded | None
+) -> dict[str, Leak]:
+    """Times that end with or within a follow-up time, and the events that go with any of them."""
+    ends = [*([time] if time else []), *(columns[name] for name, leak in leaks.items() if leak.kind == "time")]
+    if len(columns) > _WIDE and not ends:
+        return {}
+    switches = [column for column in (*columns.values(), outcome) if column.distinct == 2][:_WIDE]
+    known = [column.name for column in ends]
+    paired, statuses = times.ending_together([*columns.values(), *([time] if time else [])], switches, known)
+    found = {n: Leak("time", f"follow-up time: in many rows it ends with {quoted(o)}") for n, o in paired.items()}
+    for end in ends[:3] if len(columns) <= _WIDE else ():
+        for name, column in columns.items():
+            if name not in found and name not in known and times.inside(column, end):
+                found[name] = Leak("time", f"a time within follow-up: it never passes {quoted(end.name)}")
+    for name in [*known, *found]:
+        statuses |= {s.name: name for s in switches if times.go_together(name, s.name) and s.name not in statuses}
+    return found | {n: Leak("endpoint", f"another outcome, whose time is {quoted(t)}") for n, t in statuses.items()}
 
 
 def _in_one_class(column: Coded, outcome: Coded, tried: int) -> Leak | None:
@@ -98,6 +132,11 @@ def _in_one_class(column: Coded, outcome: Coded, tried: int) -> Leak | None:
     return Leak("one_class", f"filled in {almost}only where the outcome is {quoted(outcome.levels[most])}")
 
 
+def _gaps_tell(column: Coded, outcome: Coded, tried: int) -> float:
+    blank = np.bincount(outcome.codes[column.codes < 0], minlength=outcome.distinct)
+    return association(np.stack([blank, outcome.counts - blank]), 0.01 / tried) if blank.any() else 0.0
+
+
 def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak | None:
     by_name = Leak("endpoint", "another outcome, by its name")
     # Dead space is a measurement, and so is vital capacity.
@@ -107,7 +146,7 @@ def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak
     if said & {"follow", "followup"}:
         return Leak("endpoint", "recorded at follow-up, by its name")
     if column.distinct > 10:
-        return _one_class_blank(column, outcome) if tried <= _WIDE else None
+        return None
     hinted = said & (vocabulary.EVENT | vocabulary.ENDPOINT) or column.distinct == 2 or ":" in "".join(column.levels)
     if tried > _WIDE and not hinted:
         return None
@@ -118,21 +157,36 @@ def _endpoint(column: Coded, said: set[str], outcome: Coded, tried: int) -> Leak
     # A registry's "1:Progressed" is an endpoint whatever it goes with, where a donor is living or deceased too.
     if tells_fate(column) and (strength > 0.3 or all(re.match(r"\d:", level) for level in column.levels)):
         return Leak("endpoint", f"another outcome, by its values, such as {quoted(column.levels[-1])}")
+    if strength > 0.3 and any(map(_FREE_OF.fullmatch, column.levels)):
+        return Leak("endpoint", f"another outcome, by its values, such as {quoted(column.levels[0])}")
     if strength > 0.5 and column.labels == ("0", "2"):
         return Leak("bookkeeping", "coded 0 and 2 as a form's status is, and it follows the outcome")
     if strength > 0.3 and column.levels and all(map(_SETTINGS.fullmatch, column.levels)):
         return Leak("bookkeeping", "written as a version or a machine's settings are, and it follows the outcome")
-    if strength < 0.3 or outcome.distinct != 2:
-        return None
-    if column.distinct > 2:
-        return _one_class_blank(column, outcome) if column.numbers is None else None
-    # Whoever had one event had the other, as with death from the disease and any death, or two horizons.
-    nested = (counts / counts.sum(axis=0)).min() <= 0.025
-    if nested and _stem(column.name) == _stem(outcome.name) > set():
+    if strength > 0.3 and _is_nested(counts) and _stem(column.name) == _stem(outcome.name) > set():
         return Leak("endpoint", "the same outcome at another time, by its name and values")
-    if nested and strength >= 0.65:
-        return Leak("lookalike", "it nearly always goes with one class, as another outcome would")
     return None
+
+
+def _is_nested(counts: np.ndarray) -> bool:
+    """Whether whoever had one event had the other, as with death from the disease and any death, or two horizons."""
+    return counts.shape == (2, 2) and (counts / counts.sum(axis=0)).min() <= 0.025
+
+
+def _lookalike(column: Coded, said: set[str], outcome: Coded, tried: int, prognosis: bool) -> Leak | None:
+    """A sign can all but settle a diagnosis. Little that is known at the start does so for a ``prognosis``."""
+    if tried > _WIDE and column.distinct > 2:
+        return None
+    if column.distinct > 10:
+        return _one_class_blank(column, outcome)
+    counts = crosstab(column, outcome.codes)[1:]
+    if (strength := association(counts, 0.01 / tried)) < 0.3:
+        return None
+    if _is_nested(counts) and strength >= (0.4 if prognosis else 0.65):
+        return Leak("lookalike", "it nearly always goes with one class, as another outcome would")
+    if prognosis and column.distinct <= 3 and strength >= (0.3 if said & vocabulary.LATER else 0.65):
+        return Leak("lookalike", "it follows the outcome as closely as another outcome would")
+    return _one_class_blank(column, outcome) if column.distinct > 2 and column.numbers is None else None
 
 
 def _one_class_blank(column: Coded, outcome: Coded) -> Leak | None:

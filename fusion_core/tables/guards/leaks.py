@@ -19,7 +19,7 @@ _KINDS = {
     "endpoint": "another outcome",
     "one_class": "filled in one class only",
     "bookkeeping": "a form's or a program's bookkeeping",
-    "lookalike": "they nearly always go with one class",
+    "lookalike": "they follow the outcome very closely",
 }
 
 
@@ -94,7 +94,7 @@ def horizon_offer(
     else:
         return []
     horizon = usual_horizon(values, events, unit) if outcome.distinct == 2 and not (values < 0).any() else None
-    such_as = "" if horizon is None else f", such as {horizon_text(horizon, unit, names[0])}"
+    such_as = "" if horizon is None else f", such as {horizon_text(horizon, unit, 'time')}"
     message = (
         f"{looks}. As it stands, a patient seen briefly counts as free of the event for good. To allow for that, "
         f"predict the event by a horizon{such_as}."

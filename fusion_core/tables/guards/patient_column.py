@@ -5,7 +5,7 @@ patient are alike in other columns, or share their outcome, and those of one fir
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,6 +56,7 @@ def find_patient_column(
     if look is not None and named_as_label(columns[look]) and vocabulary.names_patient(look):
         return PatientColumn(look, "its name says so, and it repeats", first_look=look)
     suspects = _few([c for c in (columns | dates).values() if c.name not in identifiers and _comes_in_sets(c)])
+    plain_numbers = [c for c in suspects if c.numbers is not None and not is_code(c) and c.name not in dates]
     suspects = [column for column in suspects if column.numbers is None or is_code(column)]
     signs = {c.name: _signs(c, witnesses) for c in [*suspects, *([columns[look]] if look else [])]}
     shown = [c for c in suspects if signs[c.name].shown(c) and (c.name not in dates or signs[c.name].alike > 2)]
@@ -68,12 +69,12 @@ def find_patient_column(
         sure = vocabulary.names_identifier(best.name) or (coded and signs[best.name].alike >= 2)
         return PatientColumn(best.name, signs[best.name].evidence, sure, first_look=look)
     if look is None:
-        return PatientColumn()
+        return _of_plain_numbers(plain_numbers, witnesses)
     column, sign = columns[look], signs[look]
     # The levels of a score go with other scores.
     borne_out = (sign.alike or sign.pure) and (column.distinct >= 20 or column.numbers is None or is_even(column))
     if not (borne_out or look in identifiers or _stands_unshown(column)):
-        return PatientColumn(first_look=look)
+        return replace(_of_plain_numbers(plain_numbers, witnesses), first_look=look)
     sure = look in identifiers or (named_as_label(column) and not vocabulary.is_personal_name(look))
     plain = not sure and column.numbers is not None and not is_serial(column)
     return PatientColumn(look, sign.evidence, sure or (sign.alike >= 2 and sign.pure), plain, look)
@@ -104,6 +105,15 @@ class _Signs:
 
 def _signs(column: Coded, witnesses: Witnesses) -> _Signs:
     return _Signs(witnesses.are_alike(column), witnesses.is_pure(column))
+
+
+def _of_plain_numbers(columns: list[Coded], witnesses: Witnesses) -> PatientColumn:
+    """Numbers in no known form name patients too, if their rows share the outcome and are alike besides."""
+    for column in sorted(columns, key=lambda column: -column.distinct):
+        small = column.distinct >= 30 and column.filled <= SMALL_SET * column.distinct
+        if witnesses.is_pure(column) and ((signs := _signs(column, witnesses)).alike >= 2 - small):
+            return PatientColumn(column.name, signs.evidence, sure=False, plain=True)
+    return PatientColumn()
 
 
 def _few(suspects: list[Coded]) -> list[Coded]:

@@ -1,6 +1,6 @@
 """The role of each column: the user's choice, or else what the guards propose, with a finding for each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from fusion_core.tables.guards.identifiers import (
 from fusion_core.tables.guards.outcome import Outcome
 from fusion_core.tables.guards.patient_column import PatientColumn, find_patient_column
 from fusion_core.tables.guards.patients import named_as_label
+from fusion_core.tables.guards.times import years_of_entry
 from fusion_core.tables.guards.vocabulary import names_identifier
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import Remarks, counted, quoted
@@ -28,7 +29,7 @@ from fusion_core.tables.wording import Remarks, counted, quoted
 MANY_LEVELS = 50
 NEARLY_EMPTY = 0.8
 _SEVERITIES = {"outcome_copy": "serious", "second_outcome": "serious"}
-_SEVERITIES |= dict.fromkeys(("many_categories", "nearly_empty", "other_rows"), "warning")
+_SEVERITIES |= dict.fromkeys(("many_categories", "nearly_empty", "year_of_entry"), "warning")
 
 
 @dataclass
@@ -65,9 +66,11 @@ def assign_roles(
         ):
             objections[name] = _on_other_rows(table, column, outcome) or thin
     objections |= _second_outcomes(table, columns, outcome, choices)
+    objections |= {name: _year_of_entry(name) for name in years_of_entry(columns, outcome.follow_up)}
 
     usable = {name: column for name, column in columns.items() if name not in objections}
-    suspects = find_leaks(usable, outcome.event, time)
+    sourced = {name for name in usable.keys() & source_of if present[name].sum() < 1.1 * usable[name].filled}
+    suspects = find_leaks(usable, outcome.event, time, sourced)
     measured = {name: c for name, c in usable.items() if name not in suspects}
     patient = confirmed(patient, measured, outcome)
     # A measurement that the user vouches for is no label, but a label stays one when another column is the group.
@@ -147,8 +150,19 @@ def _left_out(name: str, code: str, reason: str) -> Finding:
     return Finding(code, _SEVERITIES.get(code, "info"), message, (Remedy("include", (name,)),))
 
 
+def _year_of_entry(name: str) -> Finding:
+    reason = "it is a period, not a trait of the patient: the later the year, the shorter the follow-up"
+    left_out = _left_out(name, "year_of_entry", reason)
+    return replace(left_out, remedies=(*left_out.remedies, Remedy("period", (name,))))
+
+
 def _identifier(name: str, reason: str) -> Finding:
     return _left_out(name, "identifier", f"it is an identifier: {reason}")
+
+
+def has_too_many_levels(column: Coded) -> bool:
+    """Whether a column, taken as categories, has too few rows in each to learn from."""
+    return column.distinct > min(MAX_LEVELS, max(MANY_LEVELS, len(column.codes) / 10))
 
 
 def _too_thin(column: Coded, levels: bool) -> Finding | None:
@@ -160,7 +174,7 @@ def _too_thin(column: Coded, levels: bool) -> Finding | None:
         return _left_out(name, "constant", f"its only value is {quoted(column.labels[0])}{blanks}")
     if column.filled < (1 - NEARLY_EMPTY) * rows:
         return _left_out(name, "nearly_empty", f"only {column.filled:,} of its {rows:,} cells are filled")
-    if levels and (column.distinct > MAX_LEVELS or column.distinct > max(MANY_LEVELS, rows / 10)):
+    if levels and has_too_many_levels(column):
         reason = (
             f"it has {column.distinct:,} categories, too many to learn from (if it says which rows belong to one "
             "patient, make it the group; if it is a measurement, make it numeric)"

@@ -1,5 +1,7 @@
 """What is the outcome? The likeliest column, its evidence, and whether that is sure."""
 
+from dataclasses import replace
+
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded, code_columns
 from fusion_core.tables.dataset import Question
@@ -8,6 +10,7 @@ from fusion_core.tables.guards.afterwards import is_bookkeeping, tells_fate
 from fusion_core.tables.guards.giveaways import crosstab, weakest_auc
 from fusion_core.tables.guards.identifiers import is_free_text
 from fusion_core.tables.guards.outcome import is_measurement
+from fusion_core.tables.guards.times import go_together, may_be_time
 from fusion_core.tables.limits import MAX_CLASSES
 from fusion_core.tables.read.column_types import FEW_VALUES
 from fusion_core.tables.spelling import fold, words
@@ -40,18 +43,33 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, F
     rivals = [name for name in ranked[1:] if scores[name] >= max(_LIKELY, scores[target] - 1)]
     if rivals and target != last:
         return _proposal(target, f"Its name or values say so, but so do those of {named(rivals)}.", sure=False)
-    if named_well:
+    if named_well and not _outshone(table, columns, ranked, last):
         return _proposal(target, "Its name or its values say so.", sure=True)
     if last is not None and cannot and _sorts(columns[target], columns[last]):
         return _proposal(target, f"It sorts the last column, {quoted(last)}, into classes.", sure=True)
     if target != last:
         return _proposal(target, cannot or "No column is named as an outcome.", sure=False)
     column = columns[target]
+    if (timed := _with_a_time(columns, ranked)) and target not in timed:
+        return _proposal(timed[0], "It has a follow-up time beside it, but it is not the last column.", sure=False)
     if _is_trait(column) and any(columns[name].distinct == 2 for name in ranked[1:]):
         return _proposal(target, "It is the last column, but it describes the patient.", sure=False)
     if column.labels == ("0", "1", "2") and column.counts[2] > column.filled / 2 and len(ranked) > 1:
         return _proposal(target, "It is the last column, but it is coded as a form's status is.", sure=False)
     return _proposal(target, f"It is the last column, and has {column.distinct} classes.", sure=True)
+
+
+def _outshone(table: Table, columns: dict[str, Coded], ranked: list[str], last: str | None) -> bool:
+    """Whether the first candidate has only its values to show, in several classes, against a last column of two."""
+    best = columns[ranked[0]]
+    by_values = best.distinct > 2 and not _name_score(table, replace(best, levels=()))
+    return by_values and last in ranked[1:] and columns[last].distinct == 2
+
+
+def _with_a_time(columns: dict[str, Coded], ranked: list[str]) -> list[str]:
+    """The candidates that another column's name marks as an endpoint, as pgtime does pgstat."""
+    timed = [n for n, column in columns.items() if vocabulary.meanings(n) & vocabulary.TIME and may_be_time(column)]
+    return [name for name in ranked if any(go_together(time, name, plainly=True) for time in timed[:20])]
 
 
 def _proposal(name: str, evidence: str, sure: bool) -> tuple[Question, Finding]:

@@ -47,7 +47,7 @@ CATEGORY = _set(
     "postcode postal doctor physician surgeon provider nurse batch plate scanner device diagnosis icd drug medication "
     "treatment procedure type category group stage tnm occupation job nationality gene mutation allele hla visit "
     "νοσοκομείο κέντρο κλινική περιοχή πόλη νομός ιατρός διάγνωση επάγγελμα φάρμακο επίσκεψη "
-    "klinik zentrum hôpital centro"
+    "klinik zentrum hôpital centro plz postleitzahl birthplace"
 )
 MEASUREMENT = _set(
     "age weight height bmi dose score count time duration day days week weeks month months year years hour hours "
@@ -56,6 +56,8 @@ MEASUREMENT = _set(
     "platelets plt wbc income salary cost price amount total mean percent kg cm mm mg ml ηλικία βάρος ύψος δόση ημέρες "
     "μήνες έτος έτη πίεση alter gewicht edad peso âge poids età"
 )
+# Of the measurements, those that no follow-up time is called.
+NO_TIME = _set("age alter edad âge età ηλικία size volume area weight dose score count cd kg cm mm mg ml percent")
 TRAIT = _set(
     "sex gender φύλο geschlecht sexe sexo sesso ancestry race ethnicity ethnic visit site centre center hospital"
 )
@@ -77,13 +79,14 @@ ENDPOINT = _set("os dss dfs pfs rfs efs mfs dmfs css pfi dfi ttp ttr tte")
 # What a value says of a patient's fate.
 FATE = DEATH | _set("living lebt lebend vivant vivo censored progressed progression recurred relapsed recurrence")
 FOLLOW_UP = _set("follow followup fu fup surv survival futime seguimiento suivi παρακολούθηση παρακολούθησης")
-TIME = _set("time times t duration zeit dauer temps durée délai tiempo tempo tijd χρόνος διάρκεια время")
+TIME = _set("time times t duration zeit dauer temps durée délai tiempo tempo tijd czas χρόνος διάρκεια время")
 # Words that put something before the outcome, or in somebody else.
 EARLIER = _set(
     "prior previous prev pre past history hx baseline initial before since family familial father mother parent "
     "sibling spouse donor fetal risk score predicted expected vor vorherig früher seit anamnese familie antécédent "
     "previo previa ιστορικό προηγούμενη"
 )
+LATER = _set("after post later subsequent final nach verlauf après tras dopo μετά")
 # German and other names join their words.
 _JOINED = {"nachbeob": "follow", "nachsorge": "follow", "beobachtungs": "follow", "uberleb": "survival", "todes": "tod"}
 _JOINED |= {"sterbe": "tod", "rezidiv": "rezidiv", "progression": "progression"}

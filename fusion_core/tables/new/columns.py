@@ -79,7 +79,7 @@ def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
     value, style, marks = (body.cut(array) for array in (body.grid.value, body.grid.style, body.grid.marks))
     as_trained = replace(body, names=[name or own for name, own in zip(names, body.names, strict=True)])
     chosen = ChosenCodes(as_trained, [*trained.missing, *options.missing])
-    chosen.blank_words(style)
+    chosen.blank_words(value, style, marks)
     # A few rows may not show their decimal mark; a file laid out like the training file is taken to share it.
     usual = trained.decimal if options.separator in (trained.separator, None) else None
     decimal, findings = settle(body, value, style, numeric, options.decimal, options.separator, usual)
@@ -119,7 +119,8 @@ def _check_features(columns: NewColumns, dataset: Dataset, title: str) -> None:
             hints.append(quoted(name) + (f" (the nearest is {quoted(others[near[0]])})" if near else ""))
         raise FusionError(
             f"{title} lacks {counted(len(absent), 'column')} that the model needs: {listed(hints, len(absent))}. "
-            "Name the columns as in the training table; cells may be empty."
+            "Name the columns as in the training table; cells may be empty. If one cannot be had, leave it out of the "
+            "study and run that again."
         )
     if lacking:
         message = (

@@ -17,6 +17,7 @@ _MOST_COMPARED = 200
 def without_repeated_names(grid: Grid, rows: np.ndarray, header: int, findings: list[Finding]) -> np.ndarray:
     """The rows but for those that give the names again, exactly or nearly. Names in another order are refused."""
     same = _copies(grid, rows, header)
+    exact = len(same)
     rest, names, changes = np.setdiff1d(rows, same), grid.row(header), dict[str, None]()
     for row in _suspects(grid, rest, header).tolist():
         if (changed := _changed_names(grid, rest, header, row)) is not None:
@@ -28,14 +29,15 @@ def without_repeated_names(grid: Grid, rows: np.ndarray, header: int, findings: 
         )
         if changes:
             message += f" It has {listed(list(changes))}: check that the rows below it hold the same things."
-        findings.append(Finding("repeated_header", "warning" if changes else "info", message))
+        code = "repeated_header" if len(same) == exact else "second_header"
+        findings.append(Finding(code, "warning" if changes else "info", message))
     return np.setdiff1d(rows, same)
 
 
 def without_copies_of(grid: Grid, rows: np.ndarray, others: Iterable[int], findings: list[Finding]) -> np.ndarray:
     """The rows but for those that repeat a title, a comment or a row of units."""
     worded = [row for row in others if (grid.style[row] == TEXT).any()]
-    if not any(finding.code == "repeated_header" for finding in findings) or not worded:
+    if not any(finding.code in ("repeated_header", "second_header") for finding in findings) or not worded:
         return rows
     same = np.unique(np.concatenate([_copies(grid, rows, row) for row in worded]))
     if len(same):

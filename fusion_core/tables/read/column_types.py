@@ -41,6 +41,7 @@ from fusion_core.tables.wording import Remarks, counted, listed, named, quoted
 __all__ = ["FEW_VALUES", "Typed", "type_columns"]
 
 _TEXT = pd.StringDtype(na_value=np.nan)
+_MOST_CODES = 20
 _AS_WRITTEN = "To use the cells as written, make the column categorical."
 
 
@@ -59,7 +60,7 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
     """Make each column float or text. ``options`` holds what the user chose, and the file's separator."""
     value, style, marks = (body.cut(array) for array in (body.grid.value, body.grid.style, body.grid.marks))
     chosen = ChosenCodes(body, options.missing)
-    chosen.blank_words(style)
+    chosen.blank_words(value, style, marks)
     numeric = number_columns(body, value, style, marks)
     decimal, findings = settle(body, value, style, numeric, options.decimal, options.separator)
     if options.decimal:
@@ -124,6 +125,9 @@ class _NumberColumn:
     def _say(self, code: str, severity: Severity, message: str, *remedies: Remedy) -> None:
         self.remarks.add(self._name, Finding(code, severity, f"In {quoted(self._name)}, {message}", remedies))
 
+    def _as_missing(self, cells: np.ndarray) -> Remedy:
+        return Remedy("missing", (self._name,), tuple(self.body.text(self.j, cells).unique()[:_MOST_CODES].to_pylist()))
+
     def _codes(self) -> np.ndarray:
         codes = certain_codes(self._distinct())
         found = np.isin(self.value, codes)
@@ -150,9 +154,9 @@ class _NumberColumn:
         ):
             if cells.any():
                 self.value[cells], self.style[cells] = number, PLAIN
-                words = named(self.body.text(self.j, cells).unique().to_pylist())
-                message = f"{words} ({counted(cells.sum(), 'cell')}) was read as {number:g}, {how}."
-                self._say(code, "warning", f"{message} To use another value, write it in the file.")
+                undo = self._as_missing(cells)
+                message = f"{named(undo.values)} ({counted(cells.sum(), 'cell')}) was read as {number:g}, {how}."
+                self._say(code, "warning", f'{message} If it means "not known", take it as missing.', undo)
 
     def _words(self) -> None:
         odd = (self.style != BLANK) & (self.style < PLAIN)
@@ -162,8 +166,8 @@ class _NumberColumn:
                 f"{quoted(self._name)} was read as numbers, with {counted(odd.sum(), 'cell')} taken as missing: "
                 f"{self.body.cells(self.j, odd)}.{f' {_AS_WRITTEN}' * words}"
             )
-            remedies = (Remedy("categorical", (self._name,)),) * words
             code = _gap_code(self.body.text(self.j, odd), "odd_cells")
+            remedies = (Remedy("categorical", (self._name,)),) * words
             self.remarks.add(self._name, Finding(code, "warning" if words else "info", message, remedies))
 
     def _dress(self) -> None:
@@ -172,8 +176,11 @@ class _NumberColumn:
             return
         if (bound := number & (self.marks & BOUND > 0)).any():
             message = f"a value given as a limit was replaced by the limit itself: {cells(self.j, bound)}."
-            code = "open_ended" if (self.marks[bound] & OPEN).any() else "bounded_cells"
-            self._say(code, "warning", f"{message} To use another value, write it in the file.")
+            message += " To use another value, write it in the file."
+            if (open_ := bound & (self.marks & OPEN > 0)).any():
+                self._say("open_ended", "warning", message, self._as_missing(open_))
+            else:
+                self._say("bounded_cells", "warning", message)
         if (negated := number & (self.marks & NEGATED > 0)).any():
             message = f"brackets or a final minus were taken to mean a negative number: {cells(self.j, negated)}."
             self._say("negatives", "warning", f"{message} If they mean something else, remove them in the file.")
@@ -199,8 +206,9 @@ def _text_column(body: Body, j: int, style: np.ndarray, remarks: Remarks) -> pd.
 
 
 def _gap_code(cells: pa.Array, usual: str) -> str:
-    """A registry's words in square brackets have a code of their own."""
-    return "not_available" if pc.any(pc.starts_with(cells, "[")).as_py() else usual
+    """A registry's words in square brackets, and N/A in another alphabet, have a code of their own."""
+    own = any(cell.casefold().startswith(("[", "δ/", "ν/", "n/α", "н/")) for cell in cells.unique().to_pylist())
+    return "not_available" if own else usual
 
 
 def _missing_text(text: pa.Array, style: np.ndarray) -> np.ndarray:
@@ -217,7 +225,7 @@ def _date_columns(body: Body, style: np.ndarray, textual: np.ndarray, remarks: R
     dates, filled = (style == DATE).sum(axis=0), (style >= DATE).sum(axis=0)
     dated = textual & (dates > 0.7 * filled)
     for j in np.flatnonzero(textual & ~dated & (dates > 0)).tolist():
-        if 2 * len(body.text(j).unique()) < filled[j]:
+        if 2 * (distinct := len(body.text(j).unique())) < filled[j] and distinct <= 2 * FEW_VALUES:
             message = (
                 f"{quoted(body.names[j])} has dates among its categories: {body.cells(j, style[:, j] == DATE)}. "
                 "Spreadsheets turn ranges such as 3-5 into dates. They were kept as categories."
@@ -231,5 +239,6 @@ def _with_parts(typed: Typed, name: str, parts: Typed, example: str) -> Typed:
     at = typed.frame.columns.get_loc(name)
     frame = pd.concat([typed.frame.iloc[:, :at], parts.frame, typed.frame.iloc[:, at + 1 :]], axis=1)
     message = f"{quoted(name)} has two numbers in each cell, as {example}. They became {named(parts.frame.columns)}."
-    findings = [*typed.findings, Finding("pairs", "info", message), *parts.findings]
+    undo = Remedy("exclude", tuple(parts.frame.columns))
+    findings = [*typed.findings, Finding("pairs", "info", message, (undo,)), *parts.findings]
     return replace(typed, frame=frame, spellings=typed.spellings | parts.spellings, findings=findings)

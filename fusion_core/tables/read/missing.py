@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fusion_core.findings import Finding
-from fusion_core.tables.read.cells import BLANK, PLAIN, classify
+from fusion_core.tables.read.cells import BLANK, BOUND, PLAIN, classify
 from fusion_core.tables.read.layout import Body
 from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import ReadOptions
@@ -38,19 +38,26 @@ class ChosenCodes:
             elif name:
                 self.exhaustive.add(name)
 
-    def blank_words(self, style: np.ndarray) -> None:
+    def blank_words(self, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> None:
         """Blank the cells [rows, columns] that are spelt as a code, whatever their letter case."""
+        if not self._codes:
+            return
+        # A limit, as in <0.5 or 75+, is a word: it is not the number beside it.
+        worded = (style > BLANK) & ((style < PLAIN) | (marks & BOUND > 0))
         for code, columns in self._codes.items():
-            for j in np.flatnonzero(columns & ((style > BLANK) & (style < PLAIN)).any(axis=0)).tolist():
+            for j in np.flatnonzero(columns & worded.any(axis=0)).tolist():
                 cells = self._body.text(j).dictionary_encode()
                 same = np.array([fold(cell) == fold(code) for cell in cells.dictionary.to_pylist()])
-                found = same[cells.indices.to_numpy()] & (style[:, j] < PLAIN) & (style[:, j] > BLANK)
-                style[found, j] = BLANK
+                found = same[cells.indices.to_numpy()] & worded[:, j] & (style[:, j] > BLANK)
+                value[found, j], style[found, j], marks[found, j] = np.nan, BLANK, 0
                 self._counts[j] += found.sum()
 
     def blank_numbers(self, value: np.ndarray, style: np.ndarray) -> None:
         """Blank the cells that equal a code. Their decimal mark must be settled first."""
-        numbers = classify(pa.array(list(self._codes), pa.large_string())).value if self._codes else ()
+        if not self._codes:
+            return
+        codes = classify(pa.array(list(self._codes), pa.large_string()))
+        numbers = np.where(codes.marks & BOUND, np.nan, codes.value)
         for number, columns in zip(numbers, self._codes.values(), strict=True):
             found = (value == number) & columns
             value[found], style[found] = np.nan, BLANK

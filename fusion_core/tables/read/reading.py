@@ -31,10 +31,6 @@ from fusion_core.tables.table import ReadOptions, Table
 from fusion_core.tables.wording import counted, listed, named, quoted
 
 AUTOMATIC = ReadOptions()
-# The findings which say that cells were read otherwise than the first release read them.
-CORRECTED = frozenset(
-    {"coded_missing", "not_available", "not_detected", "above_range", "open_ended", "padded", "pairs", "labelled_scale"}
-)
 
 _OTHER_FILES = {
     "a PDF": (b"%PDF",),

@@ -1,0 +1,142 @@
+"""Columns that were known only afterwards, and honest ones that resemble them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fusion_core import Recipe, Study, Validation
+from fusion_core.findings import Remedy
+from fusion_core.study.reliance import rests_on
+from fusion_core.tables import Choices, make_dataset, propose_follow_up
+
+LEAKS = {
+    "followup_time.csv": ("OS_MONTHS",),
+    "sibling_outcome.csv": ("DFS_STATUS",),
+    "cause_of_death.csv": ("cause_of_death",),
+    "redcap_complete_leak.csv": ("month_12_visit_complete",),
+    "radiomics_diagnostics.csv": ("diagnostics_Versions_PyRadiomics", "diagnostics_Image-original_Spacing"),
+}
+QUICK = Recipe(["lda", "gaussian_nb"], ["average"], validation=Validation(folds=3, repeats=1))
+N = 300
+
+
+def serious(dataset):
+    return [finding for finding in dataset.findings if finding.severity == "serious"]
+
+
+def caught(dataset, name):
+    """Left out, or kept with a serious finding that offers to leave it out."""
+    offered = {column for finding in serious(dataset) for remedy in finding.remedies for column in remedy.columns}
+    return name not in dataset.features or name in offered
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def cohort(rng):
+    """Patients who die at random and leave the study at random, and their months of follow-up."""
+    death, end = rng.exponential(60, N), rng.uniform(6, 96, N)
+    frame = pd.DataFrame({"Alter": rng.integers(35, 88, N), "Hb": rng.normal(13, 1.6, N).round(1)})
+    return frame.assign(Verstorben=np.where(death < end, "ja", "nein")), death < end, np.minimum(death, end).round(1)
+
+
+@pytest.mark.parametrize("name", LEAKS)
+def test_a_leak_is_left_out_under_any_name_and_put_back_in_one_action(export, unnamed, prepare, name):
+    dataset = export(name)
+    assert dataset.questions.afterwards.proposal == LEAKS[name]
+    assert not set(LEAKS[name]) & set(dataset.features)
+    (finding,) = (finding for finding in dataset.findings if finding.code == "afterwards")
+    assert Remedy("include", LEAKS[name]) in finding.remedies
+    for choices in (Choices(afterwards=()), Choices(roles=dict.fromkeys(LEAKS[name], "feature"))):
+        back = make_dataset(dataset.table, choices)
+        assert set(back.features) == {*dataset.features, *LEAKS[name]}
+        assert "kept_afterwards" in {finding.code for finding in back.findings}
+    frame, names = unnamed(name)
+    assert prepare(frame).questions.afterwards.proposal == tuple(names[leak] for leak in LEAKS[name])
+
+
+@pytest.mark.parametrize("name", ["sibling_outcome.csv", "cause_of_death.csv"])
+def test_a_guess_is_serious_until_it_is_answered(export, name):
+    dataset = export(name)
+    assert ([f.code for f in serious(dataset)], dataset.questions.afterwards.sure) == (["afterwards"], False)
+    answered = make_dataset(dataset.table, Choices(afterwards=LEAKS[name]))
+    assert (serious(answered), answered.questions.afterwards.sure) == ([], True)
+    assert answered.fingerprint == dataset.fingerprint
+
+
+def test_follow_up_time_comes_with_the_offer_of_a_horizon(export):
+    offer = propose_follow_up(export("followup_time.csv"))
+    assert (offer.time, offer.events, offer.horizon, offer.unit) == ("OS_MONTHS", ("1:DECEASED",), 36, "month")
+
+
+def test_a_leak_that_is_kept_is_named_as_what_the_result_rests_on(export):
+    honest = export("followup_time.csv")
+    study = Study.run(honest, QUICK)
+    assert study.results.table["auc"].max() < 0.62
+    flattered = rests_on(Study.run(make_dataset(honest.table, Choices(afterwards=())), QUICK))
+    assert (flattered.alone, flattered.finding.remedies) == ("OS_MONTHS", (Remedy("afterwards", ("OS_MONTHS",)),))
+    assert flattered.auc > 0.85
+
+
+@pytest.mark.parametrize("name", ["Beobachtungszeit_Monate", "Zeit bis Ereignis", "suivi_mois", "FU_m", "takip", "V9"])
+def test_follow_up_time_in_any_language(prepare, cohort, name):
+    frame, _, months = cohort
+    assert prepare(frame.assign(**{name: months})).questions.afterwards.proposal == (name,)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda died, luck: np.where(died, 1, luck < 0.4),
+        lambda died, luck: died & (luck < 0.5),
+        lambda died, luck: np.where(died ^ (luck < 0.1), "unvollständig", "vollständig"),
+        lambda died, luck: np.where(died, np.where(luck < 0.5, "Sepsis", "Tumor"), "entfällt"),
+        lambda died, luck: np.where(luck < np.where(died, 0.85, 0.1), np.nan, (1e4 * luck).round() % 20),
+        lambda died, luck: np.where(died, 2010 + (10 * luck).round(), 9999),
+        lambda died, luck: np.where(luck < np.where(died, 0.7, 0.2), "WITH TUMOR", "TUMOR FREE"),
+    ],
+    ids=["wider", "narrower", "form", "stand-in", "survivors' score", "year of death", "status"],
+)
+def test_what_follows_the_outcome_is_caught_by_its_values(prepare, cohort, rng, column):
+    frame, died, _ = cohort
+    assert caught(prepare(frame.assign(q=column(died, rng.random(N))), target="Verstorben"), "q")
+
+
+def test_other_endpoints_and_their_times_go_with_the_follow_up(prepare, cohort, rng):
+    frame, died, months = cohort
+    first = np.minimum(months, rng.exponential(70, N).round(1))
+    graft = np.where(rng.random(N) < 0.5, (months * rng.random(N)).round(1), np.nan)
+    dataset = prepare(frame.assign(a=months, b=first, c=(first < months) | died, d=graft), target="Verstorben")
+    assert list(dataset.features) == ["Alter", "Hb"]
+
+
+def test_honest_columns_that_resemble_leaks_raise_nothing(prepare, cohort, rng):
+    frame, died, _ = cohort
+    largest, several = rng.gamma(3, 8, N).round(), rng.random(N) < 0.4
+    honest = {
+        "month": rng.integers(1, 13, N),
+        "Symptomdauer_Tage": rng.gamma(2, 4, N).round(),
+        "prothrombin_time": rng.normal(12 + died, 1).round(1),
+        "family_history_sudden_death": rng.integers(0, 2, N),
+        "donor_type": rng.choice(["living", "deceased"], N),
+        "resection": rng.choice(["complete", "incomplete"], N),
+        "IOP_OS": rng.normal(16, 3, N).round(),
+        "CD4": rng.gamma(np.where(died, 1, 4), 120).round(),
+        "eGFR": rng.normal(85 - 30 * died, 25).clip(4, 120).round(),
+        "Barthel": rng.normal(85 - 45 * died, 25).clip(0, 100).round(),
+        "ferritin": rng.lognormal(4 - died, 0.9).round(),
+        "stage_4": rng.random(N) < np.where(died, 0.6, 0.15),
+        "largest_mm": largest,
+        "sum_mm": largest + several * rng.gamma(3, 5, N).round(),
+        "multifocal": several,
+    }
+    dataset = prepare(frame.assign(**honest), target="Verstorben")
+    assert (list(dataset.features), serious(dataset), dataset.groups) == (["Alter", "Hb", *honest], [], None)
+
+
+def test_rows_made_up_by_oversampling_are_noticed(export, unnamed, prepare):
+    for dataset in (export("oversampled.csv"), prepare(unnamed("oversampled.csv")[0])):
+        assert [finding.code for finding in serious(dataset)] == ["oversampled"]
