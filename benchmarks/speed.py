@@ -80,7 +80,7 @@ def template_rules() -> None:
 
 def twelve_members() -> None:
     with closing(process_pool(2)) as workers:
-        study = Study.run(load_dataset(WDBC), Recipe(list(KINDS)), workers)
+        study = Study.run(load_dataset(WDBC), Recipe(list(KINDS)[:12]), workers)
         for measure, limit in (("accuracy", 3), ("auc", 30)):
             settings = SearchSettings(("majority", "average", "product", "dt_euclidean"), measure)
             start = time.perf_counter()

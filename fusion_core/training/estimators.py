@@ -3,6 +3,8 @@
 from typing import Self
 
 import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
@@ -15,6 +17,31 @@ def ridge_logistic(strength: float, rows: int) -> LogisticRegression:
     else:
         model.C = strength
     return model
+
+
+class Quadratic(ClassifierMixin, BaseEstimator):
+    """A Gaussian for each class. Its covariance counts ``smoothing`` more rows a column, of unrelated unit variables.
+
+    So a class may have fewer rows than there are columns, even one, and the smoothing fades as the rows grow.
+    """
+
+    def __init__(self, smoothing: float) -> None:
+        self.smoothing = smoothing
+
+    def fit(self, values: np.ndarray, labels: np.ndarray) -> Self:
+        self.classes_, self.clouds_, added = np.unique(labels), [], self.smoothing * values.shape[1]
+        for rows in (values[labels == k] for k in self.classes_):
+            centred = rows - rows.mean(axis=0)
+            root = np.linalg.cholesky((centred.T @ centred + added * np.eye(rows.shape[1])) / (len(rows) + added))
+            self.clouds_.append((rows.mean(axis=0), root, np.log(len(rows)) - np.log(root.diagonal()).sum()))
+        return self
+
+    def predict_proba(self, values: np.ndarray) -> np.ndarray:
+        logs = [
+            height - (solve_triangular(root, (values - centre).T, lower=True) ** 2).sum(axis=0) / 2
+            for centre, root, height in self.clouds_
+        ]
+        return softmax(np.column_stack(logs), axis=1)
 
 
 class GivenProbability(ClassifierMixin, BaseEstimator):

@@ -16,9 +16,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fusion_core.findings import FusionError, unknown
-from fusion_core.training.estimators import ExistingScore, GivenProbability, ridge_logistic
+from fusion_core.training.estimators import ExistingScore, GivenProbability, Quadratic, ridge_logistic
 from fusion_core.training.forests import forest
-from fusion_core.training.preparation import OnlyScore, Preparation, Splined, Unprepared, Unscaled
+from fusion_core.training.preparation import OnlyScore, Preparation, Ranked, Splined, Unprepared, Unscaled
 
 Settings = Mapping[str, Any]
 
@@ -252,7 +252,25 @@ KINDS = {
             converged=_logistic_converged,
             follows_weights=True,
         ),
+        Kind(
+            "qda",
+            "Quadratic discriminant",
+            "QDA: each class as a bell-shaped cloud of its own shape, with a curved boundary between them.",
+            lambda s, shape: Quadratic(s["smoothing"]),
+            (Option("smoothing", "Smoothing", "Larger keeps the clouds rounder.", 0.1, (0.001, 100), grid=(0.1, 1.0)),),
+        ),
     )
+}
+KINDS |= {
+    f"{kind.key}_ranks": replace(
+        kind,
+        key=f"{kind.key}_ranks",
+        label=f"{kind.label} on ranks",
+        explanation=f"{kind.explanation} It reads each measurement's rank, so no outlier or skew sways it.",
+        default=False,
+        preparation=Ranked,
+    )
+    for kind in (KINDS["svm_rbf"], KINDS["mlp"], KINDS["qda"])
 }
 DEFAULT_MEMBERS = tuple(key for key, kind in KINDS.items() if kind.default)
 CLINICAL_BASELINE = "logistic"

@@ -28,6 +28,19 @@ POOLS = {
                 Member("tree", {"criterion": "gini", "depth": 8}, "tree_gini"),
             ),
         ),
+        # Blend never gives a member a weight of zero, so the lone tree and the neighbours give way to the forests.
+        Preset(
+            "thorough",
+            "Thorough",
+            "For the best model, in about twice the time: flat, curved and stepped boundaries, on values and on ranks.",
+            (
+                *map(Member, ("logistic", "splines", "lda", "qda")),
+                Member("qda_ranks", {"smoothing": 1.0}),
+                Member("svm_rbf"),
+                Member("svm_rbf", {"C": 30, "width": 2}, "svm_rbf_wide"),
+                *map(Member, ("svm_rbf_ranks", "mlp", "mlp_ranks", "forest", "extra_trees")),
+            ),
+        ),
     )
 }
 SOURCE_POOL = (Member("logistic"), Member("forest", {"trees": 50}))  # what each source gets by default

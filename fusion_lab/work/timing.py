@@ -51,6 +51,10 @@ def _forest(weight: float) -> _Cost:
     return cost
 
 
+def _is_tight(s: Settings) -> bool:
+    return s["C"] > 10 * s.get("width", 1) ** 2
+
+
 _COSTS: dict[str, _Cost] = {
     "logistic": _linear,
     "splines": lambda s, rows, columns, classes: _linear(s, rows, 7 * columns, classes) + rows * columns * 1e-6,
@@ -60,6 +64,7 @@ _COSTS: dict[str, _Cost] = {
     "knn": lambda s, rows, columns, classes: 0.003 + rows**1.5 * (columns + 20 + s["k"]) * 1.7e-9,
     "tree": lambda s, rows, columns, classes: 0.002 + rows * columns * min(s["depth"], log2(rows + 1)) * 8e-8,
     "lda": lambda s, rows, columns, classes: 0.003 * classes + rows * columns * 1e-7 + min(columns, 1000) ** 3 * 1e-9,
+    "qda": lambda s, rows, columns, classes: 0.001 + (rows + classes * columns) * columns**2 * 3e-10,
     "forest": _forest(1.5),
     "extra_trees": _forest(0.55),
     "boosting": lambda s, rows, columns, classes: (
@@ -69,13 +74,15 @@ _COSTS: dict[str, _Cost] = {
         0.035 + rows * (s["units"] * (columns + 50) * 2e-8 + classes * 8e-6) + s["units"] * columns * 2e-5
     ),
 }
+_COSTS |= {f"{key}_ranks": cost for key, cost in _COSTS.items()}
 # These take steps until they fit, which may be a hundred times more where the classes overlap.
 _OPEN_ENDED: dict[str, Callable[[Settings], bool]] = {
-    "logistic": lambda s: s["C"] > 10,
-    "splines": lambda s: s["C"] > 10,
+    "logistic": _is_tight,
+    "splines": _is_tight,
     "svm_linear": lambda s: True,
     "svm_poly": lambda s: True,
-    "svm_rbf": lambda s: s["C"] > 10,
+    "svm_rbf": _is_tight,
+    "svm_rbf_ranks": _is_tight,
 }
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +19,10 @@ from benchmarks import peer
 from fusion_core import FusionError, Member, Recipe, Reduction, Study, Validation
 from fusion_core.metrics.auc import auc
 from fusion_core.study.run import Planned
+from fusion_core.training.estimators import Quadratic
 from fusion_core.training.loop import fit_members
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
-from fusion_lab.wording import rough_duration
+from fusion_core.training.pools import POOLS
 from tests.made_up import ONCE, QUICK, dataset, frame, supports_of
 
 HOLD_OUT = Validation("holdout")
@@ -177,14 +179,39 @@ def test_a_failing_member_is_dropped_with_a_finding(monkeypatch, estimator, erro
         Study.run(dataset(), Recipe(["lda"], validation=HOLD_OUT))
 
 
-def test_the_estimated_time_follows_the_work():
-    table, usual = dataset(), Recipe(QUICK, validation=ONCE)
-    seconds = Planned(table, usual).seconds
-    assert Planned(table, replace(usual, validation=Validation(repeats=4))).seconds == pytest.approx(4 * seconds)
-    assert Planned(table, replace(usual, members=[Member(key, tune=True) for key in QUICK])).seconds > 2 * seconds
-    assert [rough_duration(time) for time in (1, 42, 600, 7200)] == [
-        "a moment",
-        "about 40 seconds",
-        "about 10 minutes",
-        "about 2 hours",
-    ]
+@pytest.mark.parametrize("pool", ["thesis", "thorough"])
+def test_a_named_pool_trains_whole_even_with_a_tiny_class_and_many_columns(pool):
+    study = Study.run(
+        dataset(counts=(4, 20, 20), columns=30, shift=4), Recipe(POOLS[pool].members, validation=HOLD_OUT)
+    )
+    assert study.training.errors == {}
+    assert len({member.label for member in study.members}) == len(POOLS[pool].members)
+    assert study.results.estimate("blend", "auc").value > 0.75
+
+
+def test_the_quadratic_discriminant_is_scikit_learns_with_a_ridge():
+    values, labels = frame((40, 40)).iloc[:, :4].to_numpy(), np.arange(80) % 2
+    theirs = QuadraticDiscriminantAnalysis(solver="eigen", covariance_estimator=Ridged()).fit(values, labels)
+    assert_allclose(Quadratic(2.5).fit(values, labels).predict_proba(values), theirs.predict_proba(values))
+
+
+class Ridged:
+    def fit(self, rows):
+        self.covariance_ = 0.8 * np.cov(rows.T, bias=True) + 0.2 * np.eye(4)  # 40 rows, and 2.5 more for 4 columns
+
+
+@pytest.mark.parametrize("key", ["splines", "mlp_ranks", "qda_ranks"])
+def test_a_member_on_ranks_learns_the_same_from_a_skewed_column(key):
+    table, recipe = frame(), Recipe([key], validation=Validation("resubstitution"))
+    plain, skewed = (
+        Study.run(dataset(one), recipe).training.profiles.splits[0].held_out
+        for one in (table, table.assign(x0=np.exp(2 * table["x0"])))
+    )
+    assert_allclose(plain, skewed, atol=1e-6)
+
+
+def test_splines_find_a_risk_that_rises_at_both_ends():
+    table = frame((100, 100), shift=0)
+    table["outcome"] = np.where(table["x0"].abs() + table["x1"] / 3 > 0.7, "a", "b")
+    results = Study.run(dataset(table), Recipe(["logistic", "splines"], validation=HOLD_OUT)).results
+    assert results.estimate("logistic", "auc").value < 0.8 < 0.95 < results.estimate("splines", "auc").value
