@@ -35,6 +35,7 @@ in_view = [one for one in study.findings if one.code in ("searched_model", "head
 left, right = st.columns([5, 2], gap="medium")
 with right:
     say(f"{judgement.early} {judgement.baseline}")
+    say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
     view.show_setting(study)
     say(answers.FOLLOW_UP_ASSUMPTIONS * (study.dataset.follow_up is not None), "caption")
     keys = view.model_menu(results, "curves", results.highlights)
@@ -47,8 +48,8 @@ with right:
 with left:
     chart(kept(pictures.roc, results, keys, of_class, max(340, 580 - taken), corner), "roc_curves")
     brackets = "Brackets hold 95% intervals. " * results.evaluation.inference.intervals
-    one_class = "These AUCs are one class's, and the verdict's the mean over the classes. " * (len(results.classes) > 2)
-    say(f"{captions.ROC} {brackets}{one_class}{view.about_headline(study)}", "caption")
+    say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
+    say(view.of_singles(captions.BEST_SINGLE, results), "caption")
 show_findings(in_view, buttons=False)
 if centres is not None:
     by_centre(study)

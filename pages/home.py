@@ -47,6 +47,7 @@ with left:
     picture(results, rivals, max(330, 516 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")
+    say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
     say(about_headline(study), "caption")
     say(captions.ROC, "caption")
     with st.container(gap=None):

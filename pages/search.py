@@ -96,7 +96,7 @@ for remark in found.notes:
     note(remark)
 honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."
 say(
-    'The lines are own ("apparent") scores, which are optimistic: they come from the rows that chose them.'
+    'The winning ("apparent") score is optimistic, as it comes from the rows that chose the winner.'
     f"{honest * found.held_out} "
     f"{results.positive_note} {'The search ignores the threshold.' * (results.threshold.mode != 'own')}",
     "caption",

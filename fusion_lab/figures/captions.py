@@ -4,14 +4,17 @@ ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
     "better. The AUC is the area under it: 0.5 is guessing, and 1 perfect."
 )
+ONE_CLASS = "These AUCs are of one class against the rest; the verdict's are means over the classes."
 INTERVALS = (
-    "Bars are 95% intervals. The upright line is the best single classifier, chosen on the training rows of each "
-    "split. Overlapping bars do not settle a comparison; the paired test does."
+    "Bars are 95% intervals, and the upright line is the best single classifier. Overlapping bars do not settle a "
+    "comparison; the paired test does."
 )
-REFERENCES = (
-    "The best single classifier is chosen on the training rows of each split. The oracle is right whenever any base "
-    "classifier is; it needs the answer, so it is a yardstick and not a model."
+BEST_SINGLE = (
+    "The best single classifier is chosen on the training rows of each split, so it may score above or below the "
+    "strongest one, which the verdict names."
 )
+ORACLE = "The oracle is right whenever any base classifier is; it needs the answer, so it is a yardstick and not a model."
+REFERENCES = f"{BEST_SINGLE} {ORACLE}"
 COMPARISONS = (
     "Each model's AUC less the reference's, on the same rows. Holm's correction allows for making many comparisons. "
     "A large p means not shown to differ; it does not mean the same."
@@ -25,7 +28,7 @@ DIVERSITY_SYMBOLS = (
     "Of N rows, a pair has both right on a, only the first on b, only the second on c, and neither on d. Of L "
     "classifiers, l are right on a row, and p is their mean accuracy."
 )
-KAPPA_ERROR = "Each point is a pair of base classifiers. The lower left is best: accurate, and wrong on different rows."
+KAPPA_ERROR = "Each point is a pair. The lower left is best: accurate, and wrong on different rows."
 TEMPLATES = (
     "A class's decision template is the mean probability (the support) that each base classifier gave each class, on "
     "the training rows of that class. A new row gets the class whose template is most like what was said of it. These "

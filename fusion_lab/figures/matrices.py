@@ -64,7 +64,8 @@ def profile_figure(
     The classes stand above it, so that no number is seen without its name. A member that abstained is blank.
     """
     tall = len(members) > 8
-    rows = named_axis([shortened(name, 24 if tall else 36) for name in members], wrap=None if tall else 19)
+    wrap = None if tall else 12 if fits(members, 12, 2) else 19
+    rows = named_axis([shortened(name, 24 if tall else 36) for name in members], wrap=wrap)
     each = {3: 22, 2: 40, 1: 100}[matrices_across(classes)] // len(classes)
     if fits(names := told_apart(classes, 2 * each + 4), each, 3):
         columns = named_axis(names, wrap=each, side="top", tickangle=0)

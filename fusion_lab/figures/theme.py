@@ -167,7 +167,7 @@ def heatmap(
             ["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values
         ]
     longest = max(values.shape)
-    size = 12 if longest > 8 else 20 if values.shape[1] <= 3 else 17
+    size = 12 if longest > 8 else 20 if values.shape[1] <= 3 and limits[0] >= 0 else 17
     cells = {
         "type": "heatmap",
         "z": values,

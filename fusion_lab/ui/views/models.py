@@ -14,7 +14,7 @@ from fusion_lab.figures.comparison import interval_figure
 from fusion_lab.figures.styles import model_styles
 from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_comparisons
 from fusion_lab.ui.pages import link
-from fusion_lab.ui.views.study import in_context, labels_of
+from fusion_lab.ui.views.study import in_context, labels_of, of_singles
 from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
 from fusion_lab.ui.widgets.display import chart, kept, table
 from fusion_lab.ui.widgets.text import say
@@ -45,16 +45,12 @@ def _measures(study: Study, measures: list[str], of_class: int | None) -> tuple[
     remarks = [
         "" if of_class is None else f'These are for "{results.classes[of_class]}" against the rest.',
         captions.OPTIMISTIC,
-        _of_singles(captions.REFERENCES, results),
+        captions.ORACLE,
         results.threshold_note * cut,
         answers.recalibration_note(results, results.scored) * (cut or "brier" in measures),
         *answers.undefined_reasons(numbers, measures),
     ]
     return shown.assign(Note=model_notes(study, numbers)), " ".join(filter(None, remarks))
-
-
-def _of_singles(caption: str, results: Results) -> str:
-    return caption.replace("single classifier", "single source") if results.sources else caption
 
 
 def every_model(study: Study, chosen_class: int) -> None:
@@ -66,7 +62,7 @@ def every_model(study: Study, chosen_class: int) -> None:
         of_class = chosen_class if per_class else None
         measure = one_of("Measure", "interval_measure", kept(_bounded, results, of_class))
         honest = results.evaluation.inference.intervals
-        say(_of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.", "caption")
+        say(of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.", "caption")
         link("learn_validation")
     with left:
         chart(kept(_intervals, results, measure, of_class), "intervals")

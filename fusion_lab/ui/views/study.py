@@ -84,6 +84,11 @@ def about_headline(study: Study) -> str:
     return f"{rule.label}: {rule.explanation[0].lower()}{rule.explanation[1:]}"
 
 
+def of_singles(caption: str, results: Results) -> str:
+    """With sources, what a fusion has to beat is a source."""
+    return caption.replace("single classifier", "single source") if results.sources else caption
+
+
 def show_setting(study: Study) -> None:
     """What was tested on what, with every setting that is not the default."""
     say(study.describe(), "caption")
