@@ -39,8 +39,9 @@ def run(arguments: Namespace) -> None:
         os.environ[serving.JOBS] = str(arguments.jobs)
     if study_file := arguments.study_file:
         os.environ[serving.STUDY] = os.path.abspath(study_file)
-    if shared or os.environ.get(serving.STUDY):
-        shell.warm_up(workers=shared)  # a class arrives all at once, and should not queue behind this
+    if shared or arguments.scheduler or os.environ.get(serving.STUDY):
+        # A class arrives all at once, and should not queue behind this. A wrong file or address is refused here.
+        shell.warm_up(workers=shared or bool(arguments.scheduler))
         gc.freeze()  # no visitor has come yet, so all that exists is here to stay
     else:
         threading.Thread(target=shell.warm_up, name="Loading", daemon=True).start()  # while the browser opens

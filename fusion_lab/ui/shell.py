@@ -1,8 +1,8 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
 import gc
-import os
 import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -11,7 +11,6 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_lab.ui.pages import PAGES, Page, link
-from fusion_lab.ui.state import serving
 from fusion_lab.ui.widgets.text import STYLE, say
 
 _loading, _loaded = threading.Lock(), threading.Event()
@@ -74,7 +73,7 @@ def warm_up(workers: bool = False) -> None:
             finally:
                 gc.enable()
             _loaded.set()
-    if workers and not os.environ.get(serving.SCHEDULER):  # a cluster is called only when there is work for it
+    if workers:
         import_module("fusion_lab.ui.state.jobs").workers()
 
 
@@ -83,7 +82,10 @@ def _surround(page: Page, heading: Any) -> None:
     ahead = st.container(key="hidden_ahead")
     if not _loaded.is_set():  # meanwhile, an empty chart has the browser load its charting library
         ahead.plotly_chart(_Blank())
-    warm_up(workers=page.key in ("data", "setup", "runs"))  # they start while the visitor chooses
+    warm_up()
+    if page.key in ("data", "setup", "runs"):
+        with suppress(FusionError):  # a wrong address of a cluster is for Run to report
+            warm_up(workers=True)  # they start while the visitor chooses
     from fusion_lab.ui.state.workspace import TRAINING
     from fusion_lab.ui.widgets import display, downloads, progress, tab
 

@@ -87,6 +87,8 @@ class Visitor:
 def visitor(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(jobs, "workers", lambda: IN_PROCESS)
     monkeypatch.setenv("FUSION_LAB_CACHE", str(tmp_path_factory.getbasetemp()))
+    # Each AppTest would otherwise search every installed package for components.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", lambda *_, **__: [])
     one = Visitor()
     yield one
     one.space.cancel_jobs()

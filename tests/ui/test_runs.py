@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import friedmanchisquare, rankdata
 
 from fusion_core.study.storage import study_to_bytes
-from fusion_lab.ui.state import workspace
+from fusion_lab.ui.state import batch
 from tests.made_up import frame
 
 
@@ -45,7 +45,7 @@ def test_many_runs_give_one_table_that_can_be_worked_out_by_hand(visitor):
 
 
 def test_a_fault_in_one_run_spares_the_rest_and_cancel_keeps_those_that_ended(visitor, monkeypatch):
-    reached, held, train = threading.Event(), threading.Event(), workspace.train
+    reached, held, train = threading.Event(), threading.Event(), batch.train
 
     def faulty(dataset, *more):
         if dataset.table.name == "t0.csv":
@@ -55,7 +55,7 @@ def test_a_fault_in_one_run_spares_the_rest_and_cancel_keeps_those_that_ended(vi
             held.wait(60)
         return train(dataset, *more)
 
-    monkeypatch.setattr(workspace, "train", faulty)
+    monkeypatch.setattr(batch, "train", faulty)
     with_tables(visitor, 3).press("run_many")
     assert reached.wait(60)
     text = visitor.redraw().press("cancel_many").redraw().text

@@ -2,18 +2,19 @@
 
 import gc
 import secrets
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
 
-from fusion_core import FusionError, Recipe
-from fusion_core.findings import Remedy
+from fusion_core import Recipe, Validation
 from fusion_core.study.study import Study
 from fusion_core.tables import Table
 from fusion_lab.ui.state import internals, jobs, public, visitors
 from fusion_lab.ui.state.workspace import Workspace
+from fusion_lab.work import cluster
 from tests.made_up import ONCE, frame
 
 
@@ -95,17 +96,33 @@ def test_homes_study_is_kept_between_starts_for_the_same_code_and_libraries(visi
     public._kept_file.cache.clear()
 
 
-def test_without_its_scheduler_the_server_teaches_and_keeps_the_work(visitor, monkeypatch):
-    def absent():
-        raise FusionError("No Dask scheduler answered.", Remedy("scheduler"))
-
-    present = jobs.workers
-    monkeypatch.setenv("FUSION_LAB_SCHEDULER", "never called")
-    monkeypatch.setattr(jobs, "workers", absent)
-    assert "scheduler" not in visitor.upload(frame()).open("learn_roc").text
-    assert "No Dask scheduler answered" in visitor.run().text
+def test_without_its_scheduler_the_server_teaches_says_so_and_keeps_the_work(visitor, monkeypatch):
+    monkeypatch.setattr(cluster, "_ANSWER_WITHIN", 0.2)
+    (deaf := socket.socket()).bind(("127.0.0.1", 0))  # a port of our own, on which nothing listens
+    present, absent = jobs.workers, cluster.cluster(f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    monkeypatch.setitem(jobs._pools, "absent", absent)
+    monkeypatch.setattr(jobs, "workers", lambda: absent)
+    monkeypatch.setattr(cluster, "SCHEDULER_PATIENCE", 600)
+    try:
+        visitor.upload(frame()).press("run")
+        while not absent.trouble:
+            time.sleep(0.05)
+        assert "does not answer. Waiting" in visitor.open("compare").text
+        assert visitor.open("learn_roc").charts
+        monkeypatch.setattr(cluster, "SCHEDULER_PATIENCE", 0)
+        assert "does not answer. Start it" in visitor.open("compare").finish().text
+    finally:
+        absent.close()
+        deaf.close()
     monkeypatch.setattr(jobs, "workers", present)
     assert visitor.press("run").finish().space.study.dataset.table.name == "mine.csv"
+
+
+def test_a_run_past_the_size_limit_is_refused_and_not_offered(visitor):
+    visitor.upload(frame((20_000, 20_000), columns=2))
+    visitor.space.change(members=Recipe().members, validation=Validation(folds=20, repeats=50))
+    assert "This cannot be run yet" in visitor.open("setup").text
+    assert "run" not in [button.key for button in visitor.app.button]
 
 
 @pytest.mark.parametrize("call", [internals.is_connected, internals.release])

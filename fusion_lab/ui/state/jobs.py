@@ -10,8 +10,11 @@ from cachetools import cached
 from joblib import cpu_count
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.training.workers import IN_PROCESS, Progress, Workers, cluster, process_pool
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers
 from fusion_lab.ui.state import serving
+from fusion_lab.work.cluster import cluster
+from fusion_lab.work.processes import process_pool
+from fusion_lab.work.timing import Countdown
 
 MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
 
@@ -29,7 +32,7 @@ _running: set["Job"] = set()
 
 @cached(_pools, condition=threading.Condition())
 def workers() -> Workers:
-    """The pool that all visitors share, started on first use. An absent scheduler raises, and is tried again."""
+    """The pool that all visitors share, started on first use. It waits for no scheduler."""
     if address := os.environ.get(serving.SCHEDULER):
         return cluster(address)
     return process_pool(_local_size())
@@ -42,11 +45,9 @@ def pool_size() -> int:
     return max([1, *(pool.size for pool in list(_pools.values()))])
 
 
-def _hang_up() -> None:
-    """Drop the connection to a scheduler that was lost, so that the next work calls it anew."""
-    for key in list(_pools) if os.environ.get(serving.SCHEDULER) else ():
-        if pool := _pools.pop(key, None):
-            threading.Thread(target=pool.close, name="Hanging up", daemon=True).start()
+def trouble() -> str:
+    """Why work would have to wait just now, such as a cluster without a worker; or nothing."""
+    return " ".join(pool.trouble for pool in list(_pools.values()))
 
 
 def running_jobs() -> int:
@@ -76,9 +77,9 @@ class Job:
         self.share, self.error, self.cancelled = 0.0, "", False
         self.remedies: tuple[Remedy, ...] = ()
         self.result: Any = None
-        self._over = threading.Event()
+        self.pooled, self.countdown, self._over = pooled, Countdown(), threading.Event()
         _running.add(self)
-        threading.Thread(target=self._run, args=(work, pooled), name=label, daemon=True).start()
+        threading.Thread(target=self._run, args=(work,), name=label, daemon=True).start()
 
     @property
     def running(self) -> bool:
@@ -89,7 +90,7 @@ class Job:
         return self._over.wait(seconds)
 
     def cancel(self) -> None:
-        """The job counts as over at once; fits that have started run to their end and are dropped."""
+        """The job counts as over at once; its fits stop at its next report of progress."""
         if self.running:
             self.cancelled = True
             self._over.set()
@@ -98,17 +99,16 @@ class Job:
         if self.cancelled:
             raise CancelledError
         self.share = min(1.0, done / max(total, 1))
+        self.countdown.note(self.share)
 
-    def _run(self, work: Work, pooled: bool) -> None:
+    def _run(self, work: Work) -> None:
         try:
-            result = work(workers() if pooled else IN_PROCESS, self._report)
+            result = work(workers() if self.pooled else IN_PROCESS, self._report)
             self.result = None if self.cancelled else result
         except CancelledError:
             pass
         except FusionError as error:
             self.error, self.remedies = str(error), error.remedies
-            if any(remedy.action == "scheduler" for remedy in error.remedies):
-                _hang_up()
         except Exception as error:  # a thread has no caller to tell, and the visitor must not wait for ever
             self.error = unexpected(self.label, error)
         finally:

@@ -1,23 +1,16 @@
-"""A visitor's finished runs, within a limit, and the work of making many at once. Nothing here calls Streamlit."""
+"""A visitor's finished runs, within a limit. Nothing here calls Streamlit."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from typing import Any
 from weakref import ref
 
 from fusion_core.findings import FusionError
-from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
-from fusion_core.training.workers import Progress, Workers
-from fusion_lab.ui.state.jobs import CancelledError, unexpected
 from fusion_lab.ui.state.opened import OpenedTable
 
 MOST_RUNS, MOST_RUN_BYTES, LONGEST_NAME = 40, 512 * 2**20, 120
-
-Trainer = Callable[[OpenedTable, Recipe, Workers, Progress], Study]
 
 
 @dataclass(eq=False)
@@ -130,39 +123,3 @@ class Runs:
 def study_bytes(study: Study) -> int:
     """Three times its supports, since its results take twice as much again."""
     return 3 * sum(split.held_out.nbytes + split.inner.nbytes for split in study.training.profiles.splits)
-
-
-class Batch:
-    """Runs made one after another. ``finished`` fills as they end, so that cancelling keeps those that are done."""
-
-    def __init__(self, wanted: Sequence[tuple[OpenedTable, Recipe]], train: Trainer) -> None:
-        self.total, self._wanted, self._train = len(wanted), wanted, train
-        self.finished: deque[tuple[OpenedTable, Study]] = deque()
-        self.made = 0
-        self.failures: list[str] = []
-
-    def __call__(self, workers: Workers, progress: Progress) -> bool:
-        def report(before: int, done: int, total: int) -> None:
-            progress(1000 * before + 1000 * done // max(total, 1), 1000 * self.total)
-
-        room = MOST_RUN_BYTES
-        for before, (source, recipe) in enumerate(self._wanted):
-            report(before, 0, 1)
-            lead = f"{source.title}, by {recipe.validation.describe()}, was not run."
-            if room <= 0:
-                self.failures.append(f"{lead} The runs before it fill the {MOST_RUN_BYTES // 2**20} MB that are kept.")
-                continue
-            try:
-                study = self._train(source, recipe, workers, partial(report, before))
-            except CancelledError:
-                raise
-            except FusionError as error:
-                if any(remedy.action == "scheduler" for remedy in error.remedies):
-                    raise
-                self.failures.append(f"{lead} {error}")
-            except Exception as error:
-                self.failures.append(f"{lead} {unexpected('Training', error)}")
-            else:
-                self.finished.append((source, study))
-                self.made, room = self.made + 1, room - study_bytes(study)
-        return True

@@ -1,7 +1,6 @@
 """All that the server holds for one visitor: their desk, their runs and their background work."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,13 +11,13 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
-from fusion_core.training.workers import Progress, Workers
 from fusion_lab.ui.state import public, remedies
+from fusion_lab.ui.state.batch import Batch
 from fusion_lab.ui.state.desk import Desk
 from fusion_lab.ui.state.jobs import Job, Work
 from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.runs import MOST_RUNS, Batch, KeptRun, Runs
-from fusion_lab.ui.state.training import FitCache, Preview, fitted_to, for_any_table, train
+from fusion_lab.ui.state.runs import KeptRun, Runs
+from fusion_lab.ui.state.training import FitCache, Preview, train
 
 T = TypeVar("T")
 TRAINING, MANY = "training", "many"
@@ -237,24 +236,13 @@ class Workspace(Desk):
         sources = (*(run.source for run in self.runs), *self.runs.tables, self.source)
         return {source.title: source for source in sources if not public.is_public(source, source.whole)}
 
-    @property
-    def recipe_for_any_table(self) -> Recipe:
-        return for_any_table(self.recipe, self.whole)
+    def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Batch:
+        return Batch(self, sources, schemes, self._fits)
 
     def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> None:
-        """Each table by each scheme, with the classifiers and rules in use."""
-        if not sources or not schemes:
-            raise FusionError("Tick at least one table and one validation scheme.")
-        if len(sources) * len(schemes) > MOST_RUNS:
-            raise FusionError(f"At most {MOST_RUNS} runs are kept. Tick fewer tables or schemes.")
-        wanted = []
-        for source in sources:
-            in_use = source is self.source and not self.fuses_scores
-            recipe = self.recipe if in_use else fitted_to(self.recipe_for_any_table, source.whole)
-            wanted += [(source, replace(recipe, validation=replace(recipe.validation, scheme=one))) for one in schemes]
         self.collect()
-        self.batch = Batch(wanted, partial(_train_one, self._fits))
-        self.start(MANY, f"Making {len(wanted)} runs" if len(wanted) > 1 else "Making the run", self.batch)
+        self.batch = batch = self.plan_many(sources, schemes)
+        self.start(MANY, f"Making {batch.total} runs" if batch.total > 1 else "Making the run", batch)
 
     # Background work
 
@@ -288,12 +276,6 @@ class Workspace(Desk):
         uploads = sum(source.nbytes for source in sources if source and source.data)
         files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
         return uploads + files + 4 * _bytes_in(list(self.entries.values())) + self._fits.nbytes + self.runs.nbytes
-
-
-def _train_one(fits: FitCache, source: OpenedTable, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
-    if public.is_public(source, source.whole):
-        return public.train_sample(source.whole, recipe, workers, progress)
-    return train(source.whole, recipe, fits, None, workers, progress)
 
 
 def _bytes_in(entry: object) -> int:

@@ -9,9 +9,11 @@ from fusion_core.metrics.intervals import decimal
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES, link
+from fusion_lab.ui.state.jobs import pool_size
 from fusion_lab.ui.state.public import sample_table
 from fusion_lab.ui.state.runs import LONGEST_NAME, MOST_RUN_BYTES, MOST_RUNS, KeptRun
 from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.state.training import for_any_table
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY
 from fusion_lab.ui.widgets.controls import bound, button, row, uploader
@@ -52,7 +54,7 @@ def run_many() -> None:
         for key, scheme in SCHEMES.items()
         if "until" not in scheme.options and (not scheme.needs or any(scheme.suits(s.whole.cohort) for s in sources))
     }
-    recipe = space.recipe_for_any_table
+    recipe = for_any_table(space.recipe, space.whole)
     schemes = _ticks("Validation schemes", "many_schemes", offered, [recipe.validation.scheme])
 
     count = len(tables) * len(schemes)
@@ -66,7 +68,12 @@ def run_many() -> None:
             **look,
         )
         members, rules = (one.label for one in recipe.members), (RULES[key].label for key in recipe.rules)
-        say(f"Classifiers: {', '.join(members)}.\nRules: {', '.join(rules)}.", "caption")
+        lines = [f"Classifiers: {', '.join(members)}.", f"Rules: {', '.join(rules)}."]
+        if 0 < count <= MOST_RUNS and not busy:
+            basis = sources, schemes, space.recipe, len(space.runs)
+            time = space.memo("many", basis, lambda: space.plan_many(sources, schemes).duration(pool_size()))
+            lines.append(f"Estimated time: {time.words}.")
+        say("\n".join(lines), "caption")
         link("setup", "Change them")
     leaves = " (they leave your computer)" * is_shared()
     uploader(f"Add your own tables, or saved studies{leaves}", "more_runs", _add, several=True)

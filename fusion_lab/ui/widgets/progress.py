@@ -8,9 +8,9 @@ from fusion_core.findings import FusionError
 from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
 from fusion_lab.ui.pages import PAGES, current_page
-from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs
+from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.state.workspace import TRAINING
+from fusion_lab.ui.state.workspace import MANY, TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import note, say
@@ -39,8 +39,13 @@ def watch(name: str, job: Job, uncollected: bool = False) -> None:
         if has_preview() and not previewed:
             st.rerun()
         with row():
-            st.progress(current.share, f"{current.label}… {current.share:.0%}. You may look at other pages meanwhile.")
+            waiting = trouble() if current.pooled else ""
+            left = current.countdown.left if name != MANY and not waiting else None  # runs differ too much to go by
+            done = f"{current.share:.0%}" + (f", {left.words} left" if left else "")
+            st.progress(current.share, f"{current.label}… {done}. You may look at other pages meanwhile.")
             st.button("Cancel", key=f"cancel_{name}", on_click=lambda: _cancel(name))
+        if waiting:
+            note(f"{waiting} Waiting for that to be mended; your work is kept.", "warning")
 
     if job.running or uncollected or (job.result is not None and name == TRAINING):
         bar()
@@ -80,6 +85,8 @@ def run_button(go_to_results: bool = False, with_findings: bool = False) -> None
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         with st.container(width="stretch"):
             say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
+    if (waiting := trouble()) and TRAINING not in space.jobs:
+        note(f"{waiting} Nothing can be trained until that is mended.", "warning")
     if with_findings:
         show_findings([*planned.findings, *about_sampling(space.recipe.members, planned.training_rows)])
     if pressed and go_to_results:

@@ -1,0 +1,83 @@
+"""Many runs at once: each of some tables by each of some validation schemes. Nothing here calls Streamlit."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from fusion_core.findings import FusionError
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.run import Planned
+from fusion_core.study.study import Study
+from fusion_core.training.workers import Progress, Workers
+from fusion_lab.ui.state import public, runs
+from fusion_lab.ui.state.desk import Desk
+from fusion_lab.ui.state.jobs import CancelledError, unexpected
+from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
+from fusion_lab.work.timing import Duration, estimate
+
+
+def _wanted(desk: Desk, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Iterator[tuple[OpenedTable, Recipe]]:
+    general = for_any_table(desk.recipe, desk.whole)
+    for source in sources:
+        recipe = desk.recipe if source is desk.source and not desk.fuses_scores else fitted_to(general, source.whole)
+        for scheme in schemes:
+            yield source, replace(recipe, validation=replace(recipe.validation, scheme=scheme, until=None))
+
+
+class Batch:
+    """Runs with the desk's classifiers and rules, made one after another.
+
+    ``finished`` fills as they end, so that cancelling keeps those that are done.
+    """
+
+    def __init__(self, desk: Desk, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache) -> None:
+        if not sources or not schemes:
+            raise FusionError("Tick at least one table and one validation scheme.")
+        if len(sources) * len(schemes) > runs.MOST_RUNS:
+            raise FusionError(f"At most {runs.MOST_RUNS} runs are kept. Tick fewer tables or schemes.")
+        self._wanted, self._fits = list(_wanted(desk, sources, schemes)), fits
+        self.total, self.made = len(self._wanted), 0
+        self.finished: deque[tuple[OpenedTable, Study]] = deque()
+        self.failures: list[str] = []
+
+    def duration(self, workers: int) -> Duration:
+        parts = []
+        for source, recipe in self._wanted:
+            fits = public.SAMPLE_FITS if public.is_public(source, source.whole) else self._fits
+            with suppress(FusionError):  # such a run takes no time, and says why when its turn comes
+                parts.append(estimate(Planned(source.whole, recipe, fits), workers))
+        return Duration(sum(one.seconds for one in parts), any(one.at_least for one in parts))
+
+    def __call__(self, workers: Workers, progress: Progress) -> bool:
+        def report(before: int, done: int, total: int) -> None:
+            progress(1000 * before + 1000 * done // max(total, 1), 1000 * self.total)
+
+        room = runs.MOST_RUN_BYTES
+        for before, (source, recipe) in enumerate(self._wanted):
+            report(before, 0, 1)
+            lead = f"{source.title}, by {recipe.validation.describe()}, was not run."
+            if room <= 0:
+                self.failures.append(f"{lead} The runs before it fill all {runs.MOST_RUN_BYTES // 2**20} MB.")
+                continue
+            try:
+                study = self._train(source, recipe, workers, partial(report, before))
+            except CancelledError:
+                raise
+            except FusionError as error:
+                if any(remedy.action == "scheduler" for remedy in error.remedies):
+                    raise
+                self.failures.append(f"{lead} {error}")
+            except Exception as error:
+                self.failures.append(f"{lead} {unexpected('Training', error)}")
+            else:
+                self.finished.append((source, study))
+                self.made, room = self.made + 1, room - runs.study_bytes(study)
+        return True
+
+    def _train(self, source: OpenedTable, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
+        if public.is_public(source, source.whole):
+            return public.train_sample(source.whole, recipe, workers, progress)
+        return train(source.whole, recipe, self._fits, None, workers, progress)
