@@ -108,7 +108,9 @@ def test_a_validation_answers_first_and_is_kept_with_the_study(visitor):
 
 def test_one_of_three_classes_is_validated_against_the_rest(visitor):
     visitor.upload(frame((30, 30, 30))).run().upload(frame((10, 10, 30), seed=1), "new.csv", "predict").finish()
-    assert 'Observed risk, "c" 60.0%' in choose(visitor, "of_class", 2).text
+    shown = visitor.app.selectbox("of_class").value
+    assert f'Observed risk, "{"abc"[shown]}" {(20, 20, 60)[shown]}.0%' in visitor.text
+    assert 'Observed risk, "a" 20.0%' in choose(visitor, "of_class", 0).text
 
 
 def test_times_in_another_unit_are_scored_but_validate_nothing(visitor):

@@ -1,5 +1,6 @@
 """A file of new patients: opening it, each row's prediction, and the external validation if it has outcomes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import note, say
 from fusion_lab.wording import outcome_words
 
-_ENTRY = "new_file"
+_ENTRY, _LEAVES = "new_file", " (it leaves your computer)"
 
 
 class _Upload(NamedTuple):
@@ -66,7 +67,7 @@ def _mend(remedy: Remedy) -> None:
         _change(options=mended_options(upload.options, remedy))
 
 
-def _about_the_file(findings: list[Finding]) -> list[Finding]:
+def _about_the_file(findings: Iterable[Finding]) -> list[Finding]:
     """With only those remedies that read the new file again. Any other would change the study."""
     return [replace(one, remedies=tuple(fix for fix in one.remedies if fix.action in READING)) for one in findings]
 
@@ -85,26 +86,28 @@ def from_file(study: Study) -> None:
     with top:
         prediction = _predicted(study, upload) if (upload := _upload()) else None
     kept = _kept_validations()
-    validation = kept.get(upload.name) if upload else next(reversed(kept.values()), None)
-    if not upload:
-        validation = kept.get(workspace().views.get("kept_validation", ""), validation)
-    elif prediction is None:
-        validation = None
-    findings = list(validation.findings if validation else prediction.findings if prediction else ())
-    findings = _about_the_file(findings) if upload else [replace(one, remedies=()) for one in findings]
+    if upload:
+        validation = kept.get(upload.name) if prediction else None
+        findings = _about_the_file(validation.findings if validation else prediction.findings if prediction else ())
+    else:  # as after opening a saved study: there is no file to read again
+        validation = kept.get(workspace().views.get("kept_validation", ""), next(reversed(kept.values()), None))
+        findings = [replace(one, remedies=()) for one in (validation.findings if validation else ())]
+    if (shown := upload or validation) is None:
+        _invitation(study, top, pictures)
+        about_model(study)
+        return
     with top:
         show_findings([one for one in findings if one.severity == "serious"], apply=_mend)
+    with side:
+        of_class = class_menu(study.results) if validation else 0
+        _controls(study, shown.name, kept)
     if validation:
-        validation = validation_views.opening(validation, study, top, pictures)
-    elif prediction and upload:
-        _opening(prediction, upload.name, top, pictures)
-    elif not upload:
-        _invitation(study, top, pictures)
-    with side if upload or validation else pictures:
-        _controls(study, upload.name if upload else validation and validation.name, kept)
+        validation = validation_views.opening(validation, study, of_class, top, pictures)
+    elif prediction:
+        _opening(prediction, shown.name, top, pictures)
     show_findings([one for one in findings if one.severity == "warning"], apply=_mend)
     if validation:
-        validation_views.details(validation, study)
+        validation_views.details(validation, study, of_class)
     if prediction:
         _each_row(prediction, folding=validation is not None)
     fold_findings([one for one in findings if one.severity == "info"], "Notes on the file", apply=_mend)
@@ -160,12 +163,16 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
             take = partial(_take, outside.path.name, outside.path.read_bytes())
             button("Validate on the outside cohort", "outside_cohort", take, type="primary")
             say(f"{outside.story} Source: {outside.credit}", "caption")
+    with below:
+        uploader("A file of new patients" + _LEAVES * is_shared(), "new_patients", _take)
+        label = "Columns are matched by name: download an empty file that has them"
+        csv_download(dataset.features.head(0), "new_patients", label, plain=True)
 
 
-def _controls(study: Study, shown: str | None, kept: dict[str, ExternalValidation]) -> None:
+def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> None:
     """``shown`` names the file on show."""
-    upload, leaves = _upload(), " (it leaves your computer)" * is_shared()
-    uploader(("Another file" if shown else "A file of new patients") + leaves, "new_patients", _take)
+    upload, leaves = _upload(), _LEAVES * is_shared()
+    uploader(f"Another file{leaves}", "new_patients", _take)
     if upload and study.dataset.sources:
         uploader(f"More sources of these patients{leaves}", "new_join", _join, several=True)
     if upload and upload.joined:
@@ -174,13 +181,7 @@ def _controls(study: Study, shown: str | None, kept: dict[str, ExternalValidatio
         look = {"options": list(dict.fromkeys(filter(None, [upload.on, *names]))), "accept_new_options": True}
         look |= {"index": None, "placeholder": "Work it out"}
         bound(st.selectbox, "Joined on", "new_join_on", upload.on, lambda on: _change(on=on), **look)
-    if not shown:
-        label = "Columns are matched by name: download an empty file that has them"
-        csv_download(study.dataset.features.head(0), "new_patients", label, plain=True)
-        return
     model_menu(study.results)
-    if shown in kept:
-        class_menu(study.results)
     if set(kept) - {shown}:
 
         def show(name: str | None) -> None:

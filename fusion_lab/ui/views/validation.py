@@ -21,21 +21,16 @@ from fusion_lab.ui.widgets.text import note, say, wrapped_table
 _FIRST = ("external_roc", "external_calibration")
 
 
-def _of_class(study: Study) -> int:
-    """The class that the menu beside the pictures shows."""
-    kept = workspace().views.get("of_class", 0)
-    return kept if len(study.dataset.classes) > 2 and kept in range(len(study.dataset.classes)) else 0
-
-
-def _pictures(validation: ExternalValidation, study: Study, first: bool) -> dict[str, Picture]:
-    of_class = _of_class(study)
+def _pictures(validation: ExternalValidation, study: Study, of_class: int, first: bool) -> dict[str, Picture]:
     drawn = workspace().memo(
         "external_pictures", (validation, of_class), lambda: validation_pictures(validation, study.dataset, of_class)
     )
     return {name: picture for name, picture in drawn.items() if (name in _FIRST) == first}
 
 
-def opening(kept: ExternalValidation, study: Study, top: DeltaGenerator, below: DeltaGenerator) -> ExternalValidation:
+def opening(
+    kept: ExternalValidation, study: Study, of_class: int, top: DeltaGenerator, below: DeltaGenerator
+) -> ExternalValidation:
     """The answer and the first pictures, for the model in the menu. It gives the validation of that model."""
     key, label = chosen_model(study.results), study.results.model(kept.model).label
     validation = kept
@@ -50,7 +45,8 @@ def opening(kept: ExternalValidation, study: Study, top: DeltaGenerator, below: 
             riders.append(f"The report judges {label}: a model that is picked for its result here is flattered.")
         warnings = sum(finding.severity == "warning" for finding in kept.findings)
         say(" ".join([*riders, f"Read the warning{'s' * (warnings > 1)} below." * bool(warnings)]))
-    for column, (name, picture) in zip(below.columns(2), _pictures(validation, study, True).items(), strict=False):
+    pictures = _pictures(validation, study, of_class, first=True)
+    for column, (name, picture) in zip(below.columns(2), pictures.items(), strict=False):
         with column:
             chart(half_width(picture.figure, 390), name)
             say(picture.caption, "caption")
@@ -62,9 +58,9 @@ def _listed(frame: pd.DataFrame, name: str, context: dict[str, str]) -> None:
     csv_download(frame.assign(**context), name)
 
 
-def details(validation: ExternalValidation, study: Study) -> None:
+def details(validation: ExternalValidation, study: Study, of_class: int) -> None:
     """The figures beside the study's own, the risk groups, the decision curve, and the two cohorts."""
-    model, of_class = {"Model": study.results.model(validation.model).label}, _of_class(study)
+    model = {"Model": study.results.model(validation.model).label}
     context = {"Validated on": validation.name} | in_context(study.results)
 
     st.subheader("External validation, beside the study's own", anchor=False)
@@ -73,7 +69,7 @@ def details(validation: ExternalValidation, study: Study) -> None:
     assumed = FOLLOW_UP_ASSUMPTIONS * (validation.cohort.follow_up is not None)
     say(f"{outside.validation_note(validation)} {assumed}", "caption")
 
-    pictures = _pictures(validation, study, False)
+    pictures = _pictures(validation, study, of_class, first=False)
     for column, (name, picture) in zip(st.columns(2, gap="medium"), pictures.items(), strict=False):
         with column:
             st.subheader(picture.title, anchor=False)
