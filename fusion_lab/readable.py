@@ -137,10 +137,6 @@ def readable_comparisons(table: pd.DataFrame) -> pd.DataFrame:
     return headed(table.assign(**tests), p_holm="p after Holm", p_mcnemar="McNemar p (accuracy)")
 
 
-def readable_pairs(comparisons: pd.DataFrame) -> pd.DataFrame:
-    return readable_comparisons(comparisons)
-
-
 def readable_ranking(results: Results, settings: SearchSettings, table: pd.DataFrame) -> pd.DataFrame:
     """``Search.ranking`` or ``Search.diverse`` under the reader's headings."""
     labels = {member.key: member.label for member in results.members}

@@ -8,7 +8,7 @@ from fusion_core.tables.wording import counted, quoted
 from fusion_lab.figures.captions import SCORE_NOTE
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
-from fusion_lab.readable import curve_table, readable, readable_pairs
+from fusion_lab.readable import curve_table, readable, readable_comparisons
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
@@ -72,7 +72,7 @@ say(f"{SCORE_NOTE} {score_views.weights_note(dataset)}", "caption")
 score_views.cut_offs(compared, context)
 if len(compared.comparisons):
     st.subheader("Do they differ?", anchor=False)
-    table(readable_pairs(compared.comparisons), "score_comparisons", context=context)
+    table(readable_comparisons(compared.comparisons), "score_comparisons", context=context)
     needs = "two probabilities, one row a patient and no censoring"
     say(f"A large p means not shown to differ. McNemar's test needs {needs}.", "caption")
 

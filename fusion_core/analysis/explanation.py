@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fusion_core.analysis.models import Decider, Model, Threshold, apply_cut
 from fusion_core.analysis.results import Results
@@ -28,15 +27,6 @@ def mean_templates(results: Results, crisp: bool = False) -> np.ndarray:
     """The mean over the splits of the templates learned in each."""
     deciders = results.evaluation.held_out(template_model(results.members, crisp=crisp)).deciders
     return np.mean([templates_of(decider) for decider in deciders], axis=0)
-
-
-def template_table(results: Results, templates: np.ndarray) -> pd.DataFrame:
-    """One row for each class (``template_of``) and ``member``, with a ``support(CLASS)`` for each class."""
-    index = pd.MultiIndex.from_product(
-        [results.classes, [member.label for member in results.members]], names=["template_of", "member"]
-    )
-    columns = [f"support({name})" for name in results.classes]
-    return pd.DataFrame(templates.reshape(len(index), -1), index, columns).reset_index()
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +80,3 @@ class HeldOutRow:
 
     def decision(self, model: Model) -> Decision:
         return Decision.of(self.decider(model), self.profile, self._results.threshold, self.spoke)
-
-
-def decision_table(decisions: Sequence[Decision], classes: Sequence[str], truth: int | None) -> pd.DataFrame:
-    """One row a decision: ``fusion``, ``decided``, ``result`` and a ``support(CLASS)`` for each class."""
-    rows = [
-        (
-            item.model.label,
-            classes[item.label] + " (tie)" * (item.tie and item.cut is None),
-            "not known" if truth is None else "right" if item.label == truth else "wrong",
-            *item.supports,
-        )
-        for item in decisions
-    ]
-    return pd.DataFrame(rows, columns=["fusion", "decided", "result", *(f"support({name})" for name in classes)])

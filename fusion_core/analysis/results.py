@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.evaluation import Evaluation
-from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, ORACLE, Model, Threshold
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model, Threshold
 from fusion_core.findings import unknown
 from fusion_core.metrics.auc import scored_classes
 from fusion_core.metrics.curves import mean_roc, roc_curve
@@ -16,7 +16,6 @@ from fusion_core.metrics.intervals import Estimate, holm
 from fusion_core.metrics.measures import MEASURES, find_measure
 
 FAMILIAR_RULES = ("majority", "average", "dt_euclidean")
-OPTIMISTIC = "The top score is optimistic: of many models, the luckiest comes first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +97,6 @@ class Results:
     def threshold_note(self) -> str:
         return self.threshold.describe(self.classes[0], self.risk_word)
 
-    @property
-    def calibration_note(self) -> str:
-        names = [model.label for model in self.models.values() if model.calibrated]
-        if not names:
-            return ""
-        listed = ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more rules"
-        return f"The supports of {listed} are not probabilities, so their risks were calibrated on the training rows."
-
     def predicted(self, key: str) -> np.ndarray:
         return self.evaluation.predicted(self.model(key), self.threshold)
 
@@ -158,24 +149,3 @@ class Results:
 def estimate_in(row: pd.Series, measure: str) -> Estimate:
     """A measure and its interval from a row of ``Results.table``."""
     return Estimate(row[measure], row.get(f"{measure}_low", np.nan), row.get(f"{measure}_high", np.nan))
-
-
-def top_model(table: pd.DataFrame, measure: str = "auc") -> str | None:
-    """The key of the member or fusion with the best value, which is optimistic for being the best."""
-    values = table.loc[table["kind"] != "reference", measure].dropna()
-    if len(values) < 2:
-        return None
-    return str(values.idxmax() if MEASURES[measure].higher_is_better else values.idxmin())
-
-
-def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]:
-    """Why each of ``measures`` is undefined wherever it is."""
-    reasons, unscored = [], []
-    for measure in (MEASURES[key] for key in measures):
-        undefined = table.loc[table[measure.key].isna(), "label"]
-        if measure.of_scores and ORACLE in undefined.index:
-            undefined = undefined.drop(ORACLE)
-            unscored.append(measure.label)
-        if len(undefined):
-            reasons.append(f"{measure.label} is undefined for {', '.join(undefined)}: {measure.undefined_when}.")
-    return reasons + [f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] * bool(unscored)

@@ -15,7 +15,6 @@ from fusion_core.metrics.measures import predictive_values
 
 THRESHOLDS = np.arange(1, 96) / 100
 MOST_CUT_OFFS = 10_000
-SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 _RECALLS = np.arange(1, 201) / 200
 
 
@@ -63,12 +62,6 @@ def precision_recall_curves(results: Results, keys: Iterable[str], of_class: int
             average = np.mean([np.diff(tp, prepend=0) @ (tp / (tp + fp)) / tp[-1] for _, tp, fp in sweeps])
             curves.append(Curve(model, _RECALLS, precision, Estimate(float(average))))
     return curves
-
-
-def curve_table(curves: Iterable[Curve], x: str, y: str) -> pd.DataFrame:
-    """The points of some curves, for download, under the caller's headings."""
-    parts = [pd.DataFrame({"Model": curve.model.label, x: curve.x, y: curve.y}) for curve in curves]
-    return pd.concat(parts) if parts else pd.DataFrame(columns=["Model", x, y])
 
 
 def cut_offs(rows: Tested, scores: np.ndarray, of_class: int = 0, at: np.ndarray | None = None) -> pd.DataFrame:

@@ -19,10 +19,6 @@ from fusion_core.tables import Dataset, score_columns
 
 MOST_SCORES = 24
 SCORE_MEASURES = ("auc", "accuracy", "brier")
-SCORE_NOTE = (
-    "Intervals and tests are DeLong's for fixed scores. Accuracy (at 0.5) and the Brier score are undefined for a "
-    "score that goes outside 0 to 1, as it is not a probability."
-)
 # Guards about learning from features have no bearing on scores that are only being judged.
 _ABOUT_LEARNING = {"few_events", "no_features"}
 

@@ -118,21 +118,6 @@ class Search:
         diverse = self.by_subset.dropna().sort_values(["diversity", "members"], ascending=lower).drop_duplicates("size")
         return table.join(diverse.set_index("size")["value"].rename("most_diverse"))
 
-    @cached_property
-    def diversity_text(self) -> str:
-        """Whether more diverse subsets did better here."""
-        measure, subsets = DIVERSITY[self.settings.diversity], self.by_subset[["diversity", "value"]].dropna()
-        if len(subsets) < 4 or (subsets.nunique() < 2).any():
-            return "There are too few different subsets to tell whether diversity predicts performance."
-        link = subsets.corr(method="spearman").iloc[0, 1] * (1 if measure.more_diverse == "higher" else -1)
-        trend = (
-            "did about as well as the others"
-            if abs(link) < 0.2
-            else f"tended to do {'better' if link > 0 else 'worse'}"
-        )
-        evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
-        return f"Here more diverse subsets {trend} ({evidence})."
-
 
 def _by_diversity(settings: SearchSettings, parts: Sequence[Examples]) -> np.ndarray:
     """The subsets of the wanted size, the most diverse first."""

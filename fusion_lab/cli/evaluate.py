@@ -6,7 +6,7 @@ from typing import Any
 
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.models import AGAINST
-from fusion_core.analysis.results import OPTIMISTIC, Results, undefined_reasons
+from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.analysis.verdict import Comparison, against_baseline, verdict_lines
 from fusion_core.study.reliance import rests_on
@@ -17,6 +17,7 @@ from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
+from fusion_lab.figures.captions import OPTIMISTIC
 from fusion_lab.headings import headed
 from fusion_lab.readable import readable, readable_centres, readable_sources
 
@@ -68,7 +69,10 @@ def _print(study: Study) -> None:
     say(study.describe(), results.threshold_note, answers.calibration_answer(results, results.headline, 0), assumptions)
     print_table(readable(results.table, measures).drop(columns="Kind"))
     say(
-        "In brackets: 95% intervals.", OPTIMISTIC, results.calibration_note, *undefined_reasons(results.table, measures)
+        "In brackets: 95% intervals.",
+        OPTIMISTIC,
+        answers.recalibration_note(results, results.scored),
+        *answers.undefined_reasons(results.table, measures),
     )
     if results.sources:
         say(answers.sources_answer(left_out := left_out_table(results)))

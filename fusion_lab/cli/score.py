@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
-from fusion_core.analysis.scores import SCORE_MEASURES, SCORE_NOTE, compare_scores
+from fusion_core.analysis.scores import SCORE_MEASURES, compare_scores
 from fusion_core.tables import follow_up_summary
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from, listed
-from fusion_lab.readable import readable, readable_pairs
+from fusion_lab.figures.captions import SCORE_NOTE
+from fusion_lab.readable import readable, readable_comparisons
 
 
 def run(arguments: Namespace) -> None:
@@ -28,5 +29,5 @@ def run(arguments: Namespace) -> None:
     say(f'{compared.rows:,} rows. The positive class is "{dataset.positive}".', SCORE_NOTE)
     print_table(readable(compared.table, SCORE_MEASURES).drop(columns="Kind"))
     if len(compared.comparisons):
-        print_table(readable_pairs(compared.comparisons))
+        print_table(readable_comparisons(compared.comparisons))
     print_findings(compared.findings)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fusion_core.analysis.search import Search, SearchSettings, search
 from fusion_core.study.study import Study
+from fusion_lab.answers import diversity_link
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study
@@ -57,6 +58,6 @@ def _print(study: Study, found: Search, as_json: bool) -> None:
     print_table(readable_ranking(study.results, settings, found.ranking.head(_SHOWN)))
     say(
         f"By diversity: {diverse.description}, apparent {diverse.apparent:.3f}, honest {diverse.honest.text()}.",
-        found.diversity_text,
+        diversity_link(found),
     )
     print_findings([finding for finding in study.findings if finding.severity != "serious"])

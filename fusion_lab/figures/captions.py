@@ -13,7 +13,9 @@ BEST_SINGLE = (
     "The best single classifier is chosen on the training rows of each split, so it may score above or below the "
     "strongest one, which the verdict names."
 )
-ORACLE = "The oracle is right whenever any base classifier is; it needs the answer, so it is a yardstick and not a model."
+ORACLE = (
+    "The oracle is right whenever any base classifier is; it needs the answer, so it is a yardstick and not a model."
+)
 REFERENCES = f"{BEST_SINGLE} {ORACLE}"
 COMPARISONS = (
     "Each model's AUC less the reference's, on the same rows. Holm's correction allows for making many comparisons. "

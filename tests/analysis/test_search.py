@@ -14,6 +14,7 @@ from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES
+from fusion_lab.answers import diversity_link
 from fusion_lab.readable import readable_ranking
 from tests.made_up import QUICK, dataset
 
@@ -90,7 +91,7 @@ def test_the_most_diverse_subset(two_classes, key, name, most):
     assert found.most_diverse.members == expected
     assert found.diverse["diversity"].iloc[0] == pytest.approx(diversity(expected))
     assert found.by_size.loc[2, "most_diverse"] == pytest.approx(found.most_diverse.apparent)
-    assert "rank correlation" in found.diversity_text
+    assert "rank correlation" in diversity_link(found)
 
 
 def test_too_many_candidates_make_it_greedy_and_it_says_so(two_classes, monkeypatch):

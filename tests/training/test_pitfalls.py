@@ -23,8 +23,8 @@ from fusion_core import (
     load_dataset,
 )
 from fusion_core.analysis.mistakes import confusion
-from fusion_core.analysis.results import undefined_reasons
 from fusion_core.analysis.risk import restated
+from fusion_lab.answers import undefined_reasons
 from fusion_lab.readable import readable
 from tests.made_up import ONCE, QUICK, dataset, frame, visits
 

@@ -22,7 +22,7 @@ from fusion_lab.figures.data import importance_figure
 from fusion_lab.figures.search import size_figure
 from fusion_lab.figures.styles import score_styles
 from fusion_lab.headings import headed
-from fusion_lab.readable import readable, readable_pairs, readable_ranking
+from fusion_lab.readable import readable, readable_comparisons, readable_ranking
 from fusion_lab.wording import counted
 
 MOST_LISTED = 15
@@ -47,7 +47,7 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     table = readable(compared.table, SCORE_MEASURES, marks_apart=True).drop(columns="Kind")
     yield Listing("scores", table.rename(columns={"Model": "Score"}), caption, SCORE_NOTE)
     if len(compared.comparisons):
-        yield Listing("score_pairs", readable_pairs(compared.comparisons), "Those scores compared in pairs.")
+        yield Listing("score_pairs", readable_comparisons(compared.comparisons), "Those scores compared in pairs.")
     figure = roc_figure(
         compared.curves, score_styles(compared.table.index), dataset.classes[0], False, dataset.by_horizon
     )
