@@ -11,6 +11,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.tables.new.form import MOST_FIELDS
+from fusion_core.tables.spelling import number_text
 from fusion_core.training.members import CLINICAL_BASELINE, GIVEN
 from fusion_lab import answers
 from fusion_lab.export import contents
@@ -77,7 +78,7 @@ def _field(term: Term, cells: pd.Series) -> dict[str, Any]:
     field, values = {"name": term.column, "missing": term.missing}, cells.dropna()
     levels = dict(term.levels)
     if term.kind == "numeric" and values.nunique() == 2:
-        levels = {f"{value:g}": value * term.coefficient for value in sorted(values.unique().tolist())}
+        levels = {number_text(value): value * term.coefficient for value in sorted(values.unique().tolist())}
     if levels:
         return field | {"levels": list(levels), "parts": list(levels.values())}
     low, high = _rounded_outwards(float(values.min()), float(values.max()))

@@ -13,6 +13,7 @@ _ESCAPES = str.maketrans(
     | {"·": r"$\cdot$", "×": r"$\times$", "≥": r"$\geq$", "≤": r"$\leq$", "š": r"\v{s}"}
     | dict.fromkeys(map(chr, range(32)), " ")
 )
+_LONGEST = 60
 _NUMBER = re.compile(r"[−+<]?[\d.,]+|undefined|")
 
 
@@ -35,11 +36,18 @@ def document_latex(document: Document) -> str:
     return "\n".join(lines)
 
 
+def _alignment(cells: tuple[str, ...]) -> str:
+    """Long text wraps, since scaling it down to one line would make it unreadable."""
+    if max(map(len, cells)) > _LONGEST:
+        return r"p{0.8\linewidth}"
+    return "r" if all(map(_NUMBER.fullmatch, cells)) else "l"
+
+
 def _table(block: Listing) -> Iterator[str]:
     rows = list(block.cells())
-    align = "".join("r" if all(map(_NUMBER.fullmatch, column)) else "l" for column in zip(*rows, strict=True))
+    align = "".join(map(_alignment, zip(*rows, strict=True)))
     head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (map(str, block.frame.columns), *rows))
-    yield from (r"\begin{table}[htbp]", r"\centering", rf"\caption{{{escaped(block.caption)}}}")
+    yield from (r"\begin{table}[htbp]", r"\centering", rf"\caption{{{escaped(block.caption)}}}\smallskip")
     yield from (rf"\label{{tab:{block.name}}}", r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%")
     yield from (rf"\begin{{tabular}}{{{align}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule")
     yield r"\end{tabular}}"

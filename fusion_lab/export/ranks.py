@@ -31,7 +31,7 @@ def ranks_docx(ranks: Ranks, studies: Sequence[Study] = ()) -> bytes:
 
 
 def ranks_latex(ranks: Ranks, studies: Sequence[Study] = ()) -> str:
-    return document_latex(ranks_contents(ranks, studies))
+    return document_latex(ranks_contents(ranks, studies, described=False))
 
 
 def ranks_workbook(ranks: Ranks, studies: Sequence[Study] = ()) -> bytes:
@@ -45,10 +45,11 @@ def ranks_workbook(ranks: Ranks, studies: Sequence[Study] = ()) -> bytes:
     return buffer.getvalue()
 
 
-def ranks_contents(ranks: Ranks, studies: Sequence[Study] = ()) -> Document:
+def ranks_contents(ranks: Ranks, studies: Sequence[Study] = (), described: bool = True) -> Document:
+    """Unless they are ``described`` the runs are only named, for a table that cannot run over a page."""
     title = f"Models ranked by {MEASURES[ranks.measure].label} over {counted(ranks.values.shape[1], 'run')}"
     document = Document(title, _origin(ranks), tuple(_answer(ranks, studies)), ())
-    return document.extended([("Ranks", _ranks(ranks)), ("Every run", _every_run(ranks, studies))])
+    return document.extended([("Ranks", _ranks(ranks)), ("Every run", _every_run(ranks, studies if described else ()))])
 
 
 def _origin(ranks: Ranks) -> str:
