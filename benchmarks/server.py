@@ -15,6 +15,8 @@ from tempfile import TemporaryDirectory
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from fusion_lab.resources import APP_FOLDER
+
 
 @dataclass(frozen=True)
 class Server:
@@ -52,10 +54,16 @@ def running(command: list[str], log: Path, port: int | None = None, **environmen
 
 
 @contextmanager
-def dashboard(*flags: str, cache: Path | None = None, port: int | None = None) -> Iterator[Server]:
-    """``fusion-lab`` on a free port. Without a ``cache`` folder it starts as if for the first time."""
+def dashboard(*flags: str, cache: Path | None = None, port: int | None = None, plain: bool = False) -> Iterator[Server]:
+    """``fusion-lab`` on a free port, or if ``plain``, ``streamlit run app.py``.
+
+    Without a ``cache`` folder it starts as if for the first time.
+    """
     port = port or free_port()
     command = [sys.executable, "-m", "fusion_lab.cli", "--port", str(port), "--no-browser", *flags]
+    if plain:
+        app = str(APP_FOLDER / "app.py")
+        command = [sys.executable, "-m", "streamlit", "run", app, f"--server.port={port}", "--server.headless=true"]
     with TemporaryDirectory() as folder:
         log = Path(folder, "log")
         with running(command, log, port, FUSION_LAB_CACHE=str(cache or folder)) as process:

@@ -1,6 +1,6 @@
 """A control shows the value in force, also when it returns after a page has waited for training."""
 
-import pytest
+import json
 
 PAGES = ["Compare", "Mistakes", "Diversity", "Templates", "Search", "Risk", "Predict", "Export"]
 _READ = """() => Object.fromEntries([...document.querySelectorAll(
@@ -27,32 +27,31 @@ def controls(tab):
     return shown
 
 
-@pytest.fixture
-def visitor(server, tab):
-    return tab.visit(server.url + "/setup?sample=aml_transplant_180_days&members=logistic,knn,tree&repeats=2")
+def test_after_run_every_control_shows_what_is_stored_and_another_click_changes_none(server, new_tab):
+    tab, witness, seen = new_tab(), new_tab(), set()
+    tab.visit(server.url + "/compare?sample=aml_transplant_180_days&members=logistic,lda,tree&repeats=2")
+    # A duplicate of the tab draws each page afresh, so it can show nothing but what is stored.
+    held = tab.page.evaluate("sessionStorage.fusion_lab")
+    witness.context.add_init_script(f"sessionStorage.fusion_lab ??= {json.dumps(held)}")
+    witness.visit(server.url + "/setup").control("validation").locator("summary").click()
 
-
-def test_after_run_every_control_shows_what_is_stored_and_another_click_changes_none(visitor):
-    tab, seen = visitor, set()
-    tab.menu("Compare")
     for number, page in enumerate(PAGES):
-        tab.menu("Set up")
-        if not (seed := tab.control("seed").locator("input")).is_visible():
-            tab.control("validation").locator("summary").click()
+        if not (seed := witness.menu("Set up").control("seed").locator("input")).is_visible():
+            witness.control("validation").locator("summary").click()
         seed.fill(str(7001 + number))
         seed.press("Enter")
-        tab.ready().menu(page)
+        witness.ready()
+        tab.menu(page)
         if page == "Risk":
             tab.page.get_by_role("tab", name="Threshold").click()
             tab.ready()
         tab.control("run").get_by_role("button").click()
         tab.control("run").wait_for(state="detached")
         after_run = controls(tab.ready())
+        assert controls(witness.menu(page)) == after_run, page
 
         # Any click sends every control's value to the server, which stores those that differ.
         tab.page.get_by_test_id("stSidebar").get_by_text("SVG" if number % 2 == 0 else "PNG", exact=True).click()
-        assert controls(tab.ready()) == after_run, page
-        tab.page.reload()  # a new connection can show nothing but what is stored
         assert controls(tab.ready()) == after_run, page
         seen |= after_run.keys()
     assert {"measures", "repeat", "threshold_mode", "first", "search_rules", "prevalence"} <= seen

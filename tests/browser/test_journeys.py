@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
-from benchmarks.server import dashboard
 from tests.made_up import HOSTILE, clinic, frame, hostile, write_workbook
+
+QUICKLY = "?sample=wdbc&members=logistic,knn,tree&repeats=2"  # an upload takes these settings over
 
 
 def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
@@ -34,8 +35,8 @@ def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
         assert started.value.path().read_bytes().startswith(start)
 
 
-def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server, new_tab, tmp_path):
-    tab = new_tab().visit(server.url + "/data")
+def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server, shared_server, new_tab, tmp_path):
+    tab = new_tab().visit(server.url + "/data" + QUICKLY)
     tab.upload(write_workbook(clinic(), tmp_path / "Κλινική.xlsx"), "200 rows from 100 patients").press("Run")
     verdict = tab.sees("kept together").verdict
     tab.menu("Export")
@@ -48,7 +49,7 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     assert set(rows.groupby(["repeat", "Αρ. ασθενούς"])["fold"].nunique()) == {1}
     paper = new_tab(offline=True).page
     paper.goto(report.as_uri())
-    _, area, accuracy, _ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
+    _, area, accuracy, *_ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
     assert (area[:5], accuracy[:5]) == (f"{auc:.3f}", f"{accuracy_score(rows['true'], rows['predicted']):.3f}")
     assert paper.locator(".verdict").inner_text() == verdict
     assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() > 10
@@ -56,19 +57,20 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
         paper.get_by_role("button", name="SVG").first.click()
     assert started.value.path().read_bytes().startswith(b"<svg")
 
-    with dashboard() as restarted:
-        tab = new_tab().visit(restarted.url + "/data").upload(saved, "In use: Κλινική.xlsx")
-        assert tab.menu("Compare").verdict == verdict
-        new = write_workbook(clinic(20, seed=1, first=5001), tmp_path / "new.xlsx")
-        tab.menu("Predict").upload(new, "40 rows scored").sees("External validation")
-        predictions = pd.read_csv(tab.download("Download CSV", tmp_path))
+    tab.visit(shared_server.url + "/data").upload(saved, "Κλινική.xlsx")  # another process, which has trained nothing
+    assert tab.menu("Compare").verdict == verdict
+    new = write_workbook(clinic(20, seed=1, first=5001), tmp_path / "new.xlsx")
+    tab.menu("Predict").upload(new, "On 40 rows of new.xlsx")
+    with tab.page.expect_download() as started:
+        tab.control("download_predictions-csv").get_by_role("button").click()
+    predictions = pd.read_csv(started.value.path())
     assert ((predictions["P(ναι)"] >= 0.5) == (predictions["predicted"] == "ναι")).all()
     assert predictions["Αρ. ασθενούς"].tolist() == clinic(20, first=5001)["Αρ. ασθενούς"].tolist()
 
 
 def test_names_show_as_typed(server, tab, tmp_path):
     hostile().iloc[:, 1:].to_csv(path := tmp_path / "names.csv", index=False)
-    tab.visit(server.url + "/data").upload(path, "In use: names.csv")
+    tab.visit(server.url + "/data" + QUICKLY).upload(path, "names.csv")
     tab.page.get_by_test_id("stDataFrame").hover()
     tools = tab.page.get_by_test_id("stElementToolbar").get_by_role("button")
     assert tools.count()
@@ -81,3 +83,29 @@ def test_names_show_as_typed(server, tab, tmp_path):
     text = tab.sees("Fill in typical values").ready().text
     assert [name for name in HOSTILE[1:-1] if name not in text] == []
     assert not tab.page.get_by_test_id("stMain").locator("img, b, i").count()
+
+
+def test_four_samples_by_three_schemes_to_an_exported_table_of_ranks_in_nine_actions(server, new_tab, tmp_path):
+    tab = new_tab(viewport={"width": 1366, "height": 657})
+    tab.visit(server.url + "/setup?sample=wdbc&members=lda,tree&rules=average,dt_euclidean&repeats=1")
+    last = tab.page.get_by_test_id("stSidebarNavLink").last.bounding_box()
+    assert last["y"] + last["height"] <= 657
+    tab.menu("Runs")
+    for name in ("Breast cancer diagnosis", "Breast cancer recurrence", "Leukaemia transplant, 2 years"):
+        tab.press(name)
+    tab.press("Heart disease").press("Hold-out").press("Swapped halves").press("Run all 12").sees("over 4 tables")
+    picture = tab.control("critical_difference").bounding_box()
+    assert picture["y"] + picture["height"] <= 657
+    book = tab.download("Workbook", tmp_path)
+    assert book.name.startswith("ranks_by_auc_12_runs_of_wdbc")
+    ranks = pd.read_excel(book, "Ranks", engine="openpyxl")
+    assert (len(ranks), ranks["Mean rank"].sum()) == (5, 15)
+
+
+def test_on_a_phone_the_menu_closes_and_a_charts_icons_leave_its_title_free(server, new_tab):
+    tab = new_tab(viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)
+    tab.visit(server.url + "/setup?sample=aml_transplant_2_years&members=lda,tree&repeats=1")
+    tab.page.get_by_test_id("stExpandSidebarButton").click()
+    tab.menu("Mistakes").page.locator('[data-testid="stSidebar"][data-collapsed="true"]').wait_for(state="attached")
+    icons, title = (tab.control("confusion_matrix_1").locator(one).bounding_box() for one in (".modebar", ".gtitle"))
+    assert icons["y"] + icons["height"] <= title["y"]

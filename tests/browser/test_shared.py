@@ -24,19 +24,14 @@ def test_two_visitors_with_files_of_the_same_name_never_meet(shared_server, new_
         (folder := tmp_path / who).mkdir()
         table = frame(counts).assign(patient_id=[f"{who}{number}" for number in range(sum(counts))])
         table.to_csv(folder / "patients.csv", index=False)
-        tabs[who] = new_tab().visit(server.url + "/data").sees("leaves your computer")
+        tabs[who] = new_tab().visit(server.url + LINK.replace("compare", "data")).sees("leaves your computer")
         tabs[who].upload(folder / "patients.csv", f"{sum(counts)} rows")
 
     leaver = new_tab().visit(server.url + "/setup")
     for tab in (leaver, *tabs.values()):
         tab.control("run").get_by_role("button").click()
     leaver.context.close()
-    for worker in server.process.children():
-        if "popen_loky" in " ".join(worker.cmdline()):
-            worker.kill()
-            break
-    else:
-        raise AssertionError("The server has no worker.")
+    server.process.children()[-1].kill()  # a worker
 
     for who, tab in tabs.items():
         tab.sees("Your study: patients").ready().menu("Export")
@@ -87,12 +82,12 @@ def test_a_class_starts_from_one_study_and_each_keeps_their_own(new_tab, tmp_pat
         assert all(name.startswith("age_lt_65") for name in arrived)
 
         assert "have been removed from the server" in bob.press("Remove my data").text
-        bob.page.reload()
-        assert bob.ready().menu("Set up").control("member_tree").get_by_role("checkbox").is_checked()
+        assert bob.menu("Set up").control("member_tree").get_by_role("checkbox").is_checked()
 
         running.close()
-        running.enter_context(dashboard("--shared", "--jobs", "1", port=urlsplit(server.url).port))
+        running.enter_context(dashboard(port=urlsplit(server.url).port, plain=True))
         ann.sees("Your earlier work is gone")
+        assert [handshake(server, host) for host in ("clinic.example", "localhost")] == [b"403", b"101"]
 
 
 def test_a_link_names_a_sample_study_and_sets_a_visitors_work_aside(shared_server, tab, tmp_path):

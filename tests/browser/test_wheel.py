@@ -18,5 +18,5 @@ def test_the_wheel_runs_from_any_folder_with_its_pages_samples_and_theme(tab, tm
     assert Path(subprocess.check_output([sys.executable, "-c", where], text=True).strip()).is_relative_to(installed)
     assert (installed / "fusion_lab" / "export" / "report.html").exists()
     with dashboard("--jobs", "1") as server:
-        tab.visit(server.url + "/data").sees("Read 569 rows")
+        tab.visit(server.url + "/data").sees("303 rows")
         assert tab.button("Run").evaluate("button => getComputedStyle(button).backgroundColor") == "rgb(0, 114, 178)"
