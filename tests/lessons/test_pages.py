@@ -3,7 +3,7 @@ import re
 import runpy
 from itertools import cycle
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, parse_qsl
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from fusion_lab.lessons.fusion import view as fusion_views
 from fusion_lab.lessons.shared import playground
 from fusion_lab.ui import shell
 from fusion_lab.ui.pages import PAGES
+from fusion_lab.ui.state import serving
+from fusion_lab.ui.state.links import linked_study
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.workspace import Workspace
 
@@ -116,6 +118,13 @@ def test_every_setting_in_the_class_plan_is_taken_and_no_answer_shows_before_a_p
             assert "Predict first." in opened.text
             assert not opened.app.get("plotly_chart")
             assert not re.search("decides|Precision|gains [0-9]|Try this", opened.text)
+
+
+def test_the_class_plan_puts_no_coarse_vote_on_trial():
+    queries = re.findall(r"8501/\w+\?(sample=[^)]+)\)", (ROOT / "docs" / "teaching.md").read_text("utf-8"))
+    recipes = [linked_study(dict(parse_qsl(query)))[1] for query in queries]
+    assert [recipe.headline for recipe in recipes[:2]] == ["average", "average"]
+    assert recipes[0] == recipes[1]
 
 
 def test_arriving_writes_no_address(lesson, monkeypatch):
@@ -221,6 +230,20 @@ def test_the_neighbours_table_gives_each_column_its_own_decimals(lesson, upload)
     columns = json.loads(lesson("learn_knn?data=My table").app.dataframe[0].proto.columns)
     assert columns["Across"]["type_config"]["format"] == "%.0f"
     assert columns["Up"]["type_config"]["format"] == "%.6f"
+
+
+def test_a_lecturers_table_is_not_called_mine(lesson, monkeypatch):
+    monkeypatch.setenv(serving.STUDY, str(ROOT / "tests/release/230efc3/three_classes.fusion"))
+    opened = lesson("learn_knn?data=My table")
+    assert opened.app.selectbox("data").options[-1] == "Shared table"
+    assert "From three_classes.csv" in opened.text
+
+
+def test_a_numbered_class_is_not_taken_for_a_count(lesson, upload):
+    upload(*np.random.default_rng(0).normal(size=(2, 60)), classes=(0, 1))
+    opened = lesson("learn_knn?data=My table")
+    assert opened.app.selectbox("data").options[-1] == "My table"
+    assert re.search(r"class 1 gets \d; class 0 gets \d", opened.text)
 
 
 def test_a_table_that_cannot_be_drawn_says_why(lesson, upload):

@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal, norm
 
 from fusion_core.training.members import Member
 from fusion_lab.lessons.by_hand.arithmetic import PRESETS, Worksheet, read_supports
-from fusion_lab.lessons.fusion.evidence import agreeing, trial
+from fusion_lab.lessons.fusion.evidence import agreeing, experiment
 from fusion_lab.lessons.fusion.voting import Jury
 from fusion_lab.lessons.knn.arithmetic import Neighbours
 from fusion_lab.lessons.roc.arithmetic import Screening
@@ -108,7 +108,7 @@ def test_the_slider_offers_every_cut_and_each_has_an_address(plane):
 
 @pytest.mark.parametrize("overlap", [0.0, 0.5, 1.0])
 def test_evidence_gains_what_theory_says_and_algorithms_gain_nothing(overlap, adds_up):
-    result = trial(overlap, 1)
+    result = experiment(overlap, 1)
     one, three = (norm.cdf(np.sqrt(worth / 2)) for worth in (1, 3 / (1 + 2 * overlap)))
     assert result.evidence.alone == pytest.approx([one] * 3, abs=0.02)
     assert [result.evidence.fused, result.early.fused] == pytest.approx([three] * 2, abs=0.02)

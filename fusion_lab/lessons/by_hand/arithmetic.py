@@ -17,7 +17,7 @@ _CONCENTRATION = 4  # of the invented training rows around their template
 
 
 @dataclass(frozen=True)
-class Preset:
+class WorkedCase:
     """A worked case, in the notation of ``read_supports``. ``rule`` is the one that shows its point."""
 
     profile: str
@@ -29,21 +29,21 @@ class Preset:
 _SOUND = "70.20.10_60.25.15_65.20.15_20.70.10_25.60.15_15.60.25_10.20.70_15.25.60_10.15.75"
 
 PRESETS = {
-    "The rules disagree": Preset(
+    "The rules disagree": WorkedCase(
         "50.45.5_50.40.10_5.35.60",
         _SOUND,
         "average",
         "Choose Majority vote, Average and Maximum in turn: each picks another class. Then let the rule see Votes. "
         "Which rule does Average turn into?",
     ),
-    "One zero vetoes": Preset(
+    "One zero vetoes": WorkedCase(
         "90.5.5_80.15.5_0.60.40",
         _SOUND,
         "product",
         "Two classifiers are sure of A, yet the product gives it nothing. Change Classifier 3's zero to 0.01. Is that "
         "enough for A to win?",
     ),
-    "All wrong, templates right": Preset(
+    "All wrong, templates right": WorkedCase(
         "55.40.5_50.40.10_60.30.10",
         "90.5.5_85.10.5_90.5.5_50.45.5_50.40.10_55.35.10_30.10.60_25.15.60_30.10.60",
         "dt_euclidean",

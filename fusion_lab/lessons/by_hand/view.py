@@ -37,12 +37,11 @@ def by_hand() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         hint = "Click a cell and type to change it."
-        st.markdown("**Decision profile**: each classifier's probability (support) for each class", help=hint)
+        st.markdown("**Decision profile**: each classifier's probabilities (supports)", help=hint)
         profile.show()
     with right:
         if predicting():
-            ask_first(f"Which class will {rule.rule.label} choose?")
-            say(rule.rule.explanation)
+            ask_first(f"Which class will {rule.rule.label} choose?", rule.rule.explanation)
         else:
             supports = rule.supports(seen[None])[0]
             say(f"{rule.rule.label} decides: {outcome(supports)}", "verdict")

@@ -50,7 +50,7 @@ class Team:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Experiment:
     """Three algorithms on the first test, one algorithm on each test, and one model on all the tests."""
 
     algorithms: Team
@@ -77,7 +77,7 @@ def patients(rows: int, overlap: float, random: np.random.Generator) -> tuple[np
 
 
 @lru_cache(maxsize=64)
-def trial(overlap: float, seed: int) -> Trial:
+def experiment(overlap: float, seed: int) -> Experiment:
     random = np.random.default_rng(seed)
     (train, known), (test, labels) = (patients(rows, overlap, random) for rows in (TRAINING_ROWS, TEST_ROWS))
 
@@ -88,7 +88,7 @@ def trial(overlap: float, seed: int) -> Trial:
         ]
         return Team(tuple(members), np.stack(supports, axis=1), labels)
 
-    return Trial(
+    return Experiment(
         team({name: (member, [0]) for name, member in _ALGORITHMS.items()}),
         team({name: (_LOGISTIC, [column]) for column, name in enumerate(TESTS)}),
         team({"Logistic": (_LOGISTIC, range(len(TESTS)))}),

@@ -8,7 +8,7 @@ import streamlit as st
 from fusion_core.fusion.rule import number
 from fusion_core.fusion.supports import decide, tied
 from fusion_lab.lessons.fusion.committee import MEMBERS, Committee, described
-from fusion_lab.lessons.fusion.evidence import TEST_ROWS, TRAINING_ROWS, agreeing, trial
+from fusion_lab.lessons.fusion.evidence import TEST_ROWS, TRAINING_ROWS, agreeing, experiment
 from fusion_lab.lessons.fusion.figures import gallery, majority_against_size, two_opinions, votes_right
 from fusion_lab.lessons.fusion.voting import MOST_VOTERS, Jury, pair_table
 from fusion_lab.lessons.shared.controls import (
@@ -204,13 +204,14 @@ def different_evidence() -> None:
     with row("top"):
         hint = "Their correlation. 0: each test tells something new. 1: all three are the same test."
         overlap = steps("Overlap of the three tests", "overlap", spaced(1, 0.1), 0.2, hint)
-        result = trial(overlap, slider("Random draw", "draw", 1, 20, 1, "The same experiment with other patients."))
+        draw = slider("Random draw", "draw", 1, 20, 1, "The same experiment with other patients.")
     if predicting():
         ask_first(
             "One team has three algorithms that all read the clinic's test. The other has one algorithm for each of "
             "three equally good tests. Which team gains more by averaging?"
         )
         return
+    result = experiment(overlap, draw)
     same, different = result.algorithms, result.evidence
     say(
         f"Three algorithms on one test, averaged, have an AUC of {same.fused:.3f}; the best alone has "

@@ -90,7 +90,8 @@ def from_table(dataset: Dataset, across: str, up: str, most_classes: int, seed: 
     points = np.column_stack([dataset.features[name].to_numpy(float) for name in (across, up)])
     known = dataset.cohort.known
     rows = dataset.cohort.take(known)
-    plane = _measured((across, up), dataset.classes, points[known], rows.labels, rows.units, most_classes, seed)
+    classes = [name if any(map(str.isalpha, name)) else f"class {name}" for name in dataset.classes]  # not "1 gets 3"
+    plane = _measured((across, up), classes, points[known], rows.labels, rows.units, most_classes, seed)
     censored = f"Rows whose outcome by the horizon is unknown are left out ({(~known).sum():,}). " * (not known.all())
     return replace(plane, private=True, remark=censored + plane.remark)
 

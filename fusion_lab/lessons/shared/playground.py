@@ -15,6 +15,7 @@ from fusion_lab.lessons.shared.controls import menu, more_settings, slider, spac
 from fusion_lab.lessons.shared.marks import HEIGHT, Trace
 from fusion_lab.lessons.shared.picture import picture
 from fusion_lab.lessons.shared.plane import CLASS_LETTERS, MOST_ADDED, Plane, read_spots, write_spots
+from fusion_lab.ui.state.public import starting_point
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import one_of
 from fusion_lab.ui.widgets.display import chart, narrow
@@ -23,6 +24,7 @@ from fusion_lab.ui.widgets.text import note, say
 MoveCut = Callable[[tuple[int, int]], None]
 
 IRIS, OWN = "Iris", "My table"
+_SAMPLE = "A sample"
 _ADD = ("Add :orange[●]", "Add :blue[■]", "Add :green[◆]", "Add :violet[▲]")
 _MOVE = "Move :violet[★]"
 _FIRST_CASE = (44, 56)
@@ -94,8 +96,12 @@ def _place(spots: Sequence[tuple[int, int, int]]) -> None:
     change(points=write_spots(spots) or None)
 
 
-def _has_own_table() -> bool:
-    return workspace().source.sample is None
+def _table_caption() -> str:
+    """What the table on the Data page is to this visitor."""
+    source = workspace().source
+    if source.sample is not None:
+        return _SAMPLE
+    return "Shared table" if source.table is starting_point()[0].table else OWN
 
 
 def data_menu(shape: str) -> str:
@@ -103,8 +109,8 @@ def data_menu(shape: str) -> str:
     hint = (
         "A toy shape, Fisher's irises, or two columns of the table on the Data page. The last button has its settings."
     )
-    captions = {} if _has_own_table() else {OWN: "A sample"}
-    look: dict[str, Any] = {"format_func": lambda data: captions.get(data, data), "width": 130}
+    captions = {OWN: _table_caption()}
+    look: dict[str, Any] = {"format_func": lambda data: captions.get(data, data), "width": 140}
     return menu("Data", "data", [*datasets.SHAPES, IRIS, OWN], shape, hint, clears=("points", "on"), **look)
 
 
@@ -126,7 +132,7 @@ def playground(data: str, most_classes: int = len(CLASS_LETTERS), has_case: bool
             show_test = toggle("Show test rows", "test", "They are drawn hollow.")
         hint = "Each is a class letter, then per cent across and up, as in A20.35_B70.10."
         spots = text("Added points", "points", 9 * MOST_ADDED, hint)
-    if data == OWN and not _has_own_table():
+    if data == OWN and _table_caption() == _SAMPLE:
         problem = problem or "You have opened no table of your own, so this is a sample. Open yours on the Data page."
     if problem:
         with st.container(width=10_000):  # a line of its own in the row of controls

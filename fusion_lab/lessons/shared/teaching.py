@@ -63,9 +63,10 @@ def predicting() -> bool:
     return read("predict") == "true"
 
 
-def ask_first(question: str) -> None:
+def ask_first(question: str, reminder: str = "") -> None:
     """In the place of an answer, while ``predicting``."""
     say(f"Predict first. {question}", "verdict")
+    say(reminder)
     st.button("Reveal", "reveal", type="primary", on_click=lambda: change(predict=None))
 
 

@@ -18,7 +18,7 @@ _ALL_FIGURES = 15
 
 
 @dataclass(frozen=True)
-class Question:
+class Fork:
     """A test of one column: against a ``cut``, or with one branch for each of its ``categories``."""
 
     column: int
@@ -47,7 +47,7 @@ class Node:
     """The training rows that reach a node, counted by class. A leaf has no question."""
 
     counts: np.ndarray
-    question: Question | None = None
+    question: Fork | None = None
     children: tuple["Node", ...] = ()
 
     @property
@@ -147,7 +147,7 @@ def plane_tree(plane: Plane, criterion: Criterion) -> Node:
         if left < 0:
             return Node(counts)
         cut = cut_between(plane.train[reaches[left], column].max(), plane.train[reaches[right], column].min())
-        return Node(counts, Question(column, plane.axes[column], cut), (node(left), node(right)))
+        return Node(counts, Fork(column, plane.axes[column], cut), (node(left), node(right)))
 
     return node(0)
 

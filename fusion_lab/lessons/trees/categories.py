@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_lab.lessons.shared.plane import Score
-from fusion_lab.lessons.trees.arithmetic import Node, Question, grow
+from fusion_lab.lessons.trees.arithmetic import Fork, Node, grow
 from fusion_lab.lessons.trees.impurity import Criterion, branch_counts, gain_curve
 
 
@@ -38,7 +38,7 @@ class Example:
     def labels(self) -> np.ndarray:
         return np.array([self.classes.index(str(record[-1])) for record in self.records])
 
-    def splits(self, among: np.ndarray, criterion: Criterion) -> list[tuple[Question, np.ndarray]]:
+    def splits(self, among: np.ndarray, criterion: Criterion) -> list[tuple[Fork, np.ndarray]]:
         """For each attribute that varies ``among`` some rows, its best question and the children's class counts."""
         rows, labels, found = self.rows[among], self.labels[among], []
         for column, name in enumerate(self.attributes):
@@ -46,10 +46,10 @@ class Example:
             if len(values) < 2:
                 continue
             if isinstance(values[0], str):
-                question = Question(column, name, categories=values)
+                question = Fork(column, name, categories=values)
             else:
                 curve = gain_curve(rows[:, column].astype(float), labels, criterion)
-                question = Question(column, name, curve["Cut"][curve["Gain"].idxmax()])
+                question = Fork(column, name, curve["Cut"][curve["Gain"].idxmax()])
             counts = branch_counts(question.branches(rows), labels, len(question.answers), len(self.classes))
             found.append((question, counts))
         return found

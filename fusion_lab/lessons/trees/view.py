@@ -11,7 +11,7 @@ from fusion_lab.lessons.shared.controls import as_number, counter, menu, percent
 from fusion_lab.lessons.shared.plane import Score
 from fusion_lab.lessons.shared.playground import data_menu, playground
 from fusion_lab.lessons.shared.teaching import ask_first, ending, opening, predicting, scores, worked
-from fusion_lab.lessons.trees.arithmetic import MOST_SPLITS, Growth, Node, Question, grow, plane_tree, rules, story
+from fusion_lab.lessons.trees.arithmetic import MOST_SPLITS, Fork, Growth, Node, grow, plane_tree, rules, story
 from fusion_lab.lessons.trees.categories import EXAMPLES, Example, leave_one_out
 from fusion_lab.lessons.trees.cuts import Cuts
 from fusion_lab.lessons.trees.figures import boxes, cut_line, diagram, gain_against_cut
@@ -57,7 +57,7 @@ def one_split() -> None:
     plane = ground.plane
     cuts = Cuts(plane, column)
     with slot:
-        question = Question(column, plane.axes[column], _cut(cuts))
+        question = Fork(column, plane.axes[column], _cut(cuts))
     counts = branch_counts(question.branches(plane.train), plane.train_labels, 2, len(plane.classes))
     whole, gain = counts.sum(axis=0), float(criterion.gain(counts))
     stump = Node(whole, question, tuple(Node(side if side.any() else whole) for side in counts))
