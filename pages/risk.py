@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from fusion_core.analysis.calibration import calibration_table
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
+from fusion_core.analysis.results import Results
 from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
 from fusion_lab import answers
@@ -29,6 +31,11 @@ results, answer = study.results, st.container()
 
 def in_a_sentence(study: Study, key: str, of_class: int) -> str:
     return answers.risk_answer(study.results, key, of_class, centres_of(study, key, of_class))
+
+
+def fits(results: Results, keys: list[str], of_class: int) -> tuple[pd.DataFrame, str]:
+    found = calibration_table(results, keys, of_class)
+    return readable_calibration(found), captions.SLOPE_UNDEFINED * found["slope"].hasnans
 
 
 def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
@@ -74,9 +81,9 @@ def calibration() -> None:
     keys, of_class = curves("calibration", captions.CALIBRATION, "Risk", "Observed")
     if study.dataset.centres is not None:
         say(f"Over all the centres together: {kept(answers.calibration_answer, results, keys[0], of_class)}")
-    fits = kept(calibration_table, results, keys, of_class)
-    table(readable_calibration(fits), "calibration_fits", context=in_context(results, of_class))
-    say(captions.SLOPE_UNDEFINED * bool(fits["slope"].isna().any()), "caption")
+    shown, remark = kept(fits, results, keys, of_class)
+    table(shown, "calibration_fits", context=in_context(results, of_class))
+    say(remark, "caption")
     if size := kept(riley, study):
         say(f"Are there enough patients? {size.text}")
 

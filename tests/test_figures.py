@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from fusion_core import Recipe, Study
+from fusion_core.fusion.diversity import PAIRWISE
 from fusion_lab.answers import how_far_off
+from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, template_figures
 from fusion_lab.figures.theme import for_phone, told_apart
 from fusion_lab.ui.views import pictures
@@ -66,3 +68,10 @@ def test_how_far_off_is_a_share_of_what_was_observed(predicted, observed, words)
 def test_a_few_never_read_as_none_or_all():
     assert [percent(share) for share in (0, 0.0001, 0.004, 0.996, 1)] == ["0%", "under 0.1%", "0.4%", "99.6%", "100%"]
     assert [count_text(count) for count in (0.2, 1200, -1e-12, np.nan)] == ["0.2", "1,200", "0", "undefined"]
+
+
+def test_a_phone_numbers_the_heatmap_s_columns_and_prints_no_negative_zero():
+    names = ["Clinic", "Exercise test", "Imaging", "Laboratory"]
+    small = for_phone(diversity_figure(pd.DataFrame(np.full((4, 4), -0.001), names, names), PAIRWISE["q"]))
+    assert small.layout.xaxis.ticktext == ("(1)", "(2)", "(3)", "(4)")
+    assert set(np.ravel(small.data[0].text)) == {"0.00"}

@@ -45,9 +45,9 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
     room = 22 if short else 36 if size <= 7 else 100
     rows, columns = square_axes(classes, room, 12 if short else 22, ("True class", "Predicted class"))
-    drawn = heatmap(
-        shades, rows, columns, (-1, 1), text, height=height, **titled(shortened(title, 56), width=30 if short else 56)
-    )
+    heading = titled(shortened(title, 56), width=30 if short else 56)
+    meta = None if short else {"names": told_apart(classes, 26)}
+    drawn = heatmap(shades, rows, columns, (-1, 1), text, height=height, meta=meta, **heading)
     if size > 2:
         return drawn
     below = {"showarrow": False, "yshift": -25, "font": {"size": 14, "color": "black"}}

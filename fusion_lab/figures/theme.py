@@ -104,7 +104,10 @@ def figure(
 
 
 def for_phone(drawn: go.Figure) -> go.Figure:
-    """A copy for a screen about 360 pixels wide: the legend below, smaller type, and room for the toolbar above."""
+    """A copy for a screen about 360 pixels wide: the legend below, smaller type, and room for the toolbar above.
+
+    A matrix may give, in ``layout.meta``, the ``names`` to number its columns by and a ``brief`` text of its cells.
+    """
     small = go.Figure(drawn)
     layout, words = small.layout, {"tickfont_size": 12, "title_font_size": 13}
     small.update_layout(margin_t=(layout.margin.t or 0) + 22, height=(layout.height or 420) + 22)
@@ -119,10 +122,14 @@ def for_phone(drawn: go.Figure) -> go.Figure:
         below = {"orientation": "h", "x": 0, "xanchor": "left", "xref": "container", "font": {"size": 12}}
         small.update_layout(legend=below | {"y": 0, "yanchor": "bottom", "yref": "container", "maxheight": 0.9})
         small.update_layout(height=min(layout.height, 390) + 20 * lines + 10)
+    for cells in small.select_traces({"type": "heatmap"}):
+        if (across := len(cells.text[0])) > 2:
+            cells.update(showscale=False, textfont_size=14 if across == 3 else 10)
     if names := (layout.meta or {}).get("names"):
         rows, columns = _numbered(names, 16, 2, ("", ""))
         small.update_layout(yaxis_ticktext=rows["ticktext"], xaxis_ticktext=columns["ticktext"])
-        small.update_traces(showscale=False, textfont_size=10, texttemplate="%{z:.2f}" if len(names) <= 8 else "")
+    if brief := (layout.meta or {}).get("brief"):
+        small.update_traces(text=brief, texttemplate="%{text}" if len(brief) <= 8 else "")
     return small
 
 
@@ -148,6 +155,11 @@ def guide(x: Sequence[float], y: Sequence[float], name: str = "", dash: str = "d
     }
 
 
+def cell_text(values: np.ndarray, digits: int) -> list[list[str]]:
+    """A matrix as it is printed: NaN is blank, and zero has no sign."""
+    return [["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values]
+
+
 def heatmap(
     values: np.ndarray,
     rows: dict,
@@ -162,10 +174,7 @@ def heatmap(
 
     ``rows`` and ``columns`` come from ``named_axis``. A NaN cell is blank.
     """
-    if text is None:
-        text = [
-            ["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values
-        ]
+    text = cell_text(values, digits) if text is None else text
     longest = max(values.shape)
     size = 12 if longest > 8 else 20 if values.shape[1] <= 3 and limits[0] >= 0 else 17
     cells = {
