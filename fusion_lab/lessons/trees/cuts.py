@@ -16,7 +16,7 @@ class Cuts:
         self._plane, self._column = plane, column
         self._distinct = np.unique(plane.train[:, column])
         between = [float(cut_between(low, high)) for low, high in pairwise(self._distinct)]
-        low, high = plane.at([[0, 0], [100, 100]])[:, column].tolist()
+        low, high = plane.at(np.array([[0, 0], [100, 100]]))[:, column].tolist()
         self.values = [*[low] * bool(low < self._distinct[0]), *between, high]
 
     def at(self, percent: float) -> float:

@@ -50,7 +50,8 @@ class Criterion:
     def gain_working(self, children: np.ndarray) -> str:
         children = children[children.any(axis=1)]
         sizes, gain = children.sum(axis=1), f"{self.gain(children):.3f}"
-        before, after = operands([self.impurity(children.sum(axis=0)), self.after(children)], sub, gain, fixed)
+        impurities = float(self.impurity(children.sum(axis=0))), float(self.after(children))
+        before, after = operands(impurities, sub, gain, fixed)
         parts = operands(self.impurity(children), lambda *parts: sizes @ parts / sizes.sum(), after, fixed)
         terms = " + ".join(f"{size}/{sizes.sum()} × {part}" for size, part in zip(sizes, parts, strict=True))
         return f"{before} − ({terms}) = {before} − {after} = {gain}"
