@@ -18,7 +18,8 @@ from fusion_core.metrics.auc import auc
 from fusion_core.metrics.calibration import calibration_slope
 from fusion_core.training.members import DEFAULT_MEMBERS
 from fusion_core.training.preparation import Features
-from fusion_core.training.workers import IN_PROCESS, no_progress, process_pool
+from fusion_core.training.workers import IN_PROCESS, no_progress
+from fusion_lab.work.processes import process_pool
 
 SEARCHED = SearchSettings(("majority", "average", "product", "dt_euclidean"))
 SMALL_FOREST = Member("forest", {"trees": 30})

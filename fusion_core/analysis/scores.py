@@ -16,6 +16,7 @@ from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import holm, mcnemar
 from fusion_core.metrics.measures import MEASURES, brier
 from fusion_core.tables import Dataset, score_columns
+from fusion_core.tables.guards.given_scores import are_probabilities
 
 MOST_SCORES = 24
 SCORE_MEASURES = ("auc", "accuracy", "brier")
@@ -34,10 +35,6 @@ class ScoreComparison:
     probabilities: tuple[str, ...]
     findings: tuple[Finding, ...]
     cut_offs: dict[str, pd.DataFrame]  # for each score, in its own units
-
-
-def are_probabilities(values: pd.Series) -> bool:
-    return bool(values.between(0, 1).all())
 
 
 def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:

@@ -246,18 +246,6 @@ def mean_of_defined(values: np.ndarray) -> np.ndarray:
     return np.nansum(values, axis=0) / np.where(defined, defined, np.nan)
 
 
-def whole_counts(matrix: np.ndarray) -> np.ndarray:
-    """Mean counts rounded by largest remainder, keeping the total of each true class and of the matrix."""
-
-    def share_out(values: np.ndarray, total: int) -> np.ndarray:
-        whole = np.floor(values + 1e-9).astype(int)
-        whole[np.argsort(whole - values, kind="stable")[: total - whole.sum()]] += 1
-        return whole
-
-    totals = share_out(matrix.sum(axis=1), round(matrix.sum()))
-    return np.array([share_out(row, total) for row, total in zip(matrix, totals, strict=True)])
-
-
 def predictive_values(sensitivity: float, specificity: float, prevalence: float) -> tuple[float, float]:
     """Positive and negative predictive value at another prevalence, by Bayes' rule."""
     found, missed = sensitivity * prevalence, (1 - sensitivity) * prevalence

@@ -1,6 +1,6 @@
 """An external validation: a study's models, fitted on all of its rows, judged on other patients."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,7 +22,6 @@ from fusion_core.tables.wording import counted, listed, quoted
 from fusion_core.training.pool import Pool
 
 ENOUGH_EVENTS = 100  # and as many without (Collins, Ogundimu and Altman, 2016)
-_IN_JSON = ("auc", "auc_low", "auc_high", "brier", "observed", "expected", "calibration_slope")
 
 
 class RiskGroup(NamedTuple):
@@ -160,12 +159,6 @@ class ExternalValidation:
             f"{fit['observed'].value:.1%} had the outcome {outcome} where {fit['expected'].value:.1%} were expected"
         )
         return f"{text}, and {shares}, a ratio of {fit['ratio'].text(2)}."
-
-    def to_json(self) -> dict[str, Any]:
-        """``rows``, ``models`` (``model`` first, with None where undefined) and ``findings``."""
-        table = self.table[list(dict.fromkeys([*_IN_JSON, *self.table]))].reset_index()
-        models = table.astype(object).where(table.notna(), None).to_dict("records")
-        return {"rows": self.rows, "models": models, "findings": [asdict(finding) for finding in self.findings]}
 
 
 def _fit(results: Results, key: str) -> dict[str, Estimate]:

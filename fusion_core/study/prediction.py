@@ -216,8 +216,7 @@ class Prediction:
         }
         parts = [self.rows.ids.reset_index(drop=True), pd.DataFrame(columns)]
         if details:
-            first = self.votes.bfill(axis=1).iloc[:, :1].to_numpy()
-            disagree = pd.Series(((self.votes.to_numpy() != first) & self.votes.notna().to_numpy()).any(axis=1))
+            disagree = pd.Series([len(set(said[pd.notna(said)])) > 1 for said in self.votes.to_numpy()])
             parts += [disagree.map({True: "yes", False: "no"}).rename("members disagree"), self.votes]
         added = pd.DataFrame({"row": self.rows.features.index, "note": self.notes})
         if explain:

@@ -1,9 +1,8 @@
 """Models ranked over several studies, after Demšar, Journal of Machine Learning Research 2006, 7:1-30."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import factorial, prod
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,20 +48,6 @@ class Ranks:
         ends = np.searchsorted(ranks, ranks + reach)
         longest = np.flatnonzero((np.diff(ends, prepend=0) > 0) & (ends - np.arange(len(ends)) > 1))
         return [tuple(ranks.index[start : ends[start]]) for start in longest]
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain values, with None where undefined."""
-        figures = (self.statistic, self.p, self.critical_difference)
-        statistic, p, critical = (None if np.isnan(value) else value for value in figures)
-        return {
-            "studies": list(self.values.columns),
-            "tables": list(self.by_table.columns),
-            "measure": self.measure,
-            "models": self.table.assign(values=self.values.to_numpy().tolist()).reset_index().to_dict("records"),
-            "friedman": {"statistic": statistic, "p": p},
-            "critical_difference": critical,
-            "findings": [asdict(finding) for finding in self.findings],
-        }
 
 
 def compare_studies(studies: Sequence[Study], measure: str = "auc", names: Sequence[str] | None = None) -> Ranks:

@@ -3,7 +3,6 @@
 To change it, raise ``archive.VERSION``, add a migration from the last version, and keep a file of that in the tests.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +14,7 @@ from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.extras import Extras, Searched
 from fusion_core.study.recipe import Recipe
-from fusion_core.tables import packing
+from fusion_core.tables import migrations, packing
 from fusion_core.tables.records import Schema
 from fusion_core.training.members import Member
 from fusion_core.training.preparation import Reduction
@@ -49,35 +48,16 @@ RUN_FIELDS = "recipe validation reduction chosen errors unconverged findings ver
 
 Document = dict[str, Any]
 
-# Version 1 wrote into its findings where a setting is made. Quoted text is the user's own, and is passed over.
-_FLAGS = r"--[a-z-]+(?:(?:, | or | and )--[a-z-]+)*"
-_WHERE = re.compile(
-    rf'(?: on the Data page| under "Read it another way"| under Feature selection| under Validation)'
-    rf',? or (?:with|use) {_FLAGS}| \((?:on the Data page, or with )?{_FLAGS}\)|("[^"]*")'
-)
-
 
 def _from_version_1(study: Document) -> None:
     """Version 2 added follow-up, sources, centres, periods, a score to beat, remedies, the extras and the AUCs."""
-    run, dataset = study["training"], study["dataset"]
-    table = dataset["table"]
+    run = study["training"]
     for recipe in (study["recipe"], run["recipe"]):
         recipe["members"] = [member | {"source": None} for member in recipe["members"]]
     for holder in (study["recipe"], run["recipe"], run):
         holder["validation"]["until"] = None
-    for finding in (*run["findings"], *dataset["findings"], *table["findings"]):
-        finding |= {"message": _WHERE.sub(r"\1", finding["message"]), "remedies": []}
-    table["options"] |= {"missing": [], "transpose": False, "percentages": []}
-    table["declared"]["orders"] = {}
-    table |= {"sources": {}, "joined_on": None, "joined": []}
-    choices = dataset["choices"]
-    choices |= dict.fromkeys(("time", "time_from", "horizon", "centre", "period", "against", "afterwards"))
-    choices |= {"events": [], "sources": {}, "separate_rows": False}
-    for column in dataset["columns"]:
-        column["reason"] = "chosen" if choices["roles"].get(column["name"]) == "ignored" else ""
-    unasked = {"proposal": [], "evidence": "", "sure": True}
-    dataset["questions"] = dict.fromkeys(("outcome", "positive", "patient", "afterwards"), unasked)
-    dataset |= {"sources": {}, "horizon": None, "named": {}, "centres": []}
+    migrations.findings_from_version_1(run["findings"])
+    migrations.dataset_from_version_1(study["dataset"])
     lists = ("winners", "validations", "scores", "members")
     study["extras"] = {"search": None, "importance": {}, "subgroups": {}, "crisp": False, **dict.fromkeys(lists, ())}
     study["auc"] = {}

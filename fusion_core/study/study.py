@@ -16,11 +16,11 @@ from fusion_core.analysis.verdict import Verdict, verdict
 from fusion_core.findings import Finding, FusionError
 from fusion_core.study import naming, remarks
 from fusion_core.study.extras import Extras, Searched
-from fusion_core.study.given_scores import whole_of
 from fusion_core.study.lineup import results_of
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Cache, Planned, Run, fit_key, problem_of
 from fusion_core.tables import Dataset
+from fusion_core.tables.guards.given_scores import whole_of
 from fusion_core.tables.wording import counted, listed
 from fusion_core.training.members import GIVEN, Member
 from fusion_core.training.problem import Problem

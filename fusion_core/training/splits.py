@@ -74,10 +74,6 @@ class Scheme:
     apart: bool = False  # each test set is a population of its own
     splits: Callable[[Cohort, Validation], int] = lambda cohort, how: how.folds if "folds" in how.entry.options else 1
 
-    @property
-    def needs_patients(self) -> bool:
-        return self.needs == "units"
-
     def suits(self, cohort: Cohort) -> bool:
         return not self.needs or getattr(cohort, self.needs) is not None
 

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from fusion_core.findings import FusionError
-from fusion_core.importing import import_and_freeze
 from fusion_lab.cli.arguments import build_parser
+from fusion_lab.importing import import_and_freeze
 from fusion_lab.remedies import with_flags
+from fusion_lab.work.stopping import prompt_interrupt
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         # Each command has a module of its own, so it loads only the libraries that it needs.
-        import_and_freeze(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
+        with prompt_interrupt() if arguments.command else nullcontext():
+            import_and_freeze(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:
         print(f"fusion-lab: {with_flags(str(error), error.remedies)}", file=sys.stderr)

@@ -21,10 +21,12 @@ from fusion_core.training.members import DEFAULT_MEMBERS, KINDS, Member
 from fusion_core.training.pools import POOLS
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
-from fusion_core.training.workers import IN_PROCESS, Progress, Workers, cluster, process_pool
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers
 from fusion_lab.cli.outputs import check_outputs
 from fusion_lab.cli.outputs import write_outputs as write_outputs  # released under this module's name
 from fusion_lab.cli.table_options import listed, pairs
+from fusion_lab.work.cluster import cluster
+from fusion_lab.work.processes import process_pool
 from fusion_lab.work.timing import estimate
 
 _WORTH_A_POOL = 6  # seconds of work; starting the processes costs about two

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fusion_core.study.external import ExternalValidation
 from fusion_lab import answers, outside
@@ -20,10 +21,18 @@ def run(arguments: Namespace) -> None:
     validation = prediction.validate(Path(arguments.file).name, read_options(arguments), joined)
     with outputs_written(arguments, prediction.predictor.study.with_extras(validation=validation)):
         if arguments.json:
-            against = against_json(replace(validation.results, headline=validation.model))
-            print_json(validation.to_json() | {"findings": findings_json(validation.findings), "against": against})
+            print_json(_as_json(validation))
         else:
             _print(validation)
+
+
+def _as_json(validation: ExternalValidation) -> dict[str, Any]:
+    return {
+        "rows": validation.rows,
+        "models": validation.table.reset_index().to_dict("records"),
+        "against": against_json(replace(validation.results, headline=validation.model)),
+        "findings": findings_json(validation.findings),
+    }
 
 
 def _print(validation: ExternalValidation) -> None:

@@ -14,7 +14,7 @@ from typing import IO
 
 import cloudpickle
 
-from fusion_core.importing import import_and_freeze
+from fusion_lab.importing import import_and_freeze
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:

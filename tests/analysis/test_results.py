@@ -147,7 +147,7 @@ def test_the_verdict_can_go_either_way(useless, rule, outcome):
 
 @pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
 def test_every_scheme_gets_the_statistics_that_are_honest_for_it(scheme):
-    table = dataset(visits(12)) if SCHEMES[scheme].needs_patients else dataset(counts=(8, 12))
+    table = dataset(visits(12)) if SCHEMES[scheme].needs == "units" else dataset(counts=(8, 12))
     study = Study.run(table, Recipe(["gaussian_nb", "knn"], validation=Validation(scheme, repeats=1)))
     row, evaluation = study.results.table.loc["blend"], study.results.evaluation
     assert 0 <= row["auc"] <= 1

@@ -65,6 +65,7 @@ def test_three_shuffled_files_equal_one_table_with_three_sources(command):
     assert [source["rows"] for source in whole["sources"]] == table.filter(like="_0").count().tolist()
     assert (whole["rows"], whole["verdict"]["model"]) == (150, "evidence")
     assert "early" in [model["key"] for model in whole["models"]]
+    assert "members disagree" in command("predict", "s.fusion", "whole.csv", "--model", "early", "--details")
     apart, together = command("predict", "s.fusion", "clinic.csv", *joins), command("predict", "s.fusion", "whole.csv")
     assert pd.read_csv(io.StringIO(apart))["P(a)"].tolist() == pd.read_csv(io.StringIO(together))["P(a)"].tolist()
 

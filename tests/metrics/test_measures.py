@@ -14,7 +14,7 @@ from fusion_core.metrics.auc import auc, binary_auc
 from fusion_core.metrics.calibration import calibration_bins
 from fusion_core.metrics.curves import mean_roc, precision_at, roc_curve, sensitivity_threshold
 from fusion_core.metrics.intervals import Estimate, normal_test
-from fusion_core.metrics.measures import MEASURES, Counts, predictive_values, whole_counts
+from fusion_core.metrics.measures import MEASURES, Counts, predictive_values
 from fusion_core.sigmoid import Sigmoids, fit_line
 
 
@@ -120,11 +120,6 @@ def test_the_mean_curve_has_the_mean_area_and_few_points(rows, tolerance):
 def test_the_highest_threshold_with_a_wanted_sensitivity(wanted, cut):
     scores, positive = np.array([0.9, 0.8, 0.7, 0.4, 0.3, 0.1]), np.array([1, 0, 1, 1, 0, 1], dtype=bool)
     assert sensitivity_threshold(scores, positive, wanted) == cut
-
-
-def test_rounded_counts_add_up():
-    mean = np.array([[3.4, 3.4, 3.2], [0.5, 0.5, 4], [0, 0.2, 6.8]])
-    assert_array_equal(whole_counts(mean), [[4, 3, 3], [1, 0, 4], [0, 0, 7]])
 
 
 def test_predictive_values_at_another_prevalence():

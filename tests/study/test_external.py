@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -75,7 +74,8 @@ def test_it_is_saved_whole_and_follows_the_recipe_without_a_refit(predictor, val
     study = predictor.study.with_extras(validation=validation).with_extras(validation=validation)
     opened = study_from_bytes(study_to_bytes(study))
     (kept,) = opened.extras.validations
-    assert (kept.name, kept.text, kept.to_json()) == ("abroad.csv", validation.text, validation.to_json())
+    assert (kept.name, kept.text, kept.findings) == ("abroad.csv", validation.text, validation.findings)
+    pd.testing.assert_frame_equal(kept.table, validation.table)
     pd.testing.assert_frame_equal(kept.characteristics, validation.characteristics)
     other = replace(study.recipe, headline="average", threshold=Threshold("fixed", 0.01))
     (moved,) = opened.with_recipe(other).extras.validations
@@ -102,11 +102,11 @@ def test_a_file_that_cannot_test_the_model_is_scored_but_not_validated(predictor
 def test_what_is_undefined_is_null_in_the_json():
     predictor = Predictor.fit(Study.run(dataset(counts=(20, 20, 20)), Recipe(["lda", "knn"], validation=ONCE)))
     new = frame((20, 20, 20), seed=1)
-    several = json.loads(json.dumps(predictor.validate(new).to_json(), allow_nan=False))["models"][0]
-    assert (several["key"], several["observed"], several["calibration_slope"]) == ("blend", None, None)
+    several = predictor.validate(new).table.iloc[0]
+    assert (several.name, several[["observed", "calibration_slope"]].isna().all()) == ("blend", True)
     assert several["auc_low"] < several["auc"]
     one_class = predictor.validate(new[new["outcome"] == "a"])
-    assert one_class.to_json()["models"][0]["auc"] is None
+    assert np.isnan(one_class.table["auc"].iloc[0])
     assert "no AUC" in one_class.text
     assert "absent_class" in [finding.code for finding in one_class.findings]
 

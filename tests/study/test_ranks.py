@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -61,9 +60,9 @@ def test_runs_on_one_table_count_once_and_resubstitution_not_at_all(studies):
     assert (more.statistic, more.p) == pytest.approx((plain.statistic, plain.p))
     assert (more.values.shape[1], more.by_table.shape[1]) == (6, 4)
     assert {"same_table", "resubstitution"} <= set(codes(more))
-    alone = json.loads(json.dumps(compare_studies([studies[0], run(0, Validation("halves", repeats=1))]).to_json()))
-    assert alone["friedman"] == {"statistic": None, "p": None}
-    assert {"key", "mean_rank", "wins", "ties", "losses"} <= alone["models"][0].keys()
+    alone = compare_studies([studies[0], run(0, Validation("halves", repeats=1))])
+    assert np.isnan([alone.statistic, alone.p]).all()
+    assert {"mean_rank", "wins", "ties", "losses"} <= set(alone.table)
 
 
 def test_only_models_of_every_study_are_ranked(studies):

@@ -1,0 +1,33 @@
+"""A dataset as an earlier version of the saved format described it, brought up to date in place."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+# Version 1 wrote into its findings where a setting is made. Quoted text is the user's own, and is passed over.
+_FLAGS = r"--[a-z-]+(?:(?:, | or | and )--[a-z-]+)*"
+_WHERE = re.compile(
+    rf'(?: on the Data page| under "Read it another way"| under Feature selection| under Validation)'
+    rf',? or (?:with|use) {_FLAGS}| \((?:on the Data page, or with )?{_FLAGS}\)|("[^"]*")'
+)
+
+
+def findings_from_version_1(findings: Iterable[dict[str, Any]]) -> None:
+    for finding in findings:
+        finding |= {"message": _WHERE.sub(r"\1", finding["message"]), "remedies": []}
+
+
+def dataset_from_version_1(dataset: dict[str, Any]) -> None:
+    table = dataset["table"]
+    findings_from_version_1([*dataset["findings"], *table["findings"]])
+    table["options"] |= {"missing": [], "transpose": False, "percentages": []}
+    table["declared"]["orders"] = {}
+    table |= {"sources": {}, "joined_on": None, "joined": []}
+    choices = dataset["choices"]
+    choices |= dict.fromkeys(("time", "time_from", "horizon", "centre", "period", "against", "afterwards"))
+    choices |= {"events": [], "sources": {}, "separate_rows": False}
+    for column in dataset["columns"]:
+        column["reason"] = "chosen" if choices["roles"].get(column["name"]) == "ignored" else ""
+    unasked = {"proposal": [], "evidence": "", "sure": True}
+    dataset["questions"] = dict.fromkeys(("outcome", "positive", "patient", "afterwards"), unasked)
+    dataset |= {"sources": {}, "horizon": None, "named": {}, "centres": []}
