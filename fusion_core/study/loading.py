@@ -1,12 +1,15 @@
 """From a file or a data frame to a dataset, in one call."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from fusion_core.tables import Choices, Dataset, ReadOptions, read_path, table_from_frame
+from fusion_core.tables import Choices, Dataset, ReadOptions, Table, join_tables, read_path, table_from_frame
 from fusion_core.tables.guards.preparing import dataset_and_corrections
+
+Source = str | Path | pd.DataFrame
 
 
 class CorrectionWarning(UserWarning):
@@ -14,9 +17,16 @@ class CorrectionWarning(UserWarning):
 
 
 def load_dataset(
-    source: str | Path | pd.DataFrame, choices: Choices | None = None, options: ReadOptions | None = None
+    source: Source,
+    choices: Choices | None = None,
+    options: ReadOptions | None = None,
+    join: Sequence[Source] = (),
+    on: str | None = None,
 ) -> Dataset:
     """Read a table and run the guards. Whatever ``choices`` and ``options`` leave open is worked out.
+
+    Each table of ``join`` becomes a source, matched by the column ``on``, or else by the one that they share. It takes
+    the missing codes and percentages of ``options``. Data frames are called "table", "table 2" and so on.
 
     A ``CorrectionWarning`` names each leak or misreading that version 1.0 let pass, and says how to undo that. There
     is none once ``choices.afterwards`` is given.
@@ -25,11 +35,14 @@ def load_dataset(
     {'yes': 2, 'no': 2}
     """
     options = options or ReadOptions()
-    if isinstance(source, pd.DataFrame):
-        table = table_from_frame(source, options=options)
-    else:
-        table = read_path(source, options)
+    shared = ReadOptions(missing=options.missing, percentages=options.percentages)
+    others = [join] if isinstance(join, Source) else join
+    table = join_tables(_read(source, options), [_read(other, shared) for other in others], on)
     dataset, corrections = dataset_and_corrections(table, choices or Choices())
     for correction in corrections:
         warnings.warn(correction, CorrectionWarning, stacklevel=2)
     return dataset
+
+
+def _read(source: Source, options: ReadOptions) -> Table:
+    return table_from_frame(source, options=options) if isinstance(source, pd.DataFrame) else read_path(source, options)

@@ -146,6 +146,15 @@ def test_a_measurement_that_repeats_stays_a_feature_and_eight_patients_are_too_f
     assert "4 independent cases" in said(export("study_id_few_patients.csv"), "small_class")
 
 
+def test_copies_that_differ_in_one_of_few_columns_stay_together(prepare):
+    rng = np.random.default_rng(1)
+    patients = np.repeat(np.arange(90), rng.integers(2, 6, 90))
+    frame = pd.DataFrame(rng.normal(size=(90, 4)).round(2)[patients], columns=list("abcd"))
+    dataset = prepare(frame.assign(age=rng.integers(20, 90, len(frame)), y=rng.integers(2, size=90)[patients]))
+    assert (pd.Series(dataset.groups).groupby(patients).nunique() == 1).all()
+    assert inspect(dataset)["groups"] > 80
+
+
 def test_near_copies_share_every_split_and_no_note_reassures(export, said):
     dataset = export("near_copies.csv")
     assert (len(set(dataset.units)), said(dataset, "duplicate_rows")) == (60, "")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fusion_core import load_dataset
 from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, join_tables, make_dataset, propose_sources, read_table, source_presence
 
@@ -32,6 +33,16 @@ def test_three_shuffled_files_train_as_one_table_with_three_sources(prepare, who
     dataset = joined(whole, lambda scan: scan.assign(id=scan["id"].astype(int)))
     assert (dataset.target, list(dataset.sources)) == ("died", list(SOURCES))
     assert dataset.fingerprint == prepare(whole, sources=SOURCES).fingerprint
+
+
+def test_load_dataset_joins_files_and_data_frames(whole, tmp_path):
+    whole.filter(regex="^id|lab")[::-1].to_csv(tmp_path / "lab.csv", index=False)
+    others = [tmp_path / "lab.csv", whole.filter(regex="^id|scan")]
+    dataset = load_dataset(whole[["id", "age", "sex", "died"]], join=others, on="id")
+    assert list(dataset.sources) == ["table", "lab", "table 2"]
+    pd.testing.assert_frame_equal(
+        dataset.features.reset_index(drop=True), joined(whole).features.reset_index(drop=True)
+    )
 
 
 def test_a_joined_file_is_guarded_like_the_first(whole, said):

@@ -256,7 +256,11 @@ def _changes(table: Table, column: Coded, used: np.ndarray, unknown: set[str], m
         findings.append(Finding("outcome_not_known", "warning", message, (Remedy("categorical", (column.name,)),)))
     if merges:
         pairs = listed([f"{quoted(old)} into {quoted(new)}" for old, new in merges.items()])
-        findings.append(Finding("merged", "info", f"Classes were merged as you chose: {pairs}."))
+        message = f"Classes were merged as you chose: {pairs}."
+        if len({merges.get(label, label) for label in column.labels}) == column.distinct:
+            names = listed([f"{quoted(new)} for {quoted(old)}" for old, new in merges.items()])
+            message = f"Classes are called {names}."
+        findings.append(Finding("merged", "info", message))
     if (left := ~used & ~blank & ~coded).any():
         labels = named(column.labels[code] for code in np.unique(column.codes[left]))
         findings.append(

@@ -114,6 +114,9 @@ def near_copies(columns: Sequence[Coded], labels: np.ndarray, patients: np.ndarr
     if not signs:
         return None
     _, power, sign = min(signs)
+    steady = _without_edited(whole, rows, tried)
+    if steady and (again := _sign(steady.of(rows, 0.5), coarse, tried, labels[rows])):
+        whole, power, sign = steady, -0.5, again
     # Exact copies are set aside, and then join their originals.
     rows, originals = (np.arange(count),) * 2 if coarse else _once(ranks)
     twins = _linked(whole.of(rows, -power), sign, rng)
@@ -124,6 +127,17 @@ def fine_columns(columns: Sequence[Coded]) -> list[Coded]:
     """Up to 24 of the columns that hold many different numbers and are mostly filled, spread evenly."""
     fine = [c for c in columns if c.numbers is not None and c.distinct > FEW_VALUES and 2 * c.filled > len(c.codes)]
     return [fine[position] for position in np.linspace(0, len(fine) - 1, min(len(fine), _MOST_COLUMNS)).astype(int)]
+
+
+def _without_edited(whole: _Space, rows: np.ndarray, tried: np.ndarray) -> _Space | None:
+    """The space without the one column in which copies differ, if there is one. Among few columns it hides twins."""
+    if len(whole.ranks) <= _FEWEST_COLUMNS:
+        return None
+    space, some = whole.of(rows, 0.5), tried[: 2 * _GLANCED]
+    differs = (np.abs(space.ranks[:, some] - space.ranks[:, space.neighbours(some, 1)[1][:, 0]]) > 0).mean(axis=1)
+    others = np.delete(np.arange(len(differs)), differs.argmax())
+    edited = differs.max() > 0.5 and differs[others].max() < 0.4 * differs.max()
+    return _Space(whole.ranks[others], whole.patients, whole.power) if edited else None
 
 
 def _ranks(column: Coded) -> np.ndarray:
