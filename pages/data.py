@@ -34,10 +34,10 @@ if space.refused:
 source, dataset = space.source, space.whole
 sample = SAMPLES.get(source.sample or "")
 offer = next((finding for finding in dataset.findings if finding.code == "follow_up_time"), None)
-notes = [f for f in dataset.findings if f is not offer and f.severity == "info"]
-warnings = [f for f in dataset.findings if f is not offer and f.severity != "info" and f.code not in ASKED]
-to_read = sum(f.code != "few_events" for f in warnings) + bool(offer and offer.severity != "info")  # few: no remedy
-say(table_views.in_use(source, dataset, to_read), "verdict")
+notes = [f for f in dataset.findings if f is not offer and f.severity == "info" and f.code != "few_events"]
+few = [f for f in dataset.findings if f.code == "few_events"]  # nothing here mends it, so it stands by the counts
+warnings = [f for f in dataset.findings if f not in (offer, *notes, *few) and f.code not in ASKED]
+say(table_views.in_use(source, dataset, len(warnings) + bool(offer and offer.severity != "info")), "verdict")
 three_questions(dataset)
 
 left, right = st.columns([7, 5], gap="medium")
@@ -58,6 +58,7 @@ with right.container(gap="xsmall"):
         design.follow_up_picture(dataset)
     else:
         chart(balance_figure(dataset.counts), "class_balance")
+    say(" ".join(finding.message for finding in few), "caption")
 if sample:
     with left:
         say(f"{sample.story} {sample.caveat} Source: {sample.credit}", "caption")

@@ -105,7 +105,8 @@ def from_file(study: Study) -> None:
         validation = validation_views.opening(validation, study, of_class, top, pictures)
     elif prediction:
         _opening(prediction, shown.name, top, pictures)
-    show_findings([one for one in findings if one.severity == "warning"], apply=_mend)
+    with pictures:
+        show_findings([one for one in findings if one.severity == "warning"], apply=_mend)
     if validation:
         validation_views.details(validation, study, of_class)
     if prediction:
@@ -203,8 +204,8 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
     check = f"; {counted(warned, 'row')} below {'has' if warned == 1 else 'have'} a warning" * bool(warned)
     with top:
         say(
-            f"{name}: {counted(len(prediction.labels), 'row')} scored, of which {label} calls {called:,} "
-            f"{outcome_words(results, of_class)}{check}.",
+            f"{name}: {counted(len(prediction.labels), 'row')} scored, and {label} predicts "
+            f"{outcome_words(results, of_class)} for {called:,} of them{check}.",
             "verdict",
         )
     with below:

@@ -44,7 +44,7 @@ def heading(title: str, lead: str, entries: Iterable[Any]) -> None:
 def tick_boxes(group: str, labels: Mapping[str, str], ticked: set[str], change: Callable[[str, bool], None]) -> None:
     with st.grid(5, min_column_width=185, gap="xsmall"):
         for key, label in labels.items():
-            bound(st.checkbox, label, f"{group}_{key}", key in ticked, partial(change, key))
+            bound(st.checkbox, label, f"{group}_{key}", key in ticked, partial(change, key), wrap=True)
 
 
 def _usual_headline() -> str:
