@@ -22,6 +22,7 @@ from fusion_core.metrics.measures import MEASURES
 from fusion_lab.wording import count_text, counted, listed, outcome_words, percent
 
 _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
+SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 FOLLOW_UP_ASSUMPTIONS = (
     "This assumes that leaving follow-up early (censoring) is unrelated to the risk, and it ignores competing events."
 )

@@ -9,8 +9,7 @@ from fusion_core.analysis.results import estimate_in
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.external import ExternalValidation, RiskGroup
-from fusion_lab.answers import calibration_answer
-from fusion_lab.figures.captions import SLOPE_UNDEFINED
+from fusion_lab.answers import SLOPE_UNDEFINED, calibration_answer
 from fusion_lab.headings import headed, heading
 from fusion_lab.wording import counted, percent
 

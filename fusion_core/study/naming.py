@@ -17,7 +17,9 @@ def non_default_settings(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
     usual, recipe = Recipe().for_dataset(dataset), recipe.for_dataset(dataset)
     found = [*_of_training(recipe, usual)]
     if recipe.members[0].entry is not GIVEN:
-        found += [f"{one.label}: {', '.join(changes)}" for one in recipe.members if (changes := _changes(one))]
+        named = [one for pool in POOLS.values() if pool.label.lower() in _pool_of(recipe) for one in pool.members]
+        others = [one for one in recipe.members if one.moved(None) not in named]
+        found += [f"{one.label}: {', '.join(changes)}" for one in others if (changes := _changes(one))]
     if set(recipe.rules) != set(usual.rules) and recipe.members[0].entry is not GIVEN:
         found.append(counted(len(recipe.rules), "fusion rule"))
     if recipe.headline_rule != usual.headline_rule:

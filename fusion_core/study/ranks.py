@@ -65,11 +65,12 @@ def compare_studies(studies: Sequence[Study], measure: str = "auc", names: Seque
     honest = [name for name, study in runs.items() if study.results.evaluation.inference.intervals]
     tables = _tables({name: runs[name] for name in honest or runs})
 
+    crisp = pd.DataFrame([{key: one.crisp for key, one in study.results.models.items()} for study in studies])
+    unlike = {*crisp.columns[crisp.nunique() > 1], *(key for study in studies for key in study.searched)}
+
     def values_of(key: str) -> pd.DataFrame:
-        parts = {
-            name: one.results.table.loc[one.results.scored, key].drop([*one.searched]) for name, one in runs.items()
-        }
-        return pd.concat(parts, axis=1, join="inner").dropna()
+        parts = {name: one.results.table.loc[one.results.scored, key] for name, one in runs.items()}
+        return pd.concat(parts, axis=1, join="inner").dropna().drop(list(unlike), errors="ignore")
 
     def ranked(values: pd.DataFrame, key: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         means = values[tables.index].T.groupby(tables, sort=False).mean().T
@@ -155,5 +156,5 @@ def _remarks(
         firsts = "; ".join(f"by {MEASURES[key].label}, {listed(labels[top].tolist())}" for key, top in leaders.items())
         yield Finding("depends_on_measure", "info", f"The order depends on the measure. First is: {firsts}.")
     if apart := len({key for study in runs.values() for key in study.results.scored} - set(labels.index)):
-        text = f"Left out for being searched, or for lacking this measure in some run: {counted(apart, 'model')}."
+        text = f"Left out for being searched, or absent, different or undefined in some run: {counted(apart, 'model')}."
         yield Finding("not_in_every_run", "info", text)

@@ -61,7 +61,6 @@ EVIDENCE = (
     "a weight that is lower where sources overlap. Risk = odds / (1 + odds)."
 )
 OPTIMISTIC = "The top score is optimistic: of many models, the luckiest comes first."
-SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 SCORE_NOTE = (
     "Intervals and tests are DeLong's for fixed scores. Accuracy (at 0.5) and the Brier score are undefined for a "
     "score that goes outside 0 to 1, as it is not a probability."

@@ -81,3 +81,12 @@ def test_it_says_when_the_first_place_depends_on_the_measure(studies):
         assert ("depends_on_measure" in codes(ranks)) == differs
         seen.add(differs)
     assert seen == {True, False}
+
+
+def test_crisp_and_soft_templates_are_not_ranked_as_one_model(studies):
+    soft, crisp = (
+        [one.with_recipe(replace(one.recipe, rules=["average", "dt_euclidean"], crisp=hard)) for one in studies[:2]]
+        for hard in (False, True)
+    )
+    assert "dt_euclidean" in compare_studies(soft).table.index
+    assert "dt_euclidean" not in compare_studies([soft[0], crisp[1]]).table.index

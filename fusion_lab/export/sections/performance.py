@@ -133,7 +133,7 @@ def risks(study: Study) -> Iterator[Block | str]:
         figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
         fits = calibration_table(results, keys, k)
-        note = captions.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
+        note = answers.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
         caption = f"Calibration of the risk of {outcome}."
         yield Listing(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
