@@ -1,6 +1,6 @@
 """Time and memory as tables grow: each member, Fusion Lab's own code, and whole studies of a long and a wide table.
 
-Run as ``python -m benchmarks.scaling``, or name some parts: ``members``, ``own``, ``large``.
+Run as ``python -m benchmarks.scaling``, or name some parts: ``members``, ``own``, ``richer``, ``large``.
 """
 
 import sys
@@ -8,6 +8,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -22,11 +23,12 @@ from benchmarks.dashboard import page_times
 from benchmarks.measuring import megabytes_of, report, run_parts, usage_of
 from benchmarks.server import dashboard
 from benchmarks.visitor import visiting
-from fusion_core import Recipe, Reduction, Study, Validation, load_dataset
+from fusion_core import Choices, Recipe, Reduction, Study, Validation, load_dataset
 from fusion_core.fusion.rules import RULES
 from fusion_core.training.members import KINDS
 
 ONCE: dict[str, Any] = {"validation": Validation(repeats=1), "reduction": Reduction(0, 0)}
+SOURCES = ("clinic", "lab", "scan")
 
 
 def table(rows: int, columns: int) -> pd.DataFrame:
@@ -60,10 +62,10 @@ def members() -> None:
 
 
 def _traced(work: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, then in a second run the peak megabytes allocated."""
-    start = time.perf_counter()
+    """Seconds of CPU, then in a second run the peak megabytes allocated."""
+    start = time.process_time()
     work()
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1] / 1e6
@@ -85,6 +87,53 @@ def own_code() -> None:
             report(work, second / first, " times", under=13)
 
 
+def registry(patients: int) -> pd.DataFrame:
+    """Two visits a patient in one of eight centres, with follow-up, a text column, and a source that a third lack."""
+    random, frame = np.random.default_rng(1), table(patients, 18).drop(columns="outcome")
+    event = random.exponential(6 * np.exp(-frame["x0"] - frame["x7"] / 2 - frame["x13"] / 2))
+    lost = random.exponential(12, patients)
+    frame.columns = [f"{source}_{number}" for source in SOURCES for number in range(6)]
+    frame.loc[random.random(patients) < 1 / 3, "scan_0":] = np.nan
+    known = {
+        "patient_id": [f"P{number:06}" for number in range(patients)],
+        "hospital": random.choice(list("ABCDEFGH"), patients),
+        "clinic_smoking": random.choice(["never", "former", "now"], patients),
+        "years": np.minimum(event, lost).round(3) + 0.001,
+        "died": np.where(event <= lost, "yes", "no"),
+    }
+    visits = frame.loc[frame.index.repeat(2)]
+    visits = (visits + random.normal(scale=0.3, size=visits.shape)).round(3)
+    return visits.join(pd.DataFrame(known)).reset_index(drop=True)
+
+
+def _stages(patients: int) -> dict[str, tuple[float, float]]:
+    frame, sources = registry(patients), {source: (f"{source}_*",) for source in SOURCES}
+    choices = Choices("died", "yes", time="years", horizon=5, sources=sources, centre="hospital")
+    dataset = load_dataset(frame, choices)
+    assert dataset.groups is not None, "the guards did not find the patients"
+    recipe = Recipe(["logistic", "gaussian_nb"], **ONCE)
+    study = Study.run(dataset, recipe)
+
+    def results() -> object:
+        fresh = replace(study, training=replace(study.training))
+        return fresh.results.table, fresh.verdict, fresh.findings, fresh.results.roc(fresh.results.highlights)
+
+    return {
+        "guards": _traced(partial(load_dataset, frame, choices)),
+        "training": _traced(partial(Study.run, dataset, recipe)),
+        "results": _traced(results),
+    }
+
+
+def richer() -> None:
+    """Follow-up weights, three sources, centres and patients together, at 5,000 rows and at 50,000."""
+    before, after = _stages(2500), _stages(25_000)
+    for stage in before:
+        for what, unit, first, second in zip(("time", "memory"), ("s", "MB"), before[stage], after[stage], strict=True):
+            work = f"follow-up and sources, {stage}, {what} for 10 times the rows ({first:.1f} to {second:.1f} {unit})"
+            report(work, second / first, " times", under=13)
+
+
 def large() -> None:
     for rows, columns in ((100_000, 20), (200, 20_000)):
         with TemporaryDirectory() as folder:
@@ -101,4 +150,4 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"members": members, "own": own_code, "large": large}, __doc__)
+    run_parts({"members": members, "own": own_code, "richer": richer, "large": large}, __doc__)

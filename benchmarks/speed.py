@@ -1,27 +1,37 @@
-"""The speed of a study, of its workers, of the template rules and of the search.
+"""The speed of a study, of its workers, of the template rules and of the search; its estimate, and stopping it.
 
 Run as ``python -m benchmarks.speed``, or name some parts: ``python -m benchmarks.speed rules search``. Figures are
 wall-clock time, so the machine should be otherwise idle. Each peer is measured in the same run.
 """
 
 import json
+import signal
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
+import psutil
 
 from benchmarks import peer, row_by_row
 from benchmarks.measuring import report, run_parts, usage_of
-from fusion_core import Recipe, Study, Validation, fuse, load_dataset
+from benchmarks.server import running
+from fusion_core import Member, Recipe, Study, Validation, fuse, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.fusion.rules import RULES
+from fusion_core.study.run import Planned
 from fusion_core.training.members import KINDS
+from fusion_core.training.pools import POOLS
 from fusion_lab.resources import APP_FOLDER
 from fusion_lab.work.processes import process_pool
+from fusion_lab.work.timing import estimate
 
 WDBC, TARGET = str(APP_FOLDER / "sample_data" / "wdbc.csv"), "diagnosis"
 EIGHT = list(peer.members(columns=1))
@@ -89,6 +99,51 @@ def twelve_members() -> None:
             report(work, time.perf_counter() - start, " s", under=limit)
 
 
+def estimates() -> None:
+    """The time beside Run against the time taken, on one core."""
+    dataset = load_dataset(APP_FOLDER / "sample_data" / "heart_cleveland.csv")
+    Study.run(dataset, Recipe(validation=Validation("holdout")))
+    pools: dict[str, Sequence[Member]] = {
+        **{key: pool.members for key, pool in POOLS.items()},
+        "1,000 trees": [Member("forest", {"trees": 1000})],
+        "256 units": [Member("mlp", {"units": 256})],
+        "tuned": [Member(key, tune=True) for key in ("logistic", "svm_rbf", "knn", "tree")],
+        "C = 100": [Member("svm_linear", {"C": 100})],
+    }
+    for name, members in pools.items():
+        recipe, start = Recipe(members, validation=Validation(repeats=2)), time.process_time()
+        _ = Study.run(dataset, recipe).results.table
+        taken, guess = time.process_time() - start, estimate(Planned(dataset, recipe))
+        off = guess.seconds / taken if guess.at_least else max(guess.seconds / taken, taken / guess.seconds)
+        work = f"{name}: {'at least ' * guess.at_least}{guess.seconds:.1f} s estimated, {taken:.1f} s taken, ratio"
+        report(work, off, "", under=1 if guess.at_least else 2, digits=2)
+
+
+def stopping() -> None:
+    """From a signal during a slow polynomial SVM until the command and its workers are gone."""
+    with TemporaryDirectory() as folder:
+        random, path = np.random.default_rng(0), Path(folder, "noise.csv")
+        pd.DataFrame(random.normal(size=(2500, 8))).assign(target=random.integers(2, size=2500)).to_csv(
+            path, index=False
+        )
+        evaluate = [sys.executable, "-m", "fusion_lab.cli", "evaluate", str(path), "--target", "target"]
+        for how, jobs in product((signal.SIGINT, signal.SIGTERM), (1, 2)):
+            with running([*evaluate, "--members", "svm_poly:C=1000", "--jobs", str(jobs)], Path(folder, "log")) as main:
+                while sum((family := [main, *main.children()])[-1].cpu_times()[:2]) < 5:
+                    time.sleep(0.1)
+                start = time.perf_counter()
+                main.send_signal(how)
+                while any(map(_is_working, family)):
+                    time.sleep(0.01)
+                report(f"{how.name} with --jobs {jobs}", time.perf_counter() - start, " s", under=2, digits=2)
+
+
+def _is_working(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 if __name__ == "__main__":
     parts = {"peer": against_scikit_learn, "workers": two_workers, "rules": template_rules, "search": twelve_members}
-    run_parts(parts, __doc__)
+    run_parts(parts | {"estimates": estimates, "stopping": stopping}, __doc__)

@@ -37,9 +37,9 @@ class Cluster(SharedWorkers):
         self._client: Any = None
         self._sent: dict[Future, Any] = {}
         self._looked, self._closed = threading.Event(), threading.Event()
-        self._dask_log = logging.getLogger("distributed")
-        self._dask_level = self._dask_log.level
-        self._dask_log.setLevel(logging.CRITICAL + 1)  # it prints a traceback for what is said here in a sentence
+        self._levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))}
+        for log in self._levels:
+            log.setLevel(logging.CRITICAL + 1)  # Dask prints a traceback for what is said here in a sentence
         self._watcher = threading.Thread(target=self._watch, name="Watching the cluster", daemon=True)
         self._watcher.start()
 
@@ -151,7 +151,8 @@ class Cluster(SharedWorkers):
         self._closed.set()
         self._watcher.join(1)
         if not self._watcher.is_alive():  # else it is still calling, and Dask would have something to say
-            self._dask_log.setLevel(self._dask_level)
+            for log, level in self._levels.items():
+                log.setLevel(level)
 
 
 def _refusal(worker: str, what: str) -> FusionError:

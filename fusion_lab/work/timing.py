@@ -46,7 +46,7 @@ def _svm(weight: float) -> _Cost:
 
 def _forest(weight: float) -> _Cost:
     def cost(s: Settings, rows: float, columns: float, classes: int) -> float:
-        return s["trees"] * (1.6e-4 + weight * rows * log2(2 + rows / s["leaf"]) * (sqrt(columns) + 1) * 2.5e-8)
+        return s["trees"] * (1.2e-4 + weight * rows**1.15 * log2(2 + rows / s["leaf"]) * (sqrt(columns) + 1) * 1.1e-8)
 
     return cost
 
@@ -65,8 +65,8 @@ _COSTS: dict[str, _Cost] = {
     "tree": lambda s, rows, columns, classes: 0.002 + rows * columns * min(s["depth"], log2(rows + 1)) * 8e-8,
     "lda": lambda s, rows, columns, classes: 0.003 * classes + rows * columns * 1e-7 + min(columns, 1000) ** 3 * 1e-9,
     "qda": lambda s, rows, columns, classes: 0.001 + (rows + classes * columns) * columns**2 * 3e-10,
-    "forest": _forest(1.5),
-    "extra_trees": _forest(0.55),
+    "forest": _forest(1),
+    "extra_trees": _forest(0.38),
     "boosting": lambda s, rows, columns, classes: (
         s["rounds"] * (1 if classes == 2 else classes) * s["depth"] * (1.5e-4 + columns * (8e-6 + rows * 1e-9))
     ),

@@ -116,9 +116,11 @@ def test_a_task_that_raises_fails_with_its_own_error(lasting):
         run(lasting[1], [partial(divmod, 1, 0)] * 5)
 
 
-def test_an_outage_is_said_in_a_sentence_and_the_work_goes_on_after_it(lasting, caplog):
+def test_an_outage_is_said_in_a_sentence_and_the_work_goes_on_after_it(lasting, caplog, monkeypatch):
     machines, workers = lasting
     scheduler, worker = machines.first
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    monkeypatch.setattr(clusters, "_ANSWER_WITHIN", 2)
 
     def kill(done, total):
         if done:
@@ -129,7 +131,7 @@ def test_an_outage_is_said_in_a_sentence_and_the_work_goes_on_after_it(lasting, 
 
     with ThreadPoolExecutor(1) as visitor:
         patient = visitor.submit(run, workers, [lambda n=n: sleep(0.05) or n for n in range(10)], kill)
-        until(lambda: "does not answer" in workers.trouble)
+        until(lambda: "does not answer" in workers.trouble and workers._client is None)
         machines.scheduler()
         until(lambda: "has no worker" in workers.trouble)
         machines.worker()

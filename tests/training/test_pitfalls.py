@@ -24,6 +24,7 @@ from fusion_core import (
 )
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.risk import restated
+from fusion_core.metrics.measures import MEASURES
 from fusion_lab.answers import undefined_reasons
 from fusion_lab.readable import readable
 from tests.made_up import ONCE, QUICK, dataset, frame, visits
@@ -106,7 +107,7 @@ def test_a_model_that_always_says_negative():
     results = Study.run(dataset(counts=(10, 90), shift=0), Recipe(["knn"], validation=ONCE)).results
     row = results.table.loc["knn"]
     assert_allclose(row[["sensitivity", "accuracy", "precision", "precision_low"]].tolist(), [0, 0.9, np.nan, np.nan])
-    assert set(readable(results.table, ["precision"])["precision"]) >= {"undefined"}
+    assert set(readable(results.table, ["precision"])[MEASURES["precision"].label]) >= {"undefined"}
     assert "never predicted" in undefined_reasons(results.table, ["precision"])[0]
     assert np.isnan(restated(results, ["knn"], 0.3).loc[0, "precision"])
 
