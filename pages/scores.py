@@ -36,8 +36,7 @@ proposed = likely or [space.memo("strongest_column", dataset, lambda: score_view
 answer = st.container()
 left, right = st.columns([7, 3], gap="medium")
 with right:
-    look = {"max_selections": MOST_SCORES, "select_all": False, "stand_in": False}
-    names = some_of("Score columns", "scores", numeric, proposed, **look)
+    names = some_of("Score columns", "scores", numeric, proposed, False, max_selections=MOST_SCORES, select_all=False)
     say(
         "A score is any column of numbers in which higher means more risk: a biomarker, a reader's grade, another "
         "program's output. Nothing is trained.",

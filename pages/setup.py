@@ -43,7 +43,9 @@ with st.expander("More fusion rules", key="more_rules"):
 with st.expander("Validation", key="validation"):
     recipe_views.validation_settings()
 if not space.fuses_scores:
-    with st.expander("Classifier settings, tuning and own columns", key="member_settings"):
+    with st.expander("More classifiers, settings, tuning and own columns", key="member_settings"):
+        if not space.dataset.sources:
+            member_views.kind_boxes(on_ranks=True)
         member_views.member_settings()
     with st.expander("Feature selection", key="reduction"):
         recipe_views.reduction_settings()

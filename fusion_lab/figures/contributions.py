@@ -1,6 +1,7 @@
 """Why this patient? Shapley contributions as steps from a baseline to the patient's risk."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,5 +64,5 @@ def contributions_figure(steps: pd.DataFrame, outcome: str) -> go.Figure:
         literal(f"Risk of {outcome}", 45), (low - room, high + room), tickvals=ticks, ticksuffix="%", showgrid=True
     )
     y = named_axis([*steps["step"], "This patient"], range=(last + 0.5, -0.5))
-    layout = {"showlegend": False, "margin": {"l": 10, "r": 40, "t": 5, "b": 10}}
+    layout: dict[str, Any] = {"showlegend": False, "margin": {"l": 10, "r": 40, "t": 5, "b": 10}}
     return figure([path | line, bars | words, ends | words], x, y, height=70 + 27 * (last + 1), **layout)

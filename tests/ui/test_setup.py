@@ -24,7 +24,7 @@ def test_a_preset_is_marked_until_a_box_changes(visitor, key):
     visitor.upload(frame()).open("setup").app.button_group("preset").set_value(key)
     assert visitor.redraw().space.recipe.members == POOLS[key].members
     assert visitor.app.button_group("preset").value == key
-    assert choose(visitor, "member_knn", False, "checkbox").app.button_group("preset").value is None
+    assert choose(visitor, "member_svm_rbf", False, "checkbox").app.button_group("preset").value is None
 
 
 def test_each_source_has_its_own_pool_and_keeps_one_classifier(visitor):

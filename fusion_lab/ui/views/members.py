@@ -12,6 +12,7 @@ from fusion_core.findings import FusionError
 from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.members import KINDS, Member, Option
 from fusion_core.training.pools import POOLS, SOURCE_POOL, Preset
+from fusion_core.training.preparation import Ranked
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.recipe import tick_boxes
 from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
@@ -47,13 +48,19 @@ def presets() -> None:
     bound(st.segmented_control, "Preset", "preset", value, change, help=hint, default=None, **look)
 
 
+def kind_boxes(on_ranks: bool) -> None:
+    """The plain kinds, or their variants on ranks."""
+    counts = Counter(member.kind for member in workspace().recipe.members)
+    offered = {key: kind for key, kind in KINDS.items() if (kind.preparation is Ranked) == on_ranks}
+    labels = {key: kind.label + f" (×{counts[key]})" * (counts[key] > 1) for key, kind in offered.items()}
+    tick_boxes("member", labels, set(counts), lambda kind, _: _set_kinds(None, {*counts} ^ {kind}))
+
+
 def pool_controls() -> None:
     """A box for each kind; or with sources, a menu of kinds for each source."""
     space = workspace()
     if not space.dataset.sources:
-        counts = Counter(member.kind for member in space.recipe.members)
-        labels = {key: kind.label + f" (×{counts[key]})" * (counts[key] > 1) for key, kind in KINDS.items()}
-        tick_boxes("member", labels, set(counts), lambda kind, _: _set_kinds(None, {*counts} ^ {kind}))
+        kind_boxes(on_ranks=False)
         return
     with st.grid(3, min_column_width=280, gap="small"):
         for at, (source, columns) in enumerate(space.dataset.sources.items()):

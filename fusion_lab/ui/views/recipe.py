@@ -136,8 +136,8 @@ def _scheme_menus() -> None:
     bound(st.selectbox, "Validate by", "scheme", validation.scheme, set_scheme, **look)
     if "until" in validation.entry.options and cohort.periods is not None:
         periods = np.sort(cohort.periods)
-        cuts = np.unique(periods)[:-1]
-        cuts = {*cuts[:: 1 + len(cuts) // _MOST_PERIODS].tolist(), validation.until} - {None}
+        earlier = np.unique(periods)[:-1]
+        cuts = {*earlier[:: 1 + len(earlier) // _MOST_PERIODS].tolist(), validation.until} - {None}
 
         def parts(until: float) -> str:
             trained = int(np.searchsorted(periods, until, "right"))
