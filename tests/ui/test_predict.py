@@ -154,6 +154,7 @@ def test_scores_beyond_one_are_refused_and_offered_as_percentages(visitor):
     assert [field.value for field in visitor.app.text_input] == ["0.12", "0.08"]
     visitor.tab("predict_view", "A file").upload(pd.DataFrame({"score_a": [12], "score_b": [8]}), "a.csv", "predict")
     assert answer(visitor.press("remedy_percentages")) == from_form is not None
+    assert "On 80 rows of b.csv" in visitor.upload(table, "b.csv", "predict").text
 
 
 def test_the_columns_importance_is_answered_and_kept(visitor):

@@ -198,6 +198,12 @@ def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> 
 
 
 def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: DeltaGenerator) -> None:
+    """How many rows got which label; or of a file of one patient, that patient's answer."""
+    if len(prediction.labels) == 1:
+        with below:
+            say(f"{name}: 1 row scored.", "caption")
+            one_patient(prediction, 0)
+        return
     results, label = prediction.predictor.study.results, prediction.decider.model.label
     of_class = 0 if len(results.classes) == 2 else int(np.bincount(prediction.labels).argmax())
     called, warned = (prediction.labels == of_class).sum(), sum(map(bool, prediction.warnings))
@@ -209,9 +215,7 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
             "verdict",
         )
     with below:
-        if len(prediction.labels) > 1:
-            drawn = new_risks_figure(prediction.risks[:, of_class], outcome_words(results, of_class))
-            chart(drawn, "new_risks")
+        chart(new_risks_figure(prediction.risks[:, of_class], outcome_words(results, of_class)), "new_risks")
 
 
 def _each_row(prediction: Prediction, folding: bool) -> None:
@@ -225,7 +229,7 @@ def _each_row(prediction: Prediction, folding: bool) -> None:
     order = [row, *given[:after], *[remark] * any(prediction.notes), *given[after:]]
     table(listing, "predictions", placeholder="", column_order=order if listing.columns.is_unique else None)
     place = folded("Why? One of these patients", "one_new_row") if folding else None
-    if place and not place.open:
+    if not (place.open if place else len(listing) > 1):
         return
     with place or st.container():
         numbers = prediction.rows.features.index

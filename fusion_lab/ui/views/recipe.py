@@ -137,7 +137,8 @@ def _scheme_menus() -> None:
     if "until" in validation.entry.options and cohort.periods is not None:
         periods = np.sort(cohort.periods)
         earlier = np.unique(periods)[:-1]
-        cuts = {*earlier[:: 1 + len(earlier) // _MOST_PERIODS].tolist(), validation.until} - {None}
+        cuts = {*earlier[:: 1 + len(earlier) // _MOST_PERIODS].tolist()}
+        cuts |= set() if validation.until is None else {validation.until}
 
         def parts(until: float) -> str:
             trained = int(np.searchsorted(periods, until, "right"))
