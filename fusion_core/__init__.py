@@ -27,7 +27,7 @@ _NAMES = {
     "study.equation": "equation",
     "study.external": "ExternalValidation",
     "study.given_scores": "as_members",
-    "study.loading": "load_dataset",
+    "tables.loading": "load_dataset",
     "study.prediction": "Prediction Predictor column_importance",
     "study.ranks": "compare_studies",
     "study.recipe": "Recipe",

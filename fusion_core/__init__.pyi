@@ -22,7 +22,6 @@ from fusion_core.fusion.rules import fuse as fuse
 from fusion_core.study.equation import equation as equation
 from fusion_core.study.external import ExternalValidation as ExternalValidation
 from fusion_core.study.given_scores import as_members as as_members
-from fusion_core.study.loading import load_dataset as load_dataset
 from fusion_core.study.prediction import Prediction as Prediction
 from fusion_core.study.prediction import Predictor as Predictor
 from fusion_core.study.prediction import column_importance as column_importance
@@ -37,6 +36,7 @@ from fusion_core.tables import Choices as Choices
 from fusion_core.tables import Dataset as Dataset
 from fusion_core.tables import ReadOptions as ReadOptions
 from fusion_core.tables import subgroups as subgroups
+from fusion_core.tables.loading import load_dataset as load_dataset
 from fusion_core.training.members import Member as Member
 from fusion_core.training.preparation import Reduction as Reduction
 from fusion_core.training.splits import Validation as Validation

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from fusion_core.study.loading import load_dataset
 from fusion_core.tables import Choices, Dataset
+from fusion_core.tables.loading import load_dataset
 from fusion_core.training.splits import Validation
 from fusion_lab.resources import APP_FOLDER
 

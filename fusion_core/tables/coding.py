@@ -75,17 +75,18 @@ def code_text(name: str, text: pa.Array | pa.ChunkedArray) -> Coded:
     spellings, counts = coded.dictionary.to_pylist(), np.bincount(at + 1)[1:].tolist()
     alike: dict[str, list[tuple[int, str]]] = {}
     keys, capitals = dict[str, str](), dict[str, str]()
+    latin = all(map(str.isascii, spellings))
     for count, spelling in sorted(zip(counts, spellings, strict=True), reverse=True):
-        key = keys.setdefault(as_seen(spelling), fold(spelling))
+        key = fold(spelling) if latin else keys.setdefault(as_seen(spelling), fold(spelling))
         # A Greek word may be typed in Latin capitals that look like its own.
-        if len(spelling) > 2 and (spelling.isupper() or not spelling.isascii()):
+        if not latin and len(spelling) > 2 and (spelling.isupper() or not spelling.isascii()):
             key = capitals.setdefault(as_seen(fold(spelling).upper()), key)
         alike.setdefault(key, []).append((-count, spelling))
-    if len(alike) == 1 and _genotypes(spellings):
+    if len(alike) == len(spellings) or (len(alike) == 1 and _genotypes(spellings)):
         kept = {spelling: spelling for spelling in spellings}
     else:
         kept = {spelling: min(group)[1] for group in alike.values() for _, spelling in group}
-    levels = tuple(sorted(set(kept.values()), key=natural_key))
+    levels = tuple(sorted(dict.fromkeys(kept.values()), key=natural_key))
     position = {level: code for code, level in enumerate(levels)}
     codes = np.array([*(position[kept[spelling]] for spelling in spellings), -1], np.int32)[at]
     respelt = tuple(sorted(pair for pair in kept.items() if pair[0] != pair[1]))

@@ -10,6 +10,7 @@ from fusion_core.findings import unknown
 _GREEK_ACCENTS = str.maketrans("άέήίόύώ", "αεηιουω")
 _LOOK_ALIKE = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX")
 _NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d+)?")
+_DIGITS = re.compile(r"(\d+)")
 _WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 
 
@@ -53,7 +54,7 @@ def natural_key(text: str) -> tuple[int, float, list[str | tuple[int, str]], str
     """Sorts numbers by value, then text without regard to case and with stage 2 before stage 10."""
     if is_number(text):
         return 0, float(text.replace(",", ".")), [], text
-    parts = re.split(r"(\d+)", unaccented(text).casefold())
+    parts = _DIGITS.split(unaccented(text).casefold())
     return 1, 0.0, [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(parts)], text
 
 

@@ -7,7 +7,7 @@ from ast import literal_eval, parse
 import pytest
 
 from fusion_core import Choices, ReadOptions, load_dataset
-from fusion_core.study.loading import CorrectionWarning
+from fusion_core.tables.loading import CorrectionWarning
 
 
 def warned(source, *settings):

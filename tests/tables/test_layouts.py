@@ -123,3 +123,11 @@ def test_reading_changes_nothing_global_and_keeps_no_text(read, clinic, exports)
     texts = (t for item in held for t in (item if type(item) in (tuple, dict, frozenset) else [item]))
     assert not [t for t in texts if type(t) is str and t.lower().startswith("kalliopi z")]
     assert warnings.filters == filters
+
+
+@pytest.mark.parametrize(("name", "form"), [("Entrez_Gene_Id", "{}"), ("", "ENSG{:011}")])
+def test_genes_with_a_class_of_their_own_are_no_patients(read, said, name, form):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(3, 2, (80, 1)), (80, 12))).add_prefix("S")
+    counts.insert(0, name, [form.format(7 * gene + 100) for gene in range(80)])
+    assert "turn the table" in said(read(counts.assign(strand=rng.choice(["plus", "minus"], 80))), "turned")

@@ -173,6 +173,11 @@ def test_cells_that_are_no_pair_are_missing_in_both_parts(column, said):
     assert "in row 2" in said(table, "odd_cells")
 
 
+@pytest.mark.parametrize("code", [-32768, -1000, 1000, 99])
+def test_a_heap_far_from_a_measurement_is_flagged_in_any_form(prepare, clinic, said, code):
+    assert f"has {code} in 6 rows" in said(prepare(clinic.assign(v=[code] * 6 + [*range(20, 47)] * 2)), "missing_code")
+
+
 def test_a_limit_chosen_as_missing_leaves_the_number_beside_it(column):
     cells = [*range(60, 76), "75+", "<60"]
     np.testing.assert_array_equal(column(*cells, missing=("75+",)).frame["x"], [*range(60, 76), np.nan, 60])

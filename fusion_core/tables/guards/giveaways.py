@@ -39,7 +39,8 @@ def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | No
     few = column.distinct <= (_MAX_LEVELS if categorical else 10) and 4 * column.distinct <= column.filled
     if few and (accuracy := max(_accuracy(values), _accuracy(counts))) >= NEAR_ACCURACY:
         return f"its value alone tells the class with a balanced accuracy of {accuracy:.0%}"
-    if counts[0].any() and _accuracy(np.stack([counts[0], values.sum(axis=0)])) >= NEAR_ACCURACY:
+    blank_class = 2 * counts[0] > counts.sum(axis=0)
+    if blank_class.any() and _accuracy(np.stack([counts[0], values.sum(axis=0)])) >= NEAR_ACCURACY:
         return "whether it is filled in tells the class"
     return None
 

@@ -107,6 +107,8 @@ def shares_stems(column: Coded) -> bool:
     """Whether the identifiers fall into many small sets that differ only in a final counter."""
     if column.numbers is not None or column.distinct < 0.9 * column.filled:
         return False
+    if not any(map(_STEM.fullmatch, column.levels[:: max(1, column.distinct // 500)])):
+        return False
     stems = [stem_of(level) for level in column.levels]
     sizes = np.unique(stems, return_counts=True)[1]
     counters = {level[len(stem) :] for level, stem in zip(column.levels, stems, strict=True)}

@@ -52,14 +52,15 @@ def likely_codes(numbers: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """
     if len(numbers) < 3:
         return numbers[:0]
-    above = _high_codes(numbers, counts)
+    above = _high_codes(numbers, counts) or int(_stands_apart(numbers, counts))
     rest, tally = numbers[: len(numbers) - above], counts[: len(numbers) - above]
-    return np.concatenate([numbers[: _low_codes(rest, tally)], numbers[len(numbers) - above :]])
+    below = _low_codes(rest, tally) or int(rest[0] < 0 and _stands_apart(rest[::-1], tally[::-1]))
+    return np.concatenate([numbers[:below], numbers[len(numbers) - above :]])
 
 
 def doubt_about_codes(table: Table, name: str, numbers: np.ndarray, counts: np.ndarray) -> Finding | None:
     """The finding on a column of numbers that was used as it is, though some of them seem to mean "missing"."""
-    if f"{name}=" in table.options.missing:
+    if f"{name}=" in table.options.missing or _is_compact(numbers):
         return None
     codes = likely_codes(numbers, counts)
     real = ~np.isin(numbers, codes)
@@ -77,10 +78,26 @@ def doubt_about_codes(table: Table, name: str, numbers: np.ndarray, counts: np.n
     return Finding("missing_code", "warning", message, (Remedy("missing", (name,), values),))
 
 
+def _is_compact(numbers: np.ndarray) -> bool:
+    """A quick pass for most measurements: above zero, and with no gap among the largest values."""
+    if len(numbers) <= 2 * _MOST_CODES or numbers[0] <= 0 or numbers[-1] >= 777:
+        return False
+    top = numbers[-_MOST_CODES - 1]
+    return bool(numbers[-1] - top <= 0.5 * (top - numbers[0]))
+
+
 def _run(end: np.ndarray, nearest: float) -> int:
     """How many numbers in a row, from one end of a column's, have a code's form and lie at ``nearest`` or beyond."""
     values = end[:_MOST_CODES].tolist()
     return next((n for n, value in enumerate(values) if value / nearest < 1 or not has_code_form(value)), len(values))
+
+
+def _stands_apart(numbers: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the last number, in whatever form, comes again and again far from a measurement's other values."""
+    if counts[-1] < 3 or len(numbers) <= 2 * _MEASURED:
+        return False
+    gap, width = abs(numbers[-1] - numbers[-2]), abs(numbers[-2] - numbers[0])
+    return bool(gap > (0.5 if abs(numbers[-1]) >= 66 and has_code_form(numbers[-1]) else 4) * width)
 
 
 def _high_codes(numbers: np.ndarray, counts: np.ndarray) -> int:

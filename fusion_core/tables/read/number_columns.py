@@ -25,7 +25,7 @@ FEW_VALUES = 10
 _LIMIT = r"(the )?((lower |upper )?(detection |quantification )?limits?( of \w+)?|detection|range|[lu]?lo[dq]|m?dl)"
 _TOO_LOW = (
     rf"(?i)^((target |rna |dna )?(not|non|none|un)[ -]?detect(ed|able)?|(below|under|<) ?{_LIMIT}|b(lq|ql|dl|lod)|tnd|"
-    r"neg(ative|ativ|\.)?|nicht nachweisbar|ind[ée]tectable|non? d[ée]tect(é|ado|able)|"
+    r"neg(ative|ativ|\.)?|nicht nachweisbar|n\. ?n\.|ind[ée]tectable|non? d[ée]tect(é|ado|able)|"
     r"μη ανιχνε[υύ]σιμ[οη]|αρνητικ[οό])$"
 )
 _TOO_HIGH = rf"(?i)^((above|over|>) ?{_LIMIT}|alq|tntc)$"

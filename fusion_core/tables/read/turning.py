@@ -18,6 +18,7 @@ from fusion_core.tables.table import Declared
 from fusion_core.tables.wording import counted, named, quoted
 
 _MEASURED_THINGS = {"gene", "genes", "probe", "probeset", "hugo", "transcript", "protein", "metabolite", "mirna", "ref"}
+_GENE_CODE = r"^(ENS[A-Z]*\d{11}|ILMN_\d|cg\d{8}|hsa-|[NX][MR]_\d)|_at$"
 _SAMPLE = 200
 
 
@@ -97,9 +98,11 @@ def doubt_about_turning(body: Body) -> list[Finding]:
     style, value = grid.style[np.ix_(rows, columns)], grid.value[np.ix_(rows, columns)]
     numbers = (style >= PLAIN).mean(axis=0) > 0.3
     numbers[0] = False
-    if len(rows) < 3 or numbers.sum() < 4 or (style[:, 0] == TEXT).mean() < 0.9:
-        return []
     labels = grid.text(rows, columns[0]).unique()
+    says_so = not _MEASURED_THINGS.isdisjoint(words(body.names[0])) or matches(labels, _GENE_CODE).mean() > 0.8
+    says_so &= len(body.rows) > len(body.columns)
+    if len(rows) < 3 or numbers.sum() < 4 or ((style[:, 0] == TEXT).mean() < 0.9 and not says_so):
+        return []
     by_column, by_row = _explained(value[:, numbers])
     if len(labels) < 0.8 * len(rows) or by_column > 0.1:
         return []
@@ -108,7 +111,6 @@ def doubt_about_turning(body: Body) -> list[Finding]:
     has_outcome = 0 < few < numbers.sum() / 2
     above = np.setdiff1d(np.arange(max(0, rows[0] - _SAMPLE), rows[-1] + 1), rows[(style[:, numbers] >= PLAIN).any(1)])
     has_class_row = any(_is_class_row(grid, row, columns[numbers]) for row in above)
-    says_so = not _MEASURED_THINGS.isdisjoint(words(body.names[0])) and len(body.rows) > len(body.columns)
     if not says_so and (has_outcome or not (has_class_row or (by_row > 0.5 and not few) or (by_row > 0.8))):
         return []
     message = (
