@@ -238,9 +238,12 @@ def sources_answer(left_out: pd.DataFrame) -> str:
     return f"{listed(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
 
 
-def search_answer(found: Search) -> str:
+def search_answer(found: Search, most_named: int | None = None) -> str:
+    """The winner and its honest score. More members than ``most_named`` are only counted."""
     name, best = MEASURES[found.settings.measure].label, found.best
-    lead = f"The best of {found.candidates:,} tries is {best.description}"
+    many = most_named is not None and len(best.members) > most_named
+    winner = f"{RULES[best.rule].label} of {len(best.members)} classifiers" if many else best.description
+    lead = f"The best of {found.candidates:,} tries is {winner}"
     if not found.held_out:
         return f"{lead}; it was tested on its own training rows, so there is no figure to report."
     own = f", not its own {decimal(best.apparent)}" * (decimal(best.apparent) != decimal(best.honest.value))

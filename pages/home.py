@@ -44,7 +44,7 @@ taken = show_verdict(study, brief=True)
 left, right = st.columns([5, 2], gap="medium")
 with left:
     rivals = [one.key for one in results.sources] or ([strongest.model] if strongest else [])
-    picture(results, rivals, max(330, 516 - taken))
+    picture(results, rivals, max(330, 490 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")
     say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")

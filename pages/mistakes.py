@@ -32,9 +32,8 @@ def at_first(results: Results) -> list[str]:
 
 
 def picture(results: Results, keys: list[str], as_counts: bool = True) -> None:
-    four = len(keys) == 4 and len(results.classes) == 2 and max(map(len, results.classes)) <= 5
-    figures = kept(pictures.confusions, results, keys, as_counts)
-    charts(figures, "confusion_matrix", 4 if four else matrices_across(results.classes))
+    figures, across = kept(pictures.confusions, results, keys, as_counts)
+    charts(figures, "confusion_matrix", across)
 
 
 def rates(results: Results, keys: list[str]) -> tuple[pd.DataFrame, str]:

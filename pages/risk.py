@@ -88,8 +88,9 @@ def calibration() -> None:
         say(f"Are there enough patients? {size.text}")
 
 
-def with_menus(draw: Callable[[Study, list[str], int], None]) -> None:
-    draw(study, *chosen(row(), 170))
+def with_menus(draw: Callable[[Study, list[str], int, Any], None]) -> None:
+    controls = row()
+    draw(study, *chosen(controls, 170), controls)
 
 
 drawers: dict[str, Callable[[], Any]] = {} if study.dataset.centres is None else {"Centres": by_centre}

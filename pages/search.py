@@ -2,13 +2,11 @@
 
 from functools import partial
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.analysis.search import (
     MOST_DIVERSE_SIZE,
     SEARCH_MEASURES,
-    Search,
     SearchSettings,
     Winner,
     is_greedy,
@@ -19,11 +17,11 @@ from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.answers import diversity_link, search_answer
-from fusion_lab.figures.search import diversity_scatter, size_figure
 from fusion_lab.readable import readable_ranking
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import shown_study
 from fusion_lab.ui.widgets.controls import button, number, one_of, some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
@@ -31,12 +29,7 @@ from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
 
 AT_ONCE = 3e7  # a search of so many candidates × tested rows takes a second or two, and needs no button
-
-
-def pictures(found: Search) -> tuple[go.Figure, go.Figure | None]:
-    name, diversity = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
-    scatter = diversity_scatter(found.by_subset, name, diversity) if found.by_subset["diversity"].count() else None
-    return size_figure(found.by_size, name, found.best.honest.value), scatter
+MOST_NAMED = 3
 
 
 def adopt(winner: Winner, which: str, key: str) -> None:
@@ -84,14 +77,15 @@ with answer:
         st.stop()
     if found is not last:
         space.record(search=found)
-    say(search_answer(found), "verdict")
-by_size, scatter = kept(pictures, found)
+    say(search_answer(found, MOST_NAMED), "verdict")
+by_size, scatter = kept(pictures.searched, found)
 with left:
     chart(by_size, "performance_by_size")
 with right:
     adopt(found.best, "the best", "keep_best")
     link("learn_validation")
     csv_download(lambda: found.by_size.reset_index(), "performance_by_size")
+say(f"The best is {found.best.description}." * (len(found.best.members) > MOST_NAMED))
 for remark in found.notes:
     note(remark)
 honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."

@@ -45,7 +45,7 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
     room = 22 if short else 36 if size <= 7 else 100
     rows, columns = square_axes(classes, room, 12 if short else 22, ("True class", "Predicted class"))
-    heading = titled(shortened(title, 56), width=30 if short else 56)
+    heading = titled(shortened(title, 56), width=34 if short else 56)
     meta = None if short else {"names": told_apart(classes, 26)}
     drawn = heatmap(shades, rows, columns, (-1, 1), text, height=height, meta=meta, **heading)
     if size > 2:
@@ -57,11 +57,17 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
 
 
 def profile_figure(
-    supports: np.ndarray, members: Sequence[str], classes: Sequence[str], title: tuple[str, str], signed: bool = False
+    supports: np.ndarray,
+    members: Sequence[str],
+    classes: Sequence[str],
+    title: tuple[str, str],
+    signed: bool = False,
+    line: int = 56,
 ) -> go.Figure:
     """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two, under two lines.
 
     The classes stand above it, so that no number is seen without its name. A member that abstained is blank.
+    ``line`` is the most pixels for a member.
     """
     tall = len(members) > 8
     wrap = None if tall else 12 if fits(members, 12, 2) else 19
@@ -71,11 +77,11 @@ def profile_figure(
         columns = named_axis(names, wrap=each, side="top", tickangle=0)
         headroom = 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
     else:
-        columns = named_axis(names := told_apart(classes, 18), side="top", tickangle=40)
+        columns = named_axis(names := told_apart(classes, 18), side="top", tickangle=-40)
         columns["tickfont"], headroom = {"size": 13}, 18 + 4 * max(map(len, names))
     heading = titled(*(shortened(line, 36 if _short(classes) else 56) for line in title if line), width=60)
     heading["margin"]["t"] += 10 + headroom
-    height = int(np.clip(heading["margin"]["t"] + 56 * len(members), 0, max(TALL, 110 + 22 * len(members))))
+    height = int(np.clip(heading["margin"]["t"] + line * len(members), 0, max(TALL, 110 + 22 * len(members))))
     rows["tickfont"] = {"size": 12 if tall else 14}
     return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=_digits(classes), height=height, **heading)
 
@@ -85,14 +91,17 @@ def template_figures(
 ) -> list[go.Figure]:
     """The templates of the ``shown`` classes, then the first of them less the second."""
     names = told_apart(classes, 44)
-    figures = [profile_figure(templates[k], members, classes, ("Template: a typical", f'"{names[k]}"')) for k in shown]
+    figures = [
+        profile_figure(templates[k], members, classes, ("Template: a typical", f'"{names[k]}"'), line=100)
+        for k in shown
+    ]
     if len(shown) > 1:
         first, second = shown[:2]
         # Of the figures as printed, so that it can be checked by hand.
         printed = np.vectorize(lambda value: round(float(value), _digits(classes)))(templates[[first, second]])
         names = told_apart(classes, 23)
         title = "Difference", f'"{names[first]}" less "{names[second]}"'
-        figures.append(profile_figure(printed[0] - printed[1], members, classes, title, signed=True))
+        figures.append(profile_figure(printed[0] - printed[1], members, classes, title, signed=True, line=100))
     return figures
 
 

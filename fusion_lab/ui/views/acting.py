@@ -1,7 +1,11 @@
-"""Acting on a model's risks: the threshold, every cut-off, another prevalence, and subgroups."""
+"""Acting on a model's risks: the threshold, every cut-off, another prevalence, and subgroups.
+
+Each view adds its own to the page's row of ``controls``.
+"""
 
 import numpy as np
 import pandas as pd
+from streamlit.delta_generator import DeltaGenerator
 
 from fusion_core.analysis import risk
 from fusion_core.analysis.groups import subgroup_table
@@ -15,7 +19,7 @@ from fusion_lab.readable import readable, readable_subgroups
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import in_context, labels_of, median_cut, show_threshold, threshold_controls
-from fusion_lab.ui.widgets.controls import number, one_of, row, switch
+from fusion_lab.ui.widgets.controls import number, one_of, switch
 from fusion_lab.ui.widgets.display import kept, table
 from fusion_lab.ui.widgets.text import say
 from fusion_lab.wording import outcome_words, with_horizon
@@ -24,9 +28,9 @@ MOST_LEVELS = 50
 _STEPS = {"Every 5%": np.arange(1, 20) / 20, "Every 1%": np.arange(1, 100) / 100, "Every risk that occurs": None}
 
 
-def threshold_and_prevalence(study: Study, keys: list[str], of_class: int) -> None:
+def threshold_and_prevalence(study: Study, keys: list[str], of_class: int, controls: DeltaGenerator) -> None:
     results, context = study.results, in_context(study.results, of_class)
-    with row():
+    with controls:
         threshold_controls(study)
     show_threshold(study)
     numbers = kept(rate_table, results, keys, of_class)
@@ -44,9 +48,9 @@ def threshold_and_prevalence(study: Study, keys: list[str], of_class: int) -> No
     link("learn_roc")
 
 
-def every_cut_off(study: Study, keys: list[str], of_class: int) -> None:
+def every_cut_off(study: Study, keys: list[str], of_class: int, controls: DeltaGenerator) -> None:
     results = study.results
-    with row():
+    with controls:
         key = one_of("Model", "cut_off_model", labels_of(results, keys), width=280)
         steps = _STEPS[switch("Thresholds", "cut_off_steps", list(_STEPS))]
     context = {"Model": results.model(key).label} | in_context(results, of_class)
@@ -62,7 +66,7 @@ def _subgroups(study: Study, key: str, column: str, of_class: int) -> pd.DataFra
     return readable_subgroups(found, f"{results.classes[of_class]} {results.by_horizon}".strip())
 
 
-def by_subgroup(study: Study, keys: list[str], of_class: int) -> None:
+def by_subgroup(study: Study, keys: list[str], of_class: int, controls: DeltaGenerator) -> None:
     """Whatever is looked at is recorded with the study, so that its report shows every subgroup that was tried."""
     dataset, results = study.dataset, study.results
     columns = [column for column in dataset.columns if column.role in ("feature", "ignored")]
@@ -73,7 +77,7 @@ def by_subgroup(study: Study, keys: list[str], of_class: int) -> None:
     if not offered:
         say("No column has few enough categories to make subgroups.")
         return
-    with row():
+    with controls:
         hint = "A measurement is cut at its quartiles."
         column = one_of("Subgroups by", "subgroup", offered, next(iter(few), None), help=hint)
         key = one_of("Model", "subgroup_model", labels_of(results, keys))

@@ -10,11 +10,14 @@ from fusion_core.analysis.explanation import HeldOutRow, mean_templates, templat
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Curve, Results
-from fusion_core.fusion.diversity import PAIRWISE
+from fusion_core.analysis.search import Search
+from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE
+from fusion_core.metrics.measures import MEASURES
 from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
 from fusion_lab.figures.diversity import diversity_figure
-from fusion_lab.figures.matrices import confusion_figure, likeness_figures, template_figures
+from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
+from fusion_lab.figures.search import diversity_scatter, size_figure
 from fusion_lab.figures.styles import model_styles
 from fusion_lab.ui.widgets.kept import kept
 
@@ -41,16 +44,21 @@ def roc(
     return drawn.update_layout(height=height, margin_t=10)
 
 
-def confusions(results: Results, keys: list[str], as_counts: bool = True) -> list[go.Figure]:
+def confusions(results: Results, keys: list[str], as_counts: bool = True) -> tuple[list[go.Figure], int]:
+    """The matrices, and how many stand in a line. Four small ones share it, with their rows' names upright."""
     estimated = " (estimated)" * (results.evaluation.tested.follow_up is not None)
-    return [
-        confusion_figure(
-            confusion(results, key, True),
-            confusion(results, key) if as_counts else None,
-            results.model(key).label + estimated,
-        )
+    counts = {key: confusion(results, key) if as_counts else None for key in keys}
+    drawn = [
+        confusion_figure(confusion(results, key, True), counts[key], results.model(key).label + estimated)
         for key in keys
     ]
+    across = matrices_across(results.classes)
+    if (len(keys), len(results.classes), across) != (4, 2, 3):
+        return drawn, across
+    for one in drawn:
+        one.update_yaxes(tickangle=-90).update_annotations(font_size=12)
+        one.update_traces(textfont_size=min(22, one.data[0].textfont.size))
+    return drawn, 4
 
 
 def agreement(results: Results, of_sources: bool) -> Agreement:
@@ -70,6 +78,13 @@ def profile_and_templates(results: Results, repeat: int, position: int, rule: Mo
     """What was said of one tested row, beside the templates of its split."""
     tested, members = HeldOutRow(results, repeat, position), [member.label for member in results.members]
     return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.classes)
+
+
+def searched(found: Search) -> tuple[go.Figure, go.Figure | None]:
+    """Performance against a subset's size, and against its diversity if that is ever defined."""
+    name, measure = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
+    scatter = diversity_scatter(found.by_subset, name, measure) if found.by_subset["diversity"].count() else None
+    return size_figure(found.by_size, name, found.best.honest.value), scatter
 
 
 def risk_curves(results: Results, view: str, keys: list[str], of_class: int) -> tuple[go.Figure, list[Curve]]:
