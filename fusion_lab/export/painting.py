@@ -152,7 +152,7 @@ class Painter:
             slant = {
                 "rotation": angle,
                 "rotation_mode": "anchor",
-                "ha": "left" if spec.get("side") == "top" else "right",
+                "ha": "left" if (spec.get("side") == "top") == (angle > 0) else "right",
             }
             axis.set_ticks(spec["tickvals"], labels, **ticks, **(slant if angle else {}))
         else:

@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any
 
 import docx
@@ -113,9 +114,9 @@ class Typesetter:
         for done, section in enumerate(self.document.sections):
             progress(done, len(self.document.sections))
             _write(self.file.add_heading(level=1), section.heading)
-            for block in section.blocks:
+            for block, following in zip_longest(section.blocks, section.blocks[1:]):
                 if isinstance(block, Paragraph):
-                    self.paragraph(block)
+                    self.paragraph(block).paragraph_format.keep_with_next = isinstance(following, Plate)
                 elif isinstance(block, Listing):
                     self.table(block)
                 else:
@@ -123,11 +124,11 @@ class Typesetter:
         self.file.save(buffer := io.BytesIO())
         return buffer.getvalue()
 
-    def paragraph(self, block: Paragraph) -> None:
+    def paragraph(self, block: Paragraph) -> Any:
         paragraph = self.file.add_paragraph(style=block.style.title() if block.style in _SHADES else None)
         if block.style in LEADS:
             _write(paragraph, LEADS[block.style] + " ", bold=True)
-        _write(paragraph, block.text, block.style == "strong")
+        return _write(paragraph, block.text, block.style == "strong")
 
     def caption(self, block: Listing | Plate) -> Any:
         kind, number = block.label.split()

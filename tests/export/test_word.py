@@ -15,7 +15,7 @@ from fusion_lab.export.blocks import Document, Listing, drawing, plate
 from fusion_lab.export.painting import Painter
 from fusion_lab.export.report import report_html
 from fusion_lab.export.word import document_docx, report_docx
-from fusion_lab.figures.matrices import confusion_figure
+from fusion_lab.figures.matrices import confusion_figure, profile_figure
 from fusion_lab.figures.theme import axis, figure, guide, literal
 from tests.made_up import HOSTILE
 
@@ -90,6 +90,13 @@ def test_a_painted_figure_has_the_numbers_and_the_users_words():
     assert painter.axes.lines[0].get_xydata().tolist() == [[0, 0.2], [1, 0.9]]
     assert painter.axes.get_xlim() == (0, 2)
     assert [text.get_text() for text in painter.figure.legends[0].get_texts()] == ["_first", "second"]
+
+
+def test_slanted_names_above_a_matrix_stay_clear_of_it():
+    classes = [f"a long name of class {number}" for number in range(6)]
+    painter = Painter(drawing("t", profile_figure(np.eye(6)[:2], ["x", "y"], classes, ("Title", ""))).figure)
+    painter.canvas.draw()
+    assert min(one.get_window_extent().y0 for one in painter.axes.get_xticklabels()) > painter.axes.bbox.y1 - 15
 
 
 def test_a_character_that_no_font_has_is_owned_up_to():

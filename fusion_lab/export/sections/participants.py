@@ -16,6 +16,7 @@ from fusion_lab.figures.flow import Stage, flow_figure
 from fusion_lab.figures.follow_up import survival_figure
 
 MOST_CHARACTERISTICS = 60
+_GROUPS_ACROSS = 4  # of all rows and the classes, as many as fit across a page
 
 
 def findings(study: Study) -> Iterator[Block | str]:
@@ -94,7 +95,11 @@ def described(study: Study) -> Iterator[Block | str]:
     )
     table = characteristics(dataset, MOST_CHARACTERISTICS).replace({"Level": {"median [IQR]": ""}})
     caption = f'The predictors, by "{dataset.target}" {dataset.by_horizon}'.strip() + "."
-    yield Listing("characteristics", without_repeats(table), caption, note)
+    table, groups = without_repeats(table), range(2, table.shape[1] - 1)
+    for start in groups[::_GROUPS_ACROSS]:
+        part = table.iloc[:, [0, 1, *range(start, min(start + _GROUPS_ACROSS, groups.stop)), -1]]
+        first = start == groups.start
+        yield Listing("characteristics" * first, part, caption + " Continued." * (not first), note)
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:
