@@ -92,7 +92,7 @@ def script_text(study: Study, run: str = "") -> str:
     steps, further = "\n".join(_steps(study)), "\n\n".join(_further(study))
     # Names are looked for in our own code alone, with the string literals taken out.
     code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"{steps} {further}")
-    used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[(.])", code)) & set(fusion_core.__all__)))
+    used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[(.])", code)) & set(dir(fusion_core))))
     imports = [f"from fusion_core import (\n{fill(used, 110, initial_indent=' ' * 4, subsequent_indent=' ' * 4)},\n)"]
     imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(
         study.dataset.table.joined
