@@ -1,7 +1,8 @@
-"""Thirty students on a shared server that has just started. Each tries a lesson, runs a sample and reads results.
+"""A class on a shared server that has just started. Each student tries a lesson, runs a sample and reads results.
 
 Run as ``python -m benchmarks.classroom``. All arrive within ten seconds, and each acts about every ten seconds. In the
-first class all run the same sample; in the second each has a seed of their own, so that no fit can be shared.
+parts "hundred" and "thirty" all run the same sample; in "seeds" each of thirty has a seed of their own, so that no fit
+can be shared.
 """
 
 import time
@@ -16,7 +17,7 @@ from benchmarks.server import Server, dashboard
 from benchmarks.visitor import visiting
 from fusion_lab.samples import SAMPLES
 
-STUDENTS, PAUSE = 30, 10.0
+PAUSE = 10.0
 
 
 def student(server: Server, own_seed: bool, number: int) -> tuple[list[float], float]:
@@ -48,18 +49,20 @@ def student(server: Server, own_seed: bool, number: int) -> tuple[list[float], f
     return times, waited
 
 
-def one_class(own_seed: bool) -> None:
-    with dashboard("--shared") as server, ThreadPoolExecutor(STUDENTS) as threads:
-        playing = [threads.submit(partial(student, server, own_seed, number)) for number in range(STUDENTS)]
-        peak = 0.0
+def one_class(students: int, own_seed: bool = False) -> None:
+    with dashboard("--shared") as server, ThreadPoolExecutor(students) as threads:
+        playing = [threads.submit(partial(student, server, own_seed, number)) for number in range(students)]
+        peak, before = 0.0, sum(server.process.cpu_times()[:2])
         while wait(playing, 0.5).not_done:
             peak = max(peak, megabytes_of(server.process))
         each, waits = zip(*(future.result() for future in playing), strict=True)
+        busy = sum(server.process.cpu_times()[:2]) - before
         if "Traceback" in (log := server.log.read_text()):
             raise RuntimeError(log)
-    times, title = np.concatenate(each), "a study each" if own_seed else "one sample"
+    times, title = np.concatenate(each), f"{students} visitors, {'a study each' if own_seed else 'one sample'}"
     note = (
         f"{len(times)} interactions and no error; median {np.median(times):.2f} s, slowest {times.max():.1f} s; "
+        f"{1000 * busy / len(times):.0f} ms of the server's processor for each; "
         f"Run to verdict: median {np.median(waits):.1f} s, slowest {max(waits):.1f} s"
     )
     report(f"{title}: 95th centile of the answers", float(np.percentile(times, 95)), " s", under=3, digits=2, note=note)
@@ -67,4 +70,5 @@ def one_class(own_seed: bool) -> None:
 
 
 if __name__ == "__main__":
-    run_parts({"sample": partial(one_class, False), "seeds": partial(one_class, True)}, __doc__)
+    classes = {"hundred": (100, False), "thirty": (30, False), "seeds": (30, True)}
+    run_parts({name: partial(one_class, *how) for name, how in classes.items()}, __doc__)

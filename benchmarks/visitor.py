@@ -70,7 +70,7 @@ class Visitor:
         while (polling := self._polling) is not None:
             time.sleep(polling.interval)
             self._redraw(BackMsg(rerun_script=ClientState(fragment_id=polling.fragment_id, is_auto_rerun=True)))
-        if "had an AUC of" not in self.text:
+        if 'class="fl fl-verdict"' not in self.text:
             raise RuntimeError(f"The run gave no verdict: {self.text}")
         return time.perf_counter() - start
 
