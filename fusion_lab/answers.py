@@ -110,7 +110,7 @@ def mistakes_answer(results: Results, key: str) -> str:
             f"{label} missed an estimated {missed} of the rows that are {outcome_words(results)}, and raised a false "
             f"alarm on {alarms} of the others."
         )
-    (missed, alarms), (cases, others) = map(count_text, errors), map(count_text, totals)
+    (missed, alarms), (cases, others) = (count_text(one) if one else "none" for one in errors), map(count_text, totals)
     return (
         f"{label} missed {missed} of the {cases} rows that are {outcome_words(results)}, and raised a false alarm on "
         f"{alarms} of the other {others}."

@@ -43,7 +43,8 @@ taken = show_verdict(study, brief=True)
 
 left, right = st.columns([5, 2], gap="medium")
 with left:
-    rivals = [one.key for one in results.sources] or ([strongest.model] if strongest else [])
+    quoted = strongest.model if strongest and study.verdict.outcome != "worse" else study.verdict.reference
+    rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted]))
     picture(results, rivals, max(330, 490 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")

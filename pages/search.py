@@ -7,6 +7,7 @@ import streamlit as st
 from fusion_core.analysis.search import (
     MOST_DIVERSE_SIZE,
     SEARCH_MEASURES,
+    Search,
     SearchSettings,
     Winner,
     is_greedy,
@@ -64,9 +65,10 @@ settings, name = SearchSettings(tuple(rules), measure, diversity, size, study.re
 with answer:
     greedy = is_greedy(results, settings)
     quick = not greedy and 2 ** len(results.members) * len(rules) * len(results.evaluation.rows) <= AT_ONCE
-    found = last if last and (last.settings, last.settings.twins) == (settings, settings.twins) else None
+    known = last if last and (last.settings, last.settings.twins) == (settings, settings.twins) else None
     work, basis = partial(search, results, settings), (study.training, study.members, settings, settings.twins)
-    if (found := found or on_request("search", "Searching", basis, work, "Search", unasked=quick)) is None:
+    found: Search = known or on_request("search", "Searching", basis, work, "Search", unasked=quick)
+    if found is None:
         say(
             f"The search tries subsets of the {len(results.members)} base classifiers with each rule, and retrains "
             "none. The winner of many tries is partly lucky, so the whole choice is also repeated on the training rows "

@@ -238,3 +238,18 @@ def test_the_first_repeat_gives_pictures_and_no_verdict(show, monkeypatch):
         assert visitor.charts
         assert not any('class="fl fl-verdict' in block.proto.body for block in visitor.app.main.get("html"))
         assert not visitor.app.main.get("download_button")
+
+
+def test_a_winner_of_one_classifier_has_its_name_and_a_sane_interval_near_1(show):
+    visitor = show("search", dataset(counts=(11, 27), shift=2.6), validation=Validation(repeats=2)).finish()
+    name, value, low = re.search(rf"is (.*) alone;.* is ({NUMBER}) \(({NUMBER}) to", answer(visitor)).groups()
+    assert float(value) > 0.98
+    assert 0.6 < float(low) < float(value)
+    models = table_with(visitor.press("keep_best").open("compare"), "AUC")["Model"].tolist()
+    assert [model for model in models if "searched" in model] == [f"{name} alone (searched)"]
+
+
+def test_numeric_subgroups_sort_as_numbers(show):
+    visitor = show("risk", dataset(frame().assign(dose=np.tile([100, 5, 20], 27)[:80]))).tab("risk_view", "Subgroups")
+    visitor.app.selectbox("subgroup").select("dose")
+    assert table_with(visitor.tab("risk_view", "Subgroups"), "Subgroup")["Subgroup"].tolist() == ["5", "20", "100"]
