@@ -29,7 +29,8 @@ LEAST_AUC, MOST_BRIER, LEAST_GAIN, MOST_TIMES = 0.905, 0.185, 0.004, 3
 
 def figures(path: Path) -> dict[tuple[str, str], float]:
     """The AUC and the class-summed Brier score of each of ``MODELS``, and each pool's seconds."""
-    dataset, found = load_dataset(path, Choices("target")), {}
+    dataset = load_dataset(path, Choices("target"))
+    found: dict[tuple[str, str], float] = {}
     scales = {"auc": 1, "brier": 2 if len(dataset.classes) == 2 else 1}
     for pool, models in MODELS.items():
         start = time.process_time()

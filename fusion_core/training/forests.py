@@ -44,7 +44,7 @@ class Forest(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         values = np.asarray(X, dtype=np.float32)
-        return sum(tree.predict(values) for tree in self.trees_) / self.trees
+        return np.divide(sum(tree.predict(values) for tree in self.trees_), self.trees)
 
 
 def forest(trees: int, leaf: int, extra: bool = False) -> Any:

@@ -66,20 +66,22 @@ class Kind:
     most_rows: int | None = None  # beyond this it learns from a random sample of the training rows
     preparation: type[Preparation] = Preparation
     converged: Callable[[Any], bool] = lambda fitted: True  # a set number of steps is no failure to converge
-    cost: tuple[float, float] = (0.003, 0.05)  # rough seconds a fit, and more for each million cells
+    cost: tuple[float, float] = (0.003, 0.05)  # of a caller's own kind: seconds a fit, and for each million cells
     follows_weights: bool = False  # given weights, its mean risk is right; a forest's, for one, is not
+
+
+_WIDTH = Option("width", "Kernel width", "How far a row's influence reaches.", 1.0, (0.05, 20), grid=(0.5, 1.0, 2.0))
+_VOTE = Option("vote", "Vote", "Plain, or nearer neighbours count more.", "plain", choices=("plain", "distance"))
+_CRITERION = Option("criterion", "Split by", "How a question's worth is judged.", "entropy", None, ("entropy", "gini"))
+_DEPTH = Option("depth", "Depth", "The most questions in a row.", 4, (1, 30), grid=(2, 3, 4, 6, 10))
+_LEAF = Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 1, (1, 100), grid=(1, 3, 10))
+_TREES = Option("trees", "Trees", "How many trees vote.", 100, (30, 1000))
+_PENALTY = Option("penalty", "Penalty", "Larger keeps the network smoother.", 3.0, (0.0001, 100), grid=(0.3, 3.0, 10.0))
 
 
 def _strength(*grid: float) -> Option:
     text = "How hard it tries to fit every training row: small is smooth, large is tight."
     return Option("C", "C", text, 1.0, (0.001, 1000), grid=grid)
-
-
-def _trees() -> tuple[Option, ...]:
-    return (
-        Option("trees", "Trees", "How many trees vote.", 100, (30, 1000)),
-        Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 1, (1, 100), grid=(1, 3, 10)),
-    )
 
 
 def _svm(settings: Settings, **kernel: Any) -> SVC:
@@ -130,12 +132,7 @@ KINDS = {
             "RBF SVM",
             "A support vector machine that follows any smooth boundary, by the likeness of nearby rows.",
             lambda s, shape: _svm(s, kernel="rbf", gamma=1 / (shape[1] * s["width"] ** 2)),
-            (
-                _strength(0.3, 1.0, 10.0),
-                Option(
-                    "width", "Kernel width", "How far a row's influence reaches.", 1.0, (0.05, 20), grid=(0.5, 1.0, 2.0)
-                ),
-            ),
+            (_strength(0.3, 1.0, 10.0), _WIDTH),
             default=True,
             most_rows=4000,
             converged=_svm_converged,
@@ -147,12 +144,7 @@ KINDS = {
             lambda s, shape: KNeighborsClassifier(
                 min(s["k"], max(1, shape[0] - 1)), weights="distance" if s["vote"] == "distance" else "uniform"
             ),
-            (
-                Option("k", "k", "How many neighbours vote.", 15, (1, 200), grid=(3, 7, 15, 31)),
-                Option(
-                    "vote", "Vote", "Plain, or nearer neighbours count more.", "plain", choices=("plain", "distance")
-                ),
-            ),
+            (Option("k", "k", "How many neighbours vote.", 15, (1, 200), grid=(3, 7, 15, 31)), _VOTE),
             default=True,
             most_rows=20_000,
         ),
@@ -163,13 +155,7 @@ KINDS = {
             lambda s, shape: DecisionTreeClassifier(
                 criterion=s["criterion"], max_depth=s["depth"], min_samples_leaf=s["leaf"]
             ),
-            (
-                Option(
-                    "criterion", "Split by", "How a question's worth is judged.", "entropy", choices=("entropy", "gini")
-                ),
-                Option("depth", "Depth", "The most questions in a row.", 4, (1, 30), grid=(2, 3, 4, 6, 10)),
-                Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 5, (1, 100)),
-            ),
+            (_CRITERION, _DEPTH, replace(_LEAF, default=5, grid=())),
             default=True,
         ),
         Kind(
@@ -194,7 +180,7 @@ KINDS = {
             "Random forest",
             "Many trees, each grown on a random draw of the rows and columns.",
             lambda s, shape: forest(s["trees"], s["leaf"]),
-            _trees(),
+            (_TREES, _LEAF),
             default=True,
             out_of_bag=True,
             most_rows=20_000,
@@ -204,7 +190,7 @@ KINDS = {
             "Extra trees",
             "A forest whose cut points are drawn at random, which makes it smoother.",
             lambda s, shape: forest(s["trees"], s["leaf"], extra=True),
-            _trees(),
+            (_TREES, _LEAF),
             out_of_bag=True,
             most_rows=20_000,
         ),
@@ -228,17 +214,7 @@ KINDS = {
             "Neural network",
             "A small network with one hidden layer, trained for at most 100 steps.",
             lambda s, shape: MLPClassifier((s["units"],), alpha=s["penalty"], solver="lbfgs", max_iter=100),
-            (
-                Option("units", "Hidden units", "The size of the hidden layer.", 16, (2, 256)),
-                Option(
-                    "penalty",
-                    "Penalty",
-                    "Larger keeps the network smoother.",
-                    3.0,
-                    (0.0001, 100),
-                    grid=(0.3, 3.0, 10.0),
-                ),
-            ),
+            (Option("units", "Hidden units", "The size of the hidden layer.", 16, (2, 256)), _PENALTY),
             default=True,
             most_rows=20_000,
         ),

@@ -190,16 +190,6 @@ class Splined(Ranked):
         return np.hstack([ranks * 2 - 1, SplineTransformer(knots=knots).fit_transform(ranks)])
 
 
-class OnlyScore(Preparation):
-    """Hands on the existing score, and no feature."""
-
-    def fit_transform(self, features: Features, labels: np.ndarray) -> np.ndarray:
-        return self.transform(features)
-
-    def transform(self, features: Features) -> np.ndarray:
-        return np.full((len(features.values), 1), np.nan) if features.score is None else features.score[:, None]
-
-
 class Unscaled(Preparation):
     """Fills in and encodes, and leaves numbers in their own units."""
 
@@ -214,3 +204,10 @@ class Unprepared(Preparation):
 
     def transform(self, features: Features) -> np.ndarray:
         return features.values[:, features.positions(self.columns)] if features.given is None else features.given
+
+
+class OnlyScore(Unprepared):
+    """Hands on the existing score, and no feature."""
+
+    def transform(self, features: Features) -> np.ndarray:
+        return np.full((len(features.values), 1), np.nan) if features.score is None else features.score[:, None]
