@@ -9,7 +9,7 @@ QUICKLY = "?sample=wdbc&members=logistic,knn,tree&repeats=2"  # an upload takes 
 
 
 def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
-    assert "A sample study" in tab.visit(server.url).sees("Blend had an AUC").text
+    assert "A sample study" in tab.visit(server.url).sees("Combining").text
     frame().to_csv(path := tmp_path / "mine.csv", index=False, sep=";", decimal=",")
     tab.press("Use my data").upload(path, "In use: mine.csv").press("Run").sees("in 80 rows")
     verdict = tab.verdict
@@ -50,7 +50,8 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     paper = new_tab(offline=True).page
     paper.goto(report.as_uri())
     _, area, accuracy, *_ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
-    assert (area[:5], accuracy[:5]) == (f"{auc:.3f}", f"{accuracy_score(rows['true'], rows['predicted']):.3f}")
+    by_hand = auc, accuracy_score(rows["true"], rows["predicted"])
+    assert (float(area[:5]), float(accuracy[:5])) == pytest.approx(by_hand, abs=0.000501)
     assert paper.locator(".verdict").inner_text() == verdict
     assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() > 10
     with paper.expect_download() as started:

@@ -84,9 +84,11 @@ def test_a_class_starts_from_one_study_and_each_keeps_their_own(new_tab, tmp_pat
         assert "have been removed from the server" in bob.press("Remove my data").text
         assert bob.menu("Set up").control("member_tree").get_by_role("checkbox").is_checked()
 
+        bob.context.close()
         running.close()
-        running.enter_context(dashboard(port=urlsplit(server.url).port, plain=True))
-        ann.sees("Your earlier work is gone")
+        with ann.page.expect_websocket():
+            running.enter_context(dashboard(port=urlsplit(server.url).port, plain=True))
+        ann.menu("Data").sees("Your earlier work is gone")
         assert [handshake(server, host) for host in ("clinic.example", "localhost")] == [b"403", b"101"]
 
 
