@@ -144,7 +144,8 @@ def check_by_hand(study):
     """The table follows from the held-out predictions by scikit-learn, and from the confusion matrix."""
     results, classes = study.results, study.dataset.classes
     for key in (results.headline, *study.searched):
-        rows = study.held_out_predictions(key).assign(weight=results.evaluation.tested.each)
+        rows = study.held_out_predictions(key).dropna(subset="true")
+        rows = rows if study.dataset.follow_up else rows.assign(weight=1)
         parts = [part for _, part in rows.groupby(["repeat"] if results.evaluation.pooled else ["repeat", "fold"])]
         areas = [
             area(part["true"], {name: part[f"score({name})"] for name in classes}, classes, part["weight"])

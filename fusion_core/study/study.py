@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.contested import heard_rows
 from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import Verdict, verdict
@@ -175,19 +176,30 @@ class Study:
         return pd.concat([pd.DataFrame({"Row in file": ids.index}), ids.reset_index(drop=True)], axis=1)
 
     def held_out_predictions(self, key: str) -> pd.DataFrame:
-        """One model's predictions for every tested row, each with its repeat and fold, counted from 1."""
+        """One model's predictions for every tested row, each with its repeat and fold, counted from 1.
+
+        With follow-up each has a ``weight``, and ``true`` is missing if it was censored. So is all that a model would
+        have said where it abstained.
+        """
         evaluation, classes = self.training.evaluation, self.dataset.classes
         held_out, names = evaluation.held_out(self.results.model(key)), np.array(classes, dtype=object)
         folds = np.array([split.layout.fold for split in evaluation.profiles.splits])
         columns = {
             "repeat": evaluation.repeat_of + 1,
             "fold": folds[evaluation.split_of] + 1,
-            "true": names[evaluation.truth],
+            "true": np.where(evaluation.tested.known, names[evaluation.truth], None),
+        }
+        said = {
             "predicted": names[self.results.predicted(key)],
             **{f"score({name})": held_out.scores[:, k] for k, name in enumerate(classes)},
             **{f"P({name})": held_out.risks[:, k] for k, name in enumerate(classes)},
         }
-        return pd.concat([self.identify(evaluation.rows), pd.DataFrame(columns)], axis=1)
+        parts = [
+            self.identify(evaluation.rows),
+            pd.DataFrame(columns),
+            pd.DataFrame(said)[heard_rows(self.results, key)],
+        ]
+        return pd.concat(parts + [pd.Series(evaluation.weights, name="weight")] * bool(self.dataset.follow_up), axis=1)
 
 
 def check_threshold(dataset: Dataset, recipe: Recipe) -> None:

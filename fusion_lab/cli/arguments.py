@@ -167,5 +167,6 @@ def build_parser() -> ArgumentParser:
     compare = command("compare", help="rank the models of several saved studies in one table")
     compare.add_argument("studies", metavar="STUDY", nargs="+")
     compare.add_argument("--measure", metavar="K", default="auc", help="auc, accuracy, brier or any other measure")
+    compare.add_argument("--report", metavar="FILE", help="write the table as .html, .docx, .xlsx or .tex")
     compare.add_argument("--json", action="store_true", help="print one JSON object")
     return parser

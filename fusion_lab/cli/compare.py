@@ -1,14 +1,19 @@
 """``fusion-lab compare``."""
 
 from argparse import Namespace
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from fusion_core.findings import FusionError
 from fusion_core.study.ranks import Ranks, compare_studies
-from fusion_core.study.storage import open_study
+from fusion_core.study.storage import open_study, write_atomically
 from fusion_core.study.study import Study
 from fusion_lab import standings
+from fusion_lab.cli.outputs import check_outputs
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+
+_WRITERS = {".html": "ranks_html", ".docx": "ranks_docx", ".xlsx": "ranks_workbook", ".tex": "ranks_latex"}
 
 
 def _opened(path: str) -> Study:
@@ -31,10 +36,22 @@ def _as_json(ranks: Ranks) -> dict[str, Any]:
 
 
 def run(arguments: Namespace) -> None:
-    ranks = compare_studies([_opened(path) for path in arguments.studies], arguments.measure)
+    check_outputs(arguments)
+    writer = _WRITERS.get(Path(arguments.report or "").suffix.lower())
+    if arguments.report and not writer:
+        raise FusionError(f'--report needs a name that ends in one of {", ".join(_WRITERS)}, not "{arguments.report}".')
+    studies = [_opened(path) for path in arguments.studies]
+    ranks = compare_studies(studies, arguments.measure)
     if arguments.json:
         print_json(_as_json(ranks))
-        return
+    else:
+        _print(ranks)
+    if writer:
+        content = getattr(import_module("fusion_lab.export.ranks"), writer)(ranks, studies)
+        write_atomically(arguments.report, content.encode() if isinstance(content, str) else content)
+
+
+def _print(ranks: Ranks) -> None:
     say(standings.ranks_answer(ranks), standings.friedman_note(ranks))
     numbers = {name: f"Run {number}" for number, name in enumerate(ranks.values.columns, 1)}
     print_table(standings.readable_ranks(ranks).rename(columns=numbers))

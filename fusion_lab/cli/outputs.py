@@ -39,7 +39,7 @@ def _asked(arguments: Namespace) -> dict[str, str]:
 
 def check_outputs(arguments: Namespace) -> None:
     given = vars(arguments)
-    inputs = [given.get("file"), given.get("study"), *given.get("join", ())]
+    inputs = [given.get("file"), given.get("study"), *given.get("join", ()), *given.get("studies", ())]
     taken = {Path(name).resolve() for name in inputs if name}
     for flag, name in _asked(arguments).items():
         path = Path(name).resolve()

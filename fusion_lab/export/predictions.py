@@ -13,17 +13,12 @@ _TIED = 1e-9
 
 
 def predictions(study: Study, key: str) -> pd.DataFrame:
-    """``Study.held_out_predictions``, then each row's ``weight`` if there is follow-up, and a ``note``.
-
-    A row that was censored before the horizon has no true class, and one on which the model abstained no prediction.
-    """
+    """``Study.held_out_predictions`` with the censored named as such, and a ``note``."""
     results, whole = study.results, study.held_out_predictions(key)
-    tested, first_own = results.evaluation.tested, 1 + study.dataset.ids.shape[1]
+    first_own = 1 + study.dataset.ids.shape[1]
     # A user's identifier may be named like one of these columns.
     identifiers, own, heard = whole.iloc[:, :first_own], whole.iloc[:, first_own:].copy(), heard_rows(results, key)
-    own.loc[~heard, own.columns[own.columns.get_loc("predicted") :]] = np.nan
-    if tested.follow_up is not None:
-        own["true"], own["weight"] = own["true"].where(tested.known, CENSORED), tested.each
+    own["true"] = own["true"].fillna(CENSORED)
     risks = results.evaluation.held_out(results.model(key)).risks
     differs = risks[np.arange(len(risks)), results.predicted(key)] < risks.max(axis=1) - _TIED
     how = "the rule's own scores" if results.threshold.mode == "own" else "the threshold"

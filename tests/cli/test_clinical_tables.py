@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -31,8 +32,7 @@ def test_rotterdam_validates_on_the_german_cohort(command):
     assert headline["observed"] == pytest.approx(follow_up["risk"])
     assert 0.9 < headline["observed"] / headline["expected"] < 1.15
     assert open_study("both.fusion").extras.validations[0].table["auc"].iloc[0] == pytest.approx(headline["auc"])
-    with open("r.html", encoding="utf-8") as report:
-        assert f"{headline['auc']:.3f}" in report.read()
+    assert f"{headline['auc']:.3f}" in Path("r.html").read_text("utf-8")
 
 
 def test_validation_names_what_the_file_lacks(command):
@@ -108,7 +108,8 @@ def test_compare_ranks_as_scipy_does(command):
     assert found["friedman"]["statistic"] == pytest.approx(friedmanchisquare(*table.T.to_numpy()).statistic)
     ranks = {model["key"]: model["mean_rank"] for model in found["models"]}
     assert ranks == pytest.approx(table.rank(axis=1, ascending=False).mean().to_dict())
-    assert "little power" in command("compare", "0.fusion", "1.fusion", "--measure", "brier")
+    assert "little power" in command("compare", "0.fusion", "1.fusion", "--measure", "brier", "--report", "ranks.tex")
+    assert "tabular" in Path("ranks.tex").read_text("utf-8")
     assert '"0.csv": This is not a saved study' in command("compare", "0.fusion", "0.csv", code=2)
 
 
