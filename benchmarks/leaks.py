@@ -18,7 +18,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from benchmarks.measuring import report
-from fusion_core.tables import Choices, Dataset, make_dataset, read_table
+from fusion_core.tables import Choices, Dataset, inspect, make_dataset, read_table
 
 # Finnish, Hungarian, Turkish and Polish, and names that say nothing.
 NAMES = ("seuranta", "kesto", "túlélés", "azonosító", "izlem", "kayıt", "wznowa", "obserwacja", "V17", "q_4b", "kol")
@@ -203,7 +203,7 @@ def growth(rng: Generator) -> None:
         start = time.process_time()
         table = read_table(data, "table.csv")
         read = time.process_time()
-        found = len(set(make_dataset(table).groups))
+        found = inspect(make_dataset(table))["groups"]
         print(
             f"{rows:,} rows of {len(set(patients)):,} patients: {found:,} sets in {time.process_time() - read:.2f} s "
             f"of CPU time, after {read - start:.2f} s of reading"

@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, join_tables, read_path, table_from_frame
 from fusion_core.tables.guards.preparing import dataset_and_corrections
 
-Source = str | Path | pd.DataFrame
+Readable: TypeAlias = str | Path | pd.DataFrame
 
 
 class CorrectionWarning(UserWarning):
@@ -17,10 +18,10 @@ class CorrectionWarning(UserWarning):
 
 
 def load_dataset(
-    source: Source,
+    source: Readable,
     choices: Choices | None = None,
     options: ReadOptions | None = None,
-    join: Sequence[Source] = (),
+    join: Sequence[Readable] = (),
     on: str | None = None,
 ) -> Dataset:
     """Read a table and run the guards. Whatever ``choices`` and ``options`` leave open is worked out.
@@ -36,7 +37,7 @@ def load_dataset(
     """
     options = options or ReadOptions()
     shared = ReadOptions(missing=options.missing, percentages=options.percentages)
-    others = [join] if isinstance(join, Source) else join
+    others = [join] if isinstance(join, str | Path | pd.DataFrame) else join
     table = join_tables(_read(source, options), [_read(other, shared) for other in others], on)
     dataset, corrections = dataset_and_corrections(table, choices or Choices())
     for correction in corrections:
@@ -44,5 +45,5 @@ def load_dataset(
     return dataset
 
 
-def _read(source: Source, options: ReadOptions) -> Table:
+def _read(source: Readable, options: ReadOptions) -> Table:
     return table_from_frame(source, options=options) if isinstance(source, pd.DataFrame) else read_path(source, options)

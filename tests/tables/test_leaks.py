@@ -105,6 +105,13 @@ def test_what_follows_the_outcome_is_caught_by_its_values(prepare, cohort, rng, 
     assert caught(prepare(frame.assign(q=column(died, rng.random(N))), target="Verstorben"), "q")
 
 
+@pytest.mark.parametrize(("words", "asked"), [(("offen", "fertig"), True), (("positive", "negative"), False)])
+def test_beside_a_diagnosis_a_good_test_is_honest_and_a_status_is_asked_about(prepare, cohort, rng, words, asked):
+    frame, ill, _ = cohort
+    frame = frame.rename(columns={"Verstorben": "Befund"}).assign(q=np.where(ill ^ (rng.random(N) < 0.1), *words))
+    assert caught(prepare(frame, target="Befund"), "q") == asked
+
+
 def test_other_endpoints_and_their_times_go_with_the_follow_up(prepare, cohort, rng):
     frame, died, months = cohort
     first = np.minimum(months, rng.exponential(70, N).round(1))

@@ -155,6 +155,16 @@ def test_copies_that_differ_in_one_of_few_columns_stay_together(prepare):
     assert inspect(dataset)["groups"] > 80
 
 
+def test_many_copies_with_gaps_and_another_age_are_found(prepare):
+    rng = np.random.default_rng(0)
+    patients = rng.integers(100, size=4000)
+    frame = pd.DataFrame(rng.lognormal(size=(100, 8)).round(2)[patients]).add_prefix("lab_")
+    frame = frame.mask(rng.random(frame.shape) < 0.02).assign(age=rng.integers(20, 90, 4000), y=patients % 2)
+    dataset = prepare(frame)
+    assert (pd.Series(dataset.groups).groupby(patients).nunique() == 1).all()
+    assert (inspect(dataset)["groups"] > 90, dataset.questions.patient.sure) == (True, True)
+
+
 def test_near_copies_share_every_split_and_no_note_reassures(export, said):
     dataset = export("near_copies.csv")
     assert (len(set(dataset.units)), said(dataset, "duplicate_rows")) == (60, "")

@@ -186,6 +186,10 @@ def _lookalike(column: Coded, said: set[str], outcome: Coded, tried: int, progno
         return Leak("lookalike", "it nearly always goes with one class, as another outcome would")
     if prognosis and column.distinct <= 3 and strength >= (0.3 if said & vocabulary.LATER else 0.65):
         return Leak("lookalike", "it follows the outcome as closely as another outcome would")
+    # A test's result is a number, or yes or no. Two other words are as likely a form's status or a machine's name.
+    answers = vocabulary.mentions(" ".join(column.levels), vocabulary.POSITIVE | vocabulary.NEGATIVE)
+    if len(column.levels) == 2 and min(map(len, column.levels)) > 2 and not answers and strength >= 0.65:
+        return Leak("lookalike", "it follows the outcome as closely as a form's status would")
     return _one_class_blank(column, outcome) if column.distinct > 2 and column.numbers is None else None
 
 

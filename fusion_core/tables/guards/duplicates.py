@@ -36,10 +36,8 @@ def copied(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
     return ((sizes > 1) & (expected_twins < np.log(0.05)) & (expected_pairs < np.log(0.01)))[sets]
 
 
-def join(groups: np.ndarray | None, sets: np.ndarray, copies: np.ndarray) -> np.ndarray | None:
+def join(groups: np.ndarray | None, sets: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """Number what must stay together: a patient's rows, a row and its copies, and whatever links them."""
-    if not copies.any():
-        return groups
     count = len(sets)
     patients = np.arange(count) if groups is None else groups
     links = coo_array((np.ones(copies.sum()), (patients[copies], count + sets[copies])), shape=(2 * count, 2 * count))

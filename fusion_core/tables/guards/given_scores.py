@@ -34,8 +34,8 @@ def of_scores(dataset: Dataset, names: Sequence[str]) -> Dataset:
     roles: dict[str, Role] = {c.name: "ignored" if c.role == "feature" else c.role for c in dataset.columns}
     roles |= dict.fromkeys(scores.columns, "feature")
     settled = dataset.settled_choices
-    purposes = {"against": None} if settled.against in scores.columns else {}
-    choices = replace(settled, roles=roles, kinds={}, orders={}, sources={}, **purposes)
+    against = None if settled.against in scores.columns else settled.against
+    choices = replace(settled, roles=roles, kinds={}, orders={}, sources={}, against=against)
     fused = make_dataset(replace(table, frame=table.frame[complete], sources={}), choices)
     findings = (
         *(one for one in fused.findings if one.code != "given_scores"),

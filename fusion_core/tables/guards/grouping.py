@@ -76,12 +76,12 @@ def group_rows(
     else:
         column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
         grouping = _by_column(column, None if chosen else proposal)
-    if not chosen and proposal.first_look not in (None, proposal.name, *choices.roles):
+    if not chosen and (look := proposal.first_look) and look not in (proposal.name, *choices.roles):
         message = (
-            f"{quoted(proposal.first_look)} repeats as a patient's label might, but the other columns do not bear that "
+            f"{quoted(look)} repeats as a patient's label might, but the other columns do not bear that "
             "out. If it does name the patient, make it the group."
         )
-        grouping.findings.append(Finding("not_patient", "info", message, (Remedy("group", (proposal.first_look,)),)))
+        grouping.findings.append(Finding("not_patient", "info", message, (Remedy("group", (look,)),)))
     rest, labels = [column for column in measured.values() if column.name != grouping.column], outcome.event.codes
     if made_up := oversampling(fine_columns(rest), labels, outcome.classes):
         return replace(grouping, findings=grouping.findings + made_up)
@@ -116,12 +116,8 @@ def _by_column(column: Coded, proposal: PatientColumn | None) -> Grouping:
 
 
 def _with_twins(grouping: Grouping, twins: Twins, index: pd.Index, choices: Choices) -> Grouping:
-    groups = join(grouping.groups, twins.sets, np.ones(len(index), bool))
-    if (
-        grouping.groups is not None
-        and groups is not None
-        and np.bincount(groups).max() > max(len(groups) / 3, np.bincount(grouping.groups).max())
-    ):
+    groups, before = join(grouping.groups, twins.sets, np.ones(len(index), bool)), grouping.groups
+    if before is not None and np.bincount(groups).max() > max(len(groups) / 3, np.bincount(before).max()):
         message = (
             f"Rows with different {quoted(grouping.column or '')} are near copies of each other, too many to keep "
             "together. Results may be flattered. Check that this column names the patient."
@@ -131,7 +127,7 @@ def _with_twins(grouping: Grouping, twins: Twins, index: pd.Index, choices: Choi
         )
     later = int(pd.Index(twins.sets).duplicated().argmax())
     example = f"row {index[later]} and row {index[np.argmax(twins.sets == twins.sets[later])]}"
-    sets = f"{counted(len(index), 'row')} in {counted(number_sets(groups).max() + 1, 'set')}"
+    sets = f"{counted(len(index), 'row')} in {counted(groups.max() + 1, 'set')}"
     across = "" if grouping.column is None else f", though their {quoted(grouping.column)} differs"
     message = f"Many rows are near copies of each other{across}, such as {example}: {sets}. "
     if choices.separate_rows:

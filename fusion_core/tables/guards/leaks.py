@@ -84,6 +84,7 @@ def horizon_offer(
     """Offer the likeliest follow-up time of this outcome, or two dates that give one, with a horizon."""
     events, of_outcome = outcome.codes == 0, vocabulary.meanings(outcome.name) - {"status"}
     whole = [name for name, leak in leaks.items() if leak.kind == "time" and columns[name].filled > 0.8 * len(events)]
+    names: tuple[str, ...]
     if whole:
         name = max(whole, key=lambda n: (len(vocabulary.meanings(n) & of_outcome), times.shortness(columns[n], events)))
         names, values, unit = (name,), columns[name].floats(), time_unit(name)

@@ -185,7 +185,8 @@ def _units(
         )
     else:
         message += "With so few possible values that can be chance, so they are kept as separate cases."
-    return join(groups, sets, copies), [Finding("duplicate_rows", "warning" if copies.any() else "info", message)]
+        return groups, [Finding("duplicate_rows", "info", message)]
+    return join(groups, sets, copies), [Finding("duplicate_rows", "warning", message)]
 
 
 def _sample_size(outcome: Outcome, features: list[Column], units: np.ndarray | None) -> list[Finding]:

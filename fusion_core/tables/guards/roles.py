@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fusion_core.findings import Finding, Remedy
+from fusion_core.findings import Finding, Remedy, Severity
 from fusion_core.tables.coding import Coded, code_columns
 from fusion_core.tables.dataset import Choices, Question, Role
 from fusion_core.tables.guards import leaks
@@ -28,8 +28,8 @@ from fusion_core.tables.wording import Remarks, counted, quoted
 
 MANY_LEVELS = 50
 NEARLY_EMPTY = 0.8
-_SEVERITIES = {"outcome_copy": "serious", "second_outcome": "serious"}
-_SEVERITIES |= dict.fromkeys(("many_categories", "nearly_empty", "year_of_entry"), "warning")
+_SEVERITIES: dict[str, Severity] = {"outcome_copy": "serious", "second_outcome": "serious"}
+_SEVERITIES |= {"many_categories": "warning", "nearly_empty": "warning", "year_of_entry": "warning"}
 
 
 @dataclass

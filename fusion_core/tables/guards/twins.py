@@ -118,7 +118,7 @@ def near_copies(columns: Sequence[Coded], labels: np.ndarray, patients: np.ndarr
     if steady and (again := _sign(steady.of(rows, 0.5), coarse, tried, labels[rows])):
         whole, power, sign = steady, -0.5, again
     # Exact copies are set aside, and then join their originals.
-    rows, originals = (np.arange(count),) * 2 if coarse else _once(ranks)
+    rows, originals = (np.arange(count),) * 2 if coarse else _once(whole.ranks)
     twins = _linked(whole.of(rows, -power), sign, rng)
     return twins and twins._replace(sets=twins.sets[originals])
 
@@ -134,10 +134,13 @@ def _without_edited(whole: _Space, rows: np.ndarray, tried: np.ndarray) -> _Spac
     if len(whole.ranks) <= _FEWEST_COLUMNS:
         return None
     space, some = whole.of(rows, 0.5), tried[: 2 * _GLANCED]
-    differs = (np.abs(space.ranks[:, some] - space.ranks[:, space.neighbours(some, 1)[1][:, 0]]) > 0).mean(axis=1)
-    others = np.delete(np.arange(len(differs)), differs.argmax())
-    edited = differs.max() > 0.5 and differs[others].max() < 0.4 * differs.max()
-    return _Space(whole.ranks[others], whole.patients, whole.power) if edited else None
+    # Among many copies, the nearest agrees in that column too.
+    for neighbour in space.neighbours(some, 6)[1][:, [0, -1]].T:
+        differs = (np.abs(space.ranks[:, some] - space.ranks[:, neighbour]) > 0).mean(axis=1)
+        others = np.delete(np.arange(len(differs)), differs.argmax())
+        if differs.max() > 0.5 and differs[others].max() < 0.4 * differs.max():
+            return _Space(whole.ranks[others], whole.patients, whole.power)
+    return None
 
 
 def _ranks(column: Coded) -> np.ndarray:
@@ -215,7 +218,9 @@ def _linked(space: _Space, sign: _Sign, rng: np.random.Generator) -> Twins | Non
     """Single linkage, cut where fewest links lie between the distance of twins and that of strangers."""
     count = len(space.patients)
     first, second, length = _shortest_links(space, 1.3 * sign.outside, rng)
-    cuts = np.geomspace(max(sign.inside, 0.15 * sign.outside), sign.outside, 30)
+    # Copies that touch are far closer than even the closest strangers.
+    touching = sign.inside < 2 * _TOUCHING
+    cuts = np.geomspace(max(sign.inside, (0.03 if touching else 0.15) * sign.outside), sign.outside, 30)
     doubtful = np.searchsorted(length, 1.15 * cuts) - np.searchsorted(length, cuts / 1.15)
     best = np.flatnonzero(doubtful <= 1.1 * doubtful.min())[-1]
     distinct = doubtful[best] <= 0.1 * np.searchsorted(length, cuts[best])
@@ -226,7 +231,7 @@ def _linked(space: _Space, sign: _Sign, rng: np.random.Generator) -> Twins | Non
         sets = connected_components(coo_array((length[kept], (first[kept], second[kept])), (count, count)), False)[1]
         # Past a quarter of the rows, a set is a chain through a crowd, and no patient.
         if 4 * np.bincount(sets).max() <= count:
-            return Twins(sets, bool(distinct and cut == cuts[best])) if kept.any() else None
+            return Twins(sets, bool(distinct and cut == cuts[best])) if kept.any() or touching else None
     return None
 
 

@@ -60,7 +60,7 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
     features, rows = [column for column in dataset.columns if column.role == "feature"], len(columns.rows)
     trained, values = as_matrix(dataset.features), np.full((rows, len(features)), np.nan)
     notes, remarks, unreadable = Notes(rows), Remarks(), []
-    lacks = _lacking_sources(columns, dataset, notes)
+    lacks, nowhere = _lacking_sources(columns, dataset, notes), np.zeros(rows, bool)
     for position, feature in enumerate(features):
         name = feature.name
         if (column := columns.known.get(name)) is None:
@@ -70,14 +70,14 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
             _check_numbers(column, name, cells, trained[:, position], len(features), notes, remarks)
             fault, code = _UNREADABLE, "unreadable"
         else:
-            cells, expected = look_up(column, {level: code for code, level in enumerate(feature.levels)}), np.False_
+            cells, expected = look_up(column, {level: code for code, level in enumerate(feature.levels)}), nowhere
             fault, code = _UNSEEN, "unseen_category"
         values[:, position] = cells
         if (gaps := np.isnan(cells)).any():
             lost = gaps & (column.style > GAP) & ~expected
             notes.add(lost, f"{name}: ", column, fault)
             notes.add(gaps & expected, f"{name}: ", column, " was taken as missing")
-            notes.add(gaps & ~lost & ~expected & ~lacks.get(name, np.False_), f"{name}: missing")
+            notes.add(gaps & ~lost & ~expected & ~lacks.get(name, nowhere), f"{name}: missing")
             if lost.any():
                 example = quoted(column.text(lost)[0].as_py())
                 message = f"In {quoted(name)}, {example}{fault}. Such cells are in {counted(lost.sum(), 'row')}."
@@ -88,7 +88,7 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
 
 def _lacking_sources(columns: NewColumns, dataset: Dataset, notes: Notes) -> dict[str, np.ndarray]:
     """For each feature, the rows that lack its whole source. They are told so once, not for each column."""
-    lacks = {}
+    lacks: dict[str, np.ndarray] = {}
     for source, names in dataset.sources.items():
         empty = np.ones(len(columns.rows), bool)
         for column in filter(None, map(columns.known.get, names)):

@@ -1,12 +1,13 @@
 """The form in which every format arrives: rows of classified cells, before anything is known of a header."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.limits import SPARE_ROWS, check_shape
@@ -20,7 +21,7 @@ EMPTY = "The file is empty: choose one that holds a table, with a row for each c
 class Grid:
     """``value``, ``style`` and ``marks`` are [rows, columns]; ``numbers`` and ``lengths`` describe the file's rows."""
 
-    def __init__(self, chunks: Iterable[pa.Array], numbers: Sequence[int], lengths: Sequence[int]) -> None:
+    def __init__(self, chunks: Iterable[pa.Array], numbers: ArrayLike, lengths: ArrayLike) -> None:
         """``chunks`` hold the cells row after row. Short rows are padded with blanks."""
         self.numbers, self.lengths = np.asarray(numbers, np.int64), np.asarray(lengths, np.int64)
         if not self.lengths.any():
