@@ -8,7 +8,6 @@ import pandas as pd
 
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration
-from fusion_core.analysis.explanation import Decision
 from fusion_core.analysis.groups import spread
 from fusion_core.analysis.mistakes import RATES, confusion
 from fusion_core.analysis.models import AGAINST, ORACLE, Model
@@ -19,6 +18,8 @@ from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
+from fusion_core.study.sample_size import SampleSize
+from fusion_lab.decisions import Decision
 from fusion_lab.wording import count_text, counted, listed, outcome_words, percent
 
 _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
@@ -286,3 +287,13 @@ def diversity_link(found: Search) -> str:
     )
     evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
     return f"Here more diverse subsets {trend} ({evidence})."
+
+
+def sample_size_answer(size: SampleSize) -> str:
+    strength = "a modest signal" if size.auc is None else f"an AUC of {size.auc:.2f}"
+    given = f"{counted(size.parameters, 'parameter')}, an outcome in {size.prevalence:.0%} and {strength}"
+    has = "which is enough" if size.enough else "so its risks may shift with more data, and fewer columns would help"
+    return (
+        f"For {given}, Riley's criteria (2019) ask for {size.needed:,} patients. This study has {size.patients:,} "
+        f"with a known outcome, {has}. The criteria were derived for regression; other models tend to need more."
+    )

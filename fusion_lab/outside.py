@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.calibration import calibration
-from fusion_core.analysis.contested import heard_rows
-from fusion_core.analysis.results import estimate_in
+from fusion_core.analysis.results import estimate_in, heard_rows
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.external import ExternalValidation, RiskGroup

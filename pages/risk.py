@@ -85,7 +85,7 @@ def calibration() -> None:
     table(shown, "calibration_fits", context=in_context(results, of_class))
     say(remark, "caption")
     if size := kept(riley, study):
-        say(f"Are there enough patients? {size.text}")
+        say(f"Are there enough patients? {answers.sample_size_answer(size)}")
 
 
 def with_menus(draw: Callable[[Study, list[str], int, Any], None]) -> None:

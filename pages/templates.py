@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from fusion_core.analysis.contested import tested_rows
-from fusion_core.analysis.explanation import HeldOutRow, mean_templates, template_model
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Results
+from fusion_core.analysis.templates import mean_templates, template_model
 from fusion_core.fusion.rules import RULES
 from fusion_lab.answers import templates_answer
+from fusion_lab.decisions import HeldOutRow, tested_rows
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import MOST_TEMPLATES, matrices_across
 from fusion_lab.headings import headed

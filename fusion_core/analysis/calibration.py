@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.contested import heard_rows
-from fusion_core.analysis.results import Curve, Results
+from fusion_core.analysis.results import Curve, Results, heard_rows
 from fusion_core.analysis.tested import Tested
 from fusion_core.metrics.calibration import calibration_bins, calibration_intercept, slope_and_pull
 from fusion_core.metrics.intervals import Estimate, log_interval, normal_test

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.calibration import flat, observed_and_expected
-from fusion_core.analysis.contested import heard_rows
-from fusion_core.analysis.results import Results
+from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.tested import Tested
 from fusion_core.metrics.measures import MEASURES
 

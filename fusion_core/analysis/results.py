@@ -149,3 +149,10 @@ class Results:
 def estimate_in(row: pd.Series, measure: str) -> Estimate:
     """A measure and its interval from a row of ``Results.table``."""
     return Estimate(row[measure], row.get(f"{measure}_low", np.nan), row.get(f"{measure}_high", np.nan))
+
+
+def heard_rows(results: Results, key: str) -> np.ndarray:
+    """The tested rows on which a model did not abstain, whether or not their outcome is known."""
+    model = results.model(key)
+    heard = results.evaluation.held_out(model).heard if model.abstains else None
+    return np.ones(len(results.evaluation.truth), dtype=bool) if heard is None else heard

@@ -9,7 +9,6 @@ from scipy.special import log_expit, logit, ndtri
 
 from fusion_core.metrics.intervals import Z
 from fusion_core.study.study import Study
-from fusion_core.tables.wording import counted
 from fusion_core.training.members import GIVEN
 from fusion_core.training.preparation import MOST_LEVELS
 
@@ -39,18 +38,6 @@ class SampleSize:
     @property
     def enough(self) -> bool:
         return self.patients >= self.needed
-
-    @property
-    def text(self) -> str:
-        strength = "a modest signal" if self.auc is None else f"an AUC of {self.auc:.2f}"
-        given = f"{counted(self.parameters, 'parameter')}, an outcome in {self.prevalence:.0%} and {strength}"
-        has = (
-            "which is enough" if self.enough else "so its risks may shift with more data, and fewer columns would help"
-        )
-        return (
-            f"For {given}, Riley's criteria (2019) ask for {self.needed:,} patients. This study has {self.patients:,} "
-            f"with a known outcome, {has}. The criteria were derived for regression; other models tend to need more."
-        )
 
 
 def riley(study: Study) -> SampleSize | None:

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.contested import heard_rows
 from fusion_core.analysis.models import BEST_MEMBER
-from fusion_core.analysis.results import Results
+from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.verdict import Verdict, verdict
 from fusion_core.findings import Finding, FusionError
 from fusion_core.study import naming, remarks

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.contested import heard_rows
+from fusion_core.analysis.results import heard_rows
 from fusion_core.study.study import Study
 from fusion_lab.export.csv_text import headed_apart
 

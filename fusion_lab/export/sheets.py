@@ -8,11 +8,11 @@ import pandas as pd
 from fusion_core.analysis import risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration_curves, calibration_table
-from fusion_core.analysis.explanation import mean_templates
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion_table
 from fusion_core.analysis.scores import compare_scores
 from fusion_core.analysis.sources import left_out_table, source_table
+from fusion_core.analysis.templates import mean_templates
 from fusion_core.study.equation import equation, logistic_members
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_core.analysis.explanation import Decision
 from fusion_core.fusion.rule import number
+from fusion_lab.decisions import Decision
 from fusion_lab.figures.theme import (
     TALL,
     fits,

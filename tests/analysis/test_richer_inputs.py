@@ -12,14 +12,14 @@ from fusion_core import Choices, Recipe, Study, Validation, load_dataset
 from fusion_core.analysis import mistakes, risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration, calibration_curves, observed_and_expected
-from fusion_core.analysis.contested import tested_rows as rows_of_repeat
-from fusion_core.analysis.explanation import HeldOutRow
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.scores import compare_scores
 from fusion_core.analysis.sources import evidence_steps, left_out_table, source_table
 from fusion_core.analysis.tested import Tested as Rows
 from fusion_core.cohort import Cohort
 from fusion_lab import answers
+from fusion_lab.decisions import HeldOutRow
+from fusion_lab.decisions import tested_rows as rows_of_repeat
 from fusion_lab.readable import decision_table, readable_evidence, readable_sources
 from tests.analysis.registry import CHOICES, registry
 from tests.made_up import ONCE

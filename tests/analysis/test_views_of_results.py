@@ -12,10 +12,11 @@ from fusion_core import Recipe, Study, Threshold, Validation, pool_diversity
 from fusion_core.analysis import mistakes, risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration, calibration_curves, calibration_table
-from fusion_core.analysis.explanation import HeldOutRow, mean_templates
 from fusion_core.analysis.groups import subgroup_table
+from fusion_core.analysis.templates import mean_templates
 from fusion_core.fusion.rules import RULES
 from fusion_lab import answers
+from fusion_lab.decisions import HeldOutRow
 from fusion_lab.figures.theme import heatmap
 from fusion_lab.headings import headed
 from fusion_lab.readable import decision_table, readable, readable_calibration, readable_subgroups, template_table

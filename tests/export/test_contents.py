@@ -11,6 +11,7 @@ from fusion_core import Choices, Predictor, Recipe, Study, Validation, as_member
 from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_core.tables import join_tables, make_dataset, table_from_frame
 from fusion_lab import outside
+from fusion_lab.answers import sample_size_answer
 from fusion_lab.export import inventory
 from fusion_lab.export.blocks import Listing, Paragraph
 from fusion_lab.export.methods import methods_text
@@ -50,7 +51,7 @@ def test_everything_that_was_made_is_there(full, full_study):
         *outside.validation_lines(extras.validations[0]),
         extras.search.best.honest.text(),
         extras.search.best.description,
-        riley(full_study).text,
+        sample_size_answer(riley(full_study)),
         rests_on(full_study).text,
         *(finding.message for finding in full_study.findings),
         'The analyst left out "x3"',

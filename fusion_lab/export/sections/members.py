@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fusion_core.analysis.agreement import Agreement
-from fusion_core.analysis.explanation import mean_templates
 from fusion_core.analysis.sources import left_out_table, source_table
+from fusion_core.analysis.templates import mean_templates
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.study.study import Study
 from fusion_lab import answers

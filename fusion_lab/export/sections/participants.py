@@ -46,7 +46,7 @@ def rows_used(study: Study) -> Iterator[Block | str]:
             f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods"
         )
     if size := riley(study):
-        yield Paragraph(size.text, name="sample_size")
+        yield Paragraph(answers.sample_size_answer(size), name="sample_size")
 
 
 def follow_up(study: Study) -> Iterator[Block | str]:

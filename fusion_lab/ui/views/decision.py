@@ -3,12 +3,13 @@
 import numpy as np
 import streamlit as st
 
-from fusion_core.analysis.explanation import Decision, templates_of
 from fusion_core.analysis.models import Decider
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import evidence_steps
+from fusion_core.analysis.templates import templates_of
 from fusion_core.fusion.rules import RULES
 from fusion_lab.answers import label_note
+from fusion_lab.decisions import Decision
 from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import likeness_figures, matrices_across, profile_figure
 from fusion_lab.figures.sources import evidence_figure

@@ -6,13 +6,14 @@ import plotly.graph_objects as go
 from fusion_core.analysis import risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration_curves
-from fusion_core.analysis.explanation import HeldOutRow, mean_templates, templates_of
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Curve, Results
 from fusion_core.analysis.search import Search
+from fusion_core.analysis.templates import mean_templates, templates_of
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE
 from fusion_core.metrics.measures import MEASURES
+from fusion_lab.decisions import HeldOutRow
 from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
 from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures

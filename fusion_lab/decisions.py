@@ -1,32 +1,12 @@
-"""How one row was decided: its profile, the templates, and every rule's arithmetic."""
+"""One row's decision laid out for a reader: its profile, and what each model made of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fusion_core.analysis.models import Decider, Model, Threshold, apply_cut
-from fusion_core.analysis.results import Results
-from fusion_core.fusion.rules import RULES
+from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.fusion.supports import decide, tied
-
-
-def template_model(members: Sequence[Model], rule: str = "dt_euclidean", crisp: bool = False) -> Model:
-    """A template rule on all of a study's members, whether or not it is one of the study's models."""
-    label = RULES[rule].label + ", crisp" * crisp
-    return Model(rule, label, "fusion", tuple(member.key for member in members), rule, crisp)
-
-
-def templates_of(decider: Decider) -> np.ndarray:
-    """The templates ``[true class, members, classes]`` that a template rule learned."""
-    assert decider.rule is not None
-    return decider.rule.learned
-
-
-def mean_templates(results: Results, crisp: bool = False) -> np.ndarray:
-    """The mean over the splits of the templates learned in each."""
-    deciders = results.evaluation.held_out(template_model(results.members, crisp=crisp)).deciders
-    return np.mean([templates_of(decider) for decider in deciders], axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +60,14 @@ class HeldOutRow:
 
     def decision(self, model: Model) -> Decision:
         return Decision.of(self.decider(model), self.profile, self._results.threshold, self.spoke)
+
+
+def tested_rows(results: Results, repeat: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions in the dataset of one repeat's rows, in order, and on which of them the members disagree."""
+    evaluation = results.evaluation
+    at = evaluation.repeats[repeat]
+    votes = np.stack([results.predicted(member.key)[at] for member in results.members])
+    spoke = np.stack([heard_rows(results, member.key)[at] for member in results.members])
+    disputed = votes.max(axis=0, where=spoke, initial=0) > votes.min(axis=0, where=spoke, initial=evaluation.classes)
+    order = np.argsort(evaluation.rows[at], kind="stable")
+    return evaluation.rows[at][order], disputed[order]
