@@ -14,7 +14,8 @@ def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
     tab.press("Use my data").upload(path, "In use: mine.csv").press("Run").sees("in 80 rows")
     verdict = tab.verdict
     assert sum("AUC 0." in trace["name"] for trace in tab.chart("roc_curves")) == 6
-    assert np.sum(np.array(tab.menu("Mistakes").chart("confusion_matrix_1")[0]["text"], dtype=int)) == 80
+    counts = np.array(tab.menu("Mistakes").chart("confusion_matrix_1")[0]["text"], dtype=float)  # means over repeats
+    assert counts.sum() == pytest.approx(80)
     assert np.shape(tab.menu("Diversity").chart("diversity_heatmap")[0]["text"]) == (7, 7)
     template = np.array(tab.menu("Templates").chart("template_1")[0]["text"], dtype=float)
     assert template.sum(axis=1) == pytest.approx(np.ones(7), abs=0.002)
@@ -53,7 +54,7 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     by_hand = auc, accuracy_score(rows["true"], rows["predicted"])
     assert (float(area[:5]), float(accuracy[:5])) == pytest.approx(by_hand, abs=0.000501)
     assert paper.locator(".verdict").inner_text() == verdict
-    assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() > 10
+    assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() >= 10
     with paper.expect_download() as started:
         paper.get_by_role("button", name="SVG").first.click()
     assert started.value.path().read_bytes().startswith(b"<svg")

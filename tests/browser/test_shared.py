@@ -81,7 +81,9 @@ def test_a_class_starts_from_one_study_and_each_keeps_their_own(new_tab, tmp_pat
         assert sorted(name.rpartition(".")[2] for name in arrived) == ["fusion", "html", "py"]
         assert all(name.startswith("age_lt_65") for name in arrived)
 
-        assert "have been removed from the server" in bob.press("Remove my data").text
+        with bob.page.expect_event("load"):  # the tab reloads itself, to leave its old connection behind
+            bob.button("Remove my data").click()
+        bob.sees("have been removed from the server").ready()
         assert bob.menu("Set up").control("member_tree").get_by_role("checkbox").is_checked()
 
         bob.context.close()

@@ -40,7 +40,7 @@ def workers() -> Workers:
 
 def pool_size() -> int:
     """How many fits run at once. It waits for no scheduler: until one has answered, it counts one."""
-    if not os.environ.get(serving.SCHEDULER):
+    if not serving.has_cluster():
         return _local_size()
     return max([1, *(pool.size for pool in list(_pools.values()))])
 

@@ -16,6 +16,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fusion-lab")
 
 
+def has_cluster() -> bool:
+    return bool(os.environ.get(SCHEDULER))
+
+
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ip_address(host or "").is_loopback

@@ -11,7 +11,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
-from fusion_lab.ui.state import public, remedies
+from fusion_lab.ui.state import public, remedies, serving
 from fusion_lab.ui.state.batch import Batch
 from fusion_lab.ui.state.desk import Desk
 from fusion_lab.ui.state.jobs import Job, Work
@@ -139,7 +139,7 @@ class Workspace(Desk):
         basis = self.dataset, self.recipe
         return self.memo("plan", basis, lambda: Planned(self.dataset, self.recipe, self._usable_fits()))
 
-    def run(self) -> None:
+    def run(self, pooled: bool = True) -> None:
         """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
         if self.up_to_date and not self.from_other_versions:
             self._keep_run(self.source, asked=True)
@@ -148,7 +148,8 @@ class Workspace(Desk):
             self._take(self.source, ready)
         elif self._public:
             self._preview = public.preview_of(self.dataset, self.recipe)
-            self.start(TRAINING, "Training", partial(public.train_sample, self.dataset, self.recipe), self.source)
+            work = partial(public.train_sample, self.dataset, self.recipe)
+            self.start(TRAINING, "Training", work, self.source, pooled)
         else:
             self._preview = Preview()
             work = partial(train, self.dataset, self.recipe, self._usable_fits(), self._preview)
@@ -160,9 +161,9 @@ class Workspace(Desk):
         return self._preview.study if (job := self.jobs.get(TRAINING)) and job.running else None
 
     def run_if_sample(self) -> None:
-        """A visitor who has no results yet need not ask for a sample's."""
+        """A visitor who has no results yet need not ask for a sample's. Home's do not wait for a cluster."""
         if self.study is None and self.source.sample and TRAINING not in self.jobs:
-            self.run()
+            self.run(pooled=not (self.is_as_it_started and serving.has_cluster()))
 
     def collect(self) -> None:
         """Take the studies of finished trainings."""
