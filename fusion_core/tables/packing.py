@@ -45,7 +45,7 @@ def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], Arrays]:
         cells[:, position], texts[name] = np.where(codes < 0, np.nan, codes), distinct.tolist()
     spellings = {name: list(spelt.items()) for name, spelt in table.spellings.items()}
     follow_up, cohort = dataset.follow_up, dataset.cohort
-    meta = SCHEMA.plain_fields(dataset, DATASET_FIELDS, {}) | {
+    meta: dict[str, Any] = SCHEMA.plain_fields(dataset, DATASET_FIELDS, {}) | {
         "table": SCHEMA.plain_fields(table, TABLE_FIELDS, {}) | {"spellings": spellings, "texts": texts},
         "horizon": follow_up and follow_up.horizon,
         "named": {key: series.name for key in _SERIES if (series := getattr(dataset, key)) is not None},

@@ -88,7 +88,8 @@ def _reader(schema: Schema, kind: Any) -> _Reader:
         return lambda saved, arrays: tuple(read(one, arrays) for read, one in zip(items, saved, strict=True))
     if origin is Literal:
         return lambda saved, _: _one_of(saved, parts)
-    return {np.ndarray: _array, pd.DataFrame: _frame, float: _number, Any: lambda saved, _: saved}.get(kind, _scalar)
+    readers: dict[Any, _Reader] = {np.ndarray: _array, pd.DataFrame: _frame, float: _number, Any: lambda v, _: v}
+    return readers.get(kind, _scalar)
 
 
 def _record_reader(schema: Schema, kind: type) -> _Reader:

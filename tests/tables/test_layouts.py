@@ -3,6 +3,7 @@
 import gc
 import io
 import warnings
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -118,10 +119,10 @@ def test_reading_changes_nothing_global_and_keeps_no_text(read, clinic, exports)
     read_path(exports / "trial.dta")
     del frame, dataset, data, book, name
     gc.collect()
-    held = (item for holder in gc.get_objects() for item in gc.get_referents(holder))
+    held = gc.get_referents(*gc.get_objects())
     # A dict or tuple of nothing but text is not tracked, so it is looked into from its holder.
-    texts = (t for item in held for t in (item if type(item) in (tuple, dict, frozenset) else [item]))
-    assert not [t for t in texts if type(t) is str and t.lower().startswith("kalliopi z")]
+    held += [t for item in filterfalse(gc.is_tracked, held) if type(item) in (tuple, dict, frozenset) for t in item]
+    assert not [t for t in held if type(t) is str and len(t) > 10 and t[:10].lower() == "kalliopi z"]
     assert warnings.filters == filters
 
 
