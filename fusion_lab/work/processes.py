@@ -58,6 +58,7 @@ class _Seat:
         try:
             result, error = pickle.loads(self._exchange(message))
         except Exception as failure:
+            failure.__traceback__ = failure.__context__ = None  # their frames would hold the task, in a cycle
             result, error = None, failure
         with self._lock:
             self._current = None

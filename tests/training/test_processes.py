@@ -1,10 +1,12 @@
 """Tasks in a pool of processes: the same numbers, in fair turns, whatever dies, and nothing left behind."""
 
+import gc
 import os
 import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -133,6 +135,17 @@ def test_a_task_that_raises_prints_or_cannot_be_sent_harms_only_its_job(pool):
     assert run(pool, [partial(os.write, 1, b"chatter\n"), *numbers(10)]) == [8, *range(10)]
 
 
+@pytest.fixture
+def _memory_traced():
+    """Without the garbage collector, which an idle server seldom runs."""
+    gc.disable()
+    tracemalloc.start()
+    yield
+    tracemalloc.stop()
+    gc.enable()
+
+
+@pytest.mark.usefixtures("_memory_traced")
 def test_killed_workers_lose_nothing_and_leak_nothing(pool, tmp_path):
     def die_once(mark, ballast):
         if not mark.exists():
@@ -151,6 +164,7 @@ def test_killed_workers_lose_nothing_and_leak_nothing(pool, tmp_path):
         assert run(pool, tasks) == [10**7, -1, 10**7, 10**7]
         assert (tmp_path / str(turn)).exists()
     assert all(now <= then for now, then in zip(held(), before, strict=True))
+    assert tracemalloc.get_traced_memory()[0] < 3.5 * len(large)  # itself, and each feeder's last task
 
 
 def test_a_task_that_always_kills_its_worker_fails_only_its_own_job(pool):
