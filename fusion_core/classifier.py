@@ -124,7 +124,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise FusionError("The outcome has only one class. Fusion needs two or more.")
         given = DEFAULT_MEMBERS if self.members is None else self.members
-        members = named_apart([own_member(*item, self.classes_) if _is_pair(item) else _listed(item) for item in given])
+        members = named_apart([own_member(x[0], x[1], self.classes_) if _is_pair(x) else _listed(x) for x in given])
         units = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         cohort = Cohort(labels, len(self.classes_), units, _weights(sample_weight, len(labels)))
         if not cohort.totals.all():

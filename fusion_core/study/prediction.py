@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isnan
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 _MOVED = 1e-6
 _UNHEARD = "nothing that the model reads, so the probabilities are only the shares of the classes in the study"
 
-Patients = NewRows | pd.DataFrame | str | Path
+Patients: TypeAlias = NewRows | pd.DataFrame | str | Path
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -258,7 +259,7 @@ class Prediction:
     @property
     def external(self) -> Results | None:
         """The study's models judged on the new rows that have an outcome, with ordinary intervals."""
-        return self.validation and self.validation.results
+        return self.validation.results if self.validation else None
 
     def validation_table(self) -> pd.DataFrame:
         """Every measure on the new rows that have an outcome, beside the study's own."""
