@@ -72,7 +72,7 @@ def group_rows(
             Question((), "As you chose."), [Finding("grouping_off", "serious", message, (Remedy("group", (name,)),))]
         )
     if name is None or refused:
-        grouping = Grouping(Question((), "As you chose." if refused else "No label repeats as a patient's would."))
+        grouping = Grouping(Question((), "As you chose." if refused else "No patient seems to have more than one row."))
     else:
         column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
         grouping = _by_column(column, None if chosen else proposal)

@@ -230,7 +230,7 @@ def _propose_positive(rows: dict[str, int]) -> Question:
     alike = {label: vocabulary.resembles(label, vocabulary.POSITIVE) for label in rows}
     positive = max((second, first), key=lambda label: (eventfulness[label], alike[label], -rows[label]))
     if eventfulness[first] != eventfulness[second]:
-        return Question((positive,), "The labels say so.")
+        return Question((positive,), f"Of the two labels, {quoted(positive)} usually marks the event.")
     taken = "the rarer class" if alike[first] == alike[second] else "the one more like an event"
     return Question((positive,), f"The labels do not settle it, so {taken} was taken.", sure=False)
 

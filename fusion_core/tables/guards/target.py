@@ -34,7 +34,7 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, F
         for name, column in columns.items():
             score = _name_score(table, column)
             if name not in table.dates and (score >= _LIKELY if name == last else score >= _SURE and fold(name) != "y"):
-                return _proposal(name, "Its name says so.", sure=True)
+                return _proposal(name, "Its name marks it as the outcome.", sure=True)
     cannot = _why_not(columns[last]) if last is not None and last not in ranked else ""
     ranked = [name for name in ranked if name == last or scores[name] >= _LIKELY or not _is_trait(columns[name])]
     if not ranked:
@@ -42,9 +42,9 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, F
     target, named_well = ranked[0], scores[ranked[0]] >= _LIKELY
     rivals = [name for name in ranked[1:] if scores[name] >= max(_LIKELY, scores[target] - 1)]
     if rivals and target != last:
-        return _proposal(target, f"Its name or values say so, but so do those of {named(rivals)}.", sure=False)
+        return _proposal(target, f"It looks like an outcome, but {named(rivals)} could be one too.", sure=False)
     if named_well and not _outshone(table, columns, ranked, last):
-        return _proposal(target, "Its name or its values say so.", sure=True)
+        return _proposal(target, "Its name or values mark it as an outcome.", sure=True)
     if last is not None and cannot and _sorts(columns[target], columns[last]):
         return _proposal(target, f"It sorts the last column, {quoted(last)}, into classes.", sure=True)
     if target != last:
