@@ -2,14 +2,17 @@
 
 import gc
 import os
+import pkgutil
 import socket
 import sys
 import threading
 from argparse import Namespace
+from importlib import import_module
 
 from fusion_core.findings import FusionError
+from fusion_lab import lessons
 from fusion_lab.resources import APP_FOLDER
-from fusion_lab.ui import shell
+from fusion_lab.ui import shell, views
 from fusion_lab.ui.state import serving
 
 _ALLOWED_HOSTS = "STREAMLIT_SERVER_ALLOWED_HOSTS"
@@ -42,12 +45,19 @@ def run(arguments: Namespace) -> None:
     if shared or arguments.scheduler or os.environ.get(serving.STUDY):
         # A class arrives all at once, and should not queue behind this. A wrong file or address is refused here.
         shell.warm_up(workers=shared or bool(arguments.scheduler))
+        _load_views()
         gc.freeze()  # no visitor has come yet, so all that exists is here to stay
     else:
         threading.Thread(target=shell.warm_up, name="Loading", daemon=True).start()  # while the browser opens
     if study_file:
         print(f"Every visitor starts from {study_file}, and can see and download all of its rows.", file=sys.stderr)
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags])
+
+
+def _load_views() -> None:
+    for package in (views, lessons):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
 
 
 def _check_address(host: str, port: int) -> None:
