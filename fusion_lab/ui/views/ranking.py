@@ -1,6 +1,7 @@
 """The top of the Runs page: the models ranked over the runs, and that table's exports."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -84,7 +85,7 @@ def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
         order += [frame.columns.size - len(runs) + runs.index(run) for run in own]
     shown = frame.iloc[:, order].set_axis(pd.MultiIndex.from_tuples(headings), axis=1)
     # Positions count from the hidden index.
-    config = {1: st.column_config.Column(pinned=True), 2: st.column_config.NumberColumn(format="%.2f")}
+    config: dict[Any, Any] = {1: st.column_config.Column(pinned=True), 2: st.column_config.NumberColumn(format="%.2f")}
     config |= {at + 1: st.column_config.NumberColumn(format="%.3f") for at in range(5, len(order))}
     st.dataframe(shown, hide_index=True, column_config=config, height="content")
 

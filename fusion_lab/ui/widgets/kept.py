@@ -21,7 +21,7 @@ class Finished(go.Figure):
     """A figure as plain values, which Streamlit sends without checking or copying. It can no longer be changed."""
 
     def __init__(self, figure: go.Figure) -> None:
-        vars(self)["plain"] = figure.to_dict()
+        object.__setattr__(self, "plain", figure.to_dict())
 
     def to_dict(self) -> dict[str, Any]:
         return self.plain
