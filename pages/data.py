@@ -77,7 +77,7 @@ def reading() -> None:
 
 def features() -> None:
     if dataset.features.shape[1] == 0:
-        say("No column is a feature. Change a role under Columns.")
+        say("No column is a feature. Change a role above.")
         return
     left, right = st.columns(2, gap="medium")
     with left:
@@ -92,14 +92,20 @@ def features() -> None:
         csv_download(points, "map_of_rows")
 
 
+def columns() -> None:
+    column_editor(dataset)
+    if (by_class := folded("Features by class", "features_fold")).open:
+        with by_class:
+            features()
+    table_views.class_fold(dataset)
+
+
 tabs(
     "data_view",
     {
         "What was done": reading,
-        "Columns": lambda: column_editor(dataset),
+        "Columns": columns,
         "Sources": lambda: source_controls(dataset),
         "Time, place and score to beat": lambda: design.design_controls(dataset),
-        "Merge or leave out classes": lambda: table_views.class_controls(dataset),
-        "Features by class": features,
     },
 )

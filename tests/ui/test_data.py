@@ -23,6 +23,11 @@ def choose(visitor, key, value, kind="selectbox"):
     return visitor.redraw()
 
 
+def afterwards(visitor, names):
+    """Mark columns of a clean table, where the question is folded."""
+    return choose(visitor.tab("questions_fold", True), "afterwards", names, "multiselect")
+
+
 def buttons(visitor):
     return {button.key for button in visitor.app.main.button}
 
@@ -35,12 +40,25 @@ def test_a_clean_table_asks_nothing(visitor):
     said = 'In use: mine.csv, 80 rows, to predict "outcome" from 4 columns: x0, x1, x2 and x3. It is ready to run.'
     assert said in visitor.upload(ill()).text
     assert {key for key in buttons(visitor) if not key.startswith("download")} == {"run"}
+    main = visitor.app.main
+    assert ([one.key for one in (*main.selectbox, *main.multiselect)], len(main.tabs)) == (
+        ["sample", "target", "positive"],
+        4,
+    )
+    assert "which were known only afterwards?" in visitor.text
+    assert "Merge or leave out classes" not in [one.label for one in visitor.tab("data_view", "Columns").app.expander]
+    assert len(visitor.tab("features_fold", True).charts) == 3
+
+
+def test_an_answer_given_in_the_fold_stays_in_sight(visitor):
+    assert roles(afterwards(visitor.upload(ill()), ["x3"]))["x3"] == "afterwards"
+    assert choose(visitor, "afterwards", [], "multiselect").app.multiselect("afterwards").value == []
 
 
 def test_an_unsure_event_stays_a_question_until_it_is_answered(visitor):
     table = frame().assign(outcome=lambda table: table["outcome"].map({"a": 1, "b": 2}))
     assert "answer 1 question" in visitor.upload(table).text
-    assert "answer 1 question" in choose(visitor, "afterwards", ["x3"], "multiselect").text
+    assert "answer 1 question" in afterwards(visitor, ["x3"]).text
     assert "ready to run" in visitor.press("confirm_outcome").text
     assert (visitor.space.dataset.positive, roles(visitor)["x3"]) == ("2", "afterwards")
     assert "positive" not in {finding.code for finding in visitor.space.dataset.findings}
@@ -75,7 +93,8 @@ def test_follow_up_takes_one_press_and_the_horizon_one_control(visitor):
     times, died = table["follow_up_years"], table["died"] == "yes"
     events, censored = (died & (times <= 2)).sum(), (~died & (times < 2)).sum()
     assert (
-        f"By 2 years: {events} had the event, {200 - events - censored} were free of it, and {censored}" in visitor.text
+        f"By 2 years: {events} rows had the event, {200 - events - censored} were free of it, and {censored}"
+        in visitor.text
     )
     (figure,) = visitor.charts
     assert figure["layout"]["shapes"][0]["x0"] == 2
@@ -139,7 +158,7 @@ def test_files_and_sheets_become_sources(visitor):
 
 def test_a_missing_code_and_turning_keep_the_choices(visitor):
     table = ill().round(2).assign(x0=lambda table: table["x0"].mask(table.index < 7, 0.123))
-    choose(visitor.upload(table), "afterwards", ["x3"], "multiselect").tab("overrides", True)
+    afterwards(visitor.upload(table), ["x3"]).tab("overrides", True)
     visitor.app.text_input("read_code").set_value("0.123")
     visitor.app.selectbox("read_code_column").select("x0")
     visitor.app.session_state["overrides"] = True

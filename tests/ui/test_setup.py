@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from fusion_core.training.pools import POOLS
 from tests.made_up import followed, frame, sourced
-from tests.ui.test_data import choose, ill
+from tests.ui.test_data import afterwards, choose, ill
 
 
 def test_the_fusion_on_trial_never_changes_in_silence(visitor):
@@ -37,7 +37,7 @@ def test_each_source_has_its_own_pool_and_keeps_one_classifier(visitor):
 
 
 def test_all_but_these_lives_as_long_as_its_table(visitor):
-    choose(visitor.upload(ill()), "afterwards", ["x3"], "multiselect").open("setup")
+    afterwards(visitor.upload(ill()), ["x3"]).open("setup")
     choose(
         choose(visitor, "columns_mode_logistic", "All but these", "button_group"),
         "logistic_columns",

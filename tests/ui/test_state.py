@@ -120,7 +120,7 @@ def test_a_saved_study_brings_back_every_page(visitor, fitted):
 
 
 def test_classes_can_be_merged(visitor):
-    visitor.upload(frame((20, 20, 20))).tab("data_view", "Merge or leave out classes")
+    visitor.upload(frame((20, 20, 20))).tab("data_view", "Columns").tab("classes_fold", True)
     visitor.app.multiselect("merge_these").select("c")
     visitor.app.selectbox("merge_into").select("b")
     assert visitor.press("merge").space.dataset.counts == {"a": 20, "b": 40}

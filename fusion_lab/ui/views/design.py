@@ -9,7 +9,7 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, round_horizons
 from fusion_core.tables.read.decimals import text_as_numbers
 from fusion_core.tables.spelling import number_text
-from fusion_core.tables.wording import horizon_text, quoted
+from fusion_core.tables.wording import counted, horizon_text, quoted
 from fusion_lab.figures.follow_up import survival_figure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
@@ -100,7 +100,7 @@ def follow_up_picture(dataset: Dataset) -> None:
     chart(survival_figure(dataset, height=215), "kaplan_meier")
     events, censored = int(follow_up.by_horizon.sum()), int(follow_up.censored.sum())
     say(
-        f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {events:,} had the event, "
+        f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {counted(events, 'row')} had the event, "
         f"{len(follow_up.times) - events - censored:,} were free of it, and {censored:,} were censored (last seen "
         f"earlier, without it). The Kaplan-Meier risk is {follow_up.risk:.1%}.",
         "caption",

@@ -12,6 +12,7 @@ from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.widgets.controls import bound, button
+from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.text import as_label, note, say
 
 # The findings that repeat an unsure question, for the pages that do not ask it.
@@ -21,9 +22,43 @@ _NOBODY, _COPIES, _PROPOSE = "None: one row a patient ", "None: near copies stay
 
 
 def three_questions(dataset: Dataset) -> None:
-    outcome, patient, afterwards = st.columns([5, 3.3, 4.2], gap="medium")
+    """Where the last two have a sure answer of "none", they are folded behind it."""
+    outcome, others = st.columns([5, 7.7], gap="medium")
     with outcome.container(gap="xsmall"):
         _outcome(dataset)
+    if not _nothing_to_ask(dataset):
+        with others:
+            _last_two(dataset)
+        return
+    with others.container(gap="xsmall"):
+        say("Which column names the patient, and which were known only afterwards?", "caption")
+        if (fold := folded("None: one row a patient, and all known beforehand", "questions_fold")).open:
+            with fold:
+                _last_two(dataset)
+        else:
+            say(_known(dataset.questions.patient, dataset.questions.afterwards), "caption")
+
+
+def _nothing_to_ask(dataset: Dataset) -> bool:
+    """An answer that the visitor gave stays in sight, so that no control folds away under their hand."""
+    chosen, questions = dataset.choices, dataset.questions
+    answered = (chosen.separate_rows or chosen.afterwards is not None) and not _as_shipped()
+    found = dataset.groups is not None or dataset.group_column or choices.known_afterwards()
+    return questions.patient.sure and questions.afterwards.sure and not (found or answered)
+
+
+def _as_shipped() -> bool:
+    space = workspace()
+    return space.source.sample is not None and space.whole.choices is SAMPLES[space.source.sample].choices
+
+
+def _known(*questions: Question) -> str:
+    known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
+    return known.replace("As you chose.", "As this sample defines it.") if _as_shipped() else known
+
+
+def _last_two(dataset: Dataset) -> None:
+    patient, afterwards = st.columns([3.3, 4.2], gap="medium")
     with patient.container(gap="xsmall"):
         _patient(dataset)
     with afterwards.container(gap="xsmall"):
@@ -32,10 +67,7 @@ def three_questions(dataset: Dataset) -> None:
 
 def _evidence(key: str, questions: dict[str, Question], agreeing: str, confirm: Callable[[], None]) -> None:
     """Why we propose what the control shows. Where we are unsure, we ask in those words, and one press agrees."""
-    known = " ".join(dict.fromkeys(question.evidence for question in questions.values() if question.sure))
-    space = workspace()
-    untouched = space.source.sample is not None and space.whole.choices is SAMPLES[space.source.sample].choices
-    say(known.replace("As you chose.", "As this sample defines it.") if untouched else known, "caption")
+    say(_known(*questions.values()), "caption")
     if unsure := [f"{asking} {question.evidence}" for asking, question in questions.items() if not question.sure]:
         note(" ".join(unsure), "warning")
     if unsure and agreeing:

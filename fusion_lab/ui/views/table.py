@@ -15,6 +15,7 @@ from fusion_lab.ui.views.naming_sources import joined_files
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
 from fusion_lab.ui.widgets.actions import show_message
 from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.text import say
 
 _NAMES_SHOWN = 90  # letters
@@ -77,10 +78,16 @@ def refused_upload(source: OpenedTable) -> None:
         say(f"Nothing was lost: {space.source.title} is still in use.", "caption")
 
 
-def class_controls(dataset: Dataset) -> None:
-    """Merge classes, or leave some out."""
-    chosen, names = dataset.choices, list(outcome_classes(dataset.table, dataset.target))
-    entries = workspace().entries
+def class_fold(dataset: Dataset) -> None:
+    """Merge classes, or leave some out. Of two, either would leave only one."""
+    names = list(outcome_classes(dataset.table, dataset.target))
+    if len(names) > 2 and (fold := folded("Merge or leave out classes", "classes_fold")).open:
+        with fold:
+            _class_controls(dataset, names)
+
+
+def _class_controls(dataset: Dataset, names: list[str]) -> None:
+    chosen, entries = dataset.choices, workspace().entries
 
     def leave_out(left: list[str]) -> None:
         merge = {name: into for name, into in chosen.merge.items() if not {name, into} & set(left)}
