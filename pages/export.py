@@ -7,6 +7,7 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.study.equation import equation
 from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
+from fusion_core.tables.wording import quoted
 from fusion_lab.export import inventory
 from fusion_lab.export.calculator import calculator_html, check_possible
 from fusion_lab.export.methods import methods_text
@@ -18,16 +19,17 @@ from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.new_patients import left_behind
 from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.controls import one_of, row
 from fusion_lab.ui.widgets.display import csv_download, download, folded, long_download, named
-from fusion_lab.ui.widgets.text import say, wrapped_table
+from fusion_lab.ui.widgets.text import note, say, wrapped_table
 from fusion_lab.wording import listed
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
 MADE_ON = {
     "an external validation": "Predict",
-    "existing scores": "Existing scores",
+    "a table of scores": "Existing scores",
     "subgroups": "Risk",
     "the columns that matter": "Predict",
     "a search": "Search",
@@ -37,6 +39,12 @@ ensure()
 study, views = shown_study(), dict(workspace().views)
 run = workspace().runs.name_of(study)
 say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
+if behind := left_behind(study):
+    note(
+        f"They will not hold the external validation on {listed([quoted(name) for name in behind])}: that was made for "
+        "an earlier run. To validate this one, go to Predict, and open the file there if it is no longer on show.",
+        "warning",
+    )
 unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
     f"Left out until you make them: {unmade}. " * bool(unmade)

@@ -35,3 +35,13 @@ def test_without_an_equation_it_says_what_to_do(visitor):
     assert "A calculator needs logistic regression: add it" in visitor.text
     assert "Download the calculator" not in labels(visitor)
     assert "Download the script" in labels(visitor)
+
+
+def test_it_warns_of_a_validation_that_a_new_run_left_behind(visitor):
+    warning = 'will not hold the external validation on "outside.csv"'
+    visitor.upload(frame()).run(members=["logistic", "lda"]).upload(frame(seed=1), "outside.csv", "predict").finish()
+    assert warning not in visitor.open("export").text
+    assert warning in visitor.run(members=["lda", "tree"]).open("export").text
+    text = visitor.open("predict").finish().open("export").text
+    assert (warning in text, 'and the external validation on "outside.csv".' in text) == (False, True)
+    assert warning not in visitor.open("predict").press("forget_new").open("export").text

@@ -31,6 +31,7 @@ from fusion_lab.ui.widgets.text import note, say
 from fusion_lab.wording import outcome_words
 
 _ENTRY, _LEAVES = "new_file", " (it leaves your computer)"
+_WANTED = "validated_on"  # by file name: True once it gave a validation, False once the visitor removed it
 
 
 class _Upload(NamedTuple):
@@ -76,8 +77,19 @@ def _forget(name: str) -> None:
     space = workspace()
     if (upload := _upload()) and upload.name == name:
         del space.entries[_ENTRY]
+    space.entries.setdefault(_WANTED, {})[name] = False
     if space.study:
         space.record(validations=tuple(one for one in space.study.extras.validations if one.name != name))
+
+
+def left_behind(study: Study) -> list[str]:
+    """The files that validated an earlier run of this table, and have not validated this one."""
+    space, table = workspace(), study.dataset.table.name
+    earlier = (run.study for run in space.runs if run.study.dataset.table.name == table)
+    wanted = {one.name: True for other in earlier for one in other.extras.validations}
+    wanted |= space.entries.get(_WANTED, {})
+    held = {one.name for one in study.extras.validations}
+    return [name for name, still in wanted.items() if still and name not in held]
 
 
 def from_file(study: Study) -> None:
@@ -142,8 +154,10 @@ def _predicted(study: Study, upload: _Upload) -> Prediction | None:
         show_message(f"{name} was not scored. {error}", "serious", remedies, apply=_mend)
     if validation and _kept_validations().get(name) is not validation:
         space.record(validation=validation)
+        space.entries.setdefault(_WANTED, {})[name] = True
     elif prediction and not validation and name in _kept_validations():
         space.record(validations=tuple(one for one in _kept_validations().values() if one.name != name))
+        space.entries.setdefault(_WANTED, {})[name] = False
     return prediction
 
 
