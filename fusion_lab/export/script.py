@@ -46,8 +46,13 @@ print(table[["auc", "auc_low", "auc_high", "accuracy", "sensitivity", "specifici
 moved = [key for key, auc in RECORDED_AUC.items() if not abs(table["auc"].get(key, -1) - auc) < 1e-6]
 {further}if moved:
     sys.exit(f"These AUCs differ from the study's: {{moved}}. Check the table, and the versions: {{RECORDED_WITH}}")
-print("Every AUC matches the study.")
+{ending}
 '''
+_MATCHED = 'print("Every AUC matches the study.")'
+_PARTLY = f"""if unchecked:
+    print(f"Only PARTLY checked. What could be worked out again matches. NOT CHECKED: {{'; '.join(unchecked)}}.")
+else:
+    {_MATCHED}"""
 _READ = """if source.suffix == ".fusion":
     dataset = open_study(source).whole
 else:
@@ -58,7 +63,8 @@ if source.suffix == ".fusion":
 else:
     others = [read_path(source.parent / name if name else source, how) for name, how in joined]
     dataset = make_dataset(join_tables(read_path(source, options), others, {on}), choices)"""
-_CHECK = '''
+_CHECK = '''unchecked = []
+
 
 def check(what, found, column, recorded):
     """Print a table, and note it if that column is not as recorded. Undefined figures are not compared."""
@@ -78,7 +84,8 @@ if all(one.is_file() for one in (path, *others)):
     print(outside.text)
     check(f"External validation on {{path.name}}", outside.table, "auc", recorded)
 else:
-    print(f"NOT CHECKED: the external validation, for lack of {{path}} or a file joined to it.")"""
+    print(f"NOT CHECKED: the external validation, for lack of {{path}} or a file joined to it.")
+    unchecked.append(f"the external validation on {{path.name}}")"""
 _SEARCH = """settings = {settings}
 found = search(study.results, settings)
 print(found.text)
@@ -105,6 +112,7 @@ def script_text(study: Study, run: str = "") -> str:
         name=source(study.dataset.table.name),
         steps=steps,
         further=further and f"{_CHECK}{further}\n\n",
+        ending=_PARTLY if further else _MATCHED,
     )
 
 
@@ -157,7 +165,7 @@ def _further(study: Study) -> Iterator[str]:
     for earlier in extras.winners:
         if not found or earlier.winner not in (found.best, found.most_diverse):
             said = f"NOT CHECKED: an earlier search chose {earlier.winner.description}. {earlier.text}"
-            yield f"print({source(said)})"
+            yield f'print({source(said)})\nunchecked.append("the honest score of an earlier search")'
     for one in extras.validations:
         given = {"files": source([one.name, *one.joined]), "options": source(one.options), "model": source(one.model)}
         yield _VALIDATE.format(**given, recorded=_figures(one.table["auc"]))

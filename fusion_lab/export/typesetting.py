@@ -116,7 +116,8 @@ class Typesetter:
             _write(self.file.add_heading(level=1), section.heading)
             for block, following in zip_longest(section.blocks, section.blocks[1:]):
                 if isinstance(block, Paragraph):
-                    self.paragraph(block).paragraph_format.keep_with_next = isinstance(following, Plate)
+                    leads = isinstance(following, Plate) or (block.style == "strong" and following is not None)
+                    self.paragraph(block).paragraph_format.keep_with_next = leads
                 elif isinstance(block, Listing):
                     self.table(block)
                 else:

@@ -17,6 +17,7 @@ from fusion_lab.export.blocks import Listing, Paragraph
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.paper import report_contents
 from fusion_lab.export.sections import participants
+from fusion_lab.export.sections.performance import with_telling_ends
 from tests.made_up import ONCE, dataset, frame, sourced
 
 
@@ -165,3 +166,10 @@ def test_the_inventory_says_what_is_in_and_what_is_not(full_study, plain_study):
     assert {"follow-up by 5 years", "3 centres", 'the external validation on "outside.csv"'} < {
         *inventory.held(full_study)
     }
+
+
+def test_an_interval_that_just_excludes_zero_is_printed_so():
+    table = pd.DataFrame(
+        {"difference": [-0.0133, 0.02, 0.0], "low": [-0.0264, -0.01, None], "high": [-0.0002, 0.05, None]}
+    )
+    assert with_telling_ends(table)["high"].tolist() == ["−0.0002", "0.050", "undefined"]

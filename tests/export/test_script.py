@@ -68,7 +68,10 @@ def test_everything_that_was_made_is_worked_out_again(rerun, full_study, full_fo
 def test_an_outside_file_that_is_absent_or_changed_is_not_passed_over(rerun, full_study, full_folder, tmp_path):
     study = full_study.with_extras(importance={}, search=None)
     save_study(study, saved := tmp_path / "study.fusion")
-    assert "NOT CHECKED: the external validation" in rerun(study, saved)
+    printed = rerun(study, saved)
+    assert printed.splitlines()[-1].startswith("Only PARTLY checked.")
+    assert printed.endswith("the external validation on outside.csv.\n")
+    assert MATCHED not in printed
     pd.read_csv(full_folder / "outside.csv").head(150).to_csv(tmp_path / "outside.csv", index=False)
     with pytest.raises(SystemExit, match=r"\['External validation on outside\.csv'\]"):
         rerun(study, saved)

@@ -10,7 +10,7 @@ from fusion_core.metrics.intervals import decimal
 from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences
+from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences, telling_digits
 from fusion_lab.export.sections.participants import without_repeats
 from fusion_lab.wording import counted
 
@@ -80,9 +80,9 @@ def against_the_fusion(study: Study, found: Equation) -> str:
     fusion = (
         f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
     )
-    apart = f"difference {decimal(gap.value, 3, '+')}" + f", 95% interval {gap.interval(3, '+')}" * (
-        not np.isnan(gap.low)
-    )
+    digits = telling_digits(gap.low, gap.high)
+    apart = f"difference {decimal(gap.value, digits, '+')}"
+    apart += f", 95% interval {gap.interval(digits, '+')}" * (not np.isnan(gap.low))
     how = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
     tested = f"and was {how} ({apart})" if results.evaluation.inference.tests else "and no test was run"
     return f"{which}; it is not the fusion. On held-out rows its AUC was {found.auc.text()}. {fusion}, {tested}."

@@ -90,6 +90,8 @@ def described(study: Study) -> Iterator[Block | str]:
     count = dataset.features.shape[1]
     note = sentences(
         "Numbers are the median [interquartile range], and categories the count (share) of the filled cells.",
+        "It counts rows, so a patient with several counts several times."
+        * (dataset.groups is not None and len(set(dataset.groups)) < len(dataset.groups)),
         f"These are the first {MOST_CHARACTERISTICS} of {count:,} predictors; the workbook has them all."
         * (count > MOST_CHARACTERISTICS),
     )

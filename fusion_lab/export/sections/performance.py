@@ -12,12 +12,13 @@ from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.findings import by_severity
+from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_lab import answers, outside
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences
+from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences, telling_digits
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
 from fusion_lab.figures.matrices import confusion_figure
@@ -85,13 +86,21 @@ def measures(study: Study) -> Iterator[Block | str]:
         yield Listing("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
     yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
-    compared = readable_comparisons(fair_comparisons(study))
+    compared = readable_comparisons(with_telling_ends(fair_comparisons(study)))
     untested = " A search's winner was picked on these rows, so it allows no test." * bool(study.searched)
     yield Listing(
         "comparisons",
         compared,
         f"Against the {results.model(BEST_MEMBER).label.lower()}.",
         captions.COMPARISONS + untested,
+    )
+
+
+def with_telling_ends(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """The differences as text, so that an interval which just excludes zero is not printed as reaching it."""
+    digits = list(map(telling_digits, comparisons["low"], comparisons["high"]))
+    return comparisons.assign(
+        **{name: list(map(decimal, comparisons[name], digits)) for name in ("difference", "low", "high")}
     )
 
 
