@@ -42,7 +42,7 @@ say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods',
 if behind := left_behind(study):
     note(
         f"They will not hold the external validation on {listed([quoted(name) for name in behind])}: that was made for "
-        "an earlier run. To validate this one, go to Predict, and open the file there if it is no longer on show.",
+        'an earlier run. To validate this one, go to "A file" on Predict, and open it there if it is not on show.',
         "warning",
     )
 unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])

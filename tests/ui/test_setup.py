@@ -93,3 +93,8 @@ def test_percentages_are_offered_before_they_are_fused(visitor):
     assert "fuse_scores" not in {button.key for button in visitor.app.button}
     features = visitor.press("read_percentages").press("fuse_scores").finish().space.study.dataset.features
     assert features["score_a"].to_numpy() == pytest.approx(expit(table["x0"]))
+
+
+def test_a_source_with_two_of_a_kind_says_so(visitor):
+    assert "×2" not in visitor.upload(sourced()).press("use_sources").open("setup").text
+    assert choose(visitor, "preset", "thesis", "button_group").text.count("k nearest neighbours (×2)") == 3

@@ -64,11 +64,13 @@ def pool_controls() -> None:
         return
     with st.grid(3, min_column_width=280, gap="small"):
         for at, (source, columns) in enumerate(space.dataset.sources.items()):
-            kinds = list(dict.fromkeys(member.kind for member in space.recipe.members if member.source == source))
+            counts = Counter(member.kind for member in space.recipe.members if member.source == source)
             look = {"options": list(KINDS), "format_func": lambda key: KINDS[key].label, "select_all": False}
             label = f"{as_label(source)} ({counted(len(columns), 'column')})"
             with st.container():
-                bound(st.multiselect, label, f"pool_{at}", kinds, partial(_set_kinds, source), **look)
+                bound(st.multiselect, label, f"pool_{at}", list(counts), partial(_set_kinds, source), **look)
+                several = (f"{KINDS[kind].label} (×{count})" for kind, count in counts.items() if count > 1)
+                say(", ".join(several), "caption")
 
 
 def _set_kinds(source: str | None, kinds: Collection[str]) -> None:
