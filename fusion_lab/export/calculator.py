@@ -64,13 +64,13 @@ def calculator_html(study: Study, run: str = "") -> str:
 def _elsewhere(study: Study, found: Equation) -> list[str]:
     """How this very model did on outside patients, or that nobody knows."""
     said = [
-        f"On the {one.rows:,} outside rows of {one.name} its AUC was "
+        f"On the {one.rows:,} outside rows of {one.name} this calculator's AUC was "
         f"{one.results.estimate(found.model.key, 'auc').text()}, and observed over expected "
         f"{one.table.at[found.model.key, 'ratio']:.2f}."
         for one in study.extras.validations
         if found.model.key in one.results.models
     ]
-    return said or ["It has not been validated on outside patients."]
+    return said or ["This calculator has not been validated on outside patients."]
 
 
 def _field(term: Term, cells: pd.Series) -> dict[str, Any]:

@@ -71,6 +71,22 @@ def test_what_was_left_out_comes_back_in_one_action(visitor):
     assert roles(choose(visitor, "afterwards", [], "multiselect"))["x0"] == "feature"
 
 
+def test_an_answer_does_not_vouch_for_features_that_come_after_it(visitor):
+    table = followed().rename(columns={"years": "follow_up_years"})
+    table = table.assign(relapse=np.where(table["x0"] > 0, "yes", "no"), patient=[f"P{n}" for n in range(len(table))])
+    choose(choose(visitor.upload(table), "target", "died"), "afterwards", ["relapse", "x1"], "multiselect")
+    choose(visitor.press("use_follow_up"), "time", "None ")
+    assert roles(visitor)["follow_up_years"] == "afterwards"
+    choose(visitor, "target", "relapse").tab("data_view", "Sources")
+    later = table[["patient"]].assign(
+        cause_of_death=np.where(table["relapse"] == "yes", ["a", "b"] * 100, None), lab=table["x0"] ** 2
+    )
+    visitor.app.file_uploader[1].upload("later.csv", later.to_csv(index=False).encode())
+    marked = visitor.redraw().app.multiselect("afterwards").value
+    assert set(marked) == {"died", "x1", "follow_up_years", "cause_of_death"}
+    assert "Kept as you chose" not in visitor.text
+
+
 def test_the_patient_can_be_denied_and_proposed_again(visitor):
     assert "120 rows from 40 patients" in visitor.upload(visits()).text
     nobody = visitor.app.selectbox("patient").options[0]

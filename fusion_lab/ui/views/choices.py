@@ -58,6 +58,7 @@ def set_outcome(name: str) -> None:
         about_outcome()
     else:
         choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), **NO_FOLLOW_UP)
+        ask_again(judged=())
 
 
 def set_role(name: str, role: Role) -> None:
@@ -84,11 +85,26 @@ def set_afterwards(names: Sequence[str]) -> None:
     choose(_freed(names), afterwards=tuple(names))
 
 
+def ask_again(judged: Collection[str]) -> None:
+    """An answer on what was known only afterwards does not vouch for features that came after it.
+
+    Those that look so, unless already ``judged`` as features, are proposed. What the visitor marked stays marked.
+    """
+    if (marked := workspace().whole.choices.afterwards) is None:
+        return
+    choose(afterwards=None)
+    proposed = known_afterwards()
+    fresh = [name for name in proposed if name not in marked and name not in judged]
+    if not fresh or set(proposed) != {*marked, *fresh}:
+        choose(afterwards=(*marked, *fresh))
+
+
 def set_follow_up(time: str | None, time_from: str | None = None) -> None:
     """The column of follow-up time, or the two of dates, with a horizon that suits them."""
     dataset = workspace().whole
     if time is None:
         about_outcome(**NO_FOLLOW_UP)
+        ask_again(dataset.features.columns)
         return
     if time == time_from:
         raise FusionError(f"{quoted(time)} cannot be both the start and the end of follow-up. Choose two columns.")
