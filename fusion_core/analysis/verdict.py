@@ -151,18 +151,20 @@ def _second_opinion(results: Results, other: Model | None, name: str) -> Verdict
     found, evaluation = _judged(results, other), results.evaluation
     leads = {"better": "did better than", "worse": "did worse than", "not_shown": "was not shown to differ from"}
     lead = leads[found.outcome] if evaluation.inference.tests else "was not tested against"
-    theirs = decimal(evaluation.auc(other).value)
+    theirs, fusion = decimal(evaluation.auc(other).value), results.model(results.headline)
     if evaluation.judging(other) is not evaluation:
-        ours = decimal(evaluation.auc(results.model(results.headline), among=other).value)
-        theirs += f", against {ours} on the patients who have it"
+        ours = decimal(evaluation.auc(fusion, among=other).value)
+        theirs += f" on the patients who have it, where {fusion.label} had {ours}"
     return replace(found, text=f"It {lead} {name}, whose AUC was {theirs} ({_gap(results, other)}).")
 
 
 def _figures(results: Results, other: Model, name: str) -> str:
     evaluation, fusion = results.evaluation, results.model(results.headline)
     ours, theirs = (decimal(evaluation.auc(side, among=other).value) for side in (fusion, other))
-    where = "" if evaluation.judging(other) is evaluation else ", on the patients who have it"
-    return f"{fusion.label} had an AUC of {ours} against {theirs} for {name}{where} ({_gap(results, other)})"
+    if evaluation.judging(other) is not evaluation:
+        ours = f"{decimal(evaluation.auc(fusion).value)} on all rows, and {ours}"
+        name += ", on the patients who have it"
+    return f"{fusion.label} had an AUC of {ours} against {theirs} for {name} ({_gap(results, other)})"
 
 
 def _gap(results: Results, other: Model) -> str:
