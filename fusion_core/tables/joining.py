@@ -73,7 +73,7 @@ def _free(name: str, taken: Iterable[str]) -> str:
 
 
 def _join(table: Table, first: Table, other: Table, source: str, title: str, key: str | None) -> tuple[Table, str]:
-    findings, options = [], other.options
+    findings, options = [], other.rereading
     if names_patients(first, other, key):
         other = turn_table(other)
         message = f"The columns of {title} are named after patients, so it was turned: each is now a row."
@@ -150,9 +150,9 @@ def _new_names(table: Table, other: Table, key: str, source: str, title: str) ->
         findings.append(Finding("join_same_columns", "info", message))
     if different:
         message = (
-            f"The table already has {named(different)}, and {title} has other values under the same name. Its are now "
-            f"called {named(names[name] for name in different)}. If they should agree, check that the right rows were "
-            "matched."
+            f"The table already has {named(different)}, and {title} has other values under the same name. These "
+            f"were kept as {named(names[name] for name in different)}. If they should agree, check that the right rows "
+            "were matched."
         )
         findings.append(Finding("join_clash", "warning", message))
     return names, findings

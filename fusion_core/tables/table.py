@@ -1,7 +1,7 @@
 """A file after reading: typed columns, and what was assumed to get them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,12 @@ class Table:
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     joined_on: str | None = None
     joined: tuple[JoinedFile, ...] = ()
+
+    @property
+    def rereading(self) -> ReadOptions:
+        """The options that read the file like this again. A chosen decimal mark would overrule a column's own."""
+        own_marks = any(remedy.action == "decimal" for finding in self.findings for remedy in finding.remedies)
+        return replace(self.options, decimal=None) if own_marks else self.options
 
     def text(self, names: Sequence[str]) -> pd.DataFrame:
         """The named columns as text, spelt as in the file, with NaN where missing."""

@@ -119,7 +119,7 @@ def script_text(study: Study, run: str = "") -> str:
 def _steps(study: Study) -> Iterator[str]:
     table, run = study.dataset.table, study.training
     yield f"choices = {source(study.whole.settled_choices)}"
-    yield f"options = {source(table.options)}"
+    yield f"options = {source(table.rereading)}"
     # A further sheet of the first file has no name here, so that it follows that file wherever it is.
     joined = [(file.name * (file.name != table.name), file.options) for file in table.joined]
     yield _JOIN.format(joined=source(joined), on=source(table.joined_on)) if joined else _READ

@@ -147,3 +147,43 @@ def test_honest_columns_that_resemble_leaks_raise_nothing(prepare, cohort, rng):
 def test_rows_made_up_by_oversampling_are_noticed(export, unnamed, prepare):
     for dataset in (export("oversampled.csv"), prepare(unnamed("oversampled.csv")[0])):
         assert [finding.code for finding in serious(dataset)] == ["oversampled"]
+
+
+def test_a_consequence_coded_zero_where_it_does_not_apply_is_asked_about(prepare, cohort, rng):
+    frame, died, _ = cohort
+    cause = np.where(died & (rng.random(N) < 0.7), rng.integers(1, 5, N), 0)
+    assert caught(prepare(frame.assign(c17=cause), target="Verstorben"), "c17")
+    assert not serious(prepare(frame.assign(nodes=rng.poisson(0.5 + died).clip(max=6)), target="Verstorben"))
+
+
+@pytest.mark.parametrize(("death", "relapse"), [("death", "recur"), ("zgon", "nawrot")])
+def test_the_offer_of_a_horizon_names_the_time_of_this_outcome(prepare, rng, death, relapse):
+    back, end = rng.exponential(40, N), rng.uniform(30, 110, N)
+    dies = np.minimum(back + rng.exponential(40, N), rng.exponential(300, N))
+    last = np.minimum(dies, end)
+    frame = pd.DataFrame({"Hb": rng.normal(13, 1.6, N), "fu time a": np.minimum(back, last), "fu time b": last})
+    frame = frame.round(2).assign(**{relapse: 1 * (back < last), death: 1 * (dies < end)})
+    assert propose_follow_up(prepare(frame, target=death)).time == "fu time b"
+    assert propose_follow_up(prepare(frame, target=relapse)).time == "fu time a"
+
+
+def test_the_day_of_a_visit_is_not_offered_as_the_follow_up_time(prepare, cohort, rng):
+    frame, _, months = cohort
+    frame = frame.assign(time=(months * rng.random(N) ** 0.3).round(2), futime=months)
+    assert propose_follow_up(prepare(frame, target="Verstorben")).time == "futime"
+
+
+def test_leaving_out_the_censored_is_serious(prepare, cohort):
+    frame, _, months = cohort
+    chosen = {"target": "Verstorben", "positive": "ja", "time": "months", "horizon": 24}
+    assert not serious(prepare(frame.assign(months=months), **chosen))
+    assert [f.code for f in serious(prepare(frame.assign(months=months), leave_out=("nein",), **chosen))] == [
+        "no_censored"
+    ]
+
+
+def test_an_event_beside_a_time_puts_the_last_column_in_doubt(prepare, cohort, rng):
+    frame, died, months = cohort
+    frame = frame[["Alter", "Hb"]].assign(cens=1 * died, days=30 * months, arms=rng.integers(0, 4, N))
+    question = prepare(frame).questions.outcome
+    assert (question.proposal, question.sure) == (("cens",), False)

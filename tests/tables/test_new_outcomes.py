@@ -46,6 +46,24 @@ def test_the_training_file_gives_the_training_cohort(study):
     pd.testing.assert_series_equal(rows.against, study.against)
 
 
+def test_another_word_for_the_event_is_serious_and_one_stray_cell_is_not(study):
+    frame = cohort(1)
+    for rows, severity in (
+        (frame.index % 2 == 0, "serious"),
+        (frame.index == frame.status.eq("dead").idxmax(), "warning"),
+    ):
+        found = new(frame.assign(status=frame.status.mask(rows & frame.status.eq("dead"), "died")), study).findings
+        assert [finding.severity for finding in found if finding.code == "unknown_class"] == [severity]
+
+
+def test_an_outside_file_without_the_patient_column_is_told_that_rows_count_as_patients(prepare, said):
+    visits = cohort(0).drop(columns="days").assign(patient=np.arange(200) // 4)
+    dataset = prepare(visits, target="status")
+    assert not said(new(visits, dataset), "no_patients")
+    assert not said(new(visits[["age", "size", "index"]], dataset), "no_patients")
+    assert "too narrow" in said(new(visits.drop(columns="patient"), dataset), "no_patients")
+
+
 def test_follow_up_from_two_dates(prepare):
     frame = cohort(0).assign(entry=pd.Timestamp("2015-01-20"))
     frame["seen"] = frame["entry"] + pd.to_timedelta(frame.pop("days"), "D")
@@ -102,3 +120,8 @@ def test_two_cohorts_side_by_side(study):
     assert age["standardised_difference"] == pytest.approx((outside["age"].mean() - old["age"].mean()) / pooled)
     events = ((outside["status"] == "dead") & (outside["days"] <= 1000)).sum()
     assert table.xs("events", level="level")["new"].item() == f"{events} ({events / 200:.1%})"
+
+
+def test_a_score_to_beat_needs_two_classes(prepare, clinic):
+    with pytest.raises(FusionError, match='two classes, and "smoking" has 3'):
+        prepare(clinic, target="smoking", against="age")

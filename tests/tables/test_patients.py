@@ -184,3 +184,20 @@ def test_a_code_in_no_known_form_keeps_unlike_visits_together(prepare, code):
     frame = pd.DataFrame(values.round(2), columns=list("abcd")).assign(age=rng.integers(30, 90, 80)[patients])
     dataset = prepare(frame.assign(k=list(map(code, patients)), y=rng.integers(2, size=80)[patients]))
     assert (dataset.group_column, inspect(dataset)["groups"]) == ("k", 80)
+
+
+@pytest.mark.parametrize("chosen", [{}, {"image": "group"}])
+def test_many_slices_of_one_patient_stay_together_and_a_hospitals_patients_do_not(prepare, chosen):
+    rng, stem = np.random.default_rng(0), np.repeat(np.arange(16), 25)
+    frame = pd.DataFrame(rng.normal(size=(400, 4)).round(3), columns=list("abcd"))
+    frame.insert(0, "image", [f"K{stem[row]:02}_{row % 25}" for row in range(400)])
+    assert same_sets(prepare(frame.assign(y=rng.integers(0, 2, 16)[stem]), roles=chosen).groups, stem)
+    assert prepare(frame.assign(y=rng.integers(0, 2, 400))).groups is None
+
+
+def test_a_code_whose_rows_are_only_alike_is_no_sure_patient(prepare):
+    rng = np.random.default_rng(0)
+    place = rng.choice(60, 600, p=rng.dirichlet(np.full(60, 3)))
+    frame = pd.DataFrame(rng.normal(size=(60, 4))[place] + rng.normal(0, 0.3, (600, 4)), columns=list("abcd")).round(2)
+    question = prepare(frame.assign(zq=[f"R{code}x" for code in place], y=rng.integers(0, 2, 600))).questions.patient
+    assert (question.proposal, question.sure) == (("zq",), False)

@@ -181,3 +181,23 @@ def test_a_heap_far_from_a_measurement_is_flagged_in_any_form(prepare, clinic, s
 def test_a_limit_chosen_as_missing_leaves_the_number_beside_it(column):
     cells = [*range(60, 76), "75+", "<60"]
     np.testing.assert_array_equal(column(*cells, missing=("75+",)).frame["x"], [*range(60, 76), np.nan, 60])
+
+
+def test_nd_among_measurements_is_missing_with_a_warning_that_it_reads_two_ways(column):
+    table = column(*range(100, 120), "ND", "n.d.")
+    (finding,) = (finding for finding in table.findings if "not detected" in finding.message)
+    assert (finding.severity, table.frame["x"].isna().sum()) == ("warning", 2)
+
+
+def test_zeros_that_stand_for_a_limit_in_words_are_not_doubted_as_codes(prepare, said):
+    cells = [*range(100, 140), *["<LLOQ"] * 8]
+    dataset = prepare("x,y\n" + "".join(f"{cell},{row % 2}\n" for row, cell in enumerate(cells)))
+    assert (bool(said(dataset, "not_detected")), said(dataset, "missing_code")) == (True, "")
+
+
+@pytest.mark.parametrize("cells", [("1.5", "2.25", "3.5"), ("720", "960", "840", "1,080")])
+def test_a_column_with_its_own_decimal_mark_is_read_alike_a_second_time(read, cells):
+    text = "a;b;x;y\n" + "".join(f"{row},5;{row},25;{cell};{row % 2}\n" for row, cell in enumerate(cells))
+    table = read(text)
+    assert table.frame["x"].tolist() == [float(cell.replace(",", "")) for cell in cells]
+    assert read(text, **vars(table.rereading)).frame.equals(table.frame)

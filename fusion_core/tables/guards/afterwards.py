@@ -190,7 +190,9 @@ def _lookalike(column: Coded, said: set[str], outcome: Coded, tried: int, progno
     answers = vocabulary.mentions(" ".join(column.levels), vocabulary.POSITIVE | vocabulary.NEGATIVE)
     if len(column.levels) == 2 and min(map(len, column.levels)) > 2 and not answers and strength >= 0.65:
         return Leak("lookalike", "it follows the outcome as closely as a form's status would")
-    return _one_class_blank(column, outcome) if column.distinct > 2 and column.numbers is None else None
+    # Numbers may be codes, with 0 for "does not apply". They may be a count of signs too, so they meet the bar above.
+    may_be_codes = column.numbers is None or prognosis or strength >= 0.65
+    return _one_class_blank(column, outcome) if column.distinct > 2 and may_be_codes else None
 
 
 def _one_class_blank(column: Coded, outcome: Coded) -> Leak | None:

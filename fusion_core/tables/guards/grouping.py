@@ -4,16 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.coding import Coded, code_as_written, code_text, number_sets
+from fusion_core.tables.coding import Coded, code_as_written, number_sets
 from fusion_core.tables.dataset import Choices, Question
 from fusion_core.tables.guards.duplicates import join
 from fusion_core.tables.guards.outcome import Outcome
 from fusion_core.tables.guards.oversampling import oversampling
 from fusion_core.tables.guards.patient_column import PatientColumn
-from fusion_core.tables.guards.patients import filled_down, shares_stems, stem_of, written_once
+from fusion_core.tables.guards.patients import filled_down, shares_stems, stem_of, stems_of, written_once
 from fusion_core.tables.guards.twins import Twins, fine_columns, near_copies
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, named, quoted
@@ -75,7 +74,8 @@ def group_rows(
         grouping = Grouping(Question((), "As you chose." if refused else "No patient seems to have more than one row."))
     else:
         column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
-        grouping = _by_column(column, None if chosen else proposal)
+        by_stem = shares_stems(column) or (name == proposal.name and proposal.long_series)
+        grouping = _by_column(column, by_stem, None if chosen else proposal)
     if not chosen and (look := proposal.first_look) and look not in (proposal.name, *choices.roles):
         message = (
             f"{quoted(look)} repeats as a patient's label might, but the other columns do not bear that "
@@ -89,12 +89,10 @@ def group_rows(
     return grouping if twins is None else _with_twins(grouping, twins, table.frame.index[outcome.used], choices)
 
 
-def _by_column(column: Coded, proposal: PatientColumn | None) -> Grouping:
-    name, codes, by_stem = column.name, column.codes, shares_stems(column)
+def _by_column(column: Coded, by_stem: bool, proposal: PatientColumn | None) -> Grouping:
+    name, codes = column.name, stems_of(column).codes if by_stem else column.codes
     how = f"the same {quoted(name)}"
     if by_stem:
-        stems = code_text(name, pa.array([stem_of(level) for level in column.levels]))
-        codes = np.append(stems.codes, -1)[codes]
         counter = column.levels[0].removeprefix(stem_of(column.levels[0]))  # a report must not quote the patient's part
         how = f"{how} but for its final counter{f' (such as {quoted(counter)})' * bool(counter)}"
     if written_once(column.codes):

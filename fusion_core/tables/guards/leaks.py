@@ -82,11 +82,11 @@ def horizon_offer(
     table: Table, columns: Mapping[str, Coded], leaks: Mapping[str, Leak], outcome: Coded, used: np.ndarray
 ) -> list[Finding]:
     """Offer the likeliest follow-up time of this outcome, or two dates that give one, with a horizon."""
-    events, of_outcome = outcome.codes == 0, vocabulary.meanings(outcome.name) - {"status"}
+    events = outcome.codes == 0
     whole = [name for name, leak in leaks.items() if leak.kind == "time" and columns[name].filled > 0.8 * len(events)]
     names: tuple[str, ...]
     if whole:
-        name = max(whole, key=lambda n: (len(vocabulary.meanings(n) & of_outcome), times.shortness(columns[n], events)))
+        name = _time_of(outcome, [columns[name] for name in whole], [columns[name] for name in leaks])
         names, values, unit = (name,), columns[name].floats(), time_unit(name)
         looks = f"{quoted(name)} looks like follow-up time"
     elif dated := _two_dates(table, used):
@@ -102,6 +102,17 @@ def horizon_offer(
     )
     remedy = Remedy("time", names, () if horizon is None else (f"{horizon:g}",))
     return [Finding("follow_up_time", "warning" if whole else "info", message, (remedy,))]
+
+
+def _time_of(outcome: Coded, candidates: list[Coded], suspects: list[Coded]) -> str:
+    """The outcome's own time. That to a relapse is shorter in those who died too, and would give a wrong risk."""
+    events, of_outcome = outcome.codes == 0, vocabulary.meanings(outcome.name) - {"status"}
+    others = times.of_other_things(candidates, [column for column in suspects if column.distinct == 2], outcome)
+
+    def fit(time: Coded) -> tuple[int, bool, float]:
+        return len(vocabulary.meanings(time.name) & of_outcome), time.name not in others, times.shortness(time, events)
+
+    return max(candidates, key=fit).name
 
 
 def _two_dates(table: Table, used: np.ndarray) -> tuple[tuple[str, ...], np.ndarray] | None:

@@ -24,6 +24,7 @@ from fusion_core.tables.guards.patients import (
     named_as_label,
     shares_stems,
     spread_of_sizes,
+    stems_of,
     written_once,
 )
 from fusion_core.tables.read.column_types import FEW_VALUES
@@ -35,7 +36,8 @@ _SUSPECTS = 60
 class PatientColumn:
     """The proposal, if any, with its evidence. ``first_look`` is what names and layout alone would have proposed.
 
-    A ``plain`` column holds numbers that might as well be a measurement taken once for each patient.
+    A ``plain`` column holds numbers that might as well be a measurement taken once for each patient. With
+    ``long_series``, the patient is the label without its counter, though each has more rows than visits usually give.
     """
 
     name: str | None = None
@@ -43,6 +45,7 @@ class PatientColumn:
     sure: bool = True
     plain: bool = False
     first_look: str | None = None
+    long_series: bool = False
 
 
 def find_patient_column(
@@ -66,8 +69,12 @@ def find_patient_column(
             best.name, vocabulary.PERSON
         )
         coded = is_code(best) and best.name not in dates and not place
-        sure = vocabulary.names_identifier(best.name) or (coded and signs[best.name].alike >= 2)
+        # People from one place are alike too, but they differ in outcome, and some places have far more than others.
+        planned = signs[best.name].pure or is_even(best) or comes_in_runs(best)
+        sure = vocabulary.names_identifier(best.name) or (coded and planned and signs[best.name].alike >= 2)
         return PatientColumn(best.name, signs[best.name].evidence, sure, first_look=look)
+    if series := _of_long_series([columns[name] for name in identifiers], witnesses):
+        return replace(series, first_look=look)
     if look is None:
         return _of_plain_numbers(plain_numbers, witnesses)
     column, sign = columns[look], signs[look]
@@ -105,6 +112,14 @@ class _Signs:
 
 def _signs(column: Coded, witnesses: Witnesses) -> _Signs:
     return _Signs(witnesses.are_alike(column), witnesses.is_pure(column))
+
+
+def _of_long_series(identifiers: list[Coded], witnesses: Witnesses) -> PatientColumn | None:
+    """P07_slice31 is written as a hospital's code and a patient's number are, but a patient has one outcome."""
+    for column in identifiers:
+        if shares_stems(column, usual_size=np.inf) and (signs := _signs(stems_of(column), witnesses)).pure:
+            return PatientColumn(column.name, signs.evidence, sure=False, long_series=True)
+    return None
 
 
 def _of_plain_numbers(columns: list[Coded], witnesses: Witnesses) -> PatientColumn:

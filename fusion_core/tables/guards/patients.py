@@ -3,9 +3,10 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 from scipy.special import chdtr
 
-from fusion_core.tables.coding import Coded
+from fusion_core.tables.coding import Coded, code_text
 from fusion_core.tables.guards import vocabulary
 from fusion_core.tables.read.column_types import FEW_VALUES
 
@@ -103,8 +104,14 @@ def stem_of(identifier: str) -> str:
     return (parts[1] or parts[2]) if parts else identifier
 
 
-def shares_stems(column: Coded) -> bool:
-    """Whether the identifiers fall into many small sets that differ only in a final counter."""
+def stems_of(column: Coded) -> Coded:
+    """A column of identifiers without their final counters."""
+    stems = [*map(stem_of, column.levels), None]
+    return code_text(column.name, pa.array(stems, pa.string()).take(column.codes % len(stems)))
+
+
+def shares_stems(column: Coded, usual_size: float = SMALL_SET) -> bool:
+    """Whether the identifiers fall into many sets, of at most the ``usual_size``, that differ only in a counter."""
     if column.numbers is not None or column.distinct < 0.9 * column.filled:
         return False
     if not any(map(_STEM.fullmatch, column.levels[:: max(1, column.distinct // 500)])):
@@ -112,5 +119,5 @@ def shares_stems(column: Coded) -> bool:
     stems = [stem_of(level) for level in column.levels]
     sizes = np.unique(stems, return_counts=True)[1]
     counters = {level[len(stem) :] for level, stem in zip(column.levels, stems, strict=True)}
-    small = len(sizes) >= 8 and column.distinct >= 1.2 * len(sizes) and np.median(sizes) <= SMALL_SET
+    small = len(sizes) >= 8 and column.distinct >= 1.2 * len(sizes) and np.median(sizes) <= usual_size
     return bool(small and len(counters) <= 3 * sizes.max())

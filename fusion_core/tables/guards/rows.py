@@ -50,4 +50,10 @@ def _by_horizon(table: Table, outcome: Outcome, choices: Choices) -> Outcome:
         )
     followed = FollowUp(times, events, float(choices.horizon))
     findings = [*outcome.findings, *follow_up.horizon_findings(followed, name, unit)]
+    if choices.leave_out and events.all():
+        message = (
+            "Every row that is left had the event, so the risk is too high. Patients without it need not be left out: "
+            "they count for as long as they were followed."
+        )
+        findings.append(Finding("no_censored", "serious", message))
     return replace(outcome, labels=(~followed.by_horizon).astype(np.int64), follow_up=followed, findings=findings)

@@ -24,6 +24,13 @@ def with_settings(dataset: Dataset, columns: dict[str, Coded]) -> Dataset:
     if (name := choices.centre) is not None:
         dataset = replace(dataset, centres=_centres(columns[name], index))
     if (name := choices.against) is not None:
+        if len(dataset.classes) > 2:
+            raise FusionError(
+                f"A score to beat, such as {quoted(name)}, needs two classes, and {quoted(dataset.target)} has "
+                f"{len(dataset.classes)}. Merge some, or name no score.",
+                Remedy("merge"),
+                Remedy("against"),
+            )
         dataset = replace(dataset, against=_scores(columns[name], orders.get(name, ()), index))
     if (name := choices.period) is not None:
         periods, findings = _periods(dataset.table, columns[name], orders.get(name, ()), index)

@@ -10,7 +10,7 @@ from fusion_core.tables.guards.afterwards import is_bookkeeping, tells_fate
 from fusion_core.tables.guards.giveaways import crosstab, weakest_auc
 from fusion_core.tables.guards.identifiers import is_free_text
 from fusion_core.tables.guards.outcome import is_measurement
-from fusion_core.tables.guards.times import go_together, may_be_time
+from fusion_core.tables.guards.times import TIMING, go_together, may_be_time
 from fusion_core.tables.limits import MAX_CLASSES
 from fusion_core.tables.read.column_types import FEW_VALUES
 from fusion_core.tables.spelling import fold, words
@@ -67,9 +67,11 @@ def _outshone(table: Table, columns: dict[str, Coded], ranked: list[str], last: 
 
 
 def _with_a_time(columns: dict[str, Coded], ranked: list[str]) -> list[str]:
-    """The candidates that another column's name marks as an endpoint, as pgtime does pgstat."""
-    timed = [n for n, column in columns.items() if vocabulary.meanings(n) & vocabulary.TIME and may_be_time(column)]
-    return [name for name in ranked if any(go_together(time, name, plainly=True) for time in timed[:20])]
+    """The candidates that another column's name marks as an endpoint, as pgtime does pgstat, and days does cens."""
+    timed = [n for n, column in columns.items() if vocabulary.meanings(n) & TIMING and may_be_time(column)]
+    bare = any(vocabulary.meanings(time) <= TIMING for time in timed)
+    events = [n for n in ranked if bare and columns[n].distinct == 2 and fold(n) in vocabulary.EVENT]
+    return [name for name in ranked if any(go_together(time, name, plainly=True) for time in timed[:20])] or events
 
 
 def _proposal(name: str, evidence: str, sure: bool) -> tuple[Question, Finding]:

@@ -14,7 +14,7 @@ from fusion_core.tables.wording import UNIT_OF, quoted, time_unit
 
 _PAIRED, _ROWS = 40, 2000
 _ENDINGS = vocabulary.FOLLOW_UP | vocabulary.ENDPOINT | vocabulary.DEATH | vocabulary.EVENT
-_TIMING = vocabulary.TIME | UNIT_OF.keys()
+TIMING = vocabulary.TIME | UNIT_OF.keys()
 _LETTERS = frozenset("td")
 _TIME_ENDING = re.compile("(time|zeit|days|months|years)$")
 _STATUS_ENDING = re.compile("(stat|status|event|cens|censor|ind)$")
@@ -50,7 +50,7 @@ def by_name(column: Coded, said: set[str], outcome: Coded) -> tuple[str, bool] |
     """Why the name, with the meanings ``said``, makes a column a follow-up time, and whether that is sure."""
     if column.numbers is None or column.distinct < 5 or said & vocabulary.EARLIER or "age" in said:
         return None
-    timing = said & _TIMING
+    timing = said & TIMING
     if not (timing or said & _ENDINGS):
         return None
     rest = {word for word in said - timing - _FILLERS if not word.endswith(tuple(timing - _LETTERS))}
@@ -151,6 +151,21 @@ def inside(column: Coded, time: Coded) -> bool:
     both = (values > 0) & (ends >= 0)
     by_chance = np.searchsorted(np.sort(ends[both]), values[both]).sum() / max(1, both.sum())
     return bool(by_chance > 12 and (values[both] > ends[both]).sum() <= 0.02 * by_chance)
+
+
+def of_other_things(times: Sequence[Coded], switches: Sequence[Coded], outcome: Coded) -> set[str]:
+    """Of several ``times``, those that end at something other than the outcome, such as a relapse or a visit."""
+    names = [time.name for time in times]
+    paired, _ = ending_together(times, [], names)
+    within = {short.name for short, long in permutations(times, 2) if short.name not in paired and inside(short, long)}
+    said = vocabulary.meanings(outcome.name)
+    if said & vocabulary.DEATH and not said & {*vocabulary.EVENT, "free"}:
+        # Nothing ends later than a life.
+        usual = {time.name: np.nanmean(time.floats()) for time in times}
+        return within | {name for name, other in paired.items() if usual[name] < usual[other]}
+    theirs, own = (set(ending_together(times, some, names)[1].values()) for some in (switches, [outcome]))
+    theirs |= {name for name in names for switch in switches if go_together(name, switch.name)}
+    return (within | theirs) - own - {name for name in names if go_together(name, outcome.name)}
 
 
 def go_together(time: str, status: str, plainly: bool = False) -> bool:

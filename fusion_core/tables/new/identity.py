@@ -32,7 +32,14 @@ def identify(
         patients = next((_keys(ids[name].tolist(), dataset, name) for name in ids if names_identifier(name)), [])
     codes = pd.factorize(pd.Series(patients, dtype="str"))[0]
     units = number_sets(filled_down(codes) if len(codes) and written_once(codes) else codes)
-    return ids, units if len(set(units)) < len(units) else None, _seen_before(columns.rows, dataset, values, keys)
+    findings = _seen_before(columns.rows, dataset, values, keys)
+    if dataset.group_column and dataset.target in columns.known and not patients:
+        message = (
+            f"The file has no {quoted(dataset.group_column)}, so a validation counts each row as a patient. If "
+            "patients have several rows, its intervals are too narrow: add that column."
+        )
+        findings.append(Finding("no_patients", "warning", message))
+    return ids, units if len(set(units)) < len(units) else None, findings
 
 
 def _spelt(column: NewColumn) -> list[str | None]:

@@ -68,7 +68,10 @@ def _labels(column: NewColumn, dataset: Dataset) -> tuple[np.ndarray, list[Findi
         f"{counted(strange.sum(), 'row')}: {named(column.text(strange).unique().to_pylist())}. "
         "Those rows are scored, but left out of the validation."
     )
-    return labels, [Finding("unknown_class", "warning", message)]
+    # Another word for one outcome takes out that outcome's rows alone, which moves the observed risk.
+    many = strange.sum() > 0.05 * (labels >= 0).sum() > 0
+    message += " If that is another word for a class, the figures are wrong: spell it as the study does." * bool(many)
+    return labels, [Finding("unknown_class", "serious" if many else "warning", message)]
 
 
 def _follow_up(

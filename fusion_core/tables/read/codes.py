@@ -153,5 +153,5 @@ def _impossible_zero(numbers: np.ndarray, counts: np.ndarray) -> bool:
 def _zero_is_spelt_out(table: Table, name: str) -> bool:
     """Whether the zeros were words such as "not detected", or have a label."""
     spelt = table.spellings.get(name, {})
-    rows = [row for row, cell in spelt.items() if any(map(str.isalpha, cell[:1]))]
+    rows = [row for row, cell in spelt.items() if cell.lstrip("< ")[:1].isalpha()]
     return bool((table.frame[name].reindex(rows) == 0).any())

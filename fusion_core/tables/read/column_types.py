@@ -20,6 +20,7 @@ from fusion_core.tables.read.cells import (
     SYMBOL,
     TEXT,
     UNIT,
+    matches,
 )
 from fusion_core.tables.read.codes import certain_codes, may_have_codes
 from fusion_core.tables.read.decimals import settle
@@ -41,6 +42,8 @@ from fusion_core.tables.wording import Remarks, counted, listed, named, quoted
 __all__ = ["FEW_VALUES", "Typed", "type_columns"]
 
 _TEXT = pd.StringDtype(na_value=np.nan)
+# Not done, or not detected.
+_ND = r"(?i)^n[./]? ?d\.?$"
 _MOST_CODES = 20
 _AS_WRITTEN = "To use the cells as written, make the column categorical."
 
@@ -168,7 +171,9 @@ class _NumberColumn:
             )
             code = _gap_code(self.body.text(self.j, odd), "odd_cells")
             remedies = (Remedy("categorical", (self._name,)),) * words
-            self.remarks.add(self._name, Finding(code, "warning" if words else "info", message, remedies))
+            if two_ways := is_measured(self._distinct()) and matches(self.body.text(self.j, odd), _ND).any():
+                message += ' If ND means "not detected", write that in the file: it is then below every measured value.'
+            self.remarks.add(self._name, Finding(code, "warning" if words or two_ways else "info", message, remedies))
 
     def _dress(self) -> None:
         number, cells = (self.style >= PLAIN) & self.marks.astype(bool), self.body.cells
