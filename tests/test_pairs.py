@@ -165,7 +165,7 @@ def check_new_patients(study, predictor, new):
     assert prediction.risks.sum(axis=1) == pytest.approx(1)
     assert Predictor.fit(study).score(new.tail(1)).risks == pytest.approx(prediction.risks[-1:])
     why = prediction.explain([0])
-    assert why.baseline + why.values.to_numpy().sum() == pytest.approx(prediction.risks[0, 0])
+    assert why.baseline.item() + why.values.to_numpy().sum() == pytest.approx(prediction.risks[0, 0])
     validation = prediction.validate("new.csv")
     if validation.cohort.follow_up is None:
         scores = prediction.decider.scores(prediction.decider.supports(prediction.profiles, prediction.spoke))

@@ -24,12 +24,12 @@ Risk = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Contributions:
-    """``values`` ``[rows, columns or sources]`` add up with the ``baseline`` to ``risks`` ``[rows]``.
+    """``values`` ``[rows, columns or sources]`` add up with ``baseline`` ``[rows]`` to ``risks`` ``[rows]``.
 
-    Both are indexed by the row in the file. They say what moved the model's answer, and are no causes.
+    All are indexed by the row in the file. They say what moved the model's answer, and are no causes.
     """
 
-    baseline: float
+    baseline: pd.Series
     values: pd.DataFrame
     risks: pd.Series
 
@@ -42,7 +42,7 @@ def explain(
     by_source: bool,
     progress: Progress,
 ) -> Contributions:
-    """For a model of these ``fitted`` members. A column that none of them reads contributes exactly 0.
+    """For a model of these ``fitted`` members. A column that none of them reads, or of an absent source, adds 0.
 
     Past ``MOST_PLAYERS`` columns that they do read, those least related to the outcome are taken as one.
     """
@@ -56,9 +56,9 @@ def explain(
         return risk(replace(training, values=values, score=None))
 
     new = pd.DataFrame(Features.in_name_order(rows).values, rows.index)
+    sources = {name: np.arange(new.shape[1])[training.positions(own)] for name, own in problem.sources.items()}
     if by_source:
-        sources = {name: np.arange(new.shape[1])[training.positions(own)] for name, own in problem.sources.items()}
-        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, problem.seed, progress)
+        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress)
     read = np.unique(np.concatenate([member.preparation.columns_read(training) for member in fitted]))
     if len(read) > MOST_PLAYERS:
         known = problem.cohort.known
@@ -68,7 +68,7 @@ def explain(
     players = {training.names[at]: np.array([at]) for at in read[:MOST_PLAYERS]}
     players |= {OTHERS: read[MOST_PLAYERS:]} if len(read) > MOST_PLAYERS else {}
     starts = _typical_rows(of_values, training.values, len(players), problem.seed)
-    found = _walk(of_values, new, starts, players, problem.seed, progress)
+    found = _walk(of_values, new, starts, players, sources, problem.seed, progress)
     merged = {training.names[at] for at in read[MOST_PLAYERS:]}
     shown = [name for name in rows.columns if name not in merged] + [OTHERS] * bool(merged)
     return replace(found, values=found.values.reindex(columns=shown, fill_value=0.0))
@@ -90,6 +90,7 @@ def _walk(
     rows: pd.DataFrame,
     starts: np.ndarray,
     players: Mapping[str, np.ndarray],
+    sources: Mapping[str, np.ndarray],
     seed: int,
     progress: Progress,
 ) -> Contributions:
@@ -97,7 +98,7 @@ def _walk(
 
     Every row meets the same orders, so it gets the same answer alone as among others. Each order is also walked
     backwards, which is exact for a model whose columns act at most in pairs. From one start, a few players take every
-    order. A column that is no player's must not bear on the risk.
+    order. A column that is no player's must not bear on the risk. ``sources`` that a row lacks, its starts lack too.
     """
     count, random = len(players), np.random.default_rng(seed)
     if len(starts) == 1 and factorial(count) * count <= 2 * _EVALUATIONS:
@@ -109,20 +110,23 @@ def _walk(
     owner = np.zeros(rows.shape[1], dtype=int)
     for position, columns in enumerate(players.values()):
         owner[columns] = position
-    start_of, first, last = np.arange(len(turns)) % len(starts), risk(starts), risk(rows.to_numpy())
+    start_of, baseline, last = np.arange(len(turns)) % len(starts), np.empty(len(rows)), risk(rows.to_numpy())
     orders, steps = (axis.ravel() for axis in np.indices((len(turns), count - 1)))
     batches = np.array_split(np.arange(len(orders)), 1 + len(orders) * rows.shape[1] // _CELLS_AT_ONCE)
 
-    def between(row: np.ndarray, at: np.ndarray) -> np.ndarray:
+    def between(row: np.ndarray, alike: np.ndarray, at: np.ndarray) -> np.ndarray:
         changed = (turns[orders[at]] <= steps[at, None])[:, owner]
-        return risk(np.where(changed, row, starts[start_of[orders[at]]]))
+        return risk(np.where(changed, row, alike[start_of[orders[at]]]))
 
     values = np.empty((len(rows), count))
     for position, row in enumerate(rows.to_numpy()):
         progress(position, len(rows))
-        walked = np.concatenate([np.empty(0), *(between(row, at) for at in batches if len(at))])
+        alike = starts.copy()
+        alike[:, [at for own in sources.values() if np.isnan(row[own]).all() for at in own]] = np.nan
+        baseline[position] = (first := risk(alike)).mean()
+        walked = np.concatenate([np.empty(0), *(between(row, alike, at) for at in batches if len(at))])
         path = np.column_stack([first[start_of], walked.reshape(len(turns), -1), np.full(len(turns), last[position])])
         values[position] = np.take_along_axis(np.diff(path), turns, axis=1).mean(axis=0)
     return Contributions(
-        float(first.mean()), pd.DataFrame(values, rows.index, list(players)), pd.Series(last, rows.index)
+        pd.Series(baseline, rows.index), pd.DataFrame(values, rows.index, list(players)), pd.Series(last, rows.index)
     )

@@ -192,8 +192,8 @@ class Prediction:
     ) -> Contributions:
         """Shapley contributions to one class's probability, for the rows at these positions, or for all.
 
-        Those of columns start from the mean risk of typical training rows. Those of sources start from no source at
-        all, so a source that a patient lacks adds nothing.
+        Those of columns start from the mean risk of typical training rows, less any source that the patient lacks.
+        Those of sources start from no source at all. Either way, a source that a patient lacks adds nothing.
         """
 
         def risk(features: Features) -> np.ndarray:
@@ -223,7 +223,7 @@ class Prediction:
         if explain:
             why = self.explain(progress=progress)
             named = why.values.rename(columns="why({})".format).reset_index(drop=True)
-            added = pd.concat([added.assign(baseline=why.baseline), named], axis=1)
+            added = pd.concat([added.assign(baseline=why.baseline.to_numpy()), named], axis=1)
         table = pd.concat(parts, axis=1)
         clashing = {name: f"{name} (added)" for name in added.columns.intersection(table.columns)}
         return pd.concat([table, added.rename(columns=clashing)], axis=1)

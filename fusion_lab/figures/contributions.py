@@ -26,7 +26,7 @@ def contribution_steps(found: Contributions, start: str, values: Mapping[str, st
     changes = parts[shown].tolist()
     if len(rest := parts.drop(shown)):
         names, changes = [*names, "All the others"], [*changes, rest.sum()]
-    risks = (100 * np.cumsum([found.baseline, *changes])).round(1)
+    risks = (100 * np.cumsum([found.baseline.iloc[0], *changes])).round(1)
     return pd.DataFrame({"step": [start, *names], "change": np.append(np.nan, np.diff(risks).round(1)), "risk": risks})
 
 

@@ -59,7 +59,7 @@ def test_contributions_are_near_the_exact_shapley_values(predictor):
         risks = predictor.score(pd.concat(steps), "blend").risks[:, 0].reshape(4, -1).mean(axis=1)
         exact[list(order)] += np.diff(risks) / len(orders)
     found = predictor.score(patient).explain()
-    assert found.baseline == pytest.approx(risks[0])
+    assert found.baseline.item() == pytest.approx(risks[0])
     np.testing.assert_allclose(found.values.iloc[0], exact, atol=0.005)
 
 
@@ -67,9 +67,16 @@ def test_sources_start_from_the_prevalence_and_a_missing_one_adds_nothing(by_sou
     new = registry(12, seed=1)
     found = by_sources.score(new).explain(by_source=True)
     assert list(found.values) == list(SOURCES)
-    assert found.baseline == pytest.approx(by_sources.study.dataset.follow_up.risk)
+    assert found.baseline.to_numpy() == pytest.approx(by_sources.study.dataset.follow_up.risk)
     assert (found.values["imaging"] == 0).tolist() == new["scan"].isna().tolist()
     np.testing.assert_allclose(found.baseline + found.values.sum(axis=1), by_sources.score(new).risks[:, 0])
+
+
+def test_the_columns_of_a_missing_source_add_nothing(by_sources):
+    prediction = by_sources.score(new := registry(12, seed=1))
+    found = prediction.explain()
+    assert (found.values["scan"].abs() < 1e-12).tolist() == new["scan"].isna().tolist()
+    np.testing.assert_allclose(found.baseline + found.values.sum(axis=1), prediction.risks[:, 0])
 
 
 def test_a_wide_table_is_bounded(monkeypatch):
@@ -79,7 +86,7 @@ def test_a_wide_table_is_bounded(monkeypatch):
     monkeypatch.setattr(contributions, "MOST_PLAYERS", 10)
     found = prediction.explain()
     assert {"x0", "x1", contributions.OTHERS} <= set(found.values.columns[found.values.iloc[0] != 0])
-    assert found.baseline + found.values.sum(axis=None) == pytest.approx(prediction.risks[0, 0])
+    assert found.baseline.item() + found.values.sum(axis=None) == pytest.approx(prediction.risks[0, 0])
 
 
 def clinic(seed):

@@ -65,7 +65,7 @@ def test_the_reasons_end_at_the_printed_risk_and_no_template_is_shown(visitor):
 @pytest.mark.parametrize("columns", [1, 8, 9, 40])
 def test_contributions_add_up_as_printed(columns):
     parts = pd.DataFrame(np.random.default_rng(columns).normal(0, 0.02, (1, columns))).add_prefix("x")
-    steps = contribution_steps(Contributions(0.43219, parts, 0.43219 + parts.sum(axis=1)), "Average", {})
+    steps = contribution_steps(Contributions(pd.Series(0.43219), parts, 0.43219 + parts.sum(axis=1)), "Average", {})
     assert len(steps) == 1 + min(columns, 8)
     assert 43.2 + steps["change"].sum() == pytest.approx(round(43.219 + 100 * parts.sum(axis=None), 1))
 

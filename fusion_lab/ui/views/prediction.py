@@ -117,7 +117,7 @@ def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
     steps = contribution_steps(found, "With no source" if by_source else "Average in the study", values)
     chart(contributions_figure(steps, outcome_words(study.results, of_class)), "contributions")
     say(f"What moved the model's answer, in percentage points (Shapley contributions). {_NOT_CAUSES}", "caption")
-    parts = {"baseline": found.baseline, **{f"why({name})": part for name, part in found.values.iloc[0].items()}}
+    parts = {"baseline": found.baseline.iloc[0], **found.values.iloc[0].rename("why({})".format)}
     csv_download(pd.DataFrame({"Part": list(parts), "Contribution": list(parts.values())}), "contributions")
 
 
