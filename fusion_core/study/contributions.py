@@ -110,7 +110,7 @@ def _walk(
     owner = np.zeros(rows.shape[1], dtype=int)
     for position, columns in enumerate(players.values()):
         owner[columns] = position
-    start_of, baseline, last = np.arange(len(turns)) % len(starts), np.empty(len(rows)), risk(rows.to_numpy())
+    start_of, baseline, last = np.arange(len(turns)) % len(starts), pd.Series(np.nan, rows.index), risk(rows.to_numpy())
     orders, steps = (axis.ravel() for axis in np.indices((len(turns), count - 1)))
     batches = np.array_split(np.arange(len(orders)), 1 + len(orders) * rows.shape[1] // _CELLS_AT_ONCE)
 
@@ -123,10 +123,8 @@ def _walk(
         progress(position, len(rows))
         alike = starts.copy()
         alike[:, [at for own in sources.values() if np.isnan(row[own]).all() for at in own]] = np.nan
-        baseline[position] = (first := risk(alike)).mean()
+        baseline.iloc[position] = (first := risk(alike)).mean()
         walked = np.concatenate([np.empty(0), *(between(row, alike, at) for at in batches if len(at))])
         path = np.column_stack([first[start_of], walked.reshape(len(turns), -1), np.full(len(turns), last[position])])
         values[position] = np.take_along_axis(np.diff(path), turns, axis=1).mean(axis=0)
-    return Contributions(
-        pd.Series(baseline, rows.index), pd.DataFrame(values, rows.index, list(players)), pd.Series(last, rows.index)
-    )
+    return Contributions(baseline, pd.DataFrame(values, rows.index, list(players)), pd.Series(last, rows.index))
