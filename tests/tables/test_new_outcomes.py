@@ -122,6 +122,17 @@ def test_two_cohorts_side_by_side(study):
     assert table.xs("events", level="level")["new"].item() == f"{events} ({events / 200:.1%})"
 
 
+def test_the_cohorts_name_a_time_between_dates_and_do_not_call_a_new_level_missing(prepare):
+    def dated(seed, hospitals):
+        table, start = cohort(seed), pd.Timestamp("2001-02-03")
+        return table.assign(start=start, end=start + pd.to_timedelta(table.pop("days"), "D"), hospital=hospitals * 100)
+
+    study = prepare(dated(0, ["A", "B"]), target="status", positive="dead", time="end", time_from="start", horizon=1000)
+    table = side_by_side(study, new(dated(1, ["A", "C"]), study)).set_index(["characteristic", "level"])["new"]
+    assert table["hospital", "missing, or new to the study"] == "100 (50.0%)"
+    assert table["Follow-up (days)", "median [IQR]"].startswith(f"{cohort(1)['days'].median():.4g} [")
+
+
 def test_a_score_to_beat_needs_two_classes(prepare, clinic):
     with pytest.raises(FusionError, match='two classes, and "smoking" has 3'):
         prepare(clinic, target="smoking", against="age")

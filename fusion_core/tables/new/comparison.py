@@ -37,7 +37,8 @@ def _column(name: str, old: pd.Series, new: pd.Series) -> list[_Line]:
         lines = [_share(name, f"{v:g}" if isinstance(v, float) else v, both[0] == v, both[1] == v) for v in common]
         if any(not cells.isin(common).all() for cells in both):
             lines.append(_share(name, "(other)", ~both[0].isin(common), ~both[1].isin(common)))
-    return lines + ([_share(name, "missing", old.isna(), new.isna())] if old.hasnans or new.hasnans else [])
+    gaps = "missing" if old.dtype.kind == "f" or not new.hasnans else "missing, or new to the study"
+    return lines + ([_share(name, gaps, old.isna(), new.isna())] if old.hasnans or new.hasnans else [])
 
 
 def _outcome(dataset: Dataset, cohort: Cohort) -> list[_Line]:
@@ -47,8 +48,9 @@ def _outcome(dataset: Dataset, cohort: Cohort) -> list[_Line]:
     # A row without an outcome or a time stands as censored at time 0.
     ours, theirs = dataset.follow_up, cohort.follow_up.take(cohort.known | (cohort.follow_up.times > 0))
     event = f"{dataset.target} {dataset.by_horizon}"
+    time = "Follow-up (days)" if dataset.time_from else dataset.time_column or ""
     return [
-        *_column(dataset.time_column or "", pd.Series(ours.times), pd.Series(theirs.times)),
+        *_column(time, pd.Series(ours.times), pd.Series(theirs.times)),
         _share(event, "events", pd.Series(ours.by_horizon), pd.Series(theirs.by_horizon)),
         _share(event, "censored before", pd.Series(ours.censored), pd.Series(theirs.censored)),
         (event, "Kaplan-Meier risk", f"{ours.risk:.1%}", f"{theirs.risk:.1%}", np.nan),
