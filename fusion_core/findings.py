@@ -11,7 +11,7 @@ Action = Literal[
     "separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "join_on", "percentages",
     # What its columns and classes are.
     "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "categorical", "numeric",
-    "time", "horizon", "source", "centre", "period", "against",
+    "time", "time_from", "horizon", "source", "centre", "period", "against",
     # What is trained.
     "members", "rules", "reduction", "validation", "repeats", "until", "search", "rerun", "scheduler",
 ]  # fmt: skip
@@ -53,11 +53,6 @@ class Finding:
     def from_json(cls, saved: Mapping[str, Any]) -> "Finding":
         remedies = (Remedy(r["action"], tuple(r["columns"]), tuple(r["values"])) for r in saved.get("remedies", ()))
         return cls(saved["code"], saved["severity"], saved["message"], tuple(remedies))
-
-
-def by_severity(findings: Iterable[Finding]) -> list[Finding]:
-    """The most serious first."""
-    return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
 
 
 def as_plain_integers(settings: object, *names: str) -> None:

@@ -13,7 +13,7 @@ from fusion_core.analysis.mistakes import RATES, confusion
 from fusion_core.analysis.models import AGAINST, ORACLE, Model
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search
-from fusion_core.analysis.verdict import mended_and_added
+from fusion_core.analysis.verdict import against_baseline, against_early, against_score, mended_and_added, verdict
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import Estimate, decimal
@@ -297,3 +297,14 @@ def sample_size_answer(size: SampleSize) -> str:
         f"For {given}, Riley's criteria (2019) ask for {size.needed:,} patients. This study has {size.patients:,} "
         f"with a known outcome, {has}. The criteria were derived for regression; other models tend to need more."
     )
+
+
+def verdict_lines(results: Results) -> list[str]:
+    """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
+    others = (compare(results) for compare in (against_score, against_early, against_baseline))
+    lines = [one.text for one in (verdict(results), *others) if one]
+    area, label = results.estimate(results.headline, "auc"), results.model(results.headline).label
+    if area.low <= 0.5:
+        where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
+        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}.")
+    return lines

@@ -11,12 +11,12 @@ from fusion_core.analysis.results import Curve, Results, estimate_in, heard_rows
 from fusion_core.analysis.search import SearchSettings
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
-from fusion_core.metrics.intervals import decimal, holm, p_text
+from fusion_core.metrics.intervals import decimal, holm
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
 from fusion_lab.decisions import Decision
 from fusion_lab.headings import headed
-from fusion_lab.wording import count_text, counted
+from fusion_lab.wording import count_text, counted, p_text
 
 TOP = "top, optimistic"
 

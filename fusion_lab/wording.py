@@ -1,11 +1,13 @@
 """Small phrases that the command line and the dashboard share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from fusion_core.analysis.results import Results
+from fusion_core.findings import Finding
+from fusion_core.metrics.intervals import decimal
 
 
 def rough_duration(seconds: float) -> str:
@@ -58,3 +60,12 @@ def with_horizon(text: str, by_horizon: str) -> str:
 def outcome_words(results: Results, of_class: int = 0) -> str:
     """A class in quotes, with its horizon if there is follow-up."""
     return f'"{results.classes[of_class]}" {results.by_horizon}'.strip()
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    """The most serious first."""
+    return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
+
+
+def p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else decimal(p)

@@ -8,7 +8,7 @@ import numpy as np
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model
 from fusion_core.analysis.results import Results
 from fusion_core.fusion.rules import RULES
-from fusion_core.metrics.intervals import Estimate, decimal
+from fusion_core.metrics.intervals import decimal, telling_digits
 
 Conclusion = Literal["better", "worse", "not_shown"]
 
@@ -114,20 +114,9 @@ def against_score(results: Results) -> Verdict | None:
         return None
     found = _second_opinion(results, score, f'the existing score "{score.label}"')
     if found and results.evaluation.auc(score).high < 0.5:
-        warning = "That score is lower in the positive class, and was not flipped, so the comparison is unfair to it."
-        return replace(found, text=f"{found.text} {warning}")
+        text = f'It was not compared with "{score.label}", which is lower in the positive class and was not flipped.'
+        return replace(found, outcome="not_shown", text=text)
     return found
-
-
-def verdict_lines(results: Results) -> list[str]:
-    """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
-    others = (compare(results) for compare in (against_score, against_early, against_baseline))
-    lines = [one.text for one in (verdict(results), *others) if one]
-    area, label = results.estimate(results.headline, "auc"), results.model(results.headline).label
-    if area.low <= 0.5:
-        where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
-        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}.")
-    return lines
 
 
 def mended_and_added(results: Results, key: str, reference: str) -> tuple[float, float]:
@@ -169,7 +158,7 @@ def _figures(results: Results, other: Model, name: str) -> str:
 
 def _gap(results: Results, other: Model) -> str:
     difference, p = results.evaluation.difference(results.model(results.headline), other)
-    digits = _digits(difference)
+    digits = telling_digits(difference.low, difference.high)
     gap = f"difference {decimal(difference.value, digits, '+')}"
     if not np.isnan(difference.low):
         return f"{gap}, 95% interval {difference.interval(digits, '+')}"
@@ -190,9 +179,3 @@ def _coarseness(results: Results) -> str:
         " Votes give only a few distinct scores, so the loss may be only a coarse ROC curve: the average of the same "
         f"classifiers had {decimal(evaluation.auc(average).value)}, and was not shown to be worse."
     )
-
-
-def _digits(difference: Estimate) -> int:
-    """Enough decimals that no end of the interval is rounded to zero."""
-    ends = [end for end in (difference.low, difference.high) if abs(end) > 0]
-    return next((digits for digits in (3, 4) if all(round(end, digits) for end in ends)), 5)

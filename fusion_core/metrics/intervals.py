@@ -27,8 +27,13 @@ def decimal(value: float, digits: int = 3, sign: str = "") -> str:
     return "undefined" if np.isnan(value) else f"{value:{sign}z.{digits}f}".replace("-", "−")
 
 
-def p_text(p: float) -> str:
-    return "<0.001" if p < 0.001 else decimal(p)
+def telling_digits(*ends: float) -> int:
+    """Enough decimals to show on which side of zero an interval ends.
+
+    >>> telling_digits(-0.026, 0.013), telling_digits(-0.026, -0.0002)
+    (3, 4)
+    """
+    return next((digits for digits in (3, 4) if all(round(end, digits) for end in ends if abs(end) > 0)), 5)
 
 
 def wilson(share: float, count: float) -> Estimate:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import describe
 from fusion_core.findings import Finding, Remedy
@@ -43,6 +44,16 @@ def about_results(results: Results) -> Iterator[Finding]:
     if evaluation.pooled and not evaluation.inference.pooled:
         text = "A test fold lacks a class, so each AUC pools the folds of a repeat, which tends to lower it a little."
         yield Finding("pooled_auc", "warning", text)
+    if AGAINST in results.models and (area := evaluation.auc(score := results.models[AGAINST])).high < 0.5:
+        text = (
+            f'The score to beat, "{score.label}", is lower in the positive class (AUC {area.text()}), so any model '
+            "seems to beat it. Check the positive class, or reverse the score in the file."
+        )
+        yield Finding("reversed_score", "serious", text, (Remedy("positive"),))
+    folds = (np.count_nonzero(evaluation.tested.take(fold).totals) for fold in evaluation.folds)
+    if evaluation.inference.apart and (alone := sum(classes < 2 for classes in folds)):
+        text = f"Centres with only one class ({alone} of {len(evaluation.folds)}) have no AUC, and are not in its mean."
+        yield Finding("one_class_centre", "warning", text)
     crisp = [member.label for member in results.members if np.isin(evaluation.held_out(member).scores, (0, 1)).all()]
     if crisp and len(results.members) > 1:
         text = f"{', '.join(crisp)} gives only supports of 0 and 1, and so takes over the minimum, maximum and product."

@@ -45,6 +45,15 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _period(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentTypeError(
+            f"{text!r} is not a number. Dates are split by their year, so give one such as 2018"
+        ) from None
+
+
 def _reading(parser: ArgumentParser, training: bool = True) -> None:
     add = parser.add_argument_group("reading (worked out unless given)").add_argument
     add("--separator", metavar="S", help="a character, or tab, or space")
@@ -111,7 +120,7 @@ def _study(parser: ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", default=5)
     add("--repeats", type=int, metavar="N", help="5, or fewer on a large table")
     add("--test-share", type=float, metavar="S", default=0.3, help="the share that a hold-out tests")
-    add("--until", type=float, metavar="V", help="the last period to train on, for --validation temporal")
+    add("--until", type=_period, metavar="V", help="the last period to train on, for --validation temporal")
     add("--threshold", metavar="T", help="a risk such as 0.2, or youden, or sensitivity=0.9")
     add("--seed", type=int, metavar="N", default=0)
     add = parser.add_argument_group("files to write").add_argument

@@ -8,11 +8,12 @@ from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import left_out_table, source_table
-from fusion_core.analysis.verdict import Comparison, against_baseline, verdict_lines
+from fusion_core.analysis.verdict import Comparison, against_baseline
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
 from fusion_lab import answers
+from fusion_lab.answers import verdict_lines
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study

@@ -12,9 +12,10 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from fusion_core.findings import Finding, by_severity
+from fusion_core.findings import Finding
 from fusion_core.metrics.intervals import decimal
 from fusion_lab.remedies import with_flags
+from fusion_lab.wording import by_severity
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
 

@@ -12,7 +12,8 @@ from fusion_lab.readable import readable, readable_comparisons
 
 def run(arguments: Namespace) -> None:
     dataset = dataset_from(arguments)
-    compared = compare_scores(dataset, listed(arguments.scores, set(dataset.table.frame.columns)))
+    names = listed(arguments.scores, set(dataset.table.frame.columns))
+    compared = compare_scores(dataset, [*filter(None, [arguments.against]), *names])
     if arguments.json:
         print_json(
             {

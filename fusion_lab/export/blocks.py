@@ -116,15 +116,6 @@ def cell_text(value: object) -> str:
     return "" if value is None or value is pd.NA else str(value)
 
 
-def telling_digits(*ends: float) -> int:
-    """Enough decimals to show on which side of zero an interval ends.
-
-    >>> telling_digits(-0.026, 0.013), telling_digits(-0.026, -0.0002)
-    (3, 4)
-    """
-    return next((digits for digits in (3, 4) if all(round(end, digits) for end in ends if abs(end) > 0)), 5)
-
-
 def blank(what: str) -> str:
     """A gap that only the author can fill. Both reports highlight it."""
     return f"[Author: {what}]"

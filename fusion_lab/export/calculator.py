@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fusion_core.findings import FusionError, Remedy, by_severity
+from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
@@ -18,6 +18,7 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
+from fusion_lab.wording import by_severity
 
 
 def check_possible(dataset: Dataset, recipe: Recipe) -> None:

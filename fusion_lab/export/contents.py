@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis import risk
-from fusion_core.findings import Finding, by_severity
+from fusion_core.findings import Finding
 from fusion_core.study.study import Study
 from fusion_core.tables import Column, Dataset, ReadOptions, Table, rows_left_out
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.read.decimals import MARKS
 from fusion_core.tables.read.delimited import SEPARATORS
 from fusion_core.tables.wording import quoted
+from fusion_lab.wording import by_severity
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
 HOLDS_PATIENTS = "This file holds individual patients' data. Keep it as safe as the table itself."

@@ -13,14 +13,14 @@ from fusion_core import Member, Recipe, Study, Threshold, Validation
 from fusion_core.analysis import mistakes, risk, tested
 from fusion_core.analysis.importance import importance
 from fusion_core.analysis.models import Decider, Model, apply_cut
-from fusion_core.analysis.verdict import against_baseline, verdict_lines
+from fusion_core.analysis.verdict import against_baseline
 from fusion_core.cohort import Cohort
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import wilson
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.splits import SCHEMES
-from fusion_lab.answers import undefined_reasons
+from fusion_lab.answers import undefined_reasons, verdict_lines
 from fusion_lab.readable import readable, top_model
 from tests.made_up import ONCE, QUICK, RANDOM_SCHEMES, dataset, visits
 

@@ -10,12 +10,13 @@ from sklearn.metrics import roc_auc_score
 
 from fusion_core import Choices, FusionError, Member, Recipe, Study, Validation, load_dataset
 from fusion_core.analysis.search import SearchSettings, search
-from fusion_core.analysis.verdict import against_score, verdict_lines
+from fusion_core.analysis.verdict import against_score
 from fusion_core.fusion.rules import DEFAULT_RULES
 from fusion_core.metrics.auc import delong_variance, influence
 from fusion_core.metrics.intervals import Z
 from fusion_core.study.run import Planned
 from fusion_core.training.workers import IN_PROCESS, no_progress
+from fusion_lab.answers import verdict_lines
 from tests.made_up import BY_SOURCES, ONCE, QUICK, SOURCES, dataset, frame, sourced
 
 TABLE = sourced(400, absent=0.3)

@@ -7,9 +7,10 @@ from scipy.special import expit
 
 from fusion_core import Choices, Member, Recipe, Study, Validation, load_dataset
 from fusion_core.analysis.search import SearchSettings, describe, search
-from fusion_core.analysis.verdict import against_baseline, verdict_lines
+from fusion_core.analysis.verdict import against_baseline
 from fusion_core.metrics.intervals import auc_interval, wilson
 from fusion_core.study.given_scores import as_members
+from fusion_lab.answers import verdict_lines
 from tests.made_up import ONCE, QUICK, dataset
 
 

@@ -90,6 +90,16 @@ def test_a_score_to_beat_is_no_feature_and_is_judged_on_the_later_period(command
     assert against["low"] < against["difference"] < against["high"]
 
 
+def test_a_reversed_score_is_not_said_to_be_beaten(command):
+    options = ("evaluate", "table.csv", "--positive", "a", "--against", "x1", *FAST)
+    assert "reversed_score" in [one["code"] for one in command(*options, "--json")["findings"]]
+    assert "better than the existing" not in command(*options)
+    scored = command(
+        "score", "table.csv", "--target", "outcome", "--positive", "a", "--scores", "x0", "--against", "x1", "--json"
+    )
+    assert [model["key"] for model in scored["models"]] == ["x1", "x0"]
+
+
 def test_contributions_add_up_to_the_printed_probability(command):
     command("evaluate", "table.csv", "--positive", "a", *FAST, "--save", "s.fusion")
     frame(seed=1).head(3).to_csv("new.csv", index=False)

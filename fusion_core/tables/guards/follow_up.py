@@ -76,7 +76,7 @@ def durations(end: pd.Series, start: pd.Series | None = None) -> np.ndarray:
         raise FusionError(
             f"{quoted(name)} holds text ({named(end.dropna().unique())}), and a follow-up time must be a number. "
             "If it holds dates, name the column with the starting date too.",
-            Remedy("time"),
+            Remedy("time_from"),
             Remedy("numeric", (name,)),
         )
     if (negative := times < 0).any():

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.evidence import Evidence
-from fusion_core.metrics.intervals import decimal
+from fusion_core.metrics.intervals import decimal, telling_digits
 from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences, telling_digits
+from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences
 from fusion_lab.export.sections.participants import without_repeats
 from fusion_lab.wording import counted
 

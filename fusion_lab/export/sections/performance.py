@@ -10,22 +10,21 @@ from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.verdict import verdict_lines
-from fusion_core.findings import by_severity
-from fusion_core.metrics.intervals import decimal
+from fusion_core.metrics.intervals import decimal, telling_digits
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_lab import answers, outside
+from fusion_lab.answers import verdict_lines
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences, telling_digits
+from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
 from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_calibration, readable_comparisons
-from fusion_lab.wording import with_horizon
+from fusion_lab.wording import by_severity, with_horizon
 
 MOST_CLASSES_DRAWN = 6
 _TABLES = {

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from cachetools import LRUCache
 
 from fusion_core.analysis.models import Threshold
-from fusion_core.analysis.verdict import verdict_lines
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned, Run
 from fusion_core.study.study import Study
@@ -17,6 +16,7 @@ from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
+from fusion_lab.answers import verdict_lines
 
 _FIT_BYTES = 256 * 2**20
 

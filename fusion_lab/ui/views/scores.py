@@ -8,7 +8,6 @@ import streamlit as st
 
 from fusion_core.analysis.results import estimate_in
 from fusion_core.analysis.scores import ScoreComparison
-from fusion_core.metrics.intervals import p_text
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
@@ -19,6 +18,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import button, one_of
 from fusion_lab.ui.widgets.display import folded, table
 from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import p_text
 
 _SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
 _MOST_PROPOSED, _CHANCE = 4, 0.5

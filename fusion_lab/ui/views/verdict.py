@@ -5,11 +5,11 @@ from math import ceil
 
 import streamlit as st
 
-from fusion_core.analysis.verdict import against_baseline, against_early, verdict_lines
+from fusion_core.analysis.verdict import against_baseline, against_early
 from fusion_core.findings import Finding, Remedy
 from fusion_core.study.reliance import Reliance, rests_on
 from fusion_core.study.study import Study
-from fusion_lab.answers import without_differences
+from fusion_lab.answers import verdict_lines, without_differences
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
 from fusion_lab.ui.widgets.controls import row
