@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model
 from fusion_core.analysis.results import Results
+from fusion_core.findings import Finding
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal, telling_digits
 
@@ -113,10 +114,17 @@ def against_score(results: Results) -> Verdict | None:
     if (score := results.models.get(AGAINST)) is None:
         return None
     found = _second_opinion(results, score, f'the existing score "{score.label}"')
-    if found and results.evaluation.auc(score).high < 0.5:
+    if found and reversed_score(results):
         text = f'It was not compared with "{score.label}", which is lower in the positive class and was not flipped.'
         return replace(found, outcome="not_shown", text=text)
     return found
+
+
+def reversed_score(results: Results) -> list[Finding]:
+    if AGAINST not in results.models or not (area := results.estimate(AGAINST, "auc")).high < 0.5:
+        return []
+    text = f"The score to beat is lower in the positive class (AUC {area.text()}), so any model seems to beat it."
+    return [Finding("reversed_score", "serious", f"{text} Check the positive class, or reverse the score in the file.")]
 
 
 def mended_and_added(results: Results, key: str, reference: str) -> tuple[float, float]:

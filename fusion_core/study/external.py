@@ -11,7 +11,7 @@ from fusion_core.analysis.calibration import calibration, flat
 from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.verdict import Verdict, against_score
+from fusion_core.analysis.verdict import Verdict, against_score, reversed_score
 from fusion_core.cohort import Cohort, Survival
 from fusion_core.findings import Finding
 from fusion_core.metrics.intervals import Estimate, decimal
@@ -128,22 +128,22 @@ class ExternalValidation:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """Those of reading the rows, and whether they are enough."""
-        classes, cohort = self.own.classes, self.cohort
+        classes, cohort, remarks = self.own.classes, self.cohort, (*self.remarks, *reversed_score(self.results))
         counts = dict(zip(classes, np.bincount(cohort.labels[cohort.known], minlength=len(classes)), strict=True))
         if absent := [quoted(name) for name, count in counts.items() if not count]:
             text = (
                 f"No new row has the outcome {' or '.join(absent)}, so measures of that class are undefined, "
                 "and the AUC covers only the classes that are present, if there are two or more."
             )
-            return (*self.remarks, Finding("absent_class", "warning", text))
+            return (*remarks, Finding("absent_class", "warning", text))
         few = [f"{counted(count, 'row')} of {quoted(name)}" for name, count in counts.items() if count < ENOUGH_EVENTS]
         if not few:
-            return self.remarks
+            return remarks
         text = (
             f"The new patients have {listed(few)}. An external validation is usually asked to have {ENOUGH_EVENTS} "
             "of each outcome, so read the intervals, and not only the figures."
         )
-        return (*self.remarks, Finding("small_validation", "info", text))
+        return (*remarks, Finding("small_validation", "info", text))
 
     @property
     def text(self) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import describe
+from fusion_core.analysis.verdict import reversed_score
 from fusion_core.findings import Finding, Remedy
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.study.extras import Searched
@@ -44,12 +44,7 @@ def about_results(results: Results) -> Iterator[Finding]:
     if evaluation.pooled and not evaluation.inference.pooled:
         text = "A test fold lacks a class, so each AUC pools the folds of a repeat, which tends to lower it a little."
         yield Finding("pooled_auc", "warning", text)
-    if AGAINST in results.models and (area := evaluation.auc(score := results.models[AGAINST])).high < 0.5:
-        text = (
-            f'The score to beat, "{score.label}", is lower in the positive class (AUC {area.text()}), so any model '
-            "seems to beat it. Check the positive class, or reverse the score in the file."
-        )
-        yield Finding("reversed_score", "serious", text, (Remedy("positive"),))
+    yield from reversed_score(results)
     folds = (np.count_nonzero(evaluation.tested.take(fold).totals) for fold in evaluation.folds)
     if evaluation.inference.apart and (alone := sum(classes < 2 for classes in folds)):
         text = f"Centres with only one class ({alone} of {len(evaluation.folds)}) have no AUC, and are not in its mean."

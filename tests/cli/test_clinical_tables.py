@@ -93,7 +93,9 @@ def test_a_score_to_beat_is_no_feature_and_is_judged_on_the_later_period(command
 def test_a_reversed_score_is_not_said_to_be_beaten(command):
     options = ("evaluate", "table.csv", "--positive", "a", "--against", "x1", *FAST)
     assert "reversed_score" in [one["code"] for one in command(*options, "--json")["findings"]]
-    assert "better than the existing" not in command(*options)
+    assert "better than the existing" not in command(*options, "--save", "s.fusion")
+    frame(seed=1).to_csv("new.csv", index=False)
+    assert "reversed_score" in [one["code"] for one in command("validate", "s.fusion", "new.csv", "--json")["findings"]]
     scored = command(
         "score", "table.csv", "--target", "outcome", "--positive", "a", "--scores", "x0", "--against", "x1", "--json"
     )
