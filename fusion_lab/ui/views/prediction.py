@@ -72,7 +72,8 @@ def patient_answer(prediction: Prediction, position: int) -> str:
     results, of_class = prediction.predictor.study.results, _of_class(prediction, position)
     risk, label = prediction.risks[position, of_class], results.classes[prediction.labels[position]]
     shown = "under 0.1%" if risk < 0.0005 else "over 99.9%" if risk >= 0.9995 else f"{risk:.1%}"
-    said = f"{prediction.decider.model.label} predicts {quoted(label)}"
+    target = prediction.predictor.study.dataset.target
+    said = f"{prediction.decider.model.label} predicts {quoted(label)} for {quoted(target)}"
     return f"{said}, and puts the risk of {outcome_words(results, of_class)} at {shown}."
 
 
