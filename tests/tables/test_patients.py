@@ -201,3 +201,17 @@ def test_a_code_whose_rows_are_only_alike_is_no_sure_patient(prepare):
     frame = pd.DataFrame(rng.normal(size=(60, 4))[place] + rng.normal(0, 0.3, (600, 4)), columns=list("abcd")).round(2)
     question = prepare(frame.assign(zq=[f"R{code}x" for code in place], y=rng.integers(0, 2, 600))).questions.patient
     assert (question.proposal, question.sure) == (("zq",), False)
+
+
+def test_visits_too_unlike_to_be_linked_are_asked_about(prepare):
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(200), 3)
+    frame = pd.DataFrame(rng.normal(size=(200, 6))[patient] + rng.normal(0, 0.38, (600, 6)), columns=list("abcdef"))
+    visits = frame.round(3).assign(y=rng.integers(0, 2, 200)[patient])
+
+    def asked(table, **choices):
+        dataset = prepare(table, **choices)
+        return [f.code for f in dataset.findings if f.severity == "serious"], dataset.questions.patient.sure
+
+    assert asked(visits) == (["hidden_patients"], False)
+    assert asked(visits, separate_rows=True) == asked(visits.assign(patient=patient), target="y") == ([], True)
+    assert asked(visits.assign(y=1 * (frame.a * frame.b > 0))) == ([], True)

@@ -13,7 +13,7 @@ from fusion_core.tables.guards.outcome import Outcome
 from fusion_core.tables.guards.oversampling import oversampling
 from fusion_core.tables.guards.patient_column import PatientColumn
 from fusion_core.tables.guards.patients import filled_down, shares_stems, stem_of, stems_of, written_once
-from fusion_core.tables.guards.twins import Twins, fine_columns, near_copies
+from fusion_core.tables.guards.twins import Twins, fine_columns, has_blurred_twins, near_copies
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, named, quoted
 
@@ -86,7 +86,21 @@ def group_rows(
     if made_up := oversampling(fine_columns(rest), labels, outcome.classes):
         return replace(grouping, findings=grouping.findings + made_up)
     twins = near_copies(rest, labels, grouping.groups)
-    return grouping if twins is None else _with_twins(grouping, twins, table.frame.index[outcome.used], choices)
+    if twins is not None:
+        return _with_twins(grouping, twins, table.frame.index[outcome.used], choices)
+    if grouping.column is None and not choices.separate_rows and has_blurred_twins(rest, labels):
+        return _in_doubt(grouping)
+    return grouping
+
+
+def _in_doubt(grouping: Grouping) -> Grouping:
+    evidence = "Rows share their outcome with the one most like them, and not with the next, as one patient's rows do."
+    message = (
+        f"{evidence} They differ too much to be kept together. {_FLATTERS} If patients have several rows, add a column "
+        "that names them and make it the group; if every row is another patient, say so."
+    )
+    finding = Finding("hidden_patients", "serious", message, (Remedy("group"), NOBODY))
+    return replace(grouping, question=Question((), evidence, sure=False), findings=[*grouping.findings, finding])
 
 
 def _by_column(column: Coded, by_stem: bool, proposal: PatientColumn | None) -> Grouping:

@@ -46,10 +46,10 @@ class _Space:
     def of(self, rows: np.ndarray, power: float) -> "_Space":
         return _Space(np.ascontiguousarray(self.ranks[:, rows]), self.patients[rows], power)
 
-    def corner(self, rng: np.random.Generator) -> np.ndarray:
+    def corner(self, rng: np.random.Generator, most: int = _CORNER) -> np.ndarray:
         """At most a few thousand rows that lie together. Unlike a random sample, they keep their twins."""
         rows, along = np.arange(len(self.patients)), cycle(rng.permutation(len(self.ranks)))
-        while len(rows) > _CORNER:
+        while len(rows) > most:
             rows = rows[np.argsort(-self.ranks[next(along), rows], kind="stable")[: len(rows) // 2]]
         return rows
 
@@ -121,6 +121,31 @@ def near_copies(columns: Sequence[Coded], labels: np.ndarray, patients: np.ndarr
     rows, originals = (np.arange(count),) * 2 if coarse else _once(whole.ranks)
     twins = _linked(whole.of(rows, -power), sign, rng)
     return twins and twins._replace(sets=twins.sets[originals])
+
+
+def has_blurred_twins(columns: Sequence[Coded], labels: np.ndarray) -> bool:
+    """Whether rows share their outcome with their nearest row and not with the next few, though none stand out as sets.
+
+    One patient's visits do that when they differ almost as much as neighbours do. Of some 400 outcomes in public
+    tables, those with one row for each subject stayed under 4.6 standard errors.
+    """
+    used, rng = fine_columns(columns), np.random.default_rng(0)
+    if len(used) < _FINE_ENOUGH:
+        return False
+    whole = _Space(np.array([_ranks(column) for column in used]), np.arange(len(labels)), 2)
+    rows = whole.corner(rng, _CORNER // 4)
+    rows = rows[_once(whole.ranks[:, rows])[0]]
+    space, labels, tried = whole.of(rows, 2), labels[rows], rng.permutation(len(rows))[:_TRIED]
+    if len(rows) - np.bincount(labels).max() < 25:
+        return False
+    luck = ((np.bincount(labels) / len(labels)) ** 2).sum()
+    # A quarter of the rows is enough to pass most tables.
+    for some, errors, smooth in ((tried[: _TRIED // 4], 1, 0.6), (tried, 5, 0.2)):
+        agrees = labels[space.neighbours(some, 14)[1]] == labels[some, None]
+        nearest, tenth = _beyond_luck(agrees[:, 0], labels), max(0, _beyond_luck(agrees[:, 7:], labels))
+        if tenth >= smooth * nearest or nearest - tenth < errors * np.sqrt(luck / (1 - luck) / len(some)):
+            return False
+    return True
 
 
 def fine_columns(columns: Sequence[Coded]) -> list[Coded]:

@@ -16,7 +16,7 @@ from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.kept import kept
 from fusion_lab.ui.widgets.text import say
 
-_CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies"}}
+_CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies", "hidden_patients"}}
 
 
 class Judgement:
