@@ -23,6 +23,7 @@ from fusion_lab.decisions import Decision
 from fusion_lab.wording import count_text, counted, listed, outcome_words, percent
 
 _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
+_FEWEST_SUBSETS = 10  # four classifiers give eleven, and three only four
 SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 FOLLOW_UP_ASSUMPTIONS = (
     "This assumes that leaving follow-up early (censoring) is unrelated to the risk, and it ignores competing events."
@@ -81,15 +82,16 @@ def without_differences(text: str) -> str:
     return re.sub(r" \(difference [^)]*\)", "", text)
 
 
-def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Sequence[str]) -> str:
-    """The cell in which the templates ``[true class, members, classes]`` differ most."""
-    own = np.einsum("kmk->km", templates)
-    others = (templates.sum(axis=0).T - own) / (len(classes) - 1)
-    gaps = (own - others)[: 1 if len(classes) == 2 else None]
-    k, member = np.unravel_index(gaps.argmax(), gaps.shape)
+def templates_answer(
+    templates: np.ndarray, members: Sequence[str], classes: Sequence[str], k: int = 0, digits: int = 3
+) -> str:
+    """The cell in which class ``k`` differs most from the rest, in the templates ``[true class, members, classes]``."""
+    own, others = templates[k, :, k], np.delete(templates[:, :, k], k, axis=0).mean(axis=0)
+    member = int((own - others).argmax())
     return (
         f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which "
-        f'gives "{classes[k]}" a mean of {own[k, member]:.3f} when that is true and {others[k, member]:.3f} when not.'
+        f'gives "{classes[k]}" a mean of {own[member]:.{digits}f} when that is true and '
+        f"{others[member]:.{digits}f} when not."
     )
 
 
@@ -102,7 +104,7 @@ def mistakes_answer(results: Results, key: str) -> str:
         true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
         return (
             f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by taking "
-            f'"{true}" for "{said}" ({count_text(wrong.max())}).'
+            f'"{true}" for "{said}" ({count_text(wrong.max())} of them).'
         )
     errors, totals = wrong.sum(axis=1), counts.sum(axis=1)
     if results.evaluation.tested.follow_up is not None:
@@ -279,7 +281,7 @@ def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]
 def diversity_link(found: Search) -> str:
     """Whether more diverse subsets did better in a search."""
     measure, subsets = DIVERSITY[found.settings.diversity], found.by_subset[["diversity", "value"]].dropna()
-    if len(subsets) < 4 or (subsets.nunique() < 2).any():
+    if len(subsets) < _FEWEST_SUBSETS or (subsets.nunique() < 2).any():
         return "There are too few different subsets to tell whether diversity predicts performance."
     link = subsets.corr(method="spearman").iloc[0, 1] * (1 if measure.more_diverse == "higher" else -1)
     trend = (

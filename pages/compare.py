@@ -14,11 +14,17 @@ from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views import study as view
 from fusion_lab.ui.views.models import every_model, paired_comparisons
 from fusion_lab.ui.views.parts import by_centre, by_source, centres_of
-from fusion_lab.ui.views.verdict import judgement_of, open_questions, show_verdict
+from fusion_lab.ui.views.verdict import judgement_of, open_questions, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
 from fusion_lab.ui.widgets.controls import toggle
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
 from fusion_lab.ui.widgets.text import say
+
+
+def at_first(results: Results, rival: str) -> list[str]:
+    """The usual curves, and always the one that the verdict quotes."""
+    usual = results.highlights
+    return usual if rival in usual else [usual[0], rival, *usual[1 : None if results.sources else 5]]
 
 
 def first_curves(early: Results) -> None:
@@ -38,7 +44,7 @@ with right:
     say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
     view.show_setting(study)
     say(answers.FOLLOW_UP_ASSUMPTIONS * (study.dataset.follow_up is not None), "caption")
-    keys = view.model_menu(results, "curves", results.highlights)
+    keys = view.model_menu(results, "curves", at_first(results, quoted_rival(study)))
     of_class = view.class_menu(results)
     curves = pictures.roc_curves(results, keys, of_class)
     corner = toggle("Zoom on the corner", "corner", crowd_the_corner(curves))

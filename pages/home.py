@@ -12,7 +12,7 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import about_headline, show_setting, shown_study
-from fusion_lab.ui.views.verdict import judgement_of, show_verdict
+from fusion_lab.ui.views.verdict import judgement_of, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, kept
 from fusion_lab.ui.widgets.text import say
@@ -38,13 +38,12 @@ with row("center"):
             say(f"A sample study. {SAMPLES[space.source.sample].story}", "strong")
 
 study = shown_study(lambda early: picture(early, [one.key for one in early.singles], 370))
-results, strongest = study.results, study.verdict.strongest
+results = study.results
 taken = show_verdict(study, brief=True)
 
 left, right = st.columns([5, 2], gap="medium")
 with left:
-    quoted = strongest.model if strongest and study.verdict.outcome != "worse" else study.verdict.reference
-    rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted]))
+    rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted_rival(study)]))
     picture(results, rivals, max(330, 490 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")

@@ -11,7 +11,7 @@ from fusion_core.fusion.rules import RULES
 from fusion_lab.answers import templates_answer
 from fusion_lab.decisions import HeldOutRow, tested_rows
 from fusion_lab.figures import captions
-from fusion_lab.figures.matrices import MOST_TEMPLATES, matrices_across
+from fusion_lab.figures.matrices import MOST_TEMPLATES, matrices_across, template_digits
 from fusion_lab.headings import headed
 from fusion_lab.readable import decision_table, template_table
 from fusion_lab.ui.pages import link
@@ -51,7 +51,8 @@ with row():
         shown = some_of("Classes", "template_classes", dict(enumerate(classes)), first, max_selections=12, help=hint)
 templates = kept(mean_templates, results, crisp)
 with answer:
-    say(templates_answer(templates, [member.label for member in results.members], classes), "verdict")
+    members = [member.label for member in results.members]
+    say(templates_answer(templates, members, classes, shown[0] if shown else 0, template_digits(classes)), "verdict")
 with matrices:
     picture(results, crisp, shown)
 say(captions.TEMPLATES + " With votes only, each is the share of rows given that class." * crisp, "caption")

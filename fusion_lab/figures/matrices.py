@@ -83,7 +83,11 @@ def profile_figure(
     heading["margin"]["t"] += 10 + headroom
     height = int(np.clip(heading["margin"]["t"] + line * len(members), 0, max(TALL, 110 + 22 * len(members))))
     rows["tickfont"] = {"size": 12 if tall else 14}
-    return heatmap(supports, rows, columns, (-1 if signed else 0, 1), digits=_digits(classes), height=height, **heading)
+    limits = (-1 if signed else 0, 1)
+    drawn = heatmap(supports, rows, columns, limits, digits=template_digits(classes), height=height, **heading)
+    # Three figures share a projector's width, which leaves a cell about 55 pixels.
+    most = (16 if signed else 18) - 3 * (len(classes) > 2 and _short(classes))
+    return drawn.update_traces(textfont_size=min(most, drawn.data[0].textfont.size))
 
 
 def template_figures(
@@ -98,7 +102,7 @@ def template_figures(
     if len(shown) > 1:
         first, second = shown[:2]
         # Of the figures as printed, so that it can be checked by hand.
-        printed = np.vectorize(lambda value: round(float(value), _digits(classes)))(templates[[first, second]])
+        printed = np.vectorize(lambda value: round(float(value), template_digits(classes)))(templates[[first, second]])
         names = told_apart(classes, 23)
         title = "Difference", f'"{names[first]}" less "{names[second]}"'
         figures.append(profile_figure(printed[0] - printed[1], members, classes, title, signed=True, line=100))
@@ -117,7 +121,7 @@ def likeness_figures(
     return figures
 
 
-def _digits(classes: Sequence[str]) -> int:
+def template_digits(classes: Sequence[str]) -> int:
     return 3 if len(classes) <= 3 else 2
 
 

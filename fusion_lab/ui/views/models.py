@@ -71,7 +71,10 @@ def every_model(study: Study, chosen_class: int) -> None:
         measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])
     shown, remarks = kept(_measures, study, measures, of_class)
     hints = {MEASURES[key].label: MEASURES[key].explanation for key in measures}
-    table(shown, "models", hints, context=in_context(results, of_class))
+    # A mark such as "optimistic" must be seen without scrolling, so on the page it follows the first measure.
+    order = list(shown.columns.drop("Note"))
+    order.insert(1 + sum(name.removesuffix(" 95%") == order[1] for name in order), "Note")
+    table(shown, "models", hints, context=in_context(results, of_class), column_order=order)
     say(remarks, "caption")
 
 

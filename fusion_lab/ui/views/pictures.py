@@ -20,6 +20,7 @@ from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matr
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
 from fusion_lab.figures.search import diversity_scatter, size_figure
 from fusion_lab.figures.styles import model_styles
+from fusion_lab.figures.theme import literal, shortened
 from fusion_lab.ui.widgets.kept import kept
 
 
@@ -42,7 +43,13 @@ def roc(
     curves, styles = roc_curves(results, keys, of_class), model_styles(results.models.values())
     corner = crowd_the_corner(curves) if corner is None else corner
     drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief)
-    return drawn.update_layout(height=height, margin_t=10)
+    if len(results.classes) > 2:
+        drawn.update_layout(
+            legend_title_text=literal(f'"{shortened(results.classes[of_class], 40)}" against the rest', 30)
+        )
+    # A legend that is taller than the plot would scroll, and lose its last lines in a saved picture.
+    lines = sum(1 + one.name.count("<br>") for one in drawn.data if one.name) + 2 * (len(results.classes) > 2)
+    return drawn.update_layout(height=max(height, 110 + 22 * lines), margin_t=10)
 
 
 def confusions(results: Results, keys: list[str], as_counts: bool = True) -> tuple[list[go.Figure], int]:

@@ -61,6 +61,12 @@ def judgement_of(study: Study) -> Judgement:
     return kept(lambda study: Judgement(study), study)
 
 
+def quoted_rival(study: Study) -> str:
+    """The model whose AUC the verdict sets against the fusion's."""
+    verdict = study.verdict
+    return verdict.strongest.model if verdict.strongest and verdict.outcome != "worse" else verdict.reference
+
+
 def open_questions(study: Study) -> list[Finding]:
     """The warnings that stand for an unsure answer. Serious findings are above every results page already."""
     unsure = [name for name, question in study.dataset.questions._asdict().items() if not question.sure]
