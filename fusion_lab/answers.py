@@ -207,12 +207,13 @@ def how_far_off(ratio: float) -> str:
 def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
     """Where the risks were shown to be off, the worst first, from a ``centre_table``."""
     if (off := _off(centres)).empty:
-        return f"In no centre was the {risk} shown to be too high or too low."
+        return f"In no centre was the predicted {risk} shown to be too high or too low."
     worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
     others = [str(name) for name in off["name"] if name != worst["name"]]
     also = listed(others) if len(others) <= 3 else f"{len(others)} other centres"
     return (
-        f"In {worst['name']} the {risk} is {how_far_off(worst['ratio'])} ({percent(worst['expected'])} predicted, "
+        f"In {worst['name']} the predicted {risk} is {how_far_off(worst['ratio'])} "
+        f"({percent(worst['expected'])} predicted, "
         f"{percent(worst['observed'])} observed){f', and it is also off in {also}' * bool(others)}."
     )
 

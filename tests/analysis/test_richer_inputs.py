@@ -143,7 +143,7 @@ def test_a_centre_whose_risk_is_underestimated_is_named():
     assert table["auc"].iloc[2] == pytest.approx(metrics.roc_auc_score(ill[site == "C"], x[site == "C"]))
     assert table["auc"].mean() == pytest.approx(study.results.estimate("average", "auc").value)
     assert table.loc[3, ["auc", "observed"]].tolist() == pytest.approx([np.nan, 1], nan_ok=True)
-    assert answers.centres_answer(table[:3]).startswith("In C the risk is about")
+    assert answers.centres_answer(table[:3]).startswith("In C the predicted risk is about")
     assert "undefined in D" in answers.centres_spread(table)
 
 

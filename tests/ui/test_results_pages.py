@@ -220,7 +220,7 @@ def test_the_four_charts_are_in_the_order_of_the_sources(show):
 def test_switzerland_s_risk_is_plainly_too_low(show):
     visitor = show("risk", sample_dataset("heart_four_centres"), members=FAST[:2], validation=Validation("centres"))
     swiss = table_with(visitor, "Centre").set_index("Centre").loc["Switzerland"]
-    assert re.match(r"In Switzerland the risk is about .* too low", answer(visitor))
+    assert re.match(r"In Switzerland the predicted risk is about .* too low", answer(visitor))
     assert f"({swiss['Expected']:.0%} predicted, 93% observed)" in answer(visitor)
     layout = visitor.charts[0]["layout"]
     marked = {layout["yaxis"]["ticktext"][one["y"]]: one["text"] for one in layout["annotations"]}
@@ -253,3 +253,22 @@ def test_numeric_subgroups_sort_as_numbers(show):
     visitor = show("risk", dataset(frame().assign(dose=np.tile([100, 5, 20], 27)[:80]))).tab("risk_view", "Subgroups")
     visitor.app.selectbox("subgroup").select("dose")
     assert table_with(visitor.tab("risk_view", "Subgroups"), "Subgroup")["Subgroup"].tolist() == ["5", "20", "100"]
+
+
+def test_compare_draws_the_classifier_that_the_verdict_quotes(show):
+    visitor = show("compare", dataset())
+    area, name = re.search(
+        rf"against ({NUMBER}) for the strongest single classifier, (.*?) \(", answer(visitor)
+    ).groups()
+    assert any(trace.get("name", "").startswith(f"{name}<br>AUC {area}") for trace in visitor.charts[0]["data"])
+    assert "too few different subsets" in visitor.open("search").finish().text
+
+
+def test_with_many_classes_each_answer_can_be_found_in_the_first_picture(show):
+    visitor = show("templates", dataset(counts=(15,) * 4, columns=4))
+    visitor.app.multiselect("template_classes").set_value([2, 0])
+    name, own = re.search(rf'gives "(.)" a mean of ({NUMBER})', answer(visitor.redraw())).groups()
+    assert name == "c"
+    assert float(own) in printed(visitor.charts[0])[:, 2]
+    assert re.fullmatch('"." against the rest', visitor.open("home").charts[0]["layout"]["legend"]["title"]["text"])
+    assert re.search(r"\(\d+ of them\)", answer(visitor.open("mistakes")))

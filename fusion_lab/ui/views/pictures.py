@@ -45,7 +45,8 @@ def roc(
     drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief)
     if len(results.classes) > 2:
         drawn.update_layout(
-            legend_title_text=literal(f'"{shortened(results.classes[of_class], 40)}" against the rest', 30)
+            legend_title_font_size=15,
+            legend_title_text=literal(f'"{shortened(results.classes[of_class], 40)}" against the rest', 30),
         )
     # A legend that is taller than the plot would scroll, and lose its last lines in a saved picture.
     lines = sum(1 + one.name.count("<br>") for one in drawn.data if one.name) + 2 * (len(results.classes) > 2)

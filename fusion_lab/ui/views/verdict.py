@@ -77,7 +77,7 @@ def open_questions(study: Study) -> list[Finding]:
 def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     """``brief`` leaves out differences and intervals.
 
-    It returns roughly the pixels that it takes on a laptop, with the findings that stand above it.
+    It returns roughly the pixels that it takes on a laptop, with the notices that stand above it.
     """
     judgement, space = judgement_of(study), workspace()
     show_findings(open_questions(study), buttons=space.up_to_date)
@@ -98,6 +98,7 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     below = ceil(len(riders) / (112 if remedies else 140))
     above = [*open_questions(study), *(one for one in study.findings if one.severity == "serious")]
     boxes = sum(28 + 26 * ceil(len(one.message) / 135) + 48 * bool(one.remedies) for one in above)
+    boxes += 56 * bool(space.set_aside)
     return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(below) + 26 * max(below, 2 * bool(remedies))
 
 
