@@ -235,7 +235,7 @@ def test_the_first_repeat_gives_pictures_and_no_verdict(show, monkeypatch):
     monkeypatch.setattr(Workspace, "provisional", visitor.space.study)
     for page in ("home", "compare", "mistakes", "diversity", "templates"):
         assert "Provisional" in visitor.open(page).text
-        assert visitor.charts
+        assert {chart["layout"]["annotations"][-1]["text"] for chart in visitor.charts} == {"Provisional"}
         assert not any('class="fl fl-verdict' in block.proto.body for block in visitor.app.main.get("html"))
         assert not visitor.app.main.get("download_button")
 

@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import DeletedFile
 
 from fusion_core import Member, Validation
 from fusion_core.study.storage import study_to_bytes
@@ -16,6 +18,7 @@ from fusion_core.training import loop
 from fusion_lab.ui.state import internals, visitors
 from fusion_lab.ui.state.visitors import Visitors
 from fusion_lab.ui.state.workspace import Workspace
+from fusion_lab.ui.widgets.controls import uploader
 from tests.made_up import frame
 
 
@@ -124,6 +127,14 @@ def test_classes_can_be_merged(visitor):
     visitor.app.multiselect("merge_these").select("c")
     visitor.app.selectbox("merge_into").select("b")
     assert visitor.press("merge").space.dataset.counts == {"a": 20, "b": 40}
+
+
+def test_a_click_that_sends_a_forgotten_upload_again_does_nothing(monkeypatch):
+    taken = []
+    monkeypatch.setattr(st, "session_state", {"upload_0": DeletedFile("id")})
+    monkeypatch.setattr(st, "file_uploader", lambda label, on_change, **look: on_change())
+    uploader("Table", "upload", lambda *file: taken.append(file))
+    assert not taken
 
 
 def test_a_sample_is_computed_once_for_everyone_and_an_upload_never_is(visitor, fitted):

@@ -198,6 +198,13 @@ def test_one_run_that_fails_does_not_stop_the_rest(space):
     assert ["was not run" in failure for failure in space.batch.failures] == [True, True]
 
 
+def test_a_table_that_no_scheme_suits_is_reported_once(space):
+    space.add_to_runs("tiny.csv", as_file(frame(counts=(2, 9))))
+    space.run_many([space.own_tables()["tiny.csv"]], ["stratified", "holdout"])
+    (failure,) = finished(space).batch.failures
+    assert failure.startswith("tiny.csv, by 2 schemes, was not run. The class")
+
+
 def test_a_link_gives_back_its_recipe_or_there_is_none():
     recipe = Recipe(PAIR, ["average", "product"], "product", validation=Validation("holdout", repeats=2), seed=3)
     assert links.linked_study(dict(parse_qsl(links.link_to("golub", recipe)))) == ("golub", recipe)

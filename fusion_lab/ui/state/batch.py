@@ -41,7 +41,18 @@ class Batch:
         self._wanted, self._fits = list(_wanted(desk, sources, schemes)), fits
         self.total, self.made = len(self._wanted), 0
         self.finished: deque[tuple[OpenedTable, Study]] = deque()
-        self.failures: list[str] = []
+        self._failed: list[tuple[str, str, str]] = []
+
+    @property
+    def failures(self) -> list[str]:
+        """Why runs were not made: one sentence for each table and cause, whatever the number of its schemes."""
+        schemes: dict[tuple[str, str], list[str]] = {}
+        for title, scheme, cause in self._failed:
+            schemes.setdefault((title, cause), []).append(scheme)
+        return [
+            f"{title}, by {ways[0] if len(ways) == 1 else f'{len(ways)} schemes'}, was not run. {cause}"
+            for (title, cause), ways in schemes.items()
+        ]
 
     def duration(self, workers: int) -> Duration:
         parts = []
@@ -58,9 +69,9 @@ class Batch:
         room = runs.MOST_RUN_BYTES
         for before, (source, recipe) in enumerate(self._wanted):
             report(before, 0, 1)
-            lead = f"{source.title}, by {recipe.validation.describe()}, was not run."
+            run = source.title, recipe.validation.describe()
             if room <= 0:
-                self.failures.append(f"{lead} The runs before it fill all {runs.MOST_RUN_BYTES // 2**20} MB.")
+                self._failed.append((*run, f"The runs before it fill all {runs.MOST_RUN_BYTES // 2**20} MB."))
                 continue
             try:
                 study = self._train(source, recipe, workers, partial(report, before))
@@ -69,9 +80,9 @@ class Batch:
             except FusionError as error:
                 if any(remedy.action == "scheduler" for remedy in error.remedies):
                     raise
-                self.failures.append(f"{lead} {error}")
+                self._failed.append((*run, str(error)))
             except Exception as error:
-                self.failures.append(f"{lead} {unexpected('Training', error)}")
+                self._failed.append((*run, str(unexpected("Training", error))))
             else:
                 self.finished.append((source, study))
                 self.made, room = self.made + 1, room - runs.study_bytes(study)

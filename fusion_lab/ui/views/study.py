@@ -18,7 +18,7 @@ from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.views.pictures import hardest_class
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import bound, one_of, some_of
-from fusion_lab.ui.widgets.display import chart, kept
+from fusion_lab.ui.widgets.display import chart, kept, stamped
 from fusion_lab.ui.widgets.progress import is_training, run_button, watch
 from fusion_lab.ui.widgets.text import note, say
 
@@ -70,7 +70,8 @@ def _while_training(provisional: Callable[[Results], object] | None) -> None:
     space = workspace()
     if provisional and (early := space.provisional):
         note("Provisional: this is the first repeat only. The verdict waits for all of them.", "warning")
-        provisional(early.results)
+        with stamped("Provisional"):
+            provisional(early.results)
         return
     say("Each base classifier is trained once in every split. After that, every rule answers at once.")
     # Drawing now also has the browser load its charting library before the results need it.

@@ -129,7 +129,8 @@ def uploader(label: str, key: str, take: Callable[[str, bytes], object], several
 
     def receive() -> None:
         given = st.session_state[turn]
-        if not (files := given if several else [given] if given else []):
+        # A click while the file is being read sends it again, when it is taken and forgotten and has no bytes left.
+        if not (files := [one for one in (given if several else [given]) if hasattr(one, "name")]):
             return
         st.session_state[f"_uploads_{key}"] = st.session_state.get(f"_uploads_{key}", 0) + 1
         errors = []

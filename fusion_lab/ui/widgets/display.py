@@ -1,6 +1,8 @@
 """Charts, tables and downloads, shown the same way on every page."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import pandas as pd
@@ -15,17 +17,31 @@ from fusion_lab.ui.widgets.scripts import narrow
 
 __all__ = [
     "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "kept", "long_download", "named",
-    "narrow", "table",
+    "narrow", "stamped", "table",
 ]  # fmt: skip
 
 IMAGE_FORMAT = "image_format"
 MOST_ROWS_SHOWN = 2000
+_stamp = ContextVar("stamp", default="")
+
+
+@contextmanager
+def stamped(word: str) -> Iterator[None]:
+    """Write a word across every chart that is drawn meanwhile, so that a saved picture carries it too."""
+    token = _stamp.set(word)
+    try:
+        yield
+    finally:
+        _stamp.reset(token)
 
 
 def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> Any:
     """Show a figure. ``name`` is its key, and ends the name of its downloaded image unless ``file_name`` is given."""
     if narrow():
         figure = for_phone(go.Figure(figure.to_dict()))
+    if word := _stamp.get():
+        middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False, "textangle": -30}
+        figure = go.Figure(figure.to_dict()).add_annotation(text=word, font_size=30, opacity=0.45, **middle)
     config = chart_config(file_name or named(name), st.session_state.get(IMAGE_FORMAT, "png"))
     return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
