@@ -22,14 +22,9 @@ from fusion_core.tables.new.comparison import side_by_side
 from fusion_core.tables.new.rows import NewRows, new_rows_from_frame, new_rows_from_values, read_new_rows
 from fusion_core.tables.new.scores import check_scores
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
-from fusion_core.tables.read.reading import (
-    describe_reading,
-    read_bytes,
-    read_path,
-    read_table,
-    sheet_names,
-    table_from_frame,
-)
+from fusion_core.tables.read.description import describe_reading
+from fusion_core.tables.read.formats.opening import read_bytes, sheet_names
+from fusion_core.tables.read.reading import read_path, read_table, table_from_frame
 from fusion_core.tables.summaries import (
     characteristics,
     column_overview,

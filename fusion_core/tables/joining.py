@@ -11,7 +11,7 @@ import pandas as pd
 from fusion_core.findings import Finding
 from fusion_core.tables.keys import find_key, match_keys, names_patients
 from fusion_core.tables.limits import check_shape
-from fusion_core.tables.read.missing import unknown_columns
+from fusion_core.tables.read.columns.missing import unknown_columns
 from fusion_core.tables.read.reading import turn_table
 from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import Declared, JoinedFile, Table

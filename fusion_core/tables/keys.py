@@ -7,7 +7,7 @@ import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.guards.vocabulary import names_identifier, names_person
-from fusion_core.tables.read.sheet_export import cell_text
+from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.spelling import Names, as_seen, fold, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, named, quoted, rows_named

@@ -11,7 +11,7 @@ from fusion_core.tables.coding import Coded, code_columns, code_numbers
 from fusion_core.tables.dataset import Column, Dataset, as_matrix
 from fusion_core.tables.guards.giveaways import crosstab
 from fusion_core.tables.guards.outcome import values_not_known
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import Names, number_text
 from fusion_core.tables.table import is_numeric
 from fusion_core.tables.wording import counted, named, quoted

@@ -12,8 +12,8 @@ from fusion_core.findings import Finding
 from fusion_core.study.study import Study
 from fusion_core.tables import Column, Dataset, ReadOptions, Table, rows_left_out
 from fusion_core.tables.dataset import PURPOSES
-from fusion_core.tables.read.decimals import MARKS
-from fusion_core.tables.read.delimited import SEPARATORS
+from fusion_core.tables.read.columns.decimals import MARKS
+from fusion_core.tables.read.formats.dialect import SEPARATORS
 from fusion_core.tables.wording import quoted
 from fusion_lab.wording import by_severity
 

@@ -168,11 +168,17 @@ def test_what_is_not_a_table_gets_its_cause(read, data, cause):
 
 
 @pytest.mark.parametrize(
-    "option", [{"encoding": "klingon"}, {"encoding": "ascii"}, {"separator": "ab"}, {"decimal": "x"}]
+    "option",
+    [{"encoding": "klingon"}, {"encoding": "hex"}, {"encoding": "ascii"}, {"separator": "ab"}, {"decimal": "x"}],
 )
 def test_impossible_options(read, option):
     with pytest.raises(FusionError, match=next(iter(option.values()))):
         read("é,y\n1,a\n", **option)
+
+
+def test_utf_16_chosen_for_a_file_that_is_not(read):
+    with pytest.raises(FusionError, match="not valid utf-16"):
+        read("x,y\n1,a\n", encoding="utf-16")
 
 
 def test_paths_that_are_not_files(tmp_path):

@@ -6,7 +6,7 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.guards.giveaways import gives_away
 from fusion_core.tables.read.codes import doubt_about_codes
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import is_number
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import named, quoted

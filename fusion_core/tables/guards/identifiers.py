@@ -7,7 +7,7 @@ import pandas as pd
 
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.guards import vocabulary
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 
 # More columns of long numbers than this are counts or intensities, not identifiers.
 _FEW_COLUMNS = 3

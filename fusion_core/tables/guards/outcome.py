@@ -15,7 +15,7 @@ from fusion_core.tables.guards import vocabulary
 from fusion_core.tables.limits import MAX_CLASSES
 from fusion_core.tables.read.cells import EXCUSE, GAP, classify
 from fusion_core.tables.read.codes import likely_codes
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import Names, fold, is_number, natural_key, number_text, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, named, quoted, rows_named

@@ -27,7 +27,7 @@ from fusion_core.tables.guards.patients import (
     stems_of,
     written_once,
 )
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 
 _SUSPECTS = 60
 

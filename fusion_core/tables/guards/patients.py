@@ -8,7 +8,7 @@ from scipy.special import chdtr
 
 from fusion_core.tables.coding import Coded, code_text
 from fusion_core.tables.guards import vocabulary
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 
 # Sets of more rows than this are categories, such as hospitals, unless the name or their likeness says otherwise.
 SMALL_SET = 12

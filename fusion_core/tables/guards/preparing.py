@@ -16,7 +16,7 @@ from fusion_core.tables.guards.outcome import Outcome, respelt_finding
 from fusion_core.tables.guards.roles import assign_roles
 from fusion_core.tables.guards.rows import labelled_rows
 from fusion_core.tables.guards.target import propose_target
-from fusion_core.tables.read.decimals import text_as_numbers
+from fusion_core.tables.read.columns.decimals import text_as_numbers
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, named, quoted, rows_named

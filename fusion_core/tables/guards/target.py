@@ -12,7 +12,7 @@ from fusion_core.tables.guards.identifiers import is_free_text
 from fusion_core.tables.guards.outcome import is_measurement
 from fusion_core.tables.guards.times import TIMING, go_together, may_be_time
 from fusion_core.tables.limits import MAX_CLASSES
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import fold, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import named, quoted

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.guards.duplicates import equal_rows
-from fusion_core.tables.read.column_types import FEW_VALUES
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 
 _FEWEST_ROWS, _FEWEST_COLUMNS, _FINE_ENOUGH, _MOST_COLUMNS = 40, 3, 4, 24
 _CORNER, _GLANCED, _TRIED, _NEAR, _FAR = 8000, 64, 400, 32, 400

@@ -12,8 +12,8 @@ from fusion_core.tables.new.columns import NewColumn, NewColumns
 from fusion_core.tables.new.ranges import another_unit, far_outside
 from fusion_core.tables.read.cells import BLANK, BOUND, GAP, NEGATED, PLAIN, SYMBOL, TEXT, UNIT, matches, unit_of
 from fusion_core.tables.read.codes import certain_codes, has_code_form
-from fusion_core.tables.read.decimals import text_as_numbers
-from fusion_core.tables.read.number_columns import below_all, beyond_the_assay, is_measured
+from fusion_core.tables.read.columns.decimals import text_as_numbers
+from fusion_core.tables.read.columns.number_columns import below_all, beyond_the_assay, is_measured
 from fusion_core.tables.spelling import Names, fold, is_number, number_text
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import SHOWN, Remarks, counted, quoted

@@ -12,11 +12,11 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.new.files import NewFile, pair_name
 from fusion_core.tables.read.cells import GAP
-from fusion_core.tables.read.column_types import percentage_columns
-from fusion_core.tables.read.decimals import settle
-from fusion_core.tables.read.layout import Body
-from fusion_core.tables.read.missing import ChosenCodes
-from fusion_core.tables.read.pairs import split_pairs
+from fusion_core.tables.read.columns.column_types import percentage_columns
+from fusion_core.tables.read.columns.decimals import settle_decimals
+from fusion_core.tables.read.columns.missing import ChosenCodes
+from fusion_core.tables.read.columns.pairs import split_pairs
+from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import part_names
 from fusion_core.tables.wording import SHOWN, counted, listed, named, quoted
@@ -76,13 +76,13 @@ def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
     measured |= {dataset.time_column or "", "" if dataset.against is None else str(dataset.against.name)}
     numeric = np.array([name in measured for name in names], bool)
 
-    value, style, marks = (body.cut(array) for array in (body.grid.value, body.grid.style, body.grid.marks))
+    value, style, marks = body.arrays()
     as_trained = replace(body, names=[name or own for name, own in zip(names, body.names, strict=True)])
     chosen = ChosenCodes(as_trained, [*trained.missing, *options.missing])
     chosen.blank_words(value, style, marks)
     # A few rows may not show their decimal mark; a file laid out like the training file is taken to share it.
     usual = trained.decimal if options.separator in (trained.separator, None) else None
-    decimal, findings = settle(body, value, style, numeric, options.decimal, options.separator, usual)
+    decimal, findings = settle_decimals(body, value, style, numeric, options.decimal, options.separator, usual)
     chosen.blank_numbers(value, style)
     columns.findings.extend(findings + chosen.findings())
     # A form shows the training table's values, which have been divided already.

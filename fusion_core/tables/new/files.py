@@ -11,11 +11,12 @@ from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.guards.vocabulary import names_identifier
 from fusion_core.tables.keys import match_keys
 from fusion_core.tables.read.cells import GAP
+from fusion_core.tables.read.formats.opening import open_file
 from fusion_core.tables.read.grid import RawTable
-from fusion_core.tables.read.header import SEARCHED_ROWS
-from fusion_core.tables.read.layout import Body, find_body
-from fusion_core.tables.read.reading import open_file
-from fusion_core.tables.read.turning import turn, turned_header
+from fusion_core.tables.read.layout.body import Body
+from fusion_core.tables.read.layout.first_rows import SEARCHED_ROWS
+from fusion_core.tables.read.layout.locating import find_body
+from fusion_core.tables.read.layout.turning import turn, turned_header
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions, part_names
 from fusion_core.tables.wording import counted, named, quoted

@@ -142,7 +142,7 @@ def read_against(columns: NewColumns, dataset: Dataset) -> tuple[pd.Series | Non
         values = look_up(column, dict(zip(spelt, trained[spelt.index], strict=True)))
     findings = []
     if (lost := np.isnan(values) & (column.style > GAP)).any():
-        message = f"In {quoted(name)}, these were taken as missing: {column.body.cells(column.j, lost)}."
+        message = f"In {quoted(name)}, these were taken as missing: {column.body.examples(column.j, lost)}."
         findings.append(Finding("unreadable", "warning", message))
     if shift := another_unit(values, trained.to_numpy(), 1):
         message = (

@@ -17,11 +17,11 @@ from fusion_core.tables.new.identity import identify
 from fusion_core.tables.new.outcomes import NO_VALIDATION, read_against, read_outcomes
 from fusion_core.tables.new.ranges import far_outside
 from fusion_core.tables.read.cells import COMMA_OR_THOUSANDS, EXCUSE, POINT_OR_THOUSANDS, classify
-from fusion_core.tables.read.frames import from_frame
+from fusion_core.tables.read.formats.frames import from_frame
+from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.read.grid import Grid
-from fusion_core.tables.read.layout import Body
+from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.read.reading import AUTOMATIC
-from fusion_core.tables.read.sheet_export import cell_text
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions
 from fusion_core.tables.wording import named, quoted, rows_named

@@ -9,7 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fusion_core.tables.read.sheet_export import EXACT
+from fusion_core.tables.read.formats.sheet_export import EXACT
+from fusion_core.tables.read.notations import (
+    AND_LESS,
+    AND_MORE,
+    DATE_PATTERN,
+    DRESSED_NUMBER,
+    EXCUSE_PATTERN,
+    GAP_PATTERN,
+    OPEN_ENDS,
+    RESPELLINGS,
+)
 
 # Styles. GAP is missing anywhere; EXCUSE ("unknown") is missing among numbers and a category among text.
 BLANK, GAP, EXCUSE, DATE, TEXT = range(5)
@@ -23,64 +33,6 @@ PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED, OPEN, LABELLED = (1 << bit for bit i
 # Larger values overflow the single precision in which trees are grown.
 LARGEST = 1e30
 
-# Latin, Greek and Cyrillic. A pattern with the class of all letters takes longer to compile than a table to read.
-_LETTERS = "a-zA-ZµÀ-ÖØ-öø-ӿ"
-_NOT_GIVEN = (
-    r"unk|unknown|no (data|answer|response)|pending|refused|declined|(do not|don['’]?t) know|blank\(s\)|"
-    r"not[ _](done|known|available|applicable|measured|recorded|reported|stated|evaluated|assessed|tested|asked|"
-    r"collected|performed|specified)|[άα]γνωστο|unbekannt|keine angabe|k\. ?a\.|inconnu|desconocido|sconosciuto"
-)
-_GAPS = (
-    r"^(NA|na|NaT|(?i:[nν]/[aα]|n\.a\.?|nan|null|<na>|missing|\(blank\)|\\n|δ/α|н/д|"
-    rf"\[({_NOT_GIVEN}|missing|discrepancy)\]|"
-    r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|δ/υ|τιμή!|διαίρ\./0!))|\?+|\.+|\.[a-z]|'?[-–—]+)$"
-)
-_EXCUSES = rf"(?i)^({_NOT_GIVEN}|na|none|nil|n[./]?[dkr]\.?|\[\D+\]|[+-]?(inf|infinity|∞)|#+|\*+)$"
-_MONTH = (
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|out|dez|okt|mai|mei|"
-    r"mär|mrt|f[ée]v|avr|jui|ao[uû]|déc|ιαν|φεβ|μ[αά][ρϊΐιί]|απρ|ιο[υύ]|α[υύ]γ|σεπ|οκτ|νο[εέ]|δεκ)"
-    rf"[{_LETTERS}]*\.?"
-)
-_DAY = r"(0?[1-9]|[12]\d|3[01])"
-_MM = r"(0?[1-9]|1[0-2])"
-_YEAR = r"(19|20)\d\d"
-_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?|[πμ]\.?μ\.?)? ?(z|utc|gmt)?([+-]\d\d:?\d\d)?"
-_CALENDAR = "|".join(
-    [
-        rf"{_YEAR}[-/.年] ?{_MM}[-/.月] ?{_DAY}[.日]?",
-        rf"({_DAY}[-/. ] ?{_MM}|{_MM}[-/. ] ?{_DAY})[-/. ] ?(19|20)?\d\d",
-        rf"{_DAY}(st|nd|rd|th|\.)?[-/ ]?(de |of )?{_MONTH}[-/, ]*(de )?(19|20)?\d\d",
-        rf"{_MONTH}[-/ ]{_DAY}(st|nd|rd|th)?[-/, ]+(19|20)?\d\d",
-        rf"{_YEAR}[-/ ]{_MONTH}([-/ ]{_DAY})?|{_MONTH}[-/ ]{_YEAR}|{_DAY}[- ]{_MONTH}",
-        r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d",
-        rf"{_YEAR}[-/](0[1-9]|1[0-2])|{_MM}/{_YEAR}|{_YEAR}\d{{4}}t\d{{4,6}}z?",
-    ]
-)
-_DATE = rf"(?i)^(([{_LETTERS}]+,? )?({_CALENDAR})([t, ]+{_TIME})?|\d\d:\d\d|\d{{1,2}}:\d\d:\d\d|\d:\d\d ?[ap]m)$"
-# Without a space before it, only a well-known unit is one: 2a is a stage and 17b a patient.
-_JOINED_UNIT = r"^([\W\d]*\d)(?i:(k?g|[mµμ]g|[cm]m|ml|mmhg|bpm|yrs?|years?|days?|min|°[cf]|[a-zµμ]{1,4}/[a-z]{1,3}))$"
-_AND_MORE = r"(?i: (?:and|or|&) (?:over|older|more|above|higher|greater|up))"
-_AND_LESS = r"(?i: (?:and|or|&) (?:under|younger|less|fewer|below|lower))"
-_OPEN_ENDS = {
-    rf"^(\d[\d.,]*) ?\+ ?([{_LETTERS}]+)$": r"≥\1 \2",
-    rf"^(\d[\d.,]*)(?: ?\+|( [{_LETTERS}]+)?{_AND_MORE})$": r"≥\1\2",
-    rf"^(\d[\d.,]*)( [{_LETTERS}]+)?{_AND_LESS}$": r"≤\1\2",
-    r"^(?i:over|above|more than|older than) (\d)": r">\1",
-    r"^(?i:under|below|less than|younger than) (\d)": r"<\1",
-}
-# Other ways to write a number, and the usual way for each: 75+, (1.5), 1.5-, 3x10^5 and 70kg.
-_RESPELLINGS = {
-    **_OPEN_ENDS,
-    r"^([$€£]?)\(([$€£]?) ?(\d[\d.,'’ ]*%?)\)$": r"\1\2-\3",
-    r"^(\d[\d.,]*)-$": r"-\1",
-    r"^([+-])([$€£])": r"\2\1",
-    r"(\d) ?[x×*·] ?10\^([+-]?\d{1,2})$": r"\1e\2",
-    _JOINED_UNIT: r"\1 \2",
-}
-_DRESSED = (
-    r"^(?P<bound>[<>]=?|[≤≥])? ?(?P<currency>[$€£])? ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?)"
-    rf"(?: ?(?P<symbol>[%$€£*↑↓])| (?P<unit>[{_LETTERS}°][{_LETTERS}\d²³⁶⁹/^.]*))?$"
-)
 _CONTROL = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\ufeff]"
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 
@@ -101,7 +53,7 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 def unit_of(cell: str) -> str:
     """The unit of a cell such as 5 mg, 70kg or 75 years and over. That of 1 year is the same."""
-    last = re.sub(f"({_AND_MORE}|{_AND_LESS})$", "", cell).rpartition(" ")[2]
+    last = re.sub(f"({AND_MORE}|{AND_LESS})$", "", cell).rpartition(" ")[2]
     unit = re.sub(r"^[\W\d]+", "", last).casefold()
     return unit.removesuffix("s") if len(unit) > 3 else unit
 
@@ -163,18 +115,18 @@ def _other_cells(text: pa.Array) -> Cells:
         text = pc.replace_with_mask(text, pa.array(untidy), tidied)
     value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.uint8)
     usual = text
-    if (respelt := matches(text, _any_of(_RESPELLINGS))).any():
+    if (respelt := matches(text, _any_of(RESPELLINGS))).any():
         cells = text.filter(respelt)
-        for pattern, replacement in _RESPELLINGS.items():
+        for pattern, replacement in RESPELLINGS.items():
             cells = pc.replace_substring_regex(cells, pattern, replacement)
         usual = pc.replace_with_mask(text, pa.array(respelt), cells)
-    dressed = matches(usual, _DRESSED)
+    dressed = matches(usual, DRESSED_NUMBER)
     if dressed.any():
         value[dressed], style[dressed], marks[dressed] = _dressed_numbers(usual.filter(dressed))
         marks[dressed & matches(text, r"\)$|-$")] |= NEGATED
         if respelt.any():
-            marks[dressed & matches(text, _any_of(_OPEN_ENDS))] |= OPEN
-    for found, pattern in ((DATE, _DATE), (EXCUSE, _EXCUSES), (GAP, _GAPS), (BLANK, "^$")):
+            marks[dressed & matches(text, _any_of(OPEN_ENDS))] |= OPEN
+    for found, pattern in ((DATE, DATE_PATTERN), (EXCUSE, EXCUSE_PATTERN), (GAP, GAP_PATTERN), (BLANK, "^$")):
         style[matches(text, pattern)] = found
     value[style < PLAIN], marks[style < PLAIN] = np.nan, 0
     return Cells(text, value, style, marks)
@@ -182,7 +134,7 @@ def _other_cells(text: pa.Array) -> Cells:
 
 def _dressed_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Numbers with thousands separators, a bound or a unit."""
-    parts = pc.extract_regex(text, _DRESSED)
+    parts = pc.extract_regex(text, DRESSED_NUMBER)
     number = parts.field("number")
     spaced = matches(number, r"^[+-]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$")
     by_commas = matches(number, r"^[+-]?[1-9]\d{0,2}((,\d{2,3})+,\d{3}(\.\d+)?|,\d{3}\.\d+)$")

@@ -7,7 +7,7 @@ import streamlit as st
 
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, round_horizons
-from fusion_core.tables.read.decimals import text_as_numbers
+from fusion_core.tables.read.columns.decimals import text_as_numbers
 from fusion_core.tables.spelling import number_text
 from fusion_core.tables.wording import counted, horizon_text, quoted
 from fusion_lab.figures.follow_up import survival_figure

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from fusion_core.tables.read.cells import BLANK, DATE, TEXT, matches
 from fusion_core.tables.read.grid import Grid
-from fusion_core.tables.read.layout import Body
+from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.table import part_names
 
 _NUMBER = r"(?:0|[1-9]\d{0,2})(?:[.,]\d{1,2})?"

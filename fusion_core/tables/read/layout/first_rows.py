@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT, matches
+from fusion_core.tables.read.cells import BLANK, DATE, PLAIN, TEXT
 from fusion_core.tables.read.grid import Grid
 from fusion_core.tables.spelling import fold
 
@@ -21,7 +21,7 @@ _UNIT = re.compile(
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Fit:
     """How many cells of a row fit their column, and how many do not."""
 
     fits: int
@@ -33,7 +33,7 @@ class _Look:
     numbers: np.ndarray
 
 
-class Top:
+class FirstRows:
     """The first rows of a grid, each compared with what its columns usually hold."""
 
     def __init__(self, grid: Grid, rows: np.ndarray) -> None:
@@ -56,7 +56,7 @@ class Top:
         self._levels = {int(j): Counter(row[j] for row in data) for j in np.flatnonzero(text >= numbers + dates)}
         self._repeating = {j for j, seen in self._levels.items() if 2 * len(seen) <= len(self._rows) + 2}
 
-    def _look(self, at: int) -> _Look:
+    def _fit(self, at: int) -> _Fit:
         style, text = self._style[at], self._text[at]
         words = int((self._numeric & (style == TEXT)).sum())
         fits = int((self._numeric & (style >= PLAIN) | self._dated & (style == DATE)).sum())
@@ -71,61 +71,62 @@ class Top:
         cells = [cell for cell, kind in zip(text, style, strict=True) if kind >= DATE]
         units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
         numbers = self._value[at, style >= PLAIN]
-        return _Look(fits, misfits, words, int((style != BLANK).sum()), len(set(cells)), units, numbers)
+        return _Fit(fits, misfits, words, int((style != BLANK).sum()), len(set(cells)), units, numbers)
 
     def header(self) -> int | None:
         """The grid row of the names, or None if the table starts without any."""
         best, best_at, first_at = None, None, 0
         for at in range(min(len(self._rows), SEARCHED_ROWS)):
-            look = self._look(at)
-            if best and self._for_machines(at):
+            fit = self._fit(at)
+            if best and self._is_import_row(at):
                 # A survey's export has its short names first, then its questions, then a row for its own use.
                 return int(self._rows[first_at])
-            wide = 2 * look.distinct >= self._usual_filled and look.distinct >= min(2, self._usual_filled)
-            if wide and (best is None or look.distinct > best.distinct) and self._names(look, at):
-                best, best_at, first_at = look, at, at
-            elif look.fits and look.fits >= look.misfits and look.filled >= self._usual_filled:
+            wide = 2 * fit.distinct >= self._usual_filled and fit.distinct >= min(2, self._usual_filled)
+            if wide and (best is None or fit.distinct > best.distinct) and self._could_be_names(fit, at):
+                best, best_at, first_at = fit, at, at
+            elif fit.fits and fit.fits >= fit.misfits and fit.filled >= self._usual_filled:
                 break
-            elif best and look.distinct == best.distinct and look.misfits and not look.fits and not look.units:
-                best, best_at = look, at
+            elif best and fit.distinct == best.distinct and fit.misfits and not fit.fits and not fit.units:
+                best, best_at = fit, at
         if best_at is None:
             # Names that repeat, or that leave most columns unnamed, still stand above the numbers.
-            first = self._look(0)
+            first = self._fit(0)
             return int(self._rows[0]) if first.misfits > first.fits and first.filled > 1 else None
         return int(self._rows[best_at])
 
-    def _names(self, look: _Look, at: int) -> bool:
-        if not look.fits:
-            return look.misfits > 0 or (at + 1 < len(self._rows) and not len(look.numbers)) or len(self._rows) == 1
-        if look.misfits >= look.fits and look.misfits > (look.filled < self._usual_filled):
+    def _could_be_names(self, fit: _Fit, at: int) -> bool:
+        if not fit.fits:
+            return fit.misfits > 0 or (at + 1 < len(self._rows) and not len(fit.numbers)) or len(self._rows) == 1
+        if fit.misfits >= fit.fits and fit.misfits > (fit.filled < self._usual_filled):
             return True
         # Names can be numbers: years, wavelengths, or 0, 1, 2.
-        below = [self._look(row).numbers for row in range(at + 1, min(at + 4, len(self._rows)))]
-        if not below or not _ordered(look.numbers):
+        below = [self._fit(row).numbers for row in range(at + 1, min(at + 4, len(self._rows)))]
+        if not below or not _ordered(fit.numbers):
             return False
         if all(_ordered(numbers) for numbers in below):
-            return look.words_among_numbers > 0 or (look.misfits > 0 and look.fits == len(look.numbers) > 5)
-        counting = len(look.numbers) > 2 and np.array_equal(look.numbers, np.arange(len(look.numbers)))
-        return counting or len(look.numbers) > 8 or (look.misfits > 0 and look.fits <= len(look.numbers))
+            return fit.words_among_numbers > 0 or (fit.misfits > 0 and fit.fits == len(fit.numbers) > 5)
+        counting = len(fit.numbers) > 2 and np.array_equal(fit.numbers, np.arange(len(fit.numbers)))
+        return counting or len(fit.numbers) > 8 or (fit.misfits > 0 and fit.fits <= len(fit.numbers))
 
-    def _for_machines(self, at: int) -> bool:
+    def _is_import_row(self, at: int) -> bool:
+        """Whether every cell is in braces, as in the third row of a survey's export."""
         return all(cell.startswith("{") and cell.endswith("}") for cell in self._text[at] if cell)
 
-    def plain_names(self, at: int) -> bool:
+    def has_plain_names(self, at: int) -> bool:
         """Whether one of the first rows has a different word above most columns of numbers, as only names do."""
-        look = self._look(at)
-        worded = look.words_among_numbers > self._numeric.sum() / 2 and not len(look.numbers)
-        return bool(worded and look.distinct == look.filled >= self._usual_filled and not look.units)
+        fit = self._fit(at)
+        worded = fit.words_among_numbers > self._numeric.sum() / 2 and not len(fit.numbers)
+        return bool(worded and fit.distinct == fit.filled >= self._usual_filled and not fit.units)
 
-    def second_thought(self) -> int | None:
+    def names_among_data(self) -> int | None:
         """The last of the first rows that looks like names, among rows that were taken as data."""
-        found = [at for at in range(min(len(self._rows) // 2, 15)) if self.plain_names(at)]
+        found = [at for at in range(min(len(self._rows) // 2, 15)) if self.has_plain_names(at)]
         return int(self._rows[found[-1]]) if found and self._numeric.sum() > 1 else None
 
     def continuation(self, below: np.ndarray) -> np.ndarray:
         """Those of the grid rows ``below`` the names that hold their units, labels or types, or a line of dashes."""
         places = np.flatnonzero(np.isin(self._rows[:-1], below[:_MOST_HEADER_ROWS])).tolist()
-        count = max((n for n, at in enumerate(places, 1) if self._for_machines(at)), default=0)
+        count = max((n for n, at in enumerate(places, 1) if self._is_import_row(at)), default=0)
         while count < len(places) and self._continues_header(places[count]):
             count += 1
         return below[:count]
@@ -133,25 +134,11 @@ class Top:
     def _continues_header(self, at: int) -> bool:
         if not "".join(self._text[at]).strip("-–—=_:"):
             return True
-        look = self._look(at)
-        if look.fits or (self._style[at, self._numeric] >= PLAIN).any():
+        fit = self._fit(at)
+        if fit.fits or (self._style[at, self._numeric] >= PLAIN).any():
             return False
         # Among a few rows, a patient's categories may not come again, and so cannot show that the row is data.
-        return look.words_among_numbers > 0 if look.units else look.words_among_numbers > 1 and len(self._rows) > 10
-
-
-def find_header(grid: Grid, rows: np.ndarray) -> tuple[int | None, Top]:
-    """The grid row of the names, or None, and the rows among which it was sought.
-
-    Comments above a table may look like names themselves, so they count only if no names follow them.
-    """
-    comments = int(np.argmin(matches(grid.text(rows[:2000], 0), COMMENT)))
-    if comments:
-        top = Top(grid, rows[comments:])
-        if (at := top.header()) == rows[comments] and (comments > 1 or top.plain_names(0)):
-            return at, top
-    top = Top(grid, rows)
-    return top.header(), top
+        return fit.words_among_numbers > 0 if fit.units else fit.words_among_numbers > 1 and len(self._rows) > 10
 
 
 def _ordered(numbers: np.ndarray) -> bool:

@@ -14,7 +14,7 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
 from fusion_core.tables.read.cells import EXCUSE, LABELLED, PLAIN, classify
 from fusion_core.tables.read.codes import has_code_form
-from fusion_core.tables.read.frames import from_frame
+from fusion_core.tables.read.formats.frames import from_frame
 from fusion_core.tables.read.grid import Grid, RawTable
 from fusion_core.tables.table import ReadOptions
 from fusion_core.tables.wording import Remarks, listed, quoted

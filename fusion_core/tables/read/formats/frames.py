@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from fusion_core.findings import FusionError
 from fusion_core.tables.limits import check_shape
 from fusion_core.tables.read.cells import classify
+from fusion_core.tables.read.formats.sheet_export import EXACT, cell_text
 from fusion_core.tables.read.grid import CHUNK_CELLS, Grid, RawTable
-from fusion_core.tables.read.sheet_export import EXACT, cell_text
 from fusion_core.tables.table import Declared
 
 

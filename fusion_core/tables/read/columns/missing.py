@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from fusion_core.findings import Finding
 from fusion_core.tables.read.cells import BLANK, BOUND, PLAIN, classify
-from fusion_core.tables.read.layout import Body
+from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import ReadOptions
 from fusion_core.tables.wording import counted, listed, named, quoted

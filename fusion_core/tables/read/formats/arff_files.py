@@ -8,9 +8,9 @@ import numpy as np
 from fusion_core.findings import FusionError
 from fusion_core.tables.limits import check_shape
 from fusion_core.tables.read.cells import DATE, GAP
-from fusion_core.tables.read.delimited import lines_of
+from fusion_core.tables.read.formats.sheet_export import cell_text
+from fusion_core.tables.read.formats.text import lines_of
 from fusion_core.tables.read.grid import Grid, RawTable
-from fusion_core.tables.read.sheet_export import cell_text
 from fusion_core.tables.table import Declared, ReadOptions
 from fusion_core.tables.wording import quoted
 

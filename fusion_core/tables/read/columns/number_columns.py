@@ -4,20 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from fusion_core.tables.read.cells import (
-    BOUND,
-    CODE,
-    DATE,
-    EXCUSE,
-    NEGATED,
-    OPEN,
-    PLAIN,
-    TEXT,
-    UNIT,
-    matches,
-    unit_of,
-)
-from fusion_core.tables.read.layout import Body
+from fusion_core.tables.read.cells import BOUND, CODE, DATE, EXCUSE, NEGATED, OPEN, PLAIN, TEXT, UNIT, matches, unit_of
+from fusion_core.tables.read.layout.body import Body
 
 # Up to this many different numbers may well be codes for categories.
 FEW_VALUES = 10
@@ -31,7 +19,7 @@ _TOO_LOW = (
 _TOO_HIGH = rf"(?i)^((above|over|>) ?{_LIMIT}|alq|tntc)$"
 
 
-def number_columns(body: Body, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
+def find_number_columns(body: Body, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Which of the columns of these cells [rows, columns] hold numbers. An empty one does."""
     numbers = (style >= PLAIN).any(axis=0)
     words = ((style >= EXCUSE) & (style < PLAIN)).any(axis=0)

@@ -10,8 +10,9 @@ from typing import Any
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import MAX_ROWS, MAX_UNPACKED_BYTES, SPARE_ROWS
-from fusion_core.tables.read import sheet_export
-from fusion_core.tables.read.delimited import lines_of, split_rows
+from fusion_core.tables.read.formats import sheet_export
+from fusion_core.tables.read.formats.delimited import split_rows
+from fusion_core.tables.read.formats.text import lines_of
 from fusion_core.tables.read.grid import Grid, RawTable
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions
