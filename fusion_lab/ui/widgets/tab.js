@@ -16,6 +16,9 @@ function closeMenuAfterChoice(event) {
   }
 }
 
+// For as long as the page lives, since a choice may come while this script is being drawn anew.
+document.addEventListener("click", closeMenuAfterChoice, true);
+
 export default function ({ data, setStateValue }) {
   const held = remembered();
   const phone = matchMedia("(max-width: 640px)");
@@ -36,9 +39,7 @@ export default function ({ data, setStateValue }) {
   } catch {
     // A browser that allows no storage starts afresh after a refresh.
   }
-  document.addEventListener("click", closeMenuAfterChoice, true);
   return () => {
-    document.removeEventListener("click", closeMenuAfterChoice, true);
     phone.onchange = null;
   };
 }
