@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +26,15 @@ BLANK, GAP, EXCUSE, DATE, TEXT = range(5)
 # PLAIN reads the same under either decimal mark. 1.5 is POINT, 1,5 is COMMA, and 1.234 or 1,234 could be either.
 PLAIN, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS = range(5, 10)
 
-# Marks on a number, as bits: 07; 007 or more digits than a float holds; <0.5; 5%, $5 or 5*; 5 mg; (5) or 5.0-;
-# 75+ or "75 and over", which is a BOUND too; and a number of a statistics package whose text is its label.
-PADDED, CODE, BOUND, SYMBOL, UNIT, NEGATED, OPEN, LABELLED = (1 << bit for bit in range(8))
+# Marks on a number, as bits.
+PADDED = 1  # 07
+CODE = 2  # 007, or more digits than a float holds
+BOUND = 4  # <0.5
+SYMBOL = 8  # 5%, $5 or 5*
+UNIT = 16  # 5 mg
+NEGATED = 32  # (5) or 5.0-
+OPEN = 64  # 75+ or "75 and over", which is a BOUND too
+LABELLED = 128  # a number of a statistics package, whose text is its label
 
 # Larger values overflow the single precision in which trees are grown.
 LARGEST = 1e30
@@ -83,8 +89,13 @@ def _mask(array: pa.Array) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False)
 
 
+def _all_text(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The value, style and marks with which cells start."""
+    return np.full(count, np.nan), np.full(count, TEXT, np.int8), np.zeros(count, np.uint8)
+
+
 def _plain_numbers(text: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.uint8)
+    value, style, marks = _all_text(len(text))
     plain = matches(text, r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$")
     numbers = text.filter(plain)
     length = pc.binary_length(numbers).to_numpy()
@@ -108,24 +119,35 @@ def _tidy(cell: str) -> str:
     return " ".join(re.sub(_CONTROL, "", unicodedata.normalize("NFC", cell)).translate(_FULL_WIDTH).split())
 
 
+def _rewritten(text: pa.Array, where: np.ndarray, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    return pc.replace_with_mask(text, pa.array(where), rewrite(text.filter(where))) if where.any() else text
+
+
+def _tidied(text: pa.Array) -> pa.Array:
+    return pa.array([_tidy(cell) for cell in text.to_pylist()], text.type)
+
+
+def _respelt(text: pa.Array) -> pa.Array:
+    for pattern, replacement in RESPELLINGS.items():
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return text
+
+
 def _other_cells(text: pa.Array) -> Cells:
-    untidy = matches(text, r"[^ -~]|  ")
-    if untidy.any():
-        tidied = pa.array([_tidy(cell) for cell in text.filter(untidy).to_pylist()], text.type)
-        text = pc.replace_with_mask(text, pa.array(untidy), tidied)
-    value, style, marks = np.full(len(text), np.nan), np.full(len(text), TEXT, np.int8), np.zeros(len(text), np.uint8)
-    usual = text
-    if (respelt := matches(text, _any_of(RESPELLINGS))).any():
-        cells = text.filter(respelt)
-        for pattern, replacement in RESPELLINGS.items():
-            cells = pc.replace_substring_regex(cells, pattern, replacement)
-        usual = pc.replace_with_mask(text, pa.array(respelt), cells)
+    """Cells that are no plain number: dressed numbers, dates, gaps, and whatever is left as text."""
+    text = _rewritten(text, matches(text, r"[^ -~]|  "), _tidied)
+    value, style, marks = _all_text(len(text))
+
+    respelt = matches(text, _any_of(RESPELLINGS))
+    usual = _rewritten(text, respelt, _respelt)
     dressed = matches(usual, DRESSED_NUMBER)
     if dressed.any():
         value[dressed], style[dressed], marks[dressed] = _dressed_numbers(usual.filter(dressed))
         marks[dressed & matches(text, r"\)$|-$")] |= NEGATED
         if respelt.any():
             marks[dressed & matches(text, _any_of(OPEN_ENDS))] |= OPEN
+
+    # Of two patterns that match, the later one wins.
     for found, pattern in ((DATE, DATE_PATTERN), (EXCUSE, EXCUSE_PATTERN), (GAP, GAP_PATTERN), (BLANK, "^$")):
         style[matches(text, pattern)] = found
     value[style < PLAIN], marks[style < PLAIN] = np.nan, 0

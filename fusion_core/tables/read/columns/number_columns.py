@@ -62,27 +62,38 @@ def stray_units(body: Body, j: int, style: np.ndarray, marks: np.ndarray) -> np.
 
 
 def _holds_numbers(body: Body, j: int, value: np.ndarray, style: np.ndarray, marks: np.ndarray) -> bool:
+    """Whether a column that has more than plain numbers holds measurements, and not labels or grades."""
     if (marks & CODE).any() and not (value % 1 > 0).any() and not _padded_measurements(value[style >= PLAIN]):
         return False
+
     stray = stray_units(body, j, style, marks)
     number, odd = (style >= PLAIN) & ~stray, (style == TEXT) | (style == DATE) | stray
     distinct = np.unique(value[number])
-    beyond = np.logical_or(*beyond_the_assay(body, j, style)) & is_measured(distinct)
-    if len(distinct) <= FEW_VALUES:
+    few = len(distinct) <= FEW_VALUES
+    if few:
         # Among a few grades, "2+" is a grade of its own.
         number, odd = number & (marks & OPEN == 0), odd | (marks & OPEN > 0)
+    beyond = np.logical_or(*beyond_the_assay(body, j, style)) & is_measured(distinct)
     odd &= ~beyond
     words, filled = Counter(body.text(j, odd).to_pylist()), (number | odd | beyond).sum()
-    if len(distinct) > FEW_VALUES:
+
+    if not few:
         return bool(odd.sum() <= 0.3 * filled or (len(words) <= 5 and number.sum() >= 0.2 * filled))
-    if _none_is_a_grade(body, j, value[number], style) or ((marks & NEGATED).any() and odd.any()):
-        return False
-    # Among a few codes, "2a" or ">2" used again and again is a code too.
-    bound = number & (marks & BOUND > 0)
-    if 2 * bound.sum() > number.sum() or np.isin(value[bound], value[number & ~bound]).sum() > 2:
+    bracketed_among_words = (marks & NEGATED).any() and odd.any()
+    if (
+        bracketed_among_words
+        or _none_is_a_grade(body, j, value[number], style)
+        or _bounds_are_grades(value, number, marks)
+    ):
         return False
     slips = odd.sum() <= max(1, 0.2 * filled) and max(words.values(), default=0) <= max(2, 0.01 * filled)
     return bool((slips or _one_excuse(distinct, words)) and number.sum() > odd.sum())
+
+
+def _bounds_are_grades(value: np.ndarray, number: np.ndarray, marks: np.ndarray) -> bool:
+    """Among a few grades, ">2" used again and again is a grade too."""
+    bound = number & (marks & BOUND > 0)
+    return bool(2 * bound.sum() > number.sum() or np.isin(value[bound], value[number & ~bound]).sum() > 2)
 
 
 def _one_excuse(numbers: np.ndarray, words: Counter[str]) -> bool:

@@ -44,19 +44,12 @@ def doubt_about_turning(body: Body) -> list[Finding]:
     numbers = (style >= PLAIN).mean(axis=0) > 0.3
     numbers[0] = False
     labels = grid.text(rows, columns[0]).unique()
-    says_so = not _MEASURED_THINGS.isdisjoint(words(body.names[0])) or matches(labels, _GENE_CODE).mean() > 0.8
-    says_so &= len(body.rows) > len(body.columns)
-    if len(rows) < 3 or numbers.sum() < 4 or ((style[:, 0] == TEXT).mean() < 0.9 and not says_so):
+    says_so = _names_measurements(body.names[0], labels) and len(body.rows) > len(body.columns)
+    labelled = (says_so or (style[:, 0] == TEXT).mean() >= 0.9) and len(labels) >= 0.8 * len(rows)
+    if len(rows) < 3 or numbers.sum() < 4 or not labelled:
         return []
     by_column, by_row = _explained(value[:, numbers])
-    if len(labels) < 0.8 * len(rows) or by_column > 0.1:
-        return []
-    # A call beside each patient's value, such as present or absent, is no outcome either.
-    few = sum(_holds_classes(grid.text(rows[style[:, j] > GAP], columns[j])) for j in range(1, len(columns)))
-    has_outcome = 0 < few < numbers.sum() / 2
-    above = np.setdiff1d(np.arange(max(0, rows[0] - _SAMPLE), rows[-1] + 1), rows[(style[:, numbers] >= PLAIN).any(1)])
-    has_class_row = any(_is_class_row(grid, row, columns[numbers]) for row in above)
-    if not says_so and (has_outcome or not (has_class_row or (by_row > 0.5 and not few) or (by_row > 0.8))):
+    if by_column > 0.1 or not (says_so or _rows_are_measurements(grid, rows, columns, numbers, by_row)):
         return []
     message = (
         f"The patients seem to be in the columns: the rows are called {named(labels[:2].to_pylist())}, and "
@@ -65,6 +58,25 @@ def doubt_about_turning(body: Body) -> list[Finding]:
         "If the columns are the patients, turn the table."
     )
     return [Finding("turned", "serious", message, (Remedy("transpose"),))]
+
+
+def _names_measurements(name: str, labels: pa.Array) -> bool:
+    """Whether a column's name or its labels speak of genes, probes and the like."""
+    return bool(not _MEASURED_THINGS.isdisjoint(words(name)) or matches(labels, _GENE_CODE).mean() > 0.8)
+
+
+def _rows_are_measurements(
+    grid: Grid, rows: np.ndarray, columns: np.ndarray, numbers: np.ndarray, by_row: float
+) -> bool:
+    """No column could be an outcome, and either a row could or the rows have levels of their own."""
+    style = grid.style[np.ix_(rows, columns)]
+    classes = sum(_holds_classes(grid.text(rows[style[:, j] > GAP], columns[j])) for j in range(1, len(columns)))
+    # A call beside each patient's value, such as present or absent, is no outcome.
+    if 0 < classes < numbers.sum() / 2:
+        return False
+    with_numbers = rows[(style[:, numbers] >= PLAIN).any(axis=1)]
+    others = np.setdiff1d(np.arange(max(0, rows[0] - _SAMPLE), rows[-1] + 1), with_numbers)
+    return by_row > (0.8 if classes else 0.5) or any(_is_class_row(grid, row, columns[numbers]) for row in others)
 
 
 def _explained(values: np.ndarray) -> tuple[float, float]:

@@ -45,6 +45,7 @@ class FirstRows:
         self._value = grid.value[np.ix_(self._rows, columns)]
         self._text = [tuple(map(fold, grid.text(row, columns).to_pylist())) for row in self._rows]
 
+        # What the columns usually hold is judged below any likely header.
         lower = self._style[min(len(self._rows) // 2, SEARCHED_ROWS) :]
         numbers, dates, text = (lower >= PLAIN).sum(axis=0), (lower == DATE).sum(axis=0), (lower == TEXT).sum(axis=0)
         self._numeric, self._dated = numbers > dates + text, dates > numbers + text
@@ -57,6 +58,7 @@ class FirstRows:
         self._repeating = {j for j, seen in self._levels.items() if 2 * len(seen) <= len(self._rows) + 2}
 
     def _fit(self, at: int) -> _Fit:
+        """Numbers fit among numbers, dates among dates, and a category if it comes again in its column."""
         style, text = self._style[at], self._text[at]
         words = int((self._numeric & (style == TEXT)).sum())
         fits = int((self._numeric & (style >= PLAIN) | self._dated & (style == DATE)).sum())
@@ -82,11 +84,15 @@ class FirstRows:
                 # A survey's export has its short names first, then its questions, then a row for its own use.
                 return int(self._rows[first_at])
             wide = 2 * fit.distinct >= self._usual_filled and fit.distinct >= min(2, self._usual_filled)
-            if wide and (best is None or fit.distinct > best.distinct) and self._could_be_names(fit, at):
+            fuller = best is None or fit.distinct > best.distinct
+            is_data = fit.fits and fit.fits >= fit.misfits and fit.filled >= self._usual_filled
+            only_words = fit.misfits and not fit.fits and not fit.units
+            if wide and fuller and self._could_be_names(fit, at):
                 best, best_at, first_at = fit, at, at
-            elif fit.fits and fit.fits >= fit.misfits and fit.filled >= self._usual_filled:
+            elif is_data:
                 break
-            elif best and fit.distinct == best.distinct and fit.misfits and not fit.fits and not fit.units:
+            elif best and fit.distinct == best.distinct and only_words:
+                # Of two rows that serve equally well, the lower one is nearer to the data.
                 best, best_at = fit, at
         if best_at is None:
             # Names that repeat, or that leave most columns unnamed, still stand above the numbers.
