@@ -48,7 +48,7 @@ def test_the_python_examples():
 
 
 def test_the_serving_examples_are_valid_commands():
-    lines = re.findall(r"\$ fusion-lab (.*)", examples("serving.md", "console"))
+    lines = re.findall(r"\$ fusion-lab (.*)", examples("serving.md", "console") + examples("cluster.md", "console"))
     assert [build_parser().parse_args(line.split()).command for line in lines] == [None, None, "evaluate", None]
 
 
