@@ -123,7 +123,7 @@ def for_phone(drawn: go.Figure) -> go.Figure:
         small.update_layout(legend=below | {"y": 0, "yanchor": "bottom", "yref": "container", "maxheight": 0.9})
         small.update_layout(height=min(layout.height, 390) + 20 * lines + 10)
     for cells in small.select_traces({"type": "heatmap"}):
-        if (across := len(cells.text[0])) > 2:
+        if cells.text is not None and (across := len(cells.text[0])) > 2:
             cells.update(showscale=False, textfont_size=14 if across == 3 else 10)
     if names := (layout.meta or {}).get("names"):
         rows, columns = _numbered(names, 16, 2, ("", ""))

@@ -20,6 +20,7 @@ from fusion_lab.ui.state import serving
 from fusion_lab.ui.state.links import linked_study
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.workspace import Workspace
+from fusion_lab.ui.widgets import display
 
 VIEWS = [
     *(f"learn_knn?view={view}" for view in ("Vote", "Choose k", "Scaling")),
@@ -64,6 +65,12 @@ def push(main, end):
     for control in main.selectbox:
         if control.key != "data":
             control.select_index(range(len(control.options))[end])
+
+
+@pytest.mark.parametrize("address", VIEWS)
+def test_every_view_is_drawn_on_a_phone(lesson, address, monkeypatch):
+    monkeypatch.setattr(display, "narrow", lambda: True)
+    assert_whole(lesson(address))
 
 
 @pytest.mark.parametrize("address", VIEWS)
