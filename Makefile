@@ -30,6 +30,7 @@ bench: browser
 	$(BIN)/python -m benchmarks.lessons
 	$(BIN)/python -m benchmarks.classroom
 	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.workbook
 	$(BIN)/python -m benchmarks.scaling
 
 # A browser that is already here, else Debian's (which needs root), else Playwright's own.

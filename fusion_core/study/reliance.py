@@ -35,8 +35,8 @@ class Reliance:
             others = [name for name in self.columns if name != self.alone]
             return (
                 f"{quoted(self.alone)} alone nearly matches the model (AUC {self.alone_auc:.3f} against "
-                f"{self.auc:.3f}){f'; it also uses {named(others)}' if others else ''}. If that column is known only "
-                "after the outcome, the result is flattered."
+                f"{self.auc:.3f}). If that column is known only after the outcome, the result is flattered."
+                + (f" The model also uses {named(others)}." if others else "")
             )
         return f"The result rests mostly on {named(self.columns)}." if self.columns else ""
 

@@ -89,6 +89,7 @@ def about_winners(results: Results, searched: Mapping[str, Searched | None]) -> 
     for key, found in searched.items():
         model = results.model(key)
         picked = f"{model.label} is {describe(results, model.rule or '', model.members)}, picked by a search"
+        picked = picked if len(model.members) > 1 else f"{model.label} was picked by a search"
         if found:
             yield Finding("searched_model", "warning", f"{picked} of {found.candidates:,} candidates. {found.text}")
         else:

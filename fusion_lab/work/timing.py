@@ -28,7 +28,7 @@ class Duration:
     @property
     def words(self) -> str:
         words = rough_duration(self.seconds)
-        return f"at least {words.removeprefix('about ')}" if self.at_least else words
+        return f"at least {words.removeprefix('about ')}" if self.at_least and self.seconds >= 2 else words
 
 
 # Seconds for one fit and its predictions, from the settings, rows, columns and classes, where ``_pace`` is 1.
