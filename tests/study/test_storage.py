@@ -57,9 +57,10 @@ def test_a_study_reopens_whole_and_nothing_is_refitted(study, tmp_path, monkeypa
     monkeypatch.setattr(loop, "run_task", lambda task: pytest.fail("A member was refitted."))
     opened = open_study(tmp_path / "one.fusion")
     assert (opened.recipe, opened.views, opened.findings) == (study.recipe, study.views, study.findings)
-    assert report_html(opened, rows=True) == report_html(study, rows=True)
     rerun = Study.run(opened.dataset, opened.recipe, cache=opened.training.fits(opened.dataset))
     np.testing.assert_array_equal(supports_of(rerun), supports_of(study))
+    monkeypatch.undo()  # the report fits one logistic regression, for its equation
+    assert report_html(opened, rows=True) == report_html(study, rows=True)
 
 
 @pytest.mark.parametrize("scheme", RANDOM_SCHEMES)
