@@ -51,8 +51,15 @@ def weights_note(results: Results) -> str:
         "earlier (were censored). Those count for nothing. Every other row counts for one over its chance of having "
         f"stayed in follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. "
         f"That makes an estimated {count_text(cases)} with the event and {count_text(others)} without: a share of "
-        f"{first.shares[0]:.1%}, which is Kaplan and Meier's."
+        f"{first.shares[0]:.1%}, {_against_curve(first.shares[0], first.follow_up.risk)}."
     )
+
+
+def _against_curve(share: float, risk: float) -> str:
+    """The two differ where each centre has its own weights, or only some rows were tested."""
+    if f"{share:.1%}" == f"{risk:.1%}":
+        return "which is Kaplan and Meier's"
+    return f"where one Kaplan-Meier curve of just these rows, with weights of its own, gives {risk:.1%}"
 
 
 def rates_note(results: Results, rates: pd.DataFrame) -> str:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fusion_core.analysis.results import Results
+from fusion_core.study.study import Study
 from fusion_lab import answers
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import crowd_the_corner
@@ -27,9 +28,10 @@ def at_first(results: Results, rival: str) -> list[str]:
     return usual if rival in usual else [usual[0], rival, *usual[1 : None if results.sources else 5]]
 
 
-def first_curves(early: Results) -> None:
-    of_class = kept(pictures.hardest_class, early)
-    chart(kept(pictures.roc, early, early.highlights, of_class, 460, brief=True), "roc_curves", width=800)
+def first_curves(early: Study) -> None:
+    results, of_class = early.results, kept(pictures.hardest_class, early.results)
+    drawn = kept(pictures.roc, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target)
+    chart(drawn, "roc_curves", width=800)
 
 
 ensure()
@@ -52,8 +54,10 @@ with right:
         link("learn_roc")
         csv_download(lambda: curve_table(curves, "False positive rate", "Sensitivity"), "roc_curves")
 with left:
-    chart(kept(pictures.roc, results, keys, of_class, max(340, 580 - taken), corner), "roc_curves")
-    brackets = "Brackets hold 95% intervals. " * results.evaluation.inference.intervals
+    height = max(290, 580 - taken)
+    brief = height < 110 + 44 * len(keys) or len(keys) > 8  # the legend has no room for the intervals
+    chart(kept(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
+    brackets = "Brackets hold 95% intervals. " * (results.evaluation.inference.intervals and not brief)
     say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
     say(view.of_singles(captions.BEST_SINGLE, results), "caption")
 show_findings(in_view, buttons=False)

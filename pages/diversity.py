@@ -5,9 +5,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.analysis.agreement import Agreement
-from fusion_core.analysis.results import Results
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, kappa_band
 from fusion_core.metrics.intervals import decimal
+from fusion_core.study.study import Study
 from fusion_lab.answers import counting_note, diversity_answer
 from fusion_lab.figures import captions
 from fusion_lab.figures.diversity import kappa_error_figure
@@ -16,15 +16,15 @@ from fusion_lab.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures
-from fusion_lab.ui.views.study import show_threshold, shown_study
+from fusion_lab.ui.views.study import room_taken, show_threshold, shown_study
 from fusion_lab.ui.widgets.controls import one_of, row, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
 from fusion_lab.ui.widgets.text import say, wrapped_table
 
 
-def first_heatmap(early: Results) -> None:
-    if len(early.members) > 1:
-        chart(kept(pictures.diversity, early, bool(early.sources), "disagreement"), "diversity_heatmap", width=800)
+def first_heatmap(early: Study) -> None:
+    if len((results := early.results).members) > 1:
+        chart(kept(pictures.diversity, results, bool(results.sources), "disagreement"), "diversity_heatmap", width=800)
 
 
 def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, list, go.Figure | None, str]:
@@ -60,7 +60,7 @@ with right:
 with answer:
     say(diversity_answer(agreement, "source" if of_sources else "classifier"), "verdict")
 with left:
-    chart(kept(pictures.diversity, results, of_sources, measure.key), "diversity_heatmap")
+    chart(kept(pictures.diversity, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap")
 show_threshold(study)
 
 widest = pairs.loc[pairs["disagreement"].fillna(0).idxmax()]

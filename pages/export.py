@@ -36,8 +36,8 @@ MADE_ON = {
 }
 
 ensure()
-study, views = shown_study(), dict(workspace().views)
-run = workspace().runs.name_of(study)
+study, runs = shown_study(), workspace().runs
+run, views = runs.name_of(study), runs.views_to_save(study, workspace().views)
 say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
 if behind := left_behind(study):
     note(

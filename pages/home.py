@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fusion_core.analysis.models import AGAINST
-from fusion_core.analysis.results import Results
+from fusion_core.study.study import Study
 from fusion_lab.answers import without_differences
 from fusion_lab.figures import captions
 from fusion_lab.samples import SAMPLES
@@ -18,11 +18,16 @@ from fusion_lab.ui.widgets.display import chart, kept
 from fusion_lab.ui.widgets.text import say
 
 
-def picture(results: Results, rivals: list[str], height: int) -> None:
+def picture(study: Study, rivals: list[str], height: int) -> None:
     """The fusion against what it has to beat, and nothing else."""
+    results = study.results
     keys = [results.headline, *[AGAINST] * (AGAINST in results.models), *rivals]
     of_class = kept(pictures.hardest_class, results)
-    chart(kept(pictures.roc, results, keys, of_class, height, brief=True), "roc_curves", width=720)
+    chart(
+        kept(pictures.roc, results, keys, of_class, height, brief=True, target=study.dataset.target),
+        "roc_curves",
+        width=720,
+    )
 
 
 ensure()
@@ -37,14 +42,14 @@ with row("center"):
         with st.container(width=620):
             say(f"A sample study. {SAMPLES[space.source.sample].story}", "strong")
 
-study = shown_study(lambda early: picture(early, [one.key for one in early.singles], 370))
+study = shown_study(lambda early: picture(early, [one.key for one in early.results.singles], 370))
 results = study.results
 taken = show_verdict(study, brief=True)
 
 left, right = st.columns([5, 2], gap="medium")
 with left:
     rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted_rival(study)]))
-    picture(results, rivals, max(330, 490 - taken))
+    picture(study, rivals, max(290, 490 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")
     say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")

@@ -25,14 +25,19 @@ from fusion_lab.wording import count_text, counted
 TIES = "Rows on which two classes scored alike at the top. Without a threshold the first, positive, class wins."
 
 
-def at_first(results: Results) -> list[str]:
-    """One line of matrices, or the fusion with each of its sources."""
-    keys = [key for key in results.highlights if key != EARLY]
-    return keys if results.sources else keys[: max(matrices_across(results.classes), 2)]
+def at_first(results: Results, taken: int = 0) -> list[str]:
+    """The fusion with each of its sources, where the screen has room for them all, or else one line of matrices."""
+    keys, line = [key for key in results.highlights if key != EARLY], max(matrices_across(results.classes), 2)
+    if not results.sources:
+        return keys[:line]
+    every = list(dict.fromkeys([*keys, *(source.key for source in results.sources)]))
+    if len(every) <= min(pictures.most_matrices(results), 4 if taken else 8):
+        return every
+    return [key for key in (results.headline, AGAINST, BEST_MEMBER, EARLY) if key in results.models][:line]
 
 
-def picture(results: Results, keys: list[str], as_counts: bool = True) -> None:
-    figures, across = kept(pictures.confusions, results, keys, as_counts)
+def picture(study: Study, keys: list[str], as_counts: bool = True, taken: int = 0) -> None:
+    figures, across = kept(pictures.confusions, study.results, keys, as_counts, study.dataset.target, taken)
     charts(figures, "confusion_matrix", across)
 
 
@@ -52,17 +57,17 @@ def changes(study: Study, fusion: str, other: str, repeat: int) -> tuple[pd.Data
 
 
 ensure()
-study = view.shown_study(lambda early: picture(early, at_first(early)))
-results = study.results
+study = view.shown_study(lambda early: picture(early, at_first(early.results)))
+results, taken = study.results, view.room_taken(study)
 answer, matrices = st.container(), st.container()
 with row():
-    keys = view.model_menu(results, "matrices", at_first(results), width=170)
+    keys = view.model_menu(results, "matrices", at_first(results, taken), width=170)
     as_counts = switch("Show", "cells", ["Counts", "Shares"]) == "Counts"
     view.threshold_controls(study)
 with answer:
     say(kept(answers.mistakes_answer, results, keys[0]), "verdict")
 with matrices:
-    picture(results, keys, as_counts)
+    picture(study, keys, as_counts, taken)
 partial = any(results.evaluation.judging(results.model(key)) is not results.evaluation for key in keys)
 own_rows = "A source, or an existing score, is judged on the patients who have it." * partial
 say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CONFUSION])), "caption")

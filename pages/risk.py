@@ -18,7 +18,7 @@ from fusion_lab.readable import curve_table, readable_calibration
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import acting, pictures
 from fusion_lab.ui.views.parts import centre_risks, centres_of
-from fusion_lab.ui.views.study import class_menu, in_context, model_menu, shown_study
+from fusion_lab.ui.views.study import class_menu, in_context, model_menu, room_taken, shown_study
 from fusion_lab.ui.widgets.controls import row, tabs
 from fusion_lab.ui.widgets.display import chart, csv_download, kept, table
 from fusion_lab.ui.widgets.text import say
@@ -52,7 +52,7 @@ def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
 def curves(name: str, caption: str, *axes: str) -> tuple[list[str], int]:
     left, right = st.columns([5, 2], gap="medium")
     keys, of_class = chosen(right)
-    figure, lines = kept(pictures.risk_curves, results, name, keys, of_class)
+    figure, lines = kept(pictures.risk_curves, results, name, keys, of_class, study.dataset.target, room_taken(study))
     with left:
         chart(figure, name)
     with right:

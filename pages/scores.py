@@ -5,7 +5,7 @@ import streamlit as st
 from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, compare_scores
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.wording import counted, quoted
-from fusion_lab.figures.captions import SCORE_NOTE
+from fusion_lab.figures.captions import SCORE_NOTE, SCORE_ON_ALL_ROWS
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
 from fusion_lab.readable import curve_table, readable, readable_comparisons
@@ -57,13 +57,17 @@ with answer:
     say(score_views.scores_answer(compared, dataset, stands_in), "verdict")
 with left:
     styles = score_styles(compared.table.index)
-    chart(roc_figure(compared.curves, styles, dataset.classes[0], by_horizon=dataset.by_horizon), "score_roc_curves")
+    drawn = roc_figure(
+        compared.curves, styles, dataset.classes[0], by_horizon=dataset.by_horizon, target=dataset.target
+    )
+    chart(drawn, "score_roc_curves")
 with right:
     say(
         f"{space.source.title}: the {counted(compared.rows, 'row')} with {'every' if names[1:] else 'the'} score. A "
         "curve below the diagonal is a score that is lower where the event is. It is never flipped.",
         "caption",
     )
+    say(SCORE_ON_ALL_ROWS * (dataset.against is not None and dataset.against.name in names), "caption")
     link("learn_roc")
     csv_download(lambda: curve_table(compared.curves, "False positive rate", "Sensitivity"), "score_roc_curves")
 table(readable(compared.table, SCORE_MEASURES, intervals_apart=True).drop(columns="Kind"), "scores", context=context)

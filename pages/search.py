@@ -1,7 +1,5 @@
 """Search: the best subset and rule, beside the honest score of choosing it."""
 
-from functools import partial
-
 import streamlit as st
 
 from fusion_core.analysis.search import (
@@ -11,7 +9,6 @@ from fusion_core.analysis.search import (
     SearchSettings,
     Winner,
     is_greedy,
-    search,
 )
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.fusion.diversity import DIVERSITY
@@ -21,15 +18,15 @@ from fusion_lab.answers import diversity_link, search_answer
 from fusion_lab.readable import readable_ranking
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.searching import SharedSearch, is_quick, usual_settings
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
-from fusion_lab.ui.views.study import shown_study
+from fusion_lab.ui.views.study import room_taken, shown_study
 from fusion_lab.ui.widgets.controls import button, number, one_of, some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
 
-AT_ONCE = 3e7  # a search of so many candidates × tested rows takes a second or two, and needs no button
 MOST_NAMED = 3
 
 
@@ -52,10 +49,12 @@ answer = st.container()
 left, right = st.columns([3, 1], gap="medium")
 with right:
     last = study.extras.search
-    usual = last.settings if last else SearchSettings(("majority", "average", "product", "dt_euclidean"))
+    usual = last.settings if last else usual_settings(results)
     measure = one_of("Best by", "search_measure", {key: MEASURES[key].label for key in SEARCH_MEASURES}, usual.measure)
     offered = {key: rule.label for key, rule in RULES.items()}
     rules = some_of("Fusion rules to try", "search_rules", offered, usual.rules, wrap=True)
+    if results.headline not in rules:
+        say(f"{RULES[results.headline].label}, the fusion on trial, is not among them.", "caption")
     with st.popover("By diversity", icon=":material/tune:"):
         measures = {key: one.label for key, one in DIVERSITY.items()}
         diversity = one_of("Rank subsets by", "search_diversity", measures, usual.diversity)
@@ -63,10 +62,10 @@ with right:
 settings, name = SearchSettings(tuple(rules), measure, diversity, size, study.recipe.crisp), MEASURES[measure].label
 
 with answer:
-    greedy = is_greedy(results, settings)
-    quick = not greedy and 2 ** len(results.members) * len(rules) * len(results.evaluation.rows) <= AT_ONCE
+    greedy, quick = is_greedy(results, settings), is_quick(results, settings)
     known = last if last and (last.settings, last.settings.twins) == (settings, settings.twins) else None
-    work, basis = partial(search, results, settings), (study.training, study.members, settings, settings.twins)
+    work = kept(lambda results, settings, _: SharedSearch(results, settings), results, settings, settings.twins)
+    basis = (study.training, study.members, settings, settings.twins)
     found: Search = known or on_request("search", "Searching", basis, work, "Search", unasked=quick)
     if found is None:
         say(
@@ -80,7 +79,7 @@ with answer:
     if found is not last:
         space.record(search=found)
     say(search_answer(found, MOST_NAMED), "verdict")
-by_size, scatter = kept(pictures.searched, found)
+by_size, scatter = kept(pictures.searched, found, room_taken(study))
 with left:
     chart(by_size, "performance_by_size")
 with right:

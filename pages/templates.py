@@ -8,10 +8,11 @@ from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.templates import mean_templates, template_model
 from fusion_core.fusion.rules import RULES
+from fusion_core.study.study import Study
 from fusion_lab.answers import templates_answer
 from fusion_lab.decisions import HeldOutRow, tested_rows
 from fusion_lab.figures import captions
-from fusion_lab.figures.matrices import MOST_TEMPLATES, matrices_across, template_digits
+from fusion_lab.figures.matrices import matrices_across, template_digits
 from fusion_lab.headings import headed
 from fusion_lab.readable import decision_table, template_table
 from fusion_lab.ui.pages import link
@@ -19,18 +20,25 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.decision import source_by_source, worked_out
-from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
+from fusion_lab.ui.views.study import repeat_menu, room_taken, show_threshold, shown_study
 from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
 from fusion_lab.ui.widgets.display import charts, csv_download, kept, table
 from fusion_lab.ui.widgets.text import say
 from fusion_lab.wording import outcome_words
 
 FORMS = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
+MENU_PIXELS = 60  # with many classes, the menu that shows the others must be in sight
 
 
-def picture(results: Results, crisp: bool = False, shown: list[int] | None = None) -> None:
-    shown = shown or list(range(min(len(results.classes), MOST_TEMPLATES)))
-    charts(kept(pictures.templates, results, crisp, shown), "template", matrices_across(results.classes))
+def at_first(classes: tuple[str, ...]) -> list[int]:
+    """As many classes as fit one line."""
+    return list(range(min(len(classes), matrices_across(classes))))
+
+
+def first_templates(early: Study) -> None:
+    classes = early.dataset.classes
+    figures = kept(pictures.templates, early.results, False, at_first(classes), early.dataset.target)
+    charts(figures, "template", matrices_across(classes))
 
 
 def every_rule(results: Results, repeat: int, position: int, fusions: list[Model]) -> pd.DataFrame:
@@ -39,22 +47,29 @@ def every_rule(results: Results, repeat: int, position: int, fusions: list[Model
 
 
 ensure()
-study = shown_study(picture)
+study = shown_study(first_templates)
 results, classes = study.results, study.dataset.classes
 
 answer, matrices = st.container(), st.container()
 with row():
     forms = dict(reversed(FORMS.items())) if study.recipe.crisp else FORMS
-    crisp, shown = switch("Built from", "template_form", forms) == "Crisp votes", None
+    crisp, shown = switch("Built from", "template_form", forms) == "Crisp votes", [0, 1]
     if len(classes) > 2:
-        hint, first = "The difference is that of the first two.", range(min(len(classes), MOST_TEMPLATES))
-        shown = some_of("Classes", "template_classes", dict(enumerate(classes)), first, max_selections=12, help=hint)
+        label, hint = f"Classes on show, of {len(classes)}", "The difference is that of the first two."
+        shown = some_of(
+            label, "template_classes", dict(enumerate(classes)), at_first(classes), max_selections=12, help=hint
+        )
 templates = kept(mean_templates, results, crisp)
 with answer:
     members = [member.label for member in results.members]
-    say(templates_answer(templates, members, classes, shown[0] if shown else 0, template_digits(classes)), "verdict")
+    say(templates_answer(templates, members, classes, shown[0], template_digits(classes)), "verdict")
+taken, across = room_taken(study) + MENU_PIXELS * (len(classes) > 2), matrices_across(classes)
+figures = kept(pictures.templates, results, crisp, shown, study.dataset.target, taken)
+# A difference that would stand alone on a line goes under the controls.
+above = len(shown) if len(shown) % across == 0 else len(figures)
 with matrices:
-    picture(results, crisp, shown)
+    charts(figures[:above], "template", across)
+charts(figures[above:], "difference", across)
 say(captions.TEMPLATES + " With votes only, each is the share of rows given that class." * crisp, "caption")
 with row("center"):
     csv_download(lambda: headed(template_table(results, templates)), "templates")
@@ -76,18 +91,18 @@ with row():
     similarity = template_model(results.members, one_of("Similarity", "similarity", similarities), crisp)
 
 tested = HeldOutRow(results, repeat, int(positions[at]))
-named = "".join(f", {name} {value}" for name, value in study.dataset.ids.iloc[positions[at]].dropna().items())
+named = ", ".join(f"{name} {value}" for name, value in study.dataset.ids.iloc[positions[at]].dropna().items())
 truly = (
     "left follow-up too early to know" if tested.truth is None else f"is truly {outcome_words(results, tested.truth)}"
 )
 say(
     f"Row {asked} was not tested in this repeat, so here is the next that was. "
     * bool(numbers[at] != asked)
-    + f"Row {numbers[at]}{named} {truly}. It was tested in fold {tested.fold + 1}, against that split's own templates, "
-    f"and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
+    + f"Row {numbers[at]}{f' ({named})' * bool(named)} {truly}. It was tested in fold {tested.fold + 1}, "
+    f"against that split's own templates, and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
 figures = kept(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
-charts(figures, "profile_and_templates", matrices_across(classes))
+charts(figures, "profile_and_templates", across)
 
 fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
 table(kept(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Literal, TypeAlias
@@ -15,6 +15,7 @@ from fusion_core.metrics.intervals import decimal
 
 WIDTH = 700  # pixels, which fit A4 and Letter
 INCHES_A_PIXEL = 6.5 / WIDTH
+PAGE_HEIGHT = 860  # the pixels of drawings that leave room for a caption and its note
 INK = "#1B1E23"
 _BLANK = re.compile(r"(\[Author: [^\]]*\])")
 _ON_PAPER = {"gridcolor": "#E4E6E9", "linecolor": "#85898F"}
@@ -145,3 +146,16 @@ def drawing(name: str, figure: go.Figure, width: int = WIDTH) -> Drawing:
 
 def plate(name: str, figure: go.Figure, caption: str, note: str = "") -> Plate:
     return Plate(name, (drawing(name, figure),), caption, note)
+
+
+def plates(name: str, drawings: Sequence[Drawing], caption: str, note: str = "") -> list[Plate]:
+    """Drawings of one width under one caption, or under one for each page that they need."""
+    layouts = [one.figure["layout"] for one in drawings]
+    each = WIDTH // layouts[0]["width"] * max(1, PAGE_HEIGHT // max(layout["height"] for layout in layouts))
+    parts = [tuple(drawings[start : start + each]) for start in range(0, len(drawings), each)]
+    if len(parts) == 1:
+        return [Plate(name, parts[0], caption, note)]
+    return [
+        Plate(name + f"_part_{n}" * (n > 1), part, f"{caption.rstrip('.')} ({n} of {len(parts)}).", note * (n == 1))
+        for n, part in enumerate(parts, 1)
+    ]

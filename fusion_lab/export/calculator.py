@@ -18,7 +18,7 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
-from fusion_lab.wording import by_severity
+from fusion_lab.wording import by_severity, outcome_words
 
 
 def check_possible(dataset: Dataset, recipe: Recipe) -> None:
@@ -52,7 +52,7 @@ def calculator_html(study: Study, run: str = "") -> str:
     }
     assumptions = answers.FOLLOW_UP_ASSUMPTIONS * (dataset.follow_up is not None)
     return page_template("calculator.html").render(
-        title=f"Risk calculator: {dataset.target} = {contents.outcome_words(dataset)}",
+        title=f"Risk calculator: {dataset.target} = {outcome_words(study.results)}",
         disclaimer=contents.DISCLAIMER,
         serious=[finding.message for finding in by_severity(study.findings) if finding.severity == "serious"],
         which=sentences(against_the_fusion(study, found), *_elsewhere(study, found)),

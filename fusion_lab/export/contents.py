@@ -15,6 +15,7 @@ from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.read.columns.decimals import MARKS
 from fusion_core.tables.read.formats.dialect import SEPARATORS
 from fusion_core.tables.wording import quoted
+from fusion_lab.figures.styles import class_words
 from fusion_lab.wording import by_severity
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
@@ -46,8 +47,8 @@ def origin(study: Study, run: str = "") -> str:
 
 
 def outcome_words(dataset: Dataset, of_class: int = 0) -> str:
-    """A class, with the horizon if there is one."""
-    return f'"{dataset.classes[of_class]}" {dataset.by_horizon}'.strip()
+    """A class, with its column if it says nothing alone, and with the horizon if there is one."""
+    return class_words(dataset.classes[of_class], dataset.by_horizon, dataset.target, most=1000)
 
 
 def left_out(study: Study) -> dict[str, int]:
@@ -94,7 +95,11 @@ def outcome_counts(dataset: Dataset) -> dict[str, int]:
         return {f'class "{name}"': count for name, count in dataset.counts.items()}
     events, free = dataset.counts.values()
     censored = int(dataset.follow_up.censored.sum())
-    return {outcome_words(dataset): events, "free of it then": free, "censored before then": censored}
+    return {
+        f'"{dataset.classes[0]}" {dataset.by_horizon}': events,
+        "free of it then": free,
+        "censored before then": censored,
+    }
 
 
 def tested_rows(study: Study) -> int:

@@ -12,7 +12,7 @@ def _parts(study: Study) -> dict[str, str]:
     outside, relying = [one.name for one in extras.validations], [results.model(key).label for key in extras.importance]
     return {
         "an external validation": f"the external validation on {named(outside)}" if outside else "",
-        "a table of scores": f"the scores {named(extras.scores)}" if extras.scores else "",
+        "a table of scores": f"the table of scores for {named(extras.scores)}" if extras.scores else "",
         "subgroups": f"subgroups by {named(extras.subgroups)}" if extras.subgroups else "",
         "the columns that matter": f"the columns that matter to {listed(relying)}" if relying else "",
         "a search": "the search" * bool(extras.search or study.searched),

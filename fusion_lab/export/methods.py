@@ -75,6 +75,7 @@ def _follow_up(study: Study) -> list[str]:
         f"was {dataset.follow_up.risk:.1%}.",
         "Each row whose outcome was known by then was weighted by the inverse of its Kaplan-Meier probability of "
         "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
+        "Each tested centre or period was weighted by its own censoring." * study.results.evaluation.inference.apart,
         "Training used weights from the training rows alone, and a classifier that takes no weights was rescaled to "
         "them on the inner folds. Every measure is weighted, so counts are estimates.",
         answers.FOLLOW_UP_ASSUMPTIONS,
@@ -271,7 +272,7 @@ def _further(study: Study) -> list[str]:
     return [
         f"Performance was examined in subgroups by {_named(list(extras.subgroups))}; measurements were cut at their "
         "quartiles." * bool(extras.subgroups),
-        f"{_named(list(extras.scores))} were judged as fixed scores, by DeLong's method." * bool(extras.scores),
+        f"DeLong's method for fixed scores was used for {_named(list(extras.scores))}." * bool(extras.scores),
         "Columns' importance was the fall in held-out AUC when each was shuffled." * bool(extras.importance),
         f"A search tried {search.candidates:,} combinations of a rule and a subset of the classifiers."
         + " Its honest score came from repeating the choice on the training rows of each split." * search.held_out

@@ -173,6 +173,7 @@ class Typesetter:
             if layout["width"] > room:
                 paragraph, room = self.file.add_paragraph(), WIDTH
                 paragraph.alignment, paragraph.paragraph_format.space_after = WD_ALIGN_PARAGRAPH.CENTER, Pt(2)
+                paragraph.paragraph_format.keep_with_next = True
             room -= layout["width"]
             image, undrawn = painted(drawing.figure)
             lacking += undrawn
@@ -180,7 +181,6 @@ class Typesetter:
             picture = paragraph.add_run().add_picture(io.BytesIO(image), Inches(layout["width"] * scale))
             picture._inline.attrib.update({"distL": "0", "distR": "0"})
             picture._inline.docPr.set("descr", _NOT_IN_XML.sub("", block.caption))
-        paragraph.paragraph_format.keep_with_next = True
         self.caption(block).paragraph_format.keep_with_next = bool(block.note)
         boxes = "□ stands for a character that no installed font can draw; the HTML report shows it." * bool(lacking)
         if note := sentences(block.note, boxes):

@@ -65,3 +65,7 @@ SCORE_NOTE = (
     "Intervals and tests are DeLong's for fixed scores. Accuracy (at 0.5) and the Brier score are undefined for a "
     "score that goes outside 0 to 1, as it is not a probability."
 )
+SCORE_ON_ALL_ROWS = (
+    "Here all the rows are judged together. In the verdict the score to beat is judged like the models, on the tested "
+    "rows of each split, so its AUC may differ."
+)

@@ -28,6 +28,7 @@ def roc_figure(
     corner: bool = False,
     by_horizon: str = "",
     brief: bool = False,
+    target: str = "",
 ) -> go.Figure:
     """Overlaid ROC curves with each AUC in the legend, without its interval if ``brief``.
 
@@ -45,7 +46,7 @@ def roc_figure(
     return figure(
         [*first_on_top(traces), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
         axis("False positive rate (1 − specificity)" + "<br>Top-left corner only" * corner, (low, high)),
-        axis(literal(f"Sensitivity for {class_words(positive, by_horizon)}", 45), (1 - high, 1 - low)),
+        axis(literal(f"Sensitivity for {class_words(positive, by_horizon, target)}", 36), (1 - high, 1 - low)),
         height=TALL,
         square=True,
         showlegend=True,

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from fusion_core.fusion.rule import number
 from fusion_lab.decisions import Decision
+from fusion_lab.figures.styles import class_words, is_bare
 from fusion_lab.figures.theme import (
     TALL,
     fits,
@@ -35,7 +36,7 @@ def matrices_across(classes: Sequence[str]) -> int:
     return 3 if _short(classes) else 2 if len(classes) <= 7 else 1
 
 
-def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str) -> go.Figure:
+def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str, target: str = "") -> go.Figure:
     """Right cells are blue and wrong ones orange, by their share of the true class. It prints ``counts``, or shares."""
     classes, size = list(shares.index), len(shares)
     shown = shares.map(lambda share: "undefined" if np.isnan(share) else f"{share:.1%}")
@@ -44,7 +45,8 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     shades = np.sqrt(shares.to_numpy()) * (1 - 2 * np.eye(size))
     short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
     room = 22 if short else 36 if size <= 7 else 100
-    rows, columns = square_axes(classes, room, 12 if short else 22, ("True class", "Predicted class"))
+    what = literal(f'"{shortened(target, 18)}"') if target and any(map(is_bare, classes)) else "class"
+    rows, columns = square_axes(classes, room, 12 if short else 22, (f"True {what}", f"Predicted {what}"))
     heading = titled(shortened(title, 56), width=34 if short else 56)
     meta = None if short else {"names": told_apart(classes, 26)}
     drawn = heatmap(shades, rows, columns, (-1, 1), text, height=height, meta=meta, **heading)
@@ -63,15 +65,18 @@ def profile_figure(
     title: tuple[str, str],
     signed: bool = False,
     line: int = 56,
+    most: int = TALL,
 ) -> go.Figure:
     """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two, under two lines.
 
     The classes stand above it, so that no number is seen without its name. A member that abstained is blank.
-    ``line`` is the most pixels for a member.
+    ``line`` is the most pixels for a member, and ``most`` for the whole as long as the names can still be read.
     """
     tall = len(members) > 8
-    wrap = None if tall else 12 if fits(members, 12, 2) else 19
-    rows = named_axis([shortened(name, 24 if tall else 36) for name in members], wrap=wrap)
+    wrap = None if len(members) > 12 or (tall and fits(members, 24, 1)) else 12 if fits(members, 12, 2) else 19
+    rows = named_axis(
+        [_unbroken(shortened(name, 36), wrap) if wrap else shortened(name, 24) for name in members], wrap=wrap
+    )
     each = {3: 22, 2: 40, 1: 100}[matrices_across(classes)] // len(classes)
     if fits(names := told_apart(classes, 2 * each + 4), each, 3):
         columns = named_axis(names, wrap=each, side="top", tickangle=0)
@@ -81,22 +86,36 @@ def profile_figure(
         columns["tickfont"], headroom = {"size": 13}, 18 + 4 * max(map(len, names))
     heading = titled(*(shortened(line, 36 if _short(classes) else 56) for line in title if line), width=60)
     heading["margin"]["t"] += 10 + headroom
-    height = int(np.clip(heading["margin"]["t"] + line * len(members), 0, max(TALL, 110 + 22 * len(members))))
-    rows["tickfont"] = {"size": 12 if tall else 14}
+    top, lines = heading["margin"]["t"] + 10, 1 + max(name.count("<br>") for name in rows["ticktext"])
+    height = int(np.clip(most, top + max(22, 14 * lines) * len(members), top + line * len(members)))
+    rows["tickfont"] = {"size": 12 if tall or height - top < 17 * lines * len(members) else 14}
     limits = (-1 if signed else 0, 1)
     drawn = heatmap(supports, rows, columns, limits, digits=template_digits(classes), height=height, **heading)
     # Three figures share a projector's width, which leaves a cell about 55 pixels.
-    most = (16 if signed else 18) - 3 * (len(classes) > 2 and _short(classes))
-    return drawn.update_traces(textfont_size=min(most, drawn.data[0].textfont.size))
+    size = (16 if signed else 18) - 3 * (len(classes) > 2 and _short(classes))
+    return drawn.update_traces(textfont_size=min(size, drawn.data[0].textfont.size))
+
+
+def _unbroken(name: str, width: int) -> str:
+    """A source's member, which wraps between the source and the classifier if each has room on its line."""
+    source, colon, classifier = name.rpartition(": ")
+    if colon and len(source) < width >= len(classifier):
+        return source + colon + classifier.replace(" ", "\N{NO-BREAK SPACE}")
+    return name
 
 
 def template_figures(
-    templates: np.ndarray, members: Sequence[str], classes: Sequence[str], shown: Sequence[int]
+    templates: np.ndarray,
+    members: Sequence[str],
+    classes: Sequence[str],
+    shown: Sequence[int],
+    target: str = "",
+    most: int = TALL,
 ) -> list[go.Figure]:
     """The templates of the ``shown`` classes, then the first of them less the second."""
-    names = told_apart(classes, 44)
+    names = [class_words(name, "", shortened(target, 24), 50) for name in told_apart(classes, 44)]
     figures = [
-        profile_figure(templates[k], members, classes, ("Template: a typical", f'"{names[k]}"'), line=100)
+        profile_figure(templates[k], members, classes, ("Template: a typical", names[k]), line=100, most=most)
         for k in shown
     ]
     if len(shown) > 1:
@@ -105,7 +124,9 @@ def template_figures(
         printed = np.vectorize(lambda value: round(float(value), template_digits(classes)))(templates[[first, second]])
         names = told_apart(classes, 23)
         title = "Difference", f'"{names[first]}" less "{names[second]}"'
-        figures.append(profile_figure(printed[0] - printed[1], members, classes, title, signed=True, line=100))
+        figures.append(
+            profile_figure(printed[0] - printed[1], members, classes, title, signed=True, line=100, most=most)
+        )
     return figures
 
 

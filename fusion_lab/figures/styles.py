@@ -1,5 +1,6 @@
 """Each model's colour, line and marker. They follow its key, so they are the same on every page and in every study."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -13,6 +14,10 @@ from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal, shortened
 
 _RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *FAMILIAR_RULES, *DEFAULT_RULES, *RULES)))
 _MEMBER_ORDER = tuple(dict.fromkeys((*DEFAULT_MEMBERS, *KINDS)))
+_ANSWERS = frozenset((
+    "yes", "no", "y", "n", "true", "false", "positive", "negative", "pos", "neg", "present", "absent", "high", "low",
+    "ja", "nein", "nee", "oui", "non", "si", "sí", "sì", "sim", "não", "ναι", "όχι",
+))  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,16 @@ def first_on_top(traces: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-def class_words(name: str, by_horizon: str = "") -> str:
-    """A class as an axis title names it."""
-    return f'"{shortened(name, 28)}" {by_horizon}'.strip()
+def is_bare(name: str) -> bool:
+    """Whether a class says nothing without its column, as "yes", "1" and "M" do."""
+    return bool(re.fullmatch(r"[A-Z]|[-+\d.,]+", name)) or name.casefold() in _ANSWERS
+
+
+def class_words(name: str, by_horizon: str = "", target: str = "", most: int = 28) -> str:
+    """A class as a chart names it: with the outcome's column, ``target``, if it needs that.
+
+    >>> class_words("yes", "by 5 years", "Died"), class_words("malignant", target="diagnosis")
+    ('Died = "yes" by 5 years', '"malignant"')
+    """
+    column = f"{shortened(target, most)} = " * bool(target and is_bare(name))
+    return f'{column}"{shortened(name, most)}" {by_horizon}'.strip()

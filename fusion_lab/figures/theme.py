@@ -103,6 +103,12 @@ def figure(
     return go.Figure(list(traces), {**look, "xaxis": x, "yaxis": y, "height": height, **layout})
 
 
+def lowered(drawn: go.Figure, by: int) -> go.Figure:
+    """The same figure less tall, though by a third at most, to leave room for what stands above it."""
+    height = drawn.layout.height
+    return drawn.update_layout(height=height - min(by, height // 3)) if height <= TALL else drawn
+
+
 def for_phone(drawn: go.Figure) -> go.Figure:
     """A copy for a screen about 360 pixels wide: the legend below, smaller type, and room for the toolbar above.
 

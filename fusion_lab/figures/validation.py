@@ -42,7 +42,7 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
     The risk groups need follow-up, and the ROC curves new patients with the class and without it.
     """
     new, key = validation.results, validation.model
-    positive, by_horizon = new.classes[of_class], new.by_horizon
+    positive, by_horizon, target = new.classes[of_class], new.by_horizon, dataset.target
     keys = [one for one in dict.fromkeys([key, AGAINST]) if one in new.models]
     styles = {**model_styles(new.models.values()), **_SIDES}
 
@@ -58,17 +58,17 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
         scores = [_on_new(curve) for curve in new.roc(keys[1:], of_class)]
         curves = sides(lambda results: results.roc([key], of_class))
         curves[1:1] = scores
-        drawn = roc_figure(curves, styles, positive, by_horizon=by_horizon, brief=True)
+        drawn = roc_figure(curves, styles, positive, by_horizon=by_horizon, brief=True, target=target)
         pictures["external_roc"] = Picture("ROC curves", captions.ROC, drawn)
     curves = sides(lambda results: calibration_curves(results, [key], of_class))
-    drawn = calibration_figure(curves, styles, positive, by_horizon)
+    drawn = calibration_figure(curves, styles, positive, by_horizon, target)
     pictures["external_calibration"] = Picture("Calibration", captions.CALIBRATION, drawn)
     if validation.cohort.follow_up is not None:
         groups = validation.risk_groups()
         drawn = risk_groups_figure(dict(zip(group_names(groups), groups, strict=True)), dataset)
         pictures["external_risk_groups"] = Picture("Events over time, by predicted risk", _RISK_GROUPS, drawn)
     benefits, everyone = decision_curves(new, keys, of_class), treat_all(new, of_class, keys)
-    drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, positive, by_horizon)
+    drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, positive, by_horizon, target)
     pictures["external_decision"] = Picture("Decision curve", captions.DECISION_CURVE, drawn)
     return pictures
 

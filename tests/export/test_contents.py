@@ -11,14 +11,14 @@ from fusion_core import Choices, Predictor, Recipe, Study, Validation, as_member
 from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_core.tables import join_tables, make_dataset, table_from_frame
 from fusion_lab import outside
-from fusion_lab.answers import sample_size_answer
+from fusion_lab.answers import sample_size_answer, weights_note
 from fusion_lab.export import inventory
 from fusion_lab.export.blocks import Listing, Paragraph
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.paper import report_contents
 from fusion_lab.export.sections import participants
 from fusion_lab.export.sections.performance import with_telling_ends
-from tests.made_up import ONCE, dataset, frame, sourced
+from tests.made_up import BY_FIVE_YEARS, ONCE, dataset, followed, frame, sourced
 
 
 def blocks(document):
@@ -173,3 +173,13 @@ def test_an_interval_that_just_excludes_zero_is_printed_so():
         {"difference": [-0.0133, 0.02, 0.0], "low": [-0.0264, -0.01, None], "high": [-0.0002, 0.05, None]}
     )
     assert with_telling_ends(table)["high"].tolist() == ["−0.0002", "0.050", "undefined"]
+
+
+def test_a_share_weighted_centre_by_centre_is_not_called_the_whole_table_s_risk():
+    early, late = followed(seed=1, censoring=2.5), followed(seed=2, censoring=50)
+    table = pd.concat([early.assign(site="a"), late.assign(site="b", years=3 * late["years"])], ignore_index=True)
+    cohort = load_dataset(table, replace(BY_FIVE_YEARS, centre="site"))
+    study = Study.run(cohort, Recipe(["lda"], validation=Validation("centres")))
+    note, risk = weights_note(study.results), cohort.follow_up.risk
+    assert f"a share of {risk:.1%}" not in note
+    assert note.endswith(f"gives {risk:.1%}.")

@@ -11,11 +11,11 @@ import pytest
 from PIL import Image
 
 from fusion_lab.export import typesetting
-from fusion_lab.export.blocks import Document, Listing, drawing, plate
+from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Document, Listing, drawing, plate, plates
 from fusion_lab.export.painting import Painter
 from fusion_lab.export.report import report_html
 from fusion_lab.export.word import document_docx, report_docx
-from fusion_lab.figures.matrices import confusion_figure, profile_figure
+from fusion_lab.figures.matrices import confusion_figure, profile_figure, template_figures
 from fusion_lab.figures.theme import axis, figure, guide, literal
 from tests.made_up import HOSTILE
 
@@ -112,3 +112,19 @@ def test_the_word_libraries_load_only_for_a_word_file_and_never_pyplot():
         "assert 'matplotlib' in sys.modules and 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(("classes", "members"), [(2, 7), (3, 12), (6, 7)])
+def test_no_figure_of_several_drawings_is_taller_than_a_page(classes, members):
+    names = list("abcdef"[:classes])
+    means, width = np.full((classes, members, classes), 1 / classes), WIDTH // (2 if classes <= 3 else 1)
+    figures = template_figures(means, [f"Member {n}" for n in range(members)], names, range(classes), most=400)
+    parts = plates("templates", [drawing("one", one, width) for one in figures], "Templates.")
+    assert sum(len(part.drawings) for part in parts) == classes + 1
+    for part in parts:
+        assert sum(one.figure["layout"]["height"] for one in part.drawings[:: WIDTH // width]) <= PAGE_HEIGHT
+    assert parts[-1].caption == ("Templates (4 of 4)." if classes == 6 else "Templates.")
+
+
+def test_every_line_of_a_figure_stays_with_its_caption(word):
+    assert {one.paragraph_format.keep_with_next for one in word.paragraphs if "<w:drawing" in one._p.xml} == {True}

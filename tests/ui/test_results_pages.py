@@ -160,7 +160,7 @@ def test_with_six_classes_risk_is_about_the_chosen_one(show):
     brier = brier_score_loss(rows["true"] == "e", rows["P(e)"])
     assert table_with(visitor.redraw(), "Slope")["Brier score"].iloc[0].startswith(f"{brier:.3f}")
     assert 'risks of "e"' in answer(visitor)
-    assert len(visitor.open("templates").charts) == 7 + 7
+    assert len(visitor.open("templates").charts) == 3 + 7
 
 
 def test_a_column_that_gives_the_outcome_away_goes_in_one_click(show):
@@ -272,3 +272,37 @@ def test_with_many_classes_each_answer_can_be_found_in_the_first_picture(show):
     assert float(own) in printed(visitor.charts[0])[:, 2]
     assert re.fullmatch('"." against the rest', visitor.open("home").charts[0]["layout"]["legend"]["title"]["text"])
     assert re.search(r"\(\d+ of them\)", answer(visitor.open("mistakes")))
+
+
+def test_charts_name_the_outcome_where_its_classes_do_not(show):
+    visitor = show("compare", load_dataset(followed(), BY_FIVE_YEARS))
+    assert 'died = "yes"' in visitor.charts[0]["layout"]["yaxis"]["title"]["text"]
+    assert visitor.open("mistakes").charts[0]["layout"]["xaxis"]["title"]["text"] == 'Predicted "died"'
+    assert visitor.open("templates").charts[1]["layout"]["title"]["text"].endswith('died = "no"')
+
+
+def test_the_search_tries_the_fusion_on_trial_or_says_that_it_does_not(show):
+    visitor = show("search", dataset()).finish()
+    results, tried = visitor.space.study.results, visitor.space.study.extras.search.ranking.query("size == 3")
+    assert tried.set_index("rule").at["blend", "value"] == pytest.approx(results.table.at["blend", "auc"])
+    assert "is not among them" not in visitor.text
+    visitor.app.multiselect("search_rules").set_value(["average"])
+    assert "Blend, the fusion on trial, is not among them" in visitor.redraw().finish().text
+
+
+def test_many_sources_and_many_classes_open_on_what_one_screen_holds(show):
+    five = Choices("outcome", "a", sources={f"s{n}": (f"x{n}",) for n in range(5)})
+    visitor = show("mistakes", load_dataset(frame(columns=5), five), members=["lda"])
+    assert [chart["layout"]["height"] for chart in visitor.charts] == [255] * 6
+    visitor = show("templates", dataset(counts=(10,) * 6, columns=6))
+    titles = [chart["layout"]["title"]["text"].partition("<br>")[0] for chart in visitor.charts[:3]]
+    assert titles == ["Template: a typical", "Template: a typical", "Difference"]
+
+
+def test_a_leak_is_warned_of_once_and_the_picture_makes_room(show):
+    table = frame()
+    visitor = show("compare", dataset(table.assign(x3=table["x3"] + 9 * (table["outcome"] == "a"))))
+    assert visitor.text.count('"x3"') == 1
+    assert sum("afterwards" in button.label for button in visitor.app.main.button) == 1
+    for page in ("compare", "mistakes", "diversity", "templates"):
+        assert visitor.open(page).charts[0]["layout"]["height"] < 390

@@ -1,11 +1,12 @@
 """The Runs page."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 from scipy.stats import friedmanchisquare, rankdata
 
-from fusion_core.study.storage import study_to_bytes
+from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_lab.ui.state import batch
 from tests.made_up import frame
 
@@ -63,3 +64,24 @@ def test_a_fault_in_one_run_spares_the_rest_and_cancel_keeps_those_that_ended(vi
     assert "t0.csv, by stratified 5-fold cross-validation, was not run" in text
     assert "Cancelled after 1 of 3 runs" in text
     assert [run.source.name for run in visitor.space.runs] == ["t1.csv"]
+
+
+def test_a_run_s_own_name_is_saved_with_it(visitor):
+    space = visitor.upload(frame()).run().space
+    run = space.runs.find(space.study)
+
+    def saved():
+        return study_to_bytes(replace(run.study, views=space.runs.views_to_save(run.study, space.views)))
+
+    space.runs.rename(run, "Chapter 2")
+    file = saved()
+    space.remove_run(run)
+    assert "Your study: Chapter 2" in visitor.upload(file, "saved.fusion").open("compare").text
+    space.runs.rename(run := space.runs.find(space.study), "")
+    assert "run_name" not in study_from_bytes(saved()).views
+
+    space.remove_run(run)
+    visitor.upload(frame(seed=1), "other.csv").run()
+    space.runs.rename(space.runs.find(space.study), "Chapter 2")
+    space.add_to_runs("saved.fusion", file)
+    assert [run.name for run in space.runs] == ["Chapter 2", "Chapter 2 (run 4)"]

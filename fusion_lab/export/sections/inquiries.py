@@ -16,7 +16,7 @@ from fusion_core.study.study import Study
 from fusion_lab.answers import diversity_link
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Listing, Paragraph, plate
-from fusion_lab.figures.captions import SCORE_NOTE
+from fusion_lab.figures.captions import SCORE_NOTE, SCORE_ON_ALL_ROWS
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.data import importance_figure
 from fusion_lab.figures.search import size_figure
@@ -45,12 +45,14 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     yield from (Paragraph(one.message, one.severity) for one in compared.findings if one not in study.whole.findings)
     caption = f"Columns judged as scores for {outcome}, on the {counted(compared.rows, 'row')} with all of them."
     table = readable(compared.table, SCORE_MEASURES, marks_apart=True).drop(columns="Kind")
-    yield Listing("scores", table.rename(columns={"Model": "Score"}), caption, SCORE_NOTE)
+    twice = dataset.against is not None and dataset.against.name in study.extras.scores
+    yield Listing(
+        "scores", table.rename(columns={"Model": "Score"}), caption, SCORE_NOTE + f" {SCORE_ON_ALL_ROWS}" * twice
+    )
     if len(compared.comparisons):
         yield Listing("score_pairs", readable_comparisons(compared.comparisons), "Those scores compared in pairs.")
-    figure = roc_figure(
-        compared.curves, score_styles(compared.table.index), dataset.classes[0], False, dataset.by_horizon
-    )
+    styles = score_styles(compared.table.index)
+    figure = roc_figure(compared.curves, styles, dataset.classes[0], False, dataset.by_horizon, target=dataset.target)
     yield plate("score_roc", figure, f"ROC curves of those scores for {outcome}.")
 
 

@@ -10,7 +10,7 @@ from fusion_core.analysis.templates import mean_templates
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.study.study import Study
 from fusion_lab import answers
-from fusion_lab.export.blocks import Block, Listing, Plate, drawing, plate, sentences
+from fusion_lab.export.blocks import PAGE_HEIGHT, Block, Listing, drawing, plate, plates, sentences
 from fusion_lab.export.sections.participants import some
 from fusion_lab.export.sections.performance import MOST_CLASSES_DRAWN, matrix_width
 from fusion_lab.figures import captions
@@ -57,7 +57,8 @@ def diversity(study: Study) -> Iterator[Block | str]:
 def templates(study: Study) -> Iterator[Block | str]:
     results, crisp = study.results, study.recipe.crisp
     members, shown = [member.label for member in results.members], range(len(results.classes))[:MOST_CLASSES_DRAWN]
-    figures = template_figures(mean_templates(results, crisp), members, results.classes, shown)
-    drawings = (drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1))
+    means, height = mean_templates(results, crisp), min(PAGE_HEIGHT // 2, 150 + 34 * len(members))
+    figures = template_figures(means, members, results.classes, shown, study.dataset.target, height)
+    drawings = [drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1)]
     note = captions.TEMPLATES + " They are built from crisp votes." * crisp
-    yield Plate("templates", tuple(drawings), "Decision templates.", note)
+    yield from plates("templates", drawings, "Decision templates.", note)

@@ -14,6 +14,7 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
 from fusion_lab.figures.flow import Stage, flow_figure
 from fusion_lab.figures.follow_up import survival_figure
+from fusion_lab.figures.styles import class_words
 
 MOST_CHARACTERISTICS = 60
 _GROUPS_ACROSS = 4  # of all rows and the classes, as many as fit across a page
@@ -52,7 +53,8 @@ def rows_used(study: Study) -> Iterator[Block | str]:
 def follow_up(study: Study) -> Iterator[Block | str]:
     if study.dataset.follow_up is not None:
         yield answers.weights_note(study.results)
-        caption = f'The Kaplan-Meier risk of "{study.dataset.classes[0]}" in all the rows, with the horizon marked.'
+        event = class_words(study.dataset.classes[0], target=study.dataset.target)
+        caption = f"The Kaplan-Meier risk of {event} in all the rows, with the horizon marked."
         yield plate("follow_up", survival_figure(study.dataset, 320), caption)
 
 

@@ -17,7 +17,7 @@ from fusion_core.study.study import Study
 from fusion_lab import answers, outside
 from fusion_lab.answers import verdict_lines
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import WIDTH, Block, Listing, Paragraph, Plate, drawing, plate, sentences
+from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Block, Listing, Paragraph, drawing, plate, plates, sentences
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
 from fusion_lab.figures.matrices import confusion_figure
@@ -112,9 +112,10 @@ def roc(study: Study) -> Iterator[Block | str]:
     for k in classes_drawn(results):
         curves, name = results.roc(results.highlights, k), results.classes[k]
         caption = f"ROC curves for {contents.outcome_words(study.dataset, k)}"
-        yield plate(f"roc_{k + 1}", roc_figure(curves, styles, name, False, results.by_horizon), f"{caption}.")
+        figure = roc_figure(curves, styles, name, False, results.by_horizon, target=study.dataset.target)
+        yield plate(f"roc_{k + 1}", figure, f"{caption}.")
         if len(results.classes) == 2 and crowd_the_corner(curves):
-            figure = roc_figure(curves, styles, name, True, results.by_horizon)
+            figure = roc_figure(curves, styles, name, True, results.by_horizon, target=study.dataset.target)
             yield plate("roc_corner", figure, f"{caption}: the top left corner.")
 
 
@@ -122,10 +123,13 @@ def mistakes(study: Study) -> Iterator[Block | str]:
     results, drawings = study.results, []
     yield answers.mistakes_answer(results, results.headline)
     for number, key in enumerate(results.highlights[: 4 if len(results.classes) <= 3 else 2], 1):
-        figure = confusion_figure(confusion(results, key, True), confusion(results, key), results.model(key).label)
+        shares, counts = confusion(results, key, True), confusion(results, key)
+        figure = confusion_figure(shares, counts, results.model(key).label, study.dataset.target)
+        if len(results.classes) <= MOST_CLASSES_DRAWN:
+            figure.update_layout(height=min(figure.layout.height, PAGE_HEIGHT // 2 - 30))
         drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
     note = sentences(captions.CONFUSION, answers.counting_note(results), contents.threshold_text(study))
-    yield Plate("confusion", tuple(drawings), "Confusion matrices.", note)
+    yield from plates("confusion", drawings, "Confusion matrices.", note)
 
 
 def risks(study: Study) -> Iterator[Block | str]:
@@ -140,12 +144,12 @@ def risks(study: Study) -> Iterator[Block | str]:
     for k in classes_drawn(results):
         name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
         yield answers.calibration_answer(results, results.headline, k)
-        figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon)
+        figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon, study.dataset.target)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
         fits = calibration_table(results, keys, k)
         note = answers.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
         caption = f"Calibration of the risk of {outcome}."
         yield Listing(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
-        figure = decision_figure(curves, treat_all, styles, name, horizon)
+        figure = decision_figure(curves, treat_all, styles, name, horizon, study.dataset.target)
         yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")

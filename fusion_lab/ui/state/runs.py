@@ -1,6 +1,7 @@
 """A visitor's finished runs, within a limit. Nothing here calls Streamlit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -11,6 +12,7 @@ from fusion_core.study.study import Study
 from fusion_lab.ui.state.opened import OpenedTable
 
 MOST_RUNS, MOST_RUN_BYTES, LONGEST_NAME = 40, 512 * 2**20, 120
+_SAVED_TITLE = "run_name"  # among a saved study's views
 
 
 @dataclass(eq=False)
@@ -89,6 +91,18 @@ class Runs:
             raise FusionError(f'Another run is called "{title}". Choose another name.')
         run.title = title
         self._name_apart()
+
+    def views_to_save(self, study: Study, views: Mapping[str, Any]) -> dict[str, Any]:
+        """What a saved study keeps of the pages, with the visitor's name for the run if they gave one."""
+        kept = {key: value for key, value in views.items() if key != _SAVED_TITLE}
+        return kept | ({_SAVED_TITLE: run.title} if (run := self.find(study)) and run.title else {})
+
+    def recall_title(self, run: KeptRun) -> None:
+        """Give an unnamed run the name that it was saved under, with its number if another run has that name."""
+        if isinstance(title := run.study.views.get(_SAVED_TITLE), str) and not run.title:
+            taken = any(other.name == title for other in self if other is not run)
+            with suppress(FusionError):
+                self.rename(run, f"{title} (run {run.number})" if taken else title)
 
     def remove(self, run: KeptRun) -> None:
         self._runs = [other for other in self if other is not run]

@@ -42,6 +42,8 @@ class Workspace(Desk):
         self._start = self.dataset, self.recipe
         if self.study:
             self._keep_run(self.source)
+        for run in self.runs:
+            self.runs.recall_title(run)
         self._runs_at_start = len(self.runs)
 
     @property
@@ -230,6 +232,7 @@ class Workspace(Desk):
         study = study_from_bytes(data)
         run = self.runs.keep(OpenedTable.of(study.whole), study, in_use=self.study)
         run.views = dict(study.views)
+        self.runs.recall_title(run)
         return run
 
     def own_tables(self) -> dict[str, OpenedTable]:

@@ -50,7 +50,9 @@ def centres_of(study: Study, key: str | None = None, of_class: int = 0) -> pd.Da
 
 def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figure, pd.DataFrame, str]:
     results, centres = study.results, kept(_centres, study, key, of_class)
-    risks = centre_risk_figure(centres, class_words(results.classes[of_class], results.by_horizon))
+    risks = centre_risk_figure(
+        centres, class_words(results.classes[of_class], results.by_horizon, study.dataset.target)
+    )
     caption = f"{with_horizon(captions.CENTRES, results.by_horizon)} {seen_in_training(results)}"
     return centre_auc_figure(centres), risks, readable_centres(centres), caption
 

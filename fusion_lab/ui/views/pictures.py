@@ -19,8 +19,8 @@ from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
 from fusion_lab.figures.search import diversity_scatter, size_figure
-from fusion_lab.figures.styles import model_styles
-from fusion_lab.figures.theme import literal, shortened
+from fusion_lab.figures.styles import class_words, model_styles
+from fusion_lab.figures.theme import TALL, literal, lowered
 from fusion_lab.ui.widgets.kept import kept
 
 
@@ -37,50 +37,71 @@ def roc_curves(results: Results, keys: list[str], of_class: int) -> list[Curve]:
 
 
 def roc(
-    results: Results, keys: list[str], of_class: int, height: int, corner: bool | None = None, brief: bool = False
+    results: Results,
+    keys: list[str],
+    of_class: int,
+    height: int,
+    corner: bool | None = None,
+    brief: bool = False,
+    target: str = "",
 ) -> go.Figure:
     """Unless ``corner`` says, it zooms where the curves crowd."""
     curves, styles = roc_curves(results, keys, of_class), model_styles(results.models.values())
     corner = crowd_the_corner(curves) if corner is None else corner
-    drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief)
+    drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief, target)
     if len(results.classes) > 2:
         drawn.update_layout(
             legend_title_font_size=15,
-            legend_title_text=literal(f'"{shortened(results.classes[of_class], 40)}" against the rest', 30),
+            legend_title_text=literal(f"{class_words(results.classes[of_class], '', target, 40)} against the rest", 30),
         )
     # A legend that is taller than the plot would scroll, and lose its last lines in a saved picture.
     lines = sum(1 + one.name.count("<br>") for one in drawn.data if one.name) + 2 * (len(results.classes) > 2)
     return drawn.update_layout(height=max(height, 110 + 22 * lines), margin_t=10)
 
 
-def confusions(results: Results, keys: list[str], as_counts: bool = True) -> tuple[list[go.Figure], int]:
-    """The matrices, and how many stand in a line. Four small ones share it, with their rows' names upright."""
+def confusions(
+    results: Results, keys: list[str], as_counts: bool = True, target: str = "", taken: int = 0
+) -> tuple[list[go.Figure], int]:
+    """The matrices, and how many stand in a line. Of small ones, four share a line, and up to eight two low lines."""
     estimated = " (estimated)" * (results.evaluation.tested.follow_up is not None)
     counts = {key: confusion(results, key) if as_counts else None for key in keys}
     drawn = [
-        confusion_figure(confusion(results, key, True), counts[key], results.model(key).label + estimated)
+        confusion_figure(confusion(results, key, True), counts[key], results.model(key).label + estimated, target)
         for key in keys
     ]
-    across = matrices_across(results.classes)
-    if (len(keys), len(results.classes), across) != (4, 2, 3):
-        return drawn, across
+    across, shared = matrices_across(results.classes), 3 < len(keys) <= most_matrices(results)
     for one in drawn:
-        one.update_yaxes(tickangle=-90).update_annotations(font_size=12)
-        one.update_traces(textfont_size=min(22, one.data[0].textfont.size))
-    return drawn, 4
+        if shared:
+            one.update_annotations(font_size=12, yshift=-20).update_traces(
+                textfont_size=min(22, one.data[0].textfont.size)
+            )
+        if shared and len(keys) not in (5, 6):
+            one.update_yaxes(tickangle=-90)
+        if shared and len(keys) > 4:
+            one.update_layout(height=255, margin={"t": 34, "b": 0}, title_pad_t=18)
+            one.update_xaxes(title_standoff=4, title_font_size=14).update_yaxes(title_font_size=14)
+        else:
+            lowered(one, max(0, taken - (TALL + 20 - one.layout.height)))
+    return drawn, 4 if shared and len(keys) not in (5, 6) else across
+
+
+def most_matrices(results: Results) -> int:
+    """How many confusion matrices a laptop's screen can show whole."""
+    across = matrices_across(results.classes)
+    return 8 if (len(results.classes), across) == (2, 3) else across
 
 
 def agreement(results: Results, of_sources: bool) -> Agreement:
     return kept(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
 
 
-def diversity(results: Results, of_sources: bool, measure: str) -> go.Figure:
-    return diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure])
+def diversity(results: Results, of_sources: bool, measure: str, taken: int = 0) -> go.Figure:
+    return lowered(diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure]), taken)
 
 
-def templates(results: Results, crisp: bool, shown: list[int]) -> list[go.Figure]:
+def templates(results: Results, crisp: bool, shown: list[int], target: str = "", taken: int = 0) -> list[go.Figure]:
     members = [member.label for member in results.members]
-    return template_figures(kept(mean_templates, results, crisp), members, results.classes, shown)
+    return template_figures(kept(mean_templates, results, crisp), members, results.classes, shown, target, TALL - taken)
 
 
 def profile_and_templates(results: Results, repeat: int, position: int, rule: Model) -> list[go.Figure]:
@@ -89,16 +110,18 @@ def profile_and_templates(results: Results, repeat: int, position: int, rule: Mo
     return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.classes)
 
 
-def searched(found: Search) -> tuple[go.Figure, go.Figure | None]:
+def searched(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure | None]:
     """Performance against a subset's size, and against its diversity if that is ever defined."""
     name, measure = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
     scatter = diversity_scatter(found.by_subset, name, measure) if found.by_subset["diversity"].count() else None
-    return size_figure(found.by_size, name, found.best.honest.value), scatter
+    return lowered(size_figure(found.by_size, name, found.best.honest.value), max(0, taken - 20)), scatter
 
 
-def risk_curves(results: Results, view: str, keys: list[str], of_class: int) -> tuple[go.Figure, list[Curve]]:
+def risk_curves(
+    results: Results, view: str, keys: list[str], of_class: int, target: str = "", taken: int = 0
+) -> tuple[go.Figure, list[Curve]]:
     """The figure and the curves of "calibration", "decision_curve" or "precision_recall"."""
-    about = model_styles(results.models.values()), results.classes[of_class], results.by_horizon
+    about = model_styles(results.models.values()), results.classes[of_class], results.by_horizon, target
     if view == "calibration":
         curves = calibration_curves(results, keys, of_class)
         drawn = calibration_figure(curves, *about)
@@ -108,4 +131,4 @@ def risk_curves(results: Results, view: str, keys: list[str], of_class: int) -> 
     else:
         curves = risk.precision_recall_curves(results, keys, of_class)
         drawn = precision_recall_figure(curves, risk.prevalence(results, of_class), *about)
-    return drawn.update_layout(margin_t=10), curves
+    return lowered(drawn, taken).update_layout(margin_t=10), curves

@@ -12,6 +12,7 @@ from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
 from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.export.contents import outcome_words
 from fusion_lab.headings import headed
 from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.visitors import workspace
@@ -56,7 +57,7 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
     """How good the best score is, and whether it is shown to beat the next."""
     ranked = compared.table.sort_values("auc", ascending=False, kind="stable")
     best, area = ranked.index[0], estimate_in(ranked.iloc[0], "auc")
-    finding = f"{quoted(dataset.classes[0])} {dataset.by_horizon}".strip()
+    finding = outcome_words(dataset)
     if stands_in:
         return (
             f"No column looks like an existing score, so choose yours. The one that does best alone is {quoted(best)}, "

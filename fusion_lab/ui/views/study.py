@@ -1,6 +1,7 @@
 """What every results page starts with, and the controls that several of them share."""
 
 from collections.abc import Callable, Iterable
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import streamlit as st
 from fusion_core.analysis.models import THRESHOLD_MODES, Threshold
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.risk import learned_cuts
+from fusion_core.findings import Finding
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
@@ -23,7 +25,7 @@ from fusion_lab.ui.widgets.progress import is_training, run_button, watch
 from fusion_lab.ui.widgets.text import note, say
 
 
-def shown_study(provisional: Callable[[Results], object] | None = None) -> Study:
+def shown_study(provisional: Callable[[Study], object] | None = None) -> Study:
     """The study to show, under any warning that it needs. Without one, the page ends here with the way to get one.
 
     While training goes on, ``provisional`` draws the page's picture from the first repeat.
@@ -51,6 +53,14 @@ def shown_study(provisional: Callable[[Results], object] | None = None) -> Study
     return space.study
 
 
+def room_taken(study: Study, more: Iterable[Finding] = ()) -> int:
+    """Roughly the pixels that the notices above a page's answer take on a laptop, with ``more`` findings among them."""
+    space, above = workspace(), [*more, *(one for one in study.findings if one.severity == "serious")]
+    buttons = 48 * space.up_to_date
+    boxes = sum(28 + 26 * ceil(len(one.message) / 135) + buttons * bool(one.remedies) for one in above)
+    return boxes + 56 * bool(space.set_aside) + 128 * (not space.up_to_date)
+
+
 def is_current() -> bool:
     """Whether the study on show is of the table and the settings in use, so that a remedy for one fits the other."""
     return workspace().up_to_date
@@ -66,12 +76,12 @@ def _change() -> str:
     return "the table has been read again since" if same_name else f"the table is now {space.source.title}"
 
 
-def _while_training(provisional: Callable[[Results], object] | None) -> None:
+def _while_training(provisional: Callable[[Study], object] | None) -> None:
     space = workspace()
     if provisional and (early := space.provisional):
         note("Provisional: this is the first repeat only. The verdict waits for all of them.", "warning")
         with stamped("Provisional"):
-            provisional(early.results)
+            provisional(early)
         return
     say("Each base classifier is trained once in every split. After that, every rule answers at once.")
     # Drawing now also has the browser load its charting library before the results need it.

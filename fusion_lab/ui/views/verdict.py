@@ -11,6 +11,7 @@ from fusion_core.study.reliance import Reliance, rests_on
 from fusion_core.study.study import Study
 from fusion_lab.answers import verdict_lines, without_differences
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.study import room_taken
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.kept import kept
@@ -81,13 +82,16 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     """
     judgement, space = judgement_of(study), workspace()
     show_findings(open_questions(study), buttons=space.up_to_date)
-    verdict, riders = study.verdict.text, " ".join(filter(None, [*judgement.riders, also, judgement.reliance.text]))
+    finding, serious = judgement.reliance.finding, (one for one in study.findings if one.severity == "serious")
+    # A column that gives the outcome away has its warning, and its button, above the verdict already.
+    warned = finding is not None and any(set(finding.remedies) & set(one.remedies) for one in serious)
+    rests = judgement.reliance.text * (not warned)
+    verdict, riders = study.verdict.text, " ".join(filter(None, [*judgement.riders, also, rests]))
     if brief:
         verdict, riders = without_differences(verdict), without_differences(riders)
     say(verdict, "verdict")
-    finding = judgement.reliance.finding
     remedies = [one for one in finding.remedies if space.up_to_date and space.can_apply(one)] if finding else []
-    if remedies:
+    if remedies := remedies * (not warned):
         with row("center"):
             with st.container(width="stretch"):
                 say(riders)
@@ -96,9 +100,7 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     else:
         say(riders)
     below = ceil(len(riders) / (112 if remedies else 140))
-    above = [*open_questions(study), *(one for one in study.findings if one.severity == "serious")]
-    boxes = sum(28 + 26 * ceil(len(one.message) / 135) + 48 * bool(one.remedies) for one in above)
-    boxes += 56 * bool(space.set_aside)
+    boxes = room_taken(study, open_questions(study))
     return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(below) + 26 * max(below, 2 * bool(remedies))
 
 
