@@ -46,6 +46,7 @@ def critical_difference_figure(ranks: Ranks) -> go.Figure:
         y["tickvals"].append(-1)
         y["ticktext"].append(f"Critical difference, {ranks.critical_difference:.2f}")
     y["range"] = [max([count - 1, *levels]) + 0.6, -0.6 - tested]
-    x = axis("Mean rank (1 is best)", [0.8, reach * 1.1 + 0.2], dtick=1 + count // 16, fixedrange=True)
+    ticks = list(range(1, count + 1, 1 + count // 16))
+    x = axis("Mean rank (1 is best)", [0.8, reach * 1.1 + 0.2], tickvals=ticks, fixedrange=True)
     lines = y["range"][0] - y["range"][1]
     return figure(traces, x, y, int(90 + lines * max(21, min(40, 370 / lines))), showlegend=False)

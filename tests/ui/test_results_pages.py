@@ -141,7 +141,8 @@ def test_a_search_s_winners_keep_their_honest_scores_and_get_no_test(show):
     notes = table_with(visitor, "Note").query("Model.str.contains('searched')")["Note"].tolist()
     winners = found.best, found.most_diverse
     assert notes == [f"searched, so optimistic; honest AUC {one.honest.value:.3f}" for one in winners]
-    assert [visitor.text.count(f"is {one.description}, picked") for one in winners] == [1, 1]
+    assert visitor.text.count("picked by a search") == 2
+    assert f"is {found.most_diverse.description}, picked" in visitor.text
     assert not table_with(visitor, "p after Holm")["Model"].str.contains("searched").any()
     visitor.open("search").press("keep_best").press("keep_diverse")
     assert not visitor.space.study.searched

@@ -85,3 +85,12 @@ def test_a_run_s_own_name_is_saved_with_it(visitor):
     space.runs.rename(space.runs.find(space.study), "Chapter 2")
     space.add_to_runs("saved.fusion", file)
     assert [run.name for run in space.runs] == ["Chapter 2", "Chapter 2 (run 4)"]
+
+
+def test_a_guessed_outcome_and_a_replaced_file_are_not_ranked_in_silence(visitor):
+    clear = frame(seed=5).replace({"outcome": {"a": "yes", "b": "no"}}).rename(columns={"outcome": "relapse"})
+    with_tables(visitor, 1).upload(clear, "t1.csv", "runs")
+    assert 'To predict: "outcome" in t0.csv, "relapse" in t1.csv' in visitor.text
+    assert "is a guess in t0.csv." in visitor.press("run_many").finish().text
+    assert "Files of one name" not in visitor.text
+    assert "Files of one name" in visitor.upload(frame(seed=6), "t0.csv", "runs").press("run_many").finish().text

@@ -14,6 +14,7 @@ from fusion_lab.export.ranks import ranks_docx, ranks_latex, ranks_workbook
 from fusion_lab.figures.ranks import CAPTION, critical_difference_figure
 from fusion_lab.ui.state.runs import KeptRun
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views.verdict import open_questions
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import bound
 from fusion_lab.ui.widgets.display import chart, csv_download, download, kept, table
@@ -33,7 +34,7 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
         return
     stem = file_stem(f"ranks by {measure}, {counted(len(runs), 'run')} of {' '.join(ranks.by_table.columns)}")
     show_findings(finding for finding in ranks.findings if finding.severity == "serious")
-    _doubts(runs)
+    _doubts(runs, ranks)
     say(standings.ranks_answer(ranks), "verdict")
     left, right = st.columns([5, 2], gap="medium")
     with left:
@@ -65,11 +66,21 @@ def _measure_menu() -> None:
     bound(st.selectbox, "Rank by", "ranked_by", workspace().runs.measure, use, **look)
 
 
-def _doubts(runs: Sequence[KeptRun]) -> None:
+def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
     """A leak in one table flatters the ranks too, and a batch's runs are never seen one by one."""
     doubted = (run for run in runs if any(one.severity == "serious" for one in run.study.dataset.findings))
     if tables := list(dict.fromkeys(run.source.title for run in doubted)):
         note(f"There is a serious warning about {listed(tables)}. Open one of its runs below to read it.", "serious")
+    guessed = dict.fromkeys(run.source.title for run in runs if open_questions(run.study))
+    if unsure := [title for title in guessed if title not in tables]:
+        what = "The outcome, its event, the patient or what was known only afterwards is a guess"
+        note(f"{what} in {listed(unsure)}. Open one of its runs below to check it.", "warning")
+    if ranks.by_table.shape[1] > len({run.source.title for run in runs}):
+        note(
+            "Files of one name with different contents count as separate tables. If one replaces another, untick the "
+            "older runs below, or the test counts those patients twice.",
+            "warning",
+        )
 
 
 def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
+from fusion_core.tables.wording import quoted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES, link
@@ -69,6 +70,8 @@ def run_many() -> None:
         )
         members, rules = (one.label for one in recipe.members), (RULES[key].label for key in recipe.rules)
         lines = [f"Classifiers: {', '.join(members)}.", f"Rules: {', '.join(rules)}."]
+        if outcomes := [f"{quoted(one.whole.target)} in {one.title}" for one in sources if not one.sample]:
+            lines.insert(0, f"To predict: {', '.join(outcomes)}. For another outcome, open the table on Data.")
         if 0 < count <= MOST_RUNS and not busy:
             basis = sources, schemes, space.recipe, len(space.runs)
             time = space.memo("many", basis, lambda: space.plan_many(sources, schemes).duration(pool_size()))
