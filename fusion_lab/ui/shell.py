@@ -1,6 +1,5 @@
 """What surrounds every page: the menu, the title and the sidebar."""
 
-import gc
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -10,6 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.findings import FusionError
+from fusion_lab.importing import loading_while_serving
 from fusion_lab.ui.pages import PAGES, Page, link
 from fusion_lab.ui.widgets.text import STYLE, say
 
@@ -65,13 +65,10 @@ def warm_up(workers: bool = False) -> None:
     """Load the libraries and the study that visitors start from, which takes a few seconds the first time."""
     with _loading:  # threads that import the same libraries at once can find them half loaded
         if not _loaded.is_set():
-            gc.disable()  # it would walk all that is loaded, many times over
-            try:
+            with loading_while_serving():
                 import_module("fusion_lab.ui.widgets.tab")
                 import_module("fusion_lab.ui.views.study")
                 import_module("fusion_lab.ui.state.public").starting_point()
-            finally:
-                gc.enable()
             _loaded.set()
     if workers:
         import_module("fusion_lab.ui.state.jobs").workers()

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -78,6 +79,7 @@ class Job:
         self.remedies: tuple[Remedy, ...] = ()
         self.result: Any = None
         self.pooled, self.countdown, self._over = pooled, Countdown(), threading.Event()
+        self._began = time.monotonic()
         _running.add(self)
         threading.Thread(target=self._run, args=(work,), name=label, daemon=True).start()
 
@@ -88,6 +90,11 @@ class Job:
     def wait(self, seconds: float) -> bool:
         """Whether the job ended within that time."""
         return self._over.wait(seconds)
+
+    def wait_while_young(self, seconds: float, until: Callable[[], object]) -> None:
+        """Wait for the job's end or for ``until``, but only during its first ``seconds``."""
+        while time.monotonic() < self._began + seconds and not until() and not self.wait(0.01):
+            pass
 
     def cancel(self) -> None:
         """The job counts as over at once; its fits stop at its next report of progress."""
