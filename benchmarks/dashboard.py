@@ -3,6 +3,7 @@
 Run as ``python -m benchmarks.dashboard``. The browser shares the machine's cores with the server.
 """
 
+import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page
 
 from benchmarks.measuring import report, run_parts
-from benchmarks.server import chromium, dashboard, settle
+from benchmarks.server import chromium, dashboard, free_port, running, settle
 from benchmarks.visitor import Visitor, visiting
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES
@@ -19,7 +20,7 @@ from fusion_lab.ui.pages import PAGES
 _HEADER, *_ROWS = SAMPLES["wdbc"].path.read_bytes().splitlines()
 WDBC = b"\n".join([_HEADER, *reversed(_ROWS)])  # in another order, so that no result of the sample can be reused
 RESULTS = [key for key, page in PAGES.items() if page.shows_results]
-TRIES = 3
+TRIES = 5
 READING = 3.0  # seconds for which a visitor reads Data before pressing Run, while the workers start
 WAITS = {
     "from the command to something to read": 3,
@@ -27,6 +28,19 @@ WAITS = {
     "wdbc, from Run to the first curves": 1.5,
     "wdbc, from Run to the verdict": 8,
 }
+BARE_PAGE = "import pandas, sklearn.ensemble, streamlit\nstreamlit.plotly_chart({'data': [{'y': [0, 1]}]})"
+
+
+def bare_start(page: Page, folder: Path) -> float:
+    """The baseline: the seconds until Streamlit shows a page that only loads our libraries and draws one line."""
+    (script := folder / "bare.py").write_text(BARE_PAGE)
+    port, start = free_port(), time.perf_counter()
+    flags = [f"--server.port={port}", "--server.address=127.0.0.1", "--server.headless=true"]
+    command = [sys.executable, "-m", "streamlit", "run", str(script), *flags, "--browser.gatherUsageStats=false"]
+    with running(command, folder / "log", port):
+        page.goto(f"http://127.0.0.1:{port}", wait_until="commit")
+        page.locator(".main-svg").first.wait_for()
+        return time.perf_counter() - start
 
 
 def waits(page: Page, cache: Path) -> list[float]:
@@ -56,11 +70,14 @@ def waits(page: Page, cache: Path) -> list[float]:
 
 def in_the_browser() -> None:
     """The first start trains Home's study, and the later ones find it kept."""
-    tries = []
+    tries, bare = [], []
     with chromium() as browser, TemporaryDirectory() as cache:
         for _ in range(1 + TRIES):
             with browser.new_page(viewport={"width": 1366, "height": 657}) as page:
                 tries.append(waits(page, Path(cache)))
+            with browser.new_page() as page:
+                bare.append(bare_start(page, Path(cache)))
+    print(f"a bare page with the same libraries, median of {min(bare):.1f} to {max(bare):.1f}: {median(bare):.1f} s")
     print(f"the very first start, from the command to Home with results: {tries[0][1]:.1f} s")
     for (work, limit), times in zip(WAITS.items(), zip(*tries[1:], strict=True), strict=True):
         report(f"{work}, median of {min(times):.1f} to {max(times):.1f}", median(times), " s", under=limit)
