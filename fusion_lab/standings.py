@@ -1,16 +1,30 @@
 """Models ranked over several runs, in words and as one table."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.ranks import Ranks
+from fusion_core.study.study import Study
 from fusion_lab.wording import counted, listed
 
 COUNTS_NOTE = (
     "Wins, ties and losses count the runs in which a model scored above, level with or below the best single "
     "classifier, which is chosen on the training rows of each split. They are no test."
 )
+
+
+def own_rows_note(studies: Sequence[Study]) -> str:
+    """That a run's models were not all judged on the same patients. It is empty if they were, in every run."""
+    every = (study.results for study in studies)
+    if all(one.evaluation.judging(source) is one.evaluation for one in every for source in one.sources):
+        return ""
+    return (
+        "Where patients lack a source, it is judged on those who have it and a fusion on all, so ranks, wins and "
+        "losses set different patients side by side. Each run's own verdict compares them on the same patients."
+    )
 
 
 def ranks_answer(ranks: Ranks) -> str:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.study.study import Study
 from fusion_lab import answers
@@ -47,6 +48,7 @@ with right:
     view.show_setting(study)
     say(answers.FOLLOW_UP_ASSUMPTIONS * (study.dataset.follow_up is not None), "caption")
     keys = view.model_menu(results, "curves", at_first(results, quoted_rival(study)))
+    say(captions.own_rows(results, keys), "caption")
     of_class = view.class_menu(results)
     curves = pictures.roc_curves(results, keys, of_class)
     corner = toggle("Zoom on the corner", "corner", crowd_the_corner(curves))
@@ -59,13 +61,13 @@ with left:
     chart(kept(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
     brackets = "Brackets hold 95% intervals. " * (results.evaluation.inference.intervals and not brief)
     say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
-    say(view.of_singles(captions.BEST_SINGLE, results), "caption")
+    say(captions.of_singles(captions.BEST_SINGLE, results) * (BEST_MEMBER in keys), "caption")
 show_findings(in_view, buttons=False)
 if centres is not None:
     by_centre(study)
 if results.sources:
     by_source(study)
-every_model(study, of_class)
+every_model(study, of_class, BEST_MEMBER in keys)
 
 if (paired := folded("Paired comparisons of AUC", "paired")).open:
     with paired:

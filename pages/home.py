@@ -53,6 +53,7 @@ with left:
 with right:
     say(without_differences(judgement_of(study).early), "caption")
     say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
+    say(captions.own_rows(results, filter(results.models.get, [AGAINST, *rivals])), "caption")
     say(about_headline(study), "caption")
     say(captions.ROC, "caption")
     with st.container(gap=None):

@@ -68,8 +68,7 @@ with answer:
     say(kept(answers.mistakes_answer, results, keys[0]), "verdict")
 with matrices:
     picture(study, keys, as_counts, taken)
-partial = any(results.evaluation.judging(results.model(key)) is not results.evaluation for key in keys)
-own_rows = "A source, or an existing score, is judged on the patients who have it." * partial
+own_rows = captions.own_rows(results, keys)
 say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CONFUSION])), "caption")
 view.show_threshold(study)
 if study.dataset.follow_up:

@@ -64,7 +64,9 @@ def _answer(ranks: Ranks, studies: Sequence[Study]) -> Iterator[Paragraph]:
         )
     yield Paragraph(standings.ranks_answer(ranks), "verdict")
     others = (one.message for one in ranks.findings if one.severity != "serious")
-    yield from map(Paragraph, filter(None, [standings.friedman_note(ranks), sentences(*others)]))
+    yield from map(
+        Paragraph, filter(None, [standings.friedman_note(ranks), sentences(*others, standings.own_rows_note(studies))])
+    )
 
 
 def _labelled(ranks: Ranks, values: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,9 @@
 """How to read each kind of chart. Pages and the report share these sentences."""
 
+from collections.abc import Iterable
+
+from fusion_core.analysis.results import Results
+
 ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
     "better. The AUC is the area under it: 0.5 is guessing, and 1 perfect."
@@ -69,3 +73,17 @@ SCORE_ON_ALL_ROWS = (
     "Here all the rows are judged together. In the verdict the score to beat is judged like the models, on the tested "
     "rows of each split, so its AUC may differ."
 )
+
+
+def of_singles(caption: str, results: Results) -> str:
+    """With sources, what a fusion has to beat is a source."""
+    return caption.replace("single classifier", "single source") if results.sources else caption
+
+
+def own_rows(results: Results, keys: Iterable[str]) -> str:
+    """That these models' figures are not all of the same patients. It is empty if they are."""
+    if all(results.evaluation.judging(results.model(key)) is results.evaluation for key in keys):
+        return ""
+    return (
+        "A source, or an existing score, is judged on the patients who have it, so these are not all the same patients."
+    )

@@ -41,12 +41,15 @@ def roc_figure(
             line(curve, styles) | {"name": f"{literal(curve.model.label, 40)}, AUC {decimal(curve.summary.value)}"}
             for curve in curves
         ]
+    upright = f"Sensitivity for {class_words(positive, '', target)}"
+    joint = " " if len(upright + by_horizon) < 36 else "<br>"
+    upright = joint.join(filter(None, [literal(upright, 36), literal(by_horizon)]))
     span = CORNER if corner else 1
     low, high = -0.02 * span, 1.02 * span
     return figure(
         [*first_on_top(traces), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
         axis("False positive rate (1 − specificity)" + "<br>Top-left corner only" * corner, (low, high)),
-        axis(literal(f"Sensitivity for {class_words(positive, by_horizon, target)}", 36), (1 - high, 1 - low)),
+        axis(upright, (1 - high, 1 - low)),
         height=TALL,
         square=True,
         showlegend=True,

@@ -5,10 +5,11 @@ import docx
 import pandas as pd
 import pytest
 
-from fusion_core import Recipe, Study, compare_studies
+from fusion_core import Recipe, Study, compare_studies, load_dataset
 from fusion_lab.export.ranks import ranks_docx, ranks_html, ranks_latex, ranks_workbook
+from fusion_lab.export.report import report_html
 from fusion_lab.standings import ranks_answer
-from tests.made_up import ONCE, dataset
+from tests.made_up import BY_SOURCES, ONCE, dataset, sourced
 
 NAMES = ["=1+1", r"50% \input{x} & $y_2$", "<b>third</b>"]
 
@@ -48,3 +49,14 @@ def test_latex_keeps_names_as_text(compared):
     for columns, body in re.findall(r"\\begin{tabular}{(.*?)}\n(.*?)\\end{tabular}", text, re.DOTALL):
         assert {line.count(" & ") + 1 for line in body.splitlines() if line.endswith(r"\\")} == {len(columns)}
     assert text.count(r"\begin{table}") == text.count(r"\end{table}") == 4
+
+
+def test_figures_of_different_patients_say_so(compared):
+    table = load_dataset(sourced(absent=0.3), BY_SOURCES)
+    studies = [Study.run(table, Recipe(["lda"], ["average"], validation=ONCE, seed=seed)) for seed in (0, 1)]
+    assert "different patients" in ranks_latex(compare_studies(studies), studies)
+    assert "different patients" not in ranks_latex(*compared)
+    report = report_html(studies[0])
+    assert "not all the same patients" in report
+    assert "the upright line is the best single source" in report
+    assert "not all the same patients" not in report_html(compared[1][0])

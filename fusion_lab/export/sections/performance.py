@@ -64,12 +64,13 @@ def answer_lines(study: Study) -> list[str]:
 
 def measures(study: Study) -> Iterator[Block | str]:
     results, table = study.results, study.results.table
+    own_rows = captions.own_rows(results, results.scored)
     brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
     yield sentences(results.positive_note, contents.threshold_text(study), brackets)
     for name, (caption, keys) in _TABLES.items():
-        notes = [captions.OPTIMISTIC, captions.REFERENCES, answers.recalibration_note(results, results.scored)] * (
-            name == "results"
-        )
+        references = captions.of_singles(captions.REFERENCES, results)
+        notes = [captions.OPTIMISTIC, references, answers.recalibration_note(results, results.scored)]
+        notes = [*notes * (name == "results"), own_rows]
         shown = readable(table, keys, marks_apart=True).drop(columns=["Kind", "Note"])
         if name == "results":
             shown["Note"] = model_notes(study, table)
@@ -84,7 +85,8 @@ def measures(study: Study) -> Iterator[Block | str]:
         by_class = pd.DataFrame(rows, columns=["Class", *(MEASURES[key].label for key in keys)])
         yield Listing("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
-    yield plate("auc_intervals", figure, "The AUC of each model.", captions.INTERVALS)
+    note = sentences(captions.of_singles(captions.INTERVALS, results), own_rows)
+    yield plate("auc_intervals", figure, "The AUC of each model.", note)
     compared = readable_comparisons(with_telling_ends(fair_comparisons(study)))
     untested = " A search's winner was picked on these rows, so it allows no test." * bool(study.searched)
     yield Listing(
@@ -106,7 +108,7 @@ def with_telling_ends(comparisons: pd.DataFrame) -> pd.DataFrame:
 def roc(study: Study) -> Iterator[Block | str]:
     results = study.results
     styles = model_styles(results.models.values())
-    yield captions.ROC
+    yield sentences(captions.ROC, captions.own_rows(results, results.highlights))
     if len(results.classes) > MOST_CLASSES_DRAWN:
         yield f"Figures show the first {MOST_CLASSES_DRAWN} classes; the workbook has them all."
     for k in classes_drawn(results):
@@ -122,14 +124,15 @@ def roc(study: Study) -> Iterator[Block | str]:
 def mistakes(study: Study) -> Iterator[Block | str]:
     results, drawings = study.results, []
     yield answers.mistakes_answer(results, results.headline)
-    for number, key in enumerate(results.highlights[: 4 if len(results.classes) <= 3 else 2], 1):
+    keys = results.highlights[: None if results.sources else 4 if len(results.classes) <= 3 else 2]
+    for number, key in enumerate(keys, 1):
         shares, counts = confusion(results, key, True), confusion(results, key)
         figure = confusion_figure(shares, counts, results.model(key).label, study.dataset.target)
         if len(results.classes) <= MOST_CLASSES_DRAWN:
             figure.update_layout(height=min(figure.layout.height, PAGE_HEIGHT // 2 - 30))
         drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
     note = sentences(captions.CONFUSION, answers.counting_note(results), contents.threshold_text(study))
-    yield from plates("confusion", drawings, "Confusion matrices.", note)
+    yield from plates("confusion", drawings, "Confusion matrices.", sentences(note, captions.own_rows(results, keys)))
 
 
 def risks(study: Study) -> Iterator[Block | str]:

@@ -14,6 +14,7 @@ from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import likeness_figures, matrices_across, profile_figure
 from fusion_lab.figures.sources import evidence_figure
 from fusion_lab.readable import readable_evidence
+from fusion_lab.ui.views.study import outcome_on_axis
 from fusion_lab.ui.widgets.display import chart, charts
 from fusion_lab.ui.widgets.text import say, wrapped_table
 from fusion_lab.wording import outcome_words
@@ -48,7 +49,7 @@ def source_by_source(
     steps = evidence_steps(decider, profile, spoke, _member_labels(results, decider), of_class)
     if steps is None:
         return False
-    chart(evidence_figure(steps, outcome_words(results, of_class)), "source_by_source")
+    chart(evidence_figure(steps, outcome_on_axis(of_class)), "source_by_source")
     worked = readable_evidence(steps).rename(columns={"Risk": f"Risk {results.by_horizon}".strip()})
     wrapped_table(worked.columns, worked.itertuples(index=False))
     say(captions.EVIDENCE, "caption")

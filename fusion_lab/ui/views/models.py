@@ -11,10 +11,10 @@ from fusion_core.study.study import Study
 from fusion_lab import answers
 from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import interval_figure
-from fusion_lab.figures.styles import model_styles
+from fusion_lab.figures.styles import class_words, model_styles
 from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_comparisons
 from fusion_lab.ui.pages import link
-from fusion_lab.ui.views.study import in_context, labels_of, of_singles
+from fusion_lab.ui.views.study import in_context, labels_of
 from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
 from fusion_lab.ui.widgets.display import chart, kept, table
 from fusion_lab.ui.widgets.text import say
@@ -31,9 +31,10 @@ def _bounded(results: Results, of_class: int | None) -> dict[str, str]:
     return {key: one.label for key, one in MEASURES.items() if f"{key}_low" in numbers and numbers[key].notna().any()}
 
 
-def _intervals(results: Results, measure: str, of_class: int | None) -> go.Figure:
-    entry, positive = MEASURES[measure], in_context(results, of_class)["Positive class"]
-    title = entry.label + f" (positive class: {positive})" * entry.per_class
+def _intervals(results: Results, measure: str, of_class: int | None, target: str) -> go.Figure:
+    entry, averaged = MEASURES[measure], of_class is None and len(results.classes) > 2
+    positive = class_words(results.classes[of_class or 0], results.by_horizon, target)
+    title = entry.label + (", mean over the classes" if averaged else f" for {positive}") * entry.per_class
     return interval_figure(_numbers(results, of_class), measure, title, model_styles(results.models.values()))
 
 
@@ -53,7 +54,7 @@ def _measures(study: Study, measures: list[str], of_class: int | None) -> tuple[
     return shown.assign(Note=model_notes(study, numbers)), " ".join(filter(None, remarks))
 
 
-def every_model(study: Study, chosen_class: int) -> None:
+def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
     results = study.results
     st.subheader("Every model, and how sure its figure is", anchor=False)
     left, right = st.columns([5, 2], gap="medium")
@@ -62,10 +63,14 @@ def every_model(study: Study, chosen_class: int) -> None:
         of_class = chosen_class if per_class else None
         measure = one_of("Measure", "interval_measure", kept(_bounded, results, of_class))
         honest = results.evaluation.inference.intervals
-        say(of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.", "caption")
+        say(
+            captions.of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.",
+            "caption",
+        )
+        say(captions.of_singles(captions.BEST_SINGLE, results) * (not best_explained), "caption")
         link("learn_validation")
     with left:
-        chart(kept(_intervals, results, measure, of_class), "intervals")
+        chart(kept(_intervals, results, measure, of_class, study.dataset.target), "intervals")
     offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
     with row():
         measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])

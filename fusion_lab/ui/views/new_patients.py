@@ -23,7 +23,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import validation as validation_views
 from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
-from fusion_lab.ui.views.study import class_menu
+from fusion_lab.ui.views.study import class_menu, outcome_on_axis
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings, show_message
 from fusion_lab.ui.widgets.controls import bound, button, number, uploader
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
@@ -229,7 +229,7 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
             "verdict",
         )
     with below:
-        chart(new_risks_figure(prediction.risks[:, of_class], outcome_words(results, of_class)), "new_risks")
+        chart(new_risks_figure(prediction.risks[:, of_class], outcome_on_axis(of_class)), "new_risks")
 
 
 def _each_row(prediction: Prediction, folding: bool) -> None:

@@ -15,7 +15,7 @@ from fusion_core.tables.wording import counted, quoted
 from fusion_lab.figures.contributions import contribution_steps, contributions_figure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.decision import how_decided, source_by_source
-from fusion_lab.ui.views.study import labels_of
+from fusion_lab.ui.views.study import labels_of, outcome_on_axis
 from fusion_lab.ui.widgets.controls import one_of, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded
 from fusion_lab.ui.widgets.progress import on_request
@@ -106,7 +106,7 @@ def _votes(prediction: Prediction, position: int) -> str:
 
 def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
     """Shapley contributions. Under the steps of the sources, they open on the columns."""
-    study, of_class = prediction.predictor.study, _of_class(prediction, position)
+    of_class = _of_class(prediction, position)
     by_source = False
     if len(set(prediction.decider.chosen.sources)) > 1:
         ways = ["Columns", "Sources"] if stepwise else ["Sources", "Columns"]
@@ -116,7 +116,7 @@ def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
         found = workspace().memo("reasons", basis, lambda: prediction.explain([position], of_class, by_source))
     values = {} if by_source else {str(n): _spelt(cell) for n, cell in prediction.rows.features.iloc[position].items()}
     steps = contribution_steps(found, "With no source" if by_source else "Average in the study", values)
-    chart(contributions_figure(steps, outcome_words(study.results, of_class)), "contributions")
+    chart(contributions_figure(steps, outcome_on_axis(of_class)), "contributions")
     say(f"What moved the model's answer, in percentage points (Shapley contributions). {_NOT_CAUSES}", "caption")
     parts = {"baseline": found.baseline.iloc[0], **found.values.iloc[0].rename("why({})".format)}
     csv_download(pd.DataFrame({"Part": list(parts), "Contribution": list(parts.values())}), "contributions")

@@ -53,7 +53,7 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
     csv_download(lambda: standings.readable_ranks(ranks).assign(Measure=MEASURES[measure].label), stem)
     remarks = (one.message for one in ranks.findings if one.severity == "info" and one.code != "depends_on_measure")
     say(" ".join([standings.friedman_note(ranks), *remarks]), "caption")
-    say(standings.COUNTS_NOTE, "caption")
+    say(f"{standings.COUNTS_NOTE} {standings.own_rows_note(studies)}", "caption")
     with st.expander("The ranks by other measures"):
         table(standings.ranks_by_measure(ranks), f"{stem}_and_other_measures", digits=2)
 

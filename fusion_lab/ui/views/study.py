@@ -14,6 +14,7 @@ from fusion_core.findings import Finding
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
+from fusion_lab.figures.styles import class_words
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
@@ -97,9 +98,11 @@ def about_headline(study: Study) -> str:
     return f"{rule.label}: {rule.explanation[0].lower()}{rule.explanation[1:]}"
 
 
-def of_singles(caption: str, results: Results) -> str:
-    """With sources, what a fusion has to beat is a source."""
-    return caption.replace("single classifier", "single source") if results.sources else caption
+def outcome_on_axis(of_class: int) -> str:
+    """A class of the study on show, as a chart names it."""
+    study = workspace().study
+    assert study is not None
+    return class_words(study.dataset.classes[of_class], study.dataset.by_horizon, study.dataset.target)
 
 
 def show_setting(study: Study) -> None:
