@@ -96,9 +96,7 @@ def verdict(results: Results) -> Verdict:
 
 def against_baseline(results: Results) -> Verdict | None:
     """The headline fusion against logistic regression on every column, if that is in the pool."""
-    if len(results.members) < 2:
-        return None
-    return _second_opinion(results, results.baseline, "logistic regression")
+    return _second_opinion(results, results.baseline, "logistic regression") if len(results.members) > 1 else None
 
 
 def against_early(results: Results) -> Verdict | None:
@@ -165,23 +163,24 @@ def _figures(results: Results, other: Model, name: str) -> str:
 
 
 def _gap(results: Results, other: Model) -> str:
-    difference, p = results.evaluation.difference(results.model(results.headline), other)
-    digits = telling_digits(difference.low, difference.high)
-    gap = f"difference {decimal(difference.value, digits, '+')}"
+    """The difference is that of the two AUCs as printed, unless that would stray from it or from its interval."""
+    evaluation, fusion = results.evaluation, results.model(results.headline)
+    difference, p = evaluation.difference(fusion, other)
+    ours, theirs = (round(float(evaluation.auc(side, among=other).value), 3) for side in (fusion, other))
+    by_hand, digits = ours - theirs, telling_digits(difference.low, difference.high)
+    misleads = abs(by_hand - difference.value) > 0.0011 or by_hand < difference.low or by_hand > difference.high
+    gap = f"difference {decimal(difference.value, digits, '+') if misleads else decimal(by_hand, sign='+')}"
     if not np.isnan(difference.low):
         return f"{gap}, 95% interval {difference.interval(digits, '+')}"
-    if not results.evaluation.inference.tests:
-        return gap
-    return f"{gap}, no interval, as they rank the rows alike" if p == 1 else f"{gap}, these rows allow no interval"
+    why = "no interval, as they rank the rows alike" if p == 1 else "these rows allow no interval"
+    return f"{gap}, {why}" if evaluation.inference.tests else gap
 
 
 def _coarseness(results: Results) -> str:
     """The remark for a vote that loses where the average of the same members does not."""
     fusion, evaluation = results.model(results.headline), results.evaluation
-    average = replace(fusion, rule="average", crisp=False)
-    if not (RULES[fusion.rule or ""].coarse or fusion.crisp):
-        return ""
-    if evaluation.difference(average, results.model(BEST_MEMBER))[0].high < 0:
+    average, coarse = replace(fusion, rule="average", crisp=False), RULES[fusion.rule or ""].coarse or fusion.crisp
+    if not coarse or evaluation.difference(average, results.model(BEST_MEMBER))[0].high < 0:
         return ""
     return (
         " Votes give only a few distinct scores, so the loss may be only a coarse ROC curve: the average of the same "

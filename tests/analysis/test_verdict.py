@@ -1,5 +1,7 @@
 """What the verdict may claim, and intervals near an AUC of 1."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +36,9 @@ def test_helped_needs_a_win_over_every_member():
         areas = study.results.table.loc[names, "auc"]
         assert verdict.strongest.model == areas.idxmax()
         assert f"against {areas.max():.3f} for the strongest single classifier" in verdict.text
+        ours, theirs, gap = map(float, re.findall(r"[+-]?\d\.\d+", verdict.text.replace("−", "-"))[:3])
+        assert gap == pytest.approx(ours - theirs)
+        assert gap == pytest.approx(verdict.strongest.difference, abs=0.001)
         beat_only_the_chosen += verdict.low > 0 and verdict.outcome == "not_shown"
     assert beat_only_the_chosen
 

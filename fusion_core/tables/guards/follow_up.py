@@ -34,7 +34,6 @@ class FollowUpOffer(NamedTuple):
     events: tuple[str, ...]
     horizon: float | None
     unit: str
-    longest: float
 
 
 def propose_follow_up(dataset: Dataset, time: str | None = None, time_from: str | None = None) -> FollowUpOffer | None:
@@ -54,8 +53,7 @@ def propose_follow_up(dataset: Dataset, time: str | None = None, time_from: str 
     values = code_as_written(dataset.table, dataset.target).levels
     events = tuple(value for value in values if dataset.class_of.get(value) == event) or (dataset.classes[event],)
     unit = "day" if time_from else time_unit(time)
-    longest = float(np.nanmax(times, initial=0))
-    return FollowUpOffer(time, time_from, events, usual_horizon(times, happened, unit), unit, longest)
+    return FollowUpOffer(time, time_from, events, usual_horizon(times, happened, unit), unit)
 
 
 def durations(end: pd.Series, start: pd.Series | None = None) -> np.ndarray:
