@@ -8,7 +8,7 @@ import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise, tied
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import operands, per_cent, short
+from fusion_lab.lessons.shared.notation import operands, per_cent, short, spoken
 from fusion_lab.lessons.shared.plane import Plane
 
 MOST_K = 50
@@ -101,7 +101,7 @@ class Neighbourhood:
 
     def outcome(self, weighted: bool) -> str:
         votes = self.votes(weighted)
-        winner = self.model.plane.classes[decide(votes)]
+        winner = spoken(self.model.plane.classes[decide(votes)])
         return f"a tie, which goes to {winner}" if tied(votes) else f"{winner} wins"
 
     def table(self) -> pd.DataFrame:
@@ -134,6 +134,6 @@ class Neighbourhood:
             spelt = weighted and 0 < len(own) <= 4 and self.distances[0] > 0
             distances = operands(own, lambda *each: sum(1 / one for one in each), short(total, 3)) if spelt else []
             terms = " + ".join(f"1/{distance}" for distance in distances) + " = " * bool(distances)
-            parts.append(f"{name} gets {terms}{short(total, 3)}")
+            parts.append(f"{spoken(name)} gets {terms}{short(total, 3)}")
         exact = "Only rows at distance 0 count. " if weighted and self.distances[0] == 0 else ""
         return f"{exact}{'; '.join(parts)}. So {self.outcome(weighted)}."

@@ -14,6 +14,7 @@ from fusion_lab.lessons.shared.teaching import ending, measurements, opening, sc
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import counted
 
 
 def _choose_k() -> int:
@@ -62,7 +63,7 @@ def choosing_k() -> None:
     plane, errors = ground.plane, model.errors()
     training, test = plane.scores(model.supports)
     forgotten, wrong = training.rows - training.right, test.rows - test.right
-    left, right = opening(f"With k = {model.k} it gets {forgotten} training and {wrong} test rows wrong.")
+    left, right = opening(f"With k = {model.k} it gets {forgotten} training and {counted(wrong, 'test row')} wrong.")
     with left:
         ground.show(regions(plane, model.grid_supports()))
     with right:

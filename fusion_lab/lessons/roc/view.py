@@ -12,6 +12,7 @@ from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, sh
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
+from fusion_lab.wording import counted
 
 
 def _set_up() -> Screening:
@@ -36,7 +37,7 @@ def threshold() -> None:
     test = _set_up()
     (found, _), (alarms, _) = test.matrix
     sick, healthy = test.sizes
-    say(f"This threshold finds {found:,} of the {sick:,} sick and raises {alarms:,} false alarms.", "verdict")
+    say(f"This threshold finds {found:,} of the {sick:,} sick and raises {counted(alarms, 'false alarm')}.", "verdict")
     left, middle, right = st.columns([4, 3, 3.8])
     with left:
         chart(distributions(test), "score_distributions")
@@ -71,7 +72,8 @@ def prevalence() -> None:
         ask_first(f"{test.prevalence:.0%} of people are sick. You test positive. How likely is it that you are sick?")
         return
     sick, positive = test.fraction("precision")
-    say(f"Of {PEOPLE:,} people, {positive:,} test positive, and the sick make up {sick:,} of them.", "verdict")
+    testing = f"{positive:,} {'tests' if positive == 1 else 'test'} positive"
+    say(f"Of {PEOPLE:,} people, {testing}, and the sick make up {sick:,} of them.", "verdict")
     left, right = st.columns(2)
     with left:
         chart(predictive_curves(test.by_prevalence(), test.prevalence), "predictive_values")

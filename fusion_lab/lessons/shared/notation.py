@@ -23,6 +23,15 @@ def short(value: float, figures: int = 4) -> str:
     return np.format_float_positional(value, max(figures, len(str(int(abs(value))))), fractional=False, trim="-")
 
 
+def spoken(name: str) -> str:
+    """A class inside a sentence, where a bare "no wins" would say something else.
+
+    >>> spoken("no"), spoken("B"), spoken("class 1")
+    ('“no”', 'B', 'class 1')
+    """
+    return name if len(name) == 1 or name.startswith("class ") else f"“{name}”"
+
+
 def fixed(value: float, places: int) -> str:
     return f"{value:.{places}f}"
 

@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from fusion_core.fusion.rule import number
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import operands, raised
+from fusion_lab.lessons.shared.notation import operands, raised, spoken
 from fusion_lab.lessons.shared.plane import Plane
 
 MOST_STEPS = 50_000  # of the solver, so that the picture never keeps a class waiting
@@ -111,4 +111,4 @@ class Machine:
         else:
             parts = operands([value - self.intercept, self.intercept], add, result)
             terms = "Σ ±α K(u, support vector) + b = {} + {}".format(*parts)
-        return f"f = {terms} = {result}, so {self.plane.classes[value < 0]}"
+        return f"f = {terms} = {result}, so {spoken(self.plane.classes[value < 0])}"

@@ -3,6 +3,7 @@
 from fusion_core.training.members import KINDS, Member
 from fusion_lab.lessons.shared.address import lesson
 from fusion_lab.lessons.shared.controls import slider, steps, switch
+from fusion_lab.lessons.shared.notation import spoken
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked
@@ -65,7 +66,8 @@ def widest_margin() -> None:
         "how alike two rows are, and lets the boundary curve. Each support vector pushes on it with a weight α.",
         "Lower C and watch the margin widen and take in more rows. Add a point far behind its own dashed line, then "
         "one inside the margin: which moves the boundary? Then choose Circles and find a kernel that can cope.",
-        f"The new case has f = {value:.2f}. Suppose that it becomes a training row of {plane.classes[value < 0]}. "
+        f"The new case has f = {value:.2f}. Suppose that it becomes a training row of "
+        f"{spoken(plane.classes[value < 0])}. "
         "What is its slack under the present boundary, and would it be a support vector?",
         slack,
     )

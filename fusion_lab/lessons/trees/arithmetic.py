@@ -12,6 +12,7 @@ from fusion_core.training.members import Member
 from fusion_lab.lessons.shared.notation import short
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.impurity import Criterion
+from fusion_lab.wording import counted
 
 MOST_SPLITS = 20
 _ALL_FIGURES = 15
@@ -169,5 +170,6 @@ def story(root: Node, case: np.ndarray, classes: Sequence[str]) -> str:
     if end.question:
         steps.append(f"{end.question.name} is {case[end.question.column]}, which has no branch, so it stops here")
     tie = ", a tie that goes to the first class" if (end.counts == end.counts.max()).sum() > 1 else ""
-    verdict = f"{classes[end.label]} ({end.counts.max()} of the {end.counts.sum()} training rows there{tie})"
+    there = f"{end.counts.max()} of the {counted(end.counts.sum(), 'training row')} there"
+    verdict = f"{classes[end.label]} ({there}{tie})"
     return " → ".join([*steps, verdict])
