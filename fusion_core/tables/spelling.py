@@ -19,6 +19,15 @@ def number_text(value: float) -> str:
     return str(int(value)) if float(value).is_integer() and abs(value) < 1e21 else repr(float(value))
 
 
+def short_number(value: float, digits: int = 6) -> str:
+    """A number to so many significant digits, or to the unit if it has more before the point: no 1e+06.
+
+    >>> short_number(1428341.6), short_number(0.123456, 3), short_number(float("nan"))
+    ('1428342', '0.123', 'nan')
+    """
+    return number_text(float(f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"))
+
+
 def fold(text: str) -> str:
     """One spelling for all that differ in letter case, spacing, a final full stop, or as 1 does from 1.0."""
     plain = text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold().translate(_GREEK_ACCENTS)

@@ -12,7 +12,7 @@ from fusion_core.tables.dataset import Column, Dataset, as_matrix
 from fusion_core.tables.guards.giveaways import crosstab
 from fusion_core.tables.guards.outcome import values_not_known
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
-from fusion_core.tables.spelling import Names, number_text
+from fusion_core.tables.spelling import Names, short_number
 from fusion_core.tables.table import is_numeric
 from fusion_core.tables.wording import counted, named, quoted
 
@@ -32,7 +32,7 @@ def column_overview(dataset: Dataset) -> pd.DataFrame:
     ranges = dict(zip(numbers.columns, zip(numbers.min(), numbers.max(), strict=True), strict=True))
     for column, values in zip(dataset.columns, cells, strict=True):
         distinct = islice(dict.fromkeys(value for value in values if value == value), _EXAMPLES)
-        examples = ", ".join(value[:40] if isinstance(value, str) else _short(value, 6) for value in distinct)
+        examples = ", ".join(value[:40] if isinstance(value, str) else short_number(value, 6) for value in distinct)
         if column.name in ranges:
             summary = _span(column.mean, *ranges[column.name])
         else:
@@ -42,7 +42,9 @@ def column_overview(dataset: Dataset) -> pd.DataFrame:
 
 
 def _span(mean: float | None, low: float, high: float) -> str:
-    return "" if mean is None else f"mean {_short(mean, 4)}, from {_short(low, 4)} to {_short(high, 4)}"
+    return (
+        "" if mean is None else f"mean {short_number(mean, 4)}, from {short_number(low, 4)} to {short_number(high, 4)}"
+    )
 
 
 def _summary(column: Column, coded: Coded) -> str:
@@ -208,9 +210,9 @@ def _column(dataset: Dataset, column: str) -> Coded:
 def _banded(coded: Coded, edges: np.ndarray) -> Coded:
     """Bands that include their upper edge. The first includes its lower edge too."""
     edges = np.concatenate([edges[:1], np.unique(edges[1:])])
-    digits = next(d for d in range(3, 18) if len({_short(edge, d) for edge in edges}) == len(set(edges)))
-    names = [f"> {_short(low, digits)} to {_short(high, digits)}" for low, high in pairwise(edges)]
-    names[0] = _short(edges[0], digits) if edges[0] == edges[1] else names[0].removeprefix("> ")
+    digits = next(d for d in range(3, 18) if len({short_number(edge, d) for edge in edges}) == len(set(edges)))
+    names = [f"> {short_number(low, digits)} to {short_number(high, digits)}" for low, high in pairwise(edges)]
+    names[0] = short_number(edges[0], digits) if edges[0] == edges[1] else names[0].removeprefix("> ")
     codes = np.where(coded.codes < 0, -1, np.searchsorted(edges[1:-1], coded.floats()))
     return Coded(coded.name, codes, np.bincount(codes + 1, minlength=len(names) + 1)[1:], levels=tuple(names))
 
@@ -227,13 +229,8 @@ def _level_counts(coded: Coded, labels: np.ndarray, limit: int) -> tuple[list[st
     return levels, np.array(counts)
 
 
-def _short(value: float, digits: int) -> str:
-    """A number to so many significant digits, or to the unit if it has more before the point."""
-    return number_text(float(round(value) if abs(value) >= 10**digits else f"{value:.{digits}g}"))
-
-
 def _median(values: np.ndarray) -> str:
     if np.isnan(values).all():
         return "–"
-    low, middle, high = (_short(value, 4) for value in np.nanquantile(values, [0.25, 0.5, 0.75]))
+    low, middle, high = (short_number(value, 4) for value in np.nanquantile(values, [0.25, 0.5, 0.75]))
     return f"{middle} [{low}, {high}]"

@@ -74,8 +74,9 @@ def test_dates_are_left_out(prepare, clinic, said, spelling):
 def test_columns_with_nothing_to_learn(prepare, clinic, said, values, code):
     dataset = prepare(clinic.assign(v=values))
     assert role(dataset, "v") == "ignored"
-    assert "make it a feature" in said(dataset, code)
-    assert [f.remedies for f in dataset.findings if f.code == code] == [(Remedy("include", ("v",)),)]
+    usable = code not in ("constant", "empty")
+    assert ("make it a feature" in said(dataset, code)) == usable
+    assert [f.remedies for f in dataset.findings if f.code == code] == [(Remedy("include", ("v",)),) * usable]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_merging_and_leaving_out(prepare, read):
         ({"roles": {"height": "id"}}, 'no column "height"'),
         ({"roles": {"age": "boss"}}, 'no role "boss"'),
         ({"roles": {"age": "group", "site": "group"}}, "Only one column"),
-        ({"target": "outcome", "roles": {"outcome": "group"}}, "both the outcome and the group"),
+        ({"target": "outcome", "roles": {"outcome": "group"}}, "both the outcome and the patient"),
         ({"kinds": {"site": "numeric"}}, "holds no numbers"),
         ({"orders": {"smoking": ("never", "current")}}, 'leaves out "former"'),
     ],
@@ -169,3 +169,19 @@ def test_labels_that_do_not_settle_the_event_are_asked_about(export, name):
 def test_a_status_with_its_own_time_is_proposed_before_an_unnamed_last_column(prepare, clinic):
     frame = clinic.drop(columns="outcome").assign(pgtime=range(3, 420, 7), pgstat=[0, 1] * 30, ploidy=list("abc") * 20)
     assert (prepare(frame).target, prepare(frame).questions.outcome.sure) == ("pgstat", False)
+
+
+def test_the_status_of_a_surveys_response_is_bookkeeping(export):
+    dataset = export("survey_three_headers.csv")
+    assert (dataset.target, dataset.questions.afterwards.proposal) == ("Q3", ("Status",))
+
+
+def test_no_gene_of_a_few_patients_is_guessed_to_be_the_outcome(export):
+    with pytest.raises(FusionError, match="No other column looks like an outcome"):
+        export("genes_with_calls.csv", transpose=True)
+
+
+def test_a_refused_table_of_genes_opens_with_the_offer_to_turn_it(export):
+    with pytest.raises(FusionError, match=r"^The patients seem to be in the columns") as refusal:
+        export("genes_in_rows.csv")
+    assert refusal.value.remedies[0].action == "transpose"

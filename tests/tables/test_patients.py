@@ -118,7 +118,7 @@ def test_many_small_categories_of_unlike_rows_stay_a_feature(prepare, said, spel
     frame["v"] = [spelling.format(code) for code in np.random.default_rng(3).integers(97, 122, 80)]
     dataset = prepare(frame)
     assert "v" in dataset.features
-    assert "make it the group" in said(dataset, "small_categories")
+    assert "names the patient" in said(dataset, "small_categories")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from fusion_core.findings import Remedy
+from fusion_core.tables import make_dataset
 from fusion_core.tables.read.codes import certain_codes, doubt_about_codes
+from fusion_lab.ui.state.remedies import mended_choices
 
 RNG = np.random.default_rng(0)
 BELL = RNG.normal(120, 15, 80).round().tolist()
@@ -201,3 +203,32 @@ def test_a_column_with_its_own_decimal_mark_is_read_alike_a_second_time(read, ce
     table = read(text)
     assert table.frame["x"].tolist() == [float(cell.replace(",", "")) for cell in cells]
     assert read(text, **vars(table.rereading)).frame.equals(table.frame)
+
+
+def test_codes_kept_as_real_leave_a_note_whose_remedy_undoes_that(export):
+    (kept,) = (one for one in export("codes_castor.csv", missing=("hb=",)).findings if one.code == "kept_codes")
+    assert kept.remedies == (Remedy("missing", ("hb",), ("-99", "-98", "-97", "-96", "-95")),)
+    undone = export("codes_castor.csv", missing=("hb=", *(f"hb={code}" for code in kept.remedies[0].values)))
+    assert undone.features["hb"].isna().sum() == 29
+    assert "kept_codes" not in {one.code for one in undone.findings}
+
+
+def test_a_chosen_decimal_mark_that_turns_numbers_into_text_is_doubted(column):
+    cells = [f"{i},{i % 9 + 1}" for i in range(20)]
+    assert [one.remedies for one in column(*cells, decimal=".").findings] == [(Remedy("decimal", values=(",",)),)]
+    assert not column(*cells, decimal=",").findings
+
+
+@pytest.mark.parametrize("name", ["scale_with_end_labels.sav", "registry_export.csv", "blood_pressure.csv"])
+def test_a_remedy_in_force_is_not_offered_again(export, name):
+    dataset = export(name)
+    offered = [remedy for one in dataset.table.findings for remedy in one.remedies if remedy.action != "missing"]
+    assert offered
+    for remedy in offered:
+        after = make_dataset(dataset.table, mended_choices(dataset.choices, dataset, remedy))
+        assert remedy not in [remedy for one in after.findings for remedy in one.remedies]
+        assert remedy.action == "exclude" or f'"{remedy.columns[0]}" has labels' not in str(after.findings)
+
+
+def test_a_million_is_written_out(column, said):
+    assert "from 1000001 to 1000040" in said(column(*range(1_000_001, 1_000_041), -999, -999), "coded_missing")

@@ -19,6 +19,7 @@ LeakKind = Literal["time", "endpoint", "one_class", "bookkeeping", "lookalike"]
 # Past this many columns, names are those of genes, and some column has any shape by chance.
 _WIDE = 300
 _FORM_STATES = {"incomplete", "unverified", "complete"}
+_RESPONSE_TYPES = {"ip address", "survey preview", "survey test", "spam", "imported", "offline"}
 _PROGRAMS = re.compile(r"(?i)redcap_|diagnostics[_.](versions|configuration|image|mask)")
 _MACHINE_TEXT = re.compile(r"v\d+(\.\d+)+\S*|[(\[](-?[\d.e]+, ){2,}-?[\d.e]+[)\]]|\{.+:.+\}|([A-Z]:\\|/)\S+[/\\].+")
 _FREE_OF = re.compile(r"(?i)(disease|tumou?r|event|relapse|recurrence)[ _-]?fre[ei]")
@@ -44,6 +45,8 @@ def is_bookkeeping(column: Coded) -> bool:
     if not column.levels or column.distinct > 3:
         return bool(column.levels) and all(map(_MACHINE_TEXT.fullmatch, column.levels[:50]))
     states = {level.casefold() for level in column.levels}
+    if states <= _RESPONSE_TYPES and states & {"ip address", "survey preview"}:
+        return True
     # A resection is complete or incomplete too.
     of_form = "unverified" in states or words(column.name)[-1:] == ["complete"]
     return (states <= _FORM_STATES and of_form) or all(map(_MACHINE_TEXT.fullmatch, column.levels))

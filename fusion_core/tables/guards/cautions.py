@@ -56,8 +56,8 @@ def _doubt_about_categories(column: Coded) -> Finding | None:
         return Finding("numbers_among_text", "warning", message, (Remedy("numeric", (column.name,)),))
     if column.distinct >= 2 * FEW_VALUES and column.filled <= 8 * column.distinct:
         message = (
-            f"{name} has {column.distinct:,} categories with few rows each, and was kept as a feature. If it says "
-            "which rows belong to one patient, make it the group."
+            f"{name} has {column.distinct:,} categories with few rows each, and was kept as a feature. If it names the "
+            "patient, say so."
         )
         return Finding("small_categories", "warning", message, (Remedy("group", (column.name,)),))
     return None

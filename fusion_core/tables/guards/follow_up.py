@@ -11,7 +11,7 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import code_as_written
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.guards.dates import as_dates
-from fusion_core.tables.spelling import Names, number_text
+from fusion_core.tables.spelling import Names, number_text, short_number
 from fusion_core.tables.wording import IN_A_YEAR, counted, horizon_text, named, quoted, rows_named, time_unit
 
 FEWEST_FOLLOWED = 5
@@ -142,9 +142,10 @@ def horizon_findings(follow_up: FollowUp, name: str, unit: str | None = None) ->
     times, events, when = follow_up.times, follow_up.events, horizon_text(follow_up.horizon, unit, name)
     usual = usual_horizon(times, events, unit)
     other = Remedy("horizon", values=() if usual in (None, follow_up.horizon) else (number_text(usual or 0.0),))
-    in_unit = f"The horizon is in the unit of {quoted(name)}, which runs from {times.min():g} to {times.max():g}."
+    span = f"from {short_number(times.min())} to {short_number(times.max())}"
+    in_unit = f"The horizon is in the unit of {quoted(name)}, which runs {span}."
     if not follow_up.by_horizon.any():
-        first = f"the first is at {times[events].min():g}" if events.any() else "there is none at all"
+        first = f"the first is at {short_number(times[events].min())}" if events.any() else "there is none at all"
         raise FusionError(f"Nobody had the event by {when}: {first}. {in_unit} Choose a later one.", other)
     free = int((~follow_up.by_horizon & ~follow_up.censored).sum())
     largest = float(follow_up.weights().max())

@@ -59,13 +59,13 @@ def group_rows(
     """Group by the chosen or proposed column, and by near copies in the ``measured`` columns."""
     chosen = [name for name, role in choices.roles.items() if role == "group"]
     if len(chosen) > 1:
-        raise FusionError(f"Only one column can be the group, but {named(chosen)} all are. Keep the patient's.")
+        raise FusionError(f"Only one column can name the patient, but {named(chosen)} all do. Keep one.")
     name = chosen[0] if chosen else proposal.name
     refused = not chosen and (choices.separate_rows or name in choices.roles)
     if name is not None and refused and proposal.sure:
         message = (
-            f"{quoted(name)} seems to say which rows belong to one patient, but as you chose it is not the group. "
-            f"{_FLATTERS} If it does mark patients, make it the group."
+            f"{quoted(name)} seems to say which rows belong to one patient, but as you chose they are not kept "
+            f"together. {_FLATTERS} If it does name the patient, say so."
         )
         return Grouping(
             Question((), "As you chose."), [Finding("grouping_off", "serious", message, (Remedy("group", (name,)),))]
@@ -76,10 +76,10 @@ def group_rows(
         column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
         by_stem = shares_stems(column) or (name == proposal.name and proposal.long_series)
         grouping = _by_column(column, by_stem, None if chosen else proposal)
-    if not chosen and (look := proposal.first_look) and look not in (proposal.name, *choices.roles):
+    if grouping.column is None and (look := proposal.first_look) and look not in (proposal.name, *choices.roles):
         message = (
             f"{quoted(look)} repeats as a patient's label might, but the other columns do not bear that "
-            "out. If it does name the patient, make it the group."
+            "out. If it does name the patient, say so."
         )
         grouping.findings.append(Finding("not_patient", "info", message, (Remedy("group", (look,)),)))
     rest, labels = [column for column in measured.values() if column.name != grouping.column], outcome.event.codes
@@ -97,7 +97,7 @@ def _in_doubt(grouping: Grouping) -> Grouping:
     evidence = "Rows share their outcome with the one most like them, and not with the next, as one patient's rows do."
     message = (
         f"{evidence} They differ too much to be kept together. {_FLATTERS} If patients have several rows, add a column "
-        "that names them and make it the group; if every row is another patient, say so."
+        "that names them; if every row is another patient, say so."
     )
     finding = Finding("hidden_patients", "serious", message, (Remedy("group"), NOBODY))
     return replace(grouping, question=Question((), evidence, sure=False), findings=[*grouping.findings, finding])
@@ -149,7 +149,7 @@ def _with_twins(grouping: Grouping, twins: Twins, index: pd.Index, choices: Choi
         )
     message += "Each set is presumed to be one patient, and every split keeps it together. "
     message += "" if twins.distinct else "The sets run into each other, so results may still be flattered. "
-    message += "If a column names the patient, make it the group; if every row is another patient, say so."
+    message += "If a column names the patient, choose it; if every row is another patient, say so."
     sure = twins.distinct or grouping.column is not None
     finding = Finding("near_copies", "warning" if sure else "serious", message, (Remedy("group"), NOBODY))
     evidence = f"Many rows are near copies: {sets}, each kept together as one patient."

@@ -66,12 +66,15 @@ def about_leaks(leaks: Mapping[str, Leak], out: tuple[str, ...], choices: Choice
             "As you chose." if answered or leaks else "No column looks like follow-up, an outcome or bookkeeping."
         )
     else:
-        lines = [_why(out, leaks)] * bool(out) + [f"Kept, but in doubt: {_why(doubted, leaks)}"] * bool(doubted)
+        said = {"Left out": out, "Kept, but in doubt": doubted}
+        lines = [f"{lead}: {_why(names, leaks)}" for lead, names in said.items() if names]
         evidence = ". ".join(lines) + "."
     return Question(out, evidence, all(leak.sure for leak in open_.values())), findings
 
 
 def _why(names: tuple[str, ...], leaks: Mapping[str, Leak]) -> str:
+    if len(reasons := {leaks[name].reason for name in names}) == 1:
+        return f"{named(names)} ({reasons.pop()})"
     if len(names) <= 2:
         return " and ".join(f"{quoted(name)} ({leaks[name].reason})" for name in names)
     by_kind = {text: [name for name in names if leaks[name].kind == kind] for kind, text in _KINDS.items()}

@@ -214,7 +214,7 @@ def _propose_positive(rows: dict[str, int]) -> Question:
     first, second = rows
     if is_number(first) and is_number(second):
         if second == "1":
-            return Question((second,), f"Beside {first}, 1 means yes.")
+            return Question((second,), f"Of {first} and 1, the 1 usually marks the event.")
         return Question((second,), f"It is the larger number, but {first} and {second} can be either way round.", False)
 
     def eventful(label: str, other: str) -> int:

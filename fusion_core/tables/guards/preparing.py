@@ -1,5 +1,6 @@
 """From a Table and the user's choices to a Dataset."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -39,21 +40,27 @@ def dataset_and_corrections(table: Table, choices: Choices) -> tuple[Dataset, li
     except FusionError as error:
         # A table that was read wrongly fails in ways that do not show it.
         for doubt in (finding for finding in table.findings if finding.code in ("turned", "header_doubt")):
-            raise FusionError(f"{error} {doubt.message}", *doubt.remedies, *error.remedies) from None
+            unchosen = doubt.code == "turned" and choices.target is None
+            message = (
+                f"{doubt.message} If they are not, choose the outcome." if unchosen else f"{error} {doubt.message}"
+            )
+            raise FusionError(message, *doubt.remedies, *error.remedies) from None
         raise
     return replace(dataset, choices=choices), corrections(dataset, first_look)
 
 
 def _prepared(table: Table, choices: Choices) -> tuple[Dataset, str | None]:
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
-    findings, asked = list(table.findings), Question((choices.target or "",), "As you chose.")
+    findings, asked = _still_true(table.findings, choices), Question((choices.target or "",), "As you chose.")
     if choices.target is None:
         taken = {*choices.roles, *purposes, *(choices.afterwards or ())}
         asked, finding = propose_target(table, {name: c for name, c in columns.items() if name not in taken})
         findings.append(finding)
     target = asked.proposal[0]
     if choices.roles.get(target) == "group":
-        raise FusionError(f"{quoted(target)} cannot be both the outcome and the group. Choose another column for one.")
+        raise FusionError(
+            f"{quoted(target)} cannot be both the outcome and the patient. Choose another column for one."
+        )
     outcome = labelled_rows(table, columns.pop(target), choices)
     if not outcome.used.all():
         columns = code_columns(table, list(columns), outcome.used)
@@ -107,6 +114,21 @@ def _prepared(table: Table, choices: Choices) -> tuple[Dataset, str | None]:
         questions=Questions(asked, outcome.question, grouping.question, assigned.afterwards),
     )
     return sources.with_absences(settings.with_settings(dataset, columns), outcome), assigned.first_look
+
+
+def _still_true(findings: Iterable[Finding], choices: Choices) -> list[Finding]:
+    """The reader's findings, less what the choices have undone, and less the remedies that are in force."""
+
+    def in_force(remedy: Remedy) -> bool:
+        if remedy.action == "exclude":
+            return all(choices.roles.get(name, "feature") != "feature" for name in remedy.columns)
+        return remedy.action == "categorical" and all(choices.kinds.get(n) == "categorical" for n in remedy.columns)
+
+    return [
+        replace(finding, remedies=tuple(remedy for remedy in finding.remedies if not in_force(remedy)))
+        for finding in findings
+        if not any(remedy.action == "categorical" and in_force(remedy) for remedy in finding.remedies)
+    ]
 
 
 def _of_kind(table: Table, column: Coded, kind: ColumnKind, used: np.ndarray, remarks: Remarks) -> Coded:
@@ -175,8 +197,8 @@ def _units(
     copies = copied(values, sets)
     later = int(np.argmax(repeats & copies if copies.any() else repeats))
     message = (
-        f"The features of an earlier row come again in {counted(repeats.sum(), 'row')} "
-        f"(row {index[later]} repeats row {index[np.argmax(sets == sets[later])]}). "
+        f"{counted(repeats.sum(), 'row')} {'has' if repeats.sum() == 1 else 'have'} the same features as an earlier "
+        f"one (row {index[later]} repeats row {index[np.argmax(sets == sets[later])]}). "
     )
     if copies.any():
         message += (

@@ -150,6 +150,11 @@ def _left_out(name: str, code: str, reason: str) -> Finding:
     return Finding(code, _SEVERITIES.get(code, "info"), message, (Remedy("include", (name,)),))
 
 
+def _useless(name: str, code: str, reason: str) -> Finding:
+    """Nothing can be learned from it, so there is no offer to use it."""
+    return Finding(code, "info", f"{quoted(name)} was left out because {reason}.")
+
+
 def _year_of_entry(name: str) -> Finding:
     reason = "it is a period, not a trait of the patient: the later the year, the shorter the follow-up"
     left_out = _left_out(name, "year_of_entry", reason)
@@ -168,16 +173,16 @@ def has_too_many_levels(column: Coded) -> bool:
 def _too_thin(column: Coded, levels: bool) -> Finding | None:
     name, rows = column.name, len(column.codes)
     if not column.distinct:
-        return _left_out(name, "empty", "it is empty")
+        return _useless(name, "empty", "it is empty")
     if column.distinct == 1:
         blanks = '; if a blank means "no", write that in the file' if column.filled < rows else ""
-        return _left_out(name, "constant", f"its only value is {quoted(column.labels[0])}{blanks}")
+        return _useless(name, "constant", f"its only value is {quoted(column.labels[0])}{blanks}")
     if column.filled < (1 - NEARLY_EMPTY) * rows:
         return _left_out(name, "nearly_empty", f"only {column.filled:,} of its {rows:,} cells are filled")
     if levels and has_too_many_levels(column):
         reason = (
-            f"it has {column.distinct:,} categories, too many to learn from (if it says which rows belong to one "
-            "patient, make it the group; if it is a measurement, make it numeric)"
+            f"it has {column.distinct:,} categories, too many to learn from (if it names the patient, say so; "
+            "if it is a measurement, make it numeric)"
         )
         return _left_out(name, "many_categories", reason)
     return None

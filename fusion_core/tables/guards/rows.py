@@ -10,6 +10,7 @@ from fusion_core.tables.coding import Coded
 from fusion_core.tables.dataset import PURPOSES, Choices
 from fusion_core.tables.guards import follow_up
 from fusion_core.tables.guards.outcome import Outcome, make_outcome
+from fusion_core.tables.spelling import short_number
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, quoted, rows_named, time_unit
 
@@ -45,7 +46,7 @@ def _by_horizon(table: Table, outcome: Outcome, choices: Choices) -> Outcome:
         usual = follow_up.usual_horizon(times, events, unit)
         raise FusionError(
             f"A follow-up time needs a horizon above 0: by when should the event be predicted? {quoted(name)} runs "
-            f"from {times.min():g} to {times.max():g}{f' {unit}s' * bool(unit)}.",
+            f"from {short_number(times.min())} to {short_number(times.max())}{f' {unit}s' * bool(unit)}.",
             Remedy("horizon", values=() if usual is None else (f"{usual:g}",)),
         )
     followed = FollowUp(times, events, float(choices.horizon))

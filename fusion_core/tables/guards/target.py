@@ -118,7 +118,7 @@ def _name_score(table: Table, column: Coded) -> float:
     if name == table.declared.target:
         return 2 * _SURE
     if len(parts) == 1 and not any(character.isdigit() for character in name):
-        if parts[0] in vocabulary.OUTCOME | vocabulary.OUTCOME_LIKE:
+        if parts[0] in vocabulary.OUTCOME | vocabulary.OUTCOME_LIKE and not is_bookkeeping(column):
             return _SURE if parts[0] in vocabulary.OUTCOME else _LIKELY
         return _LIKELY * tells_fate(column)
     # NYHA class and smoking status are seldom the outcome, and neither is a previous relapse or a cause of death.
@@ -149,7 +149,9 @@ def _ranked(table: Table, columns: dict[str, Coded]) -> list[str]:
         if not 2 <= column.distinct <= MAX_CLASSES or name in dates or is_measurement(column):
             continue
         score = _name_score(table, column)
-        if column.distinct == column.filled > 2 and score < _SURE:
+        # In a handful of rows, a measurement has few values too, and two of them may be equal by chance.
+        measured = column.numbers is not None and not column.whole and 2 * column.distinct > column.filled + 2
+        if (column.distinct == column.filled > 2 or measured) and score < _SURE:
             continue
         likely = 2 * column.distinct <= column.filled + 2 and 2 * column.filled >= len(column.codes)
         likely &= column.distinct <= FEW_VALUES and (column.numbers is None or column.whole) and not _is_trait(column)

@@ -14,7 +14,7 @@ from fusion_core.tables.read.cells import BLANK, BOUND, GAP, NEGATED, PLAIN, SYM
 from fusion_core.tables.read.codes import certain_codes, has_code_form
 from fusion_core.tables.read.columns.decimals import text_as_numbers
 from fusion_core.tables.read.columns.number_columns import below_all, beyond_the_assay, is_measured
-from fusion_core.tables.spelling import Names, fold, is_number, number_text
+from fusion_core.tables.spelling import Names, fold, is_number, number_text, short_number
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import SHOWN, Remarks, counted, quoted
 
@@ -173,12 +173,12 @@ def _check_numbers(
     if shift := another_unit(cells, trained, features):
         notes.add(~np.isnan(cells) & ~far, f"{name}: the column as a whole is {shift}; check the unit")
         message = (
-            f"{quoted(name)} as a whole is {shift}: its median is {np.nanmedian(cells):.3g}, against "
-            f"{np.nanmedian(trained):.3g}. Check its unit. If that differs, every answer is wrong."
+            f"{quoted(name)} as a whole is {shift}: its median is {short_number(np.nanmedian(cells), 3)}, against "
+            f"{short_number(np.nanmedian(trained), 3)}. Check its unit. If that differs, every answer is wrong."
         )
         remarks.add(name, Finding("other_unit", "serious", message))
     if far.any():
-        span = f"far outside the training range ({low:g} to {high:g})"
+        span = f"far outside the training range ({short_number(low)} to {short_number(high)})"
         notes.add(far, f"{name}: ", column, f" is {span}")
         message = f"{quoted(name)} is {span} in {counted(far.sum(), 'row')}. Check that its unit is the same."
         if not shift:
@@ -196,4 +196,6 @@ def _check_numbers(
         notes.add(read & (column.marks & BOUND > 0), f"{name}: ", column, " was replaced by the limit itself")
         notes.add(read & (column.marks & NEGATED > 0), f"{name}: ", column, " was taken as negative")
         for value in np.unique(cells[read & (column.style == TEXT)]).tolist():
-            notes.add((cells == value) & (column.style == TEXT), f"{name}: ", column, f" was read as {value:g}")
+            notes.add(
+                (cells == value) & (column.style == TEXT), f"{name}: ", column, f" was read as {short_number(value)}"
+            )

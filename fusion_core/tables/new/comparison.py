@@ -6,6 +6,7 @@ import pandas as pd
 from fusion_core.cohort import Cohort
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.new.rows import NewRows
+from fusion_core.tables.spelling import short_number
 
 _MOST_LEVELS = 10
 _Line = tuple[str, str, str, str, float]
@@ -34,7 +35,9 @@ def _column(name: str, old: pd.Series, new: pd.Series) -> list[_Line]:
         lines = [(name, "median [IQR]", _median(both[0]), _median(both[1]), _difference(*both))]
     else:
         common = pd.concat(both).value_counts().head(_MOST_LEVELS).sort_index().index
-        lines = [_share(name, f"{v:g}" if isinstance(v, float) else v, both[0] == v, both[1] == v) for v in common]
+        lines = [
+            _share(name, short_number(v) if isinstance(v, float) else v, both[0] == v, both[1] == v) for v in common
+        ]
         if any(not cells.isin(common).all() for cells in both):
             lines.append(_share(name, "(other)", ~both[0].isin(common), ~both[1].isin(common)))
     gaps = "missing" if old.dtype.kind == "f" or not new.hasnans else "missing, or new to the study"
@@ -65,7 +68,7 @@ def _share(name: str, level: str, old: pd.Series, new: pd.Series) -> _Line:
 def _median(values: pd.Series) -> str:
     if values.empty:
         return "–"
-    low, middle, high = (f"{v:.0f}" if abs(v) >= 1e4 else f"{v:.4g}" for v in values.quantile([0.25, 0.5, 0.75]))
+    low, middle, high = (short_number(v, 4) for v in values.quantile([0.25, 0.5, 0.75]))
     return f"{middle} [{low}, {high}]"
 
 

@@ -13,6 +13,7 @@ from fusion_core.tables.new.cells import look_up, read_numbers
 from fusion_core.tables.new.columns import NewColumn, NewColumns
 from fusion_core.tables.new.ranges import another_unit
 from fusion_core.tables.read.cells import GAP
+from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import counted, named, quoted, rows_named
 
 NO_VALIDATION = "no_validation"
@@ -120,9 +121,10 @@ def _refuse_another_unit(new: FollowUp, trained: FollowUp, name: str, unit: str)
         factor = max(ratio, 1 / ratio)
         likely = min(_UNITS, key=lambda size: abs(np.log(size / factor)))
         raise FusionError(
-            f"The times in {quoted(name)} seem to be in another unit: they run up to {new.times.max():g}, and the "
-            f"study's up to {trained.times.max():g}{f' {unit}s' * bool(unit)}, with the horizon at "
-            f"{trained.horizon:g}. That is about as {_UNITS[likely]} differ. Convert them to the study's unit."
+            f"The times in {quoted(name)} seem to be in another unit: they run up to "
+            f"{short_number(new.times.max())}, and the study's up to {short_number(trained.times.max())}"
+            f"{f' {unit}s' * bool(unit)}, with the horizon at {short_number(trained.horizon)}. That is about as "
+            f"{_UNITS[likely]} differ. Convert them to the study's unit."
         )
 
 

@@ -22,7 +22,7 @@ from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.read.grid import Grid
 from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.read.reading import AUTOMATIC
-from fusion_core.tables.spelling import Names
+from fusion_core.tables.spelling import Names, short_number
 from fusion_core.tables.table import ReadOptions
 from fusion_core.tables.wording import named, quoted, rows_named
 
@@ -130,8 +130,8 @@ def _typed(value: object, name: str | None, dataset: Dataset) -> str:
     usual_mark = (style == POINT_OR_THOUSANDS) == (dataset.table.options.decimal != ",")
     if likely.sum() != 1 and not usual_mark:
         raise FusionError(
-            f"{quoted(cell)} in {quoted(name)} could be {readings[0]:g} or {readings[1]:g}. Type it without a "
-            "separator for thousands, or with another number of decimals."
+            f"{quoted(cell)} in {quoted(name)} could be {short_number(readings[0])} or {short_number(readings[1])}. "
+            "Type it without a separator for thousands, or with another number of decimals."
         )
     return cell_text(float(readings[0 if usual_mark else likely.argmax()]))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.new.rows import NewRows
+from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import named, quoted
 
 
@@ -18,7 +19,7 @@ def check_scores(rows: NewRows, columns: Sequence[str]) -> None:
     cells = outside if could_be else impossible
     name = cells.any().idxmax()
     row = cells[name].idxmax()
-    fault = f"{quoted(name)} is {scores.at[row, name]:g}{f' in row {row}' * (len(scores) > 1)}"
+    fault = f"{quoted(name)} is {short_number(scores.at[row, name])}{f' in row {row}' * (len(scores) > 1)}"
     fault += ", but a score that is fused must be a probability, from 0 to 1."
     if not could_be:
         raise FusionError(f"{fault} Correct it, or leave the cell empty.")

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fusion_core.findings import Finding, Remedy
-from fusion_core.tables.spelling import number_text
+from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, quoted
 
@@ -69,11 +69,11 @@ def doubt_about_codes(table: Table, name: str, numbers: np.ndarray, counts: np.n
     if real.all():
         return None
     values, rest = tuple(map(number_text, numbers[~real].tolist())), numbers[real]
-    those = "it means" if len(values) == 1 else "they mean"
+    those, them = ("it means", "it") if len(values) == 1 else ("they mean", "them")
     message = (
         f"{quoted(name)} has {listed(values)} in {counted(counts[~real].sum(), 'row')}, well apart from its other "
-        f"values ({rest[0]:g} to {rest[-1]:g}). They were used as numbers. "
-        f'If {those} "not known", take them as missing.'
+        f"values ({short_number(rest[0])} to {short_number(rest[-1])}). Nothing was changed. "
+        f'If {those} "not known", take {them} as missing.'
     )
     return Finding("missing_code", "warning", message, (Remedy("missing", (name,), values),))
 

@@ -1,6 +1,7 @@
 """The sentence that says how a table was read."""
 
 from fusion_core.tables.read.columns.decimals import MARKS
+from fusion_core.tables.read.columns.missing import code_in_words
 from fusion_core.tables.read.formats.dialect import SEPARATORS
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, listed, named, quoted
@@ -34,7 +35,7 @@ def describe_reading(table: Table) -> str:
     if options.transpose:
         parts.append("turned, so that its columns are the rows")
     if codes := [code for code in options.missing if not code.endswith("=")]:
-        parts.append(f"missing: {named(codes)}")
+        parts.append(f"missing: {listed(list(map(code_in_words, codes)))}")
     if options.percentages:
         parts.append(f"percentages in {named(options.percentages)}")
     rows, columns = table.frame.shape

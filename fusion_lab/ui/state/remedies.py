@@ -7,6 +7,7 @@ from typing import Any
 from fusion_core.findings import Remedy
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Choices, Dataset, ReadOptions
+from fusion_core.tables.read.columns.decimals import MARKS
 
 READING = ("separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "percentages")
 TRAINING = ("members", "rules", "reduction", "validation", "repeats", "until")
@@ -51,6 +52,8 @@ def button_label(remedy: Remedy, quoted: Callable[[str], str] = str) -> str | No
         return "Every row is another patient"
     if remedy.action == "missing" and remedy.values == ("",):
         return "They are real values: keep them"
+    if remedy.action == "decimal" and remedy.values in ((".",), (",",)):
+        return f"Read the {MARKS[remedy.values[0]]} as the decimal mark"
     words, columns, values = _BUTTONS.get(remedy.action, ("", 0, 0))
     if not words or len(remedy.columns) < columns or len(remedy.values) < values:
         return None

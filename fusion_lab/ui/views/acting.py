@@ -83,7 +83,8 @@ def by_subgroup(study: Study, keys: list[str], of_class: int, controls: DeltaGen
         key = one_of("Model", "subgroup_model", labels_of(results, keys))
     table(kept(_subgroups, study, key, column, of_class), "subgroups", context=in_context(results, of_class))
     chance = "A measure is undefined where a subgroup lacks a class. Small subgroups differ widely by chance."
-    say(f"{chance} Each column that you look at here goes in the report. {counting_note(results)}", "caption")
+    estimated = counting_note(results) * (dataset.follow_up is not None)  # otherwise these counts are plain rows
+    say(f"{chance} Each column that you look at here goes in the report. {estimated}", "caption")
     show_threshold(study)
     if study.extras.subgroups.get(column) != key:
         workspace().record(subgroups={**study.extras.subgroups, column: key})

@@ -1,6 +1,7 @@
 """The table of all columns: what each holds, and its role, kind and order, which can be changed in place."""
 
 import csv
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -108,10 +109,22 @@ def edit_column(dataset: Dataset, name: str, field: str, value: str | None) -> N
     kinds, orders = _without(dataset.choices.kinds, name), _without(dataset.choices.orders, name)
     if field == "kind":
         choices.choose(kinds={**kinds, name: value}, orders=orders)
-    elif levels := [one.strip() for one in next(csv.reader([value or ""], skipinitialspace=True), []) if one.strip()]:
-        choices.choose(orders={**orders, name: tuple(levels)})  # an order alone makes a column categorical
+    elif levels := _typed_order(value or ""):
+        choices.choose(orders={**orders, name: levels})  # an order alone makes a column categorical
     else:
         choices.choose(orders=orders)
+
+
+def _typed_order(text: str) -> tuple[str, ...]:
+    """The categories between commas; or in a text without commas, between semicolons or signs of "less than".
+
+    >>> _typed_order('<5, "5,5", >9'), _typed_order("mild < severe"), _typed_order("<5; 5+")
+    (('<5', '5,5', '>9'), ('mild', 'severe'), ('<5', '5+'))
+    """
+    parts = next(csv.reader([text], skipinitialspace=True), [])
+    if len(parts) == 1:
+        parts = text.split(";") if ";" in text else re.split(r"(?<=\S)\s*<\s*", text)
+    return tuple(part.strip() for part in parts if part.strip())
 
 
 def _without(chosen: Mapping[str, Any], name: str) -> dict[str, Any]:

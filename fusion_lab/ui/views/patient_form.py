@@ -10,7 +10,7 @@ from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, new_rows_from_values
 from fusion_core.tables.new.form import MOST_FIELDS, Field, form_fields
-from fusion_core.tables.spelling import number_text
+from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.wording import named
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
@@ -109,7 +109,7 @@ def _fields(form: _Form, fields: Sequence[Field]) -> None:
                     look = {"options": one.levels, "index": None, "placeholder": "unknown"}
                     bound(st.selectbox, label, key, values[one.name] or None, change, **look)
                 else:
-                    seen = "{:g} to {:g}".format(*one.span) if one.span else "unknown"
+                    seen = " to ".join(map(short_number, one.span)) if one.span else "unknown"
                     bound(st.text_input, label, key, values[one.name], change, placeholder=seen, live=answered)
 
 

@@ -11,6 +11,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.study.prediction import Prediction, Predictor
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows
+from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import counted, quoted
 from fusion_lab.figures.contributions import contribution_steps, contributions_figure
 from fusion_lab.ui.state.visitors import workspace
@@ -123,4 +124,4 @@ def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
 
 
 def _spelt(cell: str | float) -> str:
-    return cell if isinstance(cell, str) else "unknown" if pd.isna(cell) else f"{cell:.6g}"
+    return cell if isinstance(cell, str) else "unknown" if pd.isna(cell) else short_number(cell)

@@ -9,6 +9,7 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_core.tables import ReadOptions, sheet_names
+from fusion_core.tables.read.columns.missing import code_in_words
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.text import say
@@ -74,12 +75,7 @@ def _missing_codes(options: ReadOptions, key: str, use: Callable[[list[str]], No
         bound(st.selectbox, "In", column_key, column if column in names else names[0], keep_column, options=names)
         button("Treat it as missing", f"{key}_add_code", add)
     if options.missing:
-        look = {"options": list(options.missing), "format_func": _code_in_words, "select_all": False}
+        look = {"options": list(options.missing), "format_func": code_in_words, "select_all": False}
         bound(st.multiselect, "Treated as missing", f"{key}_missing", list(options.missing), use, **look)
     else:
         say("Empty cells and the usual words, such as NA, are missing already.", "caption")
-
-
-def _code_in_words(code: str) -> str:
-    column, named, value = code.rpartition("=")
-    return code if not named else f"{value} in {column}" if value else f"no other code in {column}"

@@ -142,7 +142,7 @@ def _scheme_menus() -> None:
 
         def parts(until: float) -> str:
             trained = int(np.searchsorted(periods, until, "right"))
-            return f"{until:.10g} ({trained:,} rows; {len(periods) - trained:,} later)"
+            return f"{until:.10g} ({counted(trained, 'row')}; {len(periods) - trained:,} later)"
 
         look = {"options": sorted(cuts), "format_func": parts} | ({"index": None} if validation.until is None else {})
         label, change = "Train up to and including", partial(_set_part, "validation", "until")

@@ -16,8 +16,16 @@ function closeMenuAfterChoice(event) {
   }
 }
 
+// A remedy's finding goes when it is pressed, and the next one's button moves under the pointer.
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest?.('[class*="st-key-remedy_"], [class*="st-key-confirm_"]')) {
+    event.stopPropagation();
+  }
+}
+
 // For as long as the page lives, since a choice may come while this script is being drawn anew.
 document.addEventListener("click", closeMenuAfterChoice, true);
+document.addEventListener("click", ignoreSecondClick, true);
 
 export default function ({ data, setStateValue }) {
   const held = remembered();

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fusion_core.findings import Finding, Remedy
 from fusion_core.tables.read.cells import TEXT
-from fusion_core.tables.read.columns.decimals import settle_decimals
+from fusion_core.tables.read.columns.decimals import lost_to_the_mark, settle_decimals
 from fusion_core.tables.read.columns.mending import mend_numbers
 from fusion_core.tables.read.columns.missing import ChosenCodes
 from fusion_core.tables.read.columns.number_columns import find_number_columns
@@ -41,7 +41,9 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
     decimal, findings = settle_decimals(body, value, style, numeric, options.decimal, options.separator)
     if options.decimal:
         # Numbers with the other mark have become text, which can tip a column.
-        numeric &= find_number_columns(body, value, style, marks)
+        tipped = numeric & ~find_number_columns(body, value, style, marks)
+        findings += lost_to_the_mark(body, style, tipped, decimal)
+        numeric &= ~tipped
     chosen.blank_numbers(value, style)
 
     spellings = mend_numbers(body, value, style, marks, numeric, chosen.exhaustive, remarks)

@@ -8,7 +8,8 @@ import pyarrow as pa
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.read.cells import COMMA, COMMA_OR_THOUSANDS, PLAIN, POINT, POINT_OR_THOUSANDS, TEXT, classify
 from fusion_core.tables.read.layout.body import Body
-from fusion_core.tables.wording import Remarks, quoted
+from fusion_core.tables.spelling import short_number
+from fusion_core.tables.wording import Remarks, named, quoted
 
 MARKS = {".": "point", ",": "comma"}
 _CHOOSE = Remedy("decimal")
@@ -46,6 +47,18 @@ def settle_decimals(
     cells.report_mixed(decimal, remarks)
     cells.read_thousands(cells.by_column(shown), remarks)
     return decimal, remarks.findings()
+
+
+def lost_to_the_mark(body: Body, style: np.ndarray, lost: np.ndarray, decimal: str) -> list[Finding]:
+    """The warning on the columns of numbers that the chosen mark has turned into text."""
+    if not (columns := np.flatnonzero(lost).tolist()):
+        return []
+    other, example = _OTHER_MARK[decimal], body.examples(columns[0], style[:, columns[0]] == TEXT, most=1)
+    message = (
+        f"With a decimal {MARKS[decimal]}, as you chose, the numbers in {named(body.names[j] for j in columns)} became "
+        f"text, such as {example}. If they are measurements, read the {MARKS[other]} as the decimal mark."
+    )
+    return [Finding("other_decimal", "warning", message, (Remedy("decimal", values=(other,)),))]
 
 
 class _Marks:
@@ -112,8 +125,9 @@ class _Marks:
             if not (self._points[j] and self._commas[j]):
                 _as_thousands(self._value[:, j], cells)
             message = (
-                f"In {quoted(name)}, {self._body.examples(j, cells, most=1)} was read as {self._value[cells, j][0]:g}, "
-                "and others like it in the same way. If that is wrong, choose the decimal mark."
+                f"In {quoted(name)}, {self._body.examples(j, cells, most=1)} was read as "
+                f"{short_number(self._value[cells, j][0])}, and others like it in the same way. If that is wrong, "
+                "choose the decimal mark."
             )
             remarks.add(name, Finding("thousands", "warning", message, (_CHOOSE,)))
 

@@ -23,7 +23,7 @@ from fusion_core.tables.read.codes import certain_codes, may_have_codes
 from fusion_core.tables.read.columns.number_columns import below_all, beyond_the_assay, is_measured, stray_units
 from fusion_core.tables.read.columns.text_columns import gap_code
 from fusion_core.tables.read.layout.body import Body
-from fusion_core.tables.spelling import number_text
+from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, named, quoted
 
 # Not done, or not detected.
@@ -43,14 +43,14 @@ def mend_numbers(
 ) -> dict[str, dict[int, str]]:
     """Mend in place the cells [rows, columns] of the ``numeric`` columns. Returns ``Table.spellings``.
 
-    No codes for a missing value are sought in the columns named in ``without_codes``.
+    In the columns named in ``without_codes``, what looks like a code for a missing value stays a number.
     """
     unusual = ((style != BLANK) & (style < PLAIN) | (marks != 0)).any(axis=0)
     coded = may_have_codes(value)
     spellings = {}
     for j in np.flatnonzero(numeric & (unusual | coded)).tolist():
         column = _NumberColumn(body, j, value[:, j], style[:, j], marks[:, j], remarks)
-        if spelt := column.mend(find_codes=coded[j] and body.names[j] not in without_codes):
+        if spelt := column.mend(find_codes=coded[j], keep_codes=body.names[j] in without_codes):
             spellings[body.names[j]] = spelt
     return spellings
 
@@ -66,12 +66,14 @@ class _NumberColumn:
     marks: np.ndarray
     remarks: Remarks
 
-    def mend(self, find_codes: bool) -> dict[int, str]:
+    def mend(self, find_codes: bool, keep_codes: bool) -> dict[int, str]:
         """Give each such cell its value and say what was done. Returns their spellings, by row in the file."""
         spelt = (self.style > GAP) & ((self.style < PLAIN) | (self.marks != 0))
         stray = stray_units(self.body, self.j, self.style, self.marks)
         self.value[stray], self.style[stray] = np.nan, TEXT
-        if find_codes:
+        if find_codes and keep_codes:
+            self._report_kept_codes()
+        elif find_codes:
             spelt |= self._blank_codes()
         self._fill_beyond_the_assay()
         self._report_words()
@@ -100,28 +102,38 @@ class _NumberColumn:
         if found.any():
             self.value[found], self.style[found] = np.nan, BLANK
             rest = self._distinct()
-            self._say(
-                "coded_missing",
-                "warning",
-                f"{listed(list(map(number_text, codes.tolist())))} cannot be real beside values from {rest[0]:g} to "
-                f"{rest[-1]:g}, so {counted(found.sum(), 'cell')} became missing. If they are real, say that the "
-                "column has no codes.",
-                Remedy("missing", (self._name,), ("",)),
+            message = (
+                f"{listed(list(map(number_text, codes.tolist())))} cannot be real beside values from "
+                f"{short_number(rest[0])} to {short_number(rest[-1])}, so {counted(found.sum(), 'cell')} became "
+                "missing. If they are real, keep them as numbers."
             )
+            self._say("coded_missing", "warning", message, Remedy("missing", (self._name,), ("",)))
         return found
+
+    def _report_kept_codes(self) -> None:
+        if codes := tuple(map(number_text, certain_codes(self._distinct()).tolist())):
+            message = f'{listed(codes)} stayed as you chose, though such numbers usually mean "not known".'
+            self._say("kept_codes", "info", message, Remedy("missing", (self._name,), codes))
 
     def _fill_beyond_the_assay(self) -> None:
         low, high = beyond_the_assay(self.body, self.j, self.style)
         if not (low | high).any() or not is_measured(numbers := self._distinct()):
             return
         for cells, number, code, how in (
-            (low, below_all(numbers), "not_detected", f"below every measured value (the least is {numbers[0]:g})"),
+            (
+                low,
+                below_all(numbers),
+                "not_detected",
+                f"below every measured value (the least is {short_number(numbers[0])})",
+            ),
             (high, numbers[-1], "above_range", "the largest measured value"),
         ):
             if cells.any():
                 self.value[cells], self.style[cells] = number, PLAIN
                 undo = self._as_missing(cells)
-                message = f"{named(undo.values)} ({counted(cells.sum(), 'cell')}) was read as {number:g}, {how}."
+                message = (
+                    f"{named(undo.values)} ({counted(cells.sum(), 'cell')}) was read as {short_number(number)}, {how}."
+                )
                 self._say(code, "warning", f'{message} If it means "not known", take it as missing.', undo)
 
     def _report_words(self) -> None:

@@ -64,14 +64,26 @@ class ChosenCodes:
             self._counts += found.sum(axis=0)
 
     def findings(self) -> list[Finding]:
-        columns = [f"{self._counts[j]:,} in {quoted(self._names[j])}" for j in np.flatnonzero(self._counts)]
-        if not columns:
+        counts = {quoted(self._names[j]): self._counts[j] for j in np.flatnonzero(self._counts)}
+        if not counts:
             return []
+        each = listed([f"{count:,} in {name}" for name, count in counts.items()])
+        where = f": {each}" if len(counts) > 1 else f" of {next(iter(counts))}"
         message = (
             f"As you chose, {named(self._codes)} {'was' if len(self._codes) == 1 else 'were'} taken as missing, in "
-            f"{counted(self._counts.sum(), 'cell')}: {listed(columns)}."
+            f"{counted(self._counts.sum(), 'cell')}{where}."
         )
         return [Finding("chosen_missing", "info", message)]
+
+
+def code_in_words(entry: str) -> str:
+    """An entry of ``ReadOptions.missing`` for a reader.
+
+    >>> code_in_words("999"), code_in_words("crp=<=5"), code_in_words("hb=")
+    ('999', '<=5 in crp', 'no other code in hb')
+    """
+    column, code = _split(entry)
+    return f"{code or 'no other code'} in {column}" if column else code
 
 
 def columns_named(options: ReadOptions) -> list[str]:

@@ -36,7 +36,7 @@ def turn(raw: RawTable) -> RawTable:
     _name_attributes(turned)
     message = "The table was turned: each column of the file is now a row, and keeps its number."
     if len(notes := _annotations(turned)):
-        first = named(turned.text(notes, 0).to_pylist())
+        first = named(dict.fromkeys(turned.text(notes, 0).to_pylist()))
         message += (
             f" Left out for holding words where the patients have numbers: {counted(len(notes), 'column')} ({first})."
         )
