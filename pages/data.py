@@ -53,6 +53,7 @@ with left:
         run_button(go_to_results=True)
         link("setup", "Or choose classifiers and rules first")
     show_findings(finding for finding in warnings if finding.severity != "serious")
+    say(table_views.needs_the_file(source, warnings), "caption")
 with right.container(gap="xsmall"):
     if dataset.follow_up is not None:
         design.follow_up_picture(dataset)

@@ -1,6 +1,7 @@
 """A control shows the value in force, also when it returns after a page has waited for training."""
 
 import json
+from pathlib import Path
 
 PAGES = ["Compare", "Mistakes", "Diversity", "Templates", "Search", "Risk", "Predict", "Export"]
 _READ = """() => Object.fromEntries([...document.querySelectorAll(
@@ -59,3 +60,12 @@ def test_after_run_every_control_shows_what_is_stored_and_another_click_changes_
     before = controls(tab.menu("Mistakes"))
     after = controls(tab.choose("repeat", "2 of 2"))
     assert [key for key in after if after[key] != before[key]] == ["repeat"]
+
+
+def test_a_double_click_on_a_remedy_spares_the_next_one(server, tab):
+    coded = Path(__file__).parents[1] / "tables" / "exports" / "codes_other.csv"
+    tab.visit(server.url + "/data").upload(coded, "read 7 warnings").press("They are real values: keep them")
+    tab.sees("read 6 warnings").page.mouse.down(click_count=2)  # where the next finding's button now stands
+    tab.page.mouse.up(click_count=2)
+    assert tab.control("remedy_missing").locator("button:hover").count()
+    assert "read 6 warnings" in tab.ready().verdict

@@ -1,12 +1,14 @@
 """The Data page: the three questions, follow-up, sources, and how a file is read."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from fusion_core.findings import FusionError
+from fusion_core.study.storage import study_to_bytes
 from fusion_lab.ui.views import choices, recipe
 from fusion_lab.ui.views.columns import edit_column
 from tests.made_up import followed, frame, sourced, visits
@@ -203,3 +205,10 @@ def test_clearing_an_order_makes_a_number_a_number_again(visitor, monkeypatch):
         edit_column(space.whole, "outcome", "role", "feature")
     overview = visitor.tab("data_view", "Columns").app.dataframe[0].value.set_index("column")
     assert overview.loc["stage", "summary"] == "mean 2.5, from 1 to 4"
+
+
+def test_a_saved_study_says_why_a_value_cannot_be_read_again(visitor):
+    visitor.upload((Path(__file__).parents[1] / "tables" / "exports" / "zeros_for_missing.csv").read_bytes())
+    assert "A saved study holds" not in visitor.text
+    visitor.upload(study_to_bytes(visitor.run().space.study), "saved.fusion")
+    assert "To read any value another way, open mine.csv itself." in visitor.text

@@ -72,8 +72,8 @@ def doubt_about_codes(table: Table, name: str, numbers: np.ndarray, counts: np.n
     those, them = ("it means", "it") if len(values) == 1 else ("they mean", "them")
     message = (
         f"{quoted(name)} has {listed(values)} in {counted(counts[~real].sum(), 'row')}, well apart from its other "
-        f"values ({short_number(rest[0])} to {short_number(rest[-1])}). Nothing was changed. "
-        f'If {those} "not known", take {them} as missing.'
+        f"values ({short_number(rest[0])} to {short_number(rest[-1])}). "
+        f'For now that counts as real. If {those} "not known", take {them} as missing.'
     )
     return Finding("missing_code", "warning", message, (Remedy("missing", (name,), values),))
 

@@ -1,14 +1,16 @@
 """The parts of the Data page that say what a table holds, and that change how it is read and its classes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from fusion_core.findings import FusionError
+from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, outcome_candidates, outcome_classes
 from fusion_core.tables.wording import counted, listed, quoted
 from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.remedies import READING
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.views.naming_sources import joined_files
@@ -41,6 +43,14 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     more = f" and {counted(len(source.joined), 'more table')}" * bool(source.joined)
     beat = "" if dataset.against is None else f"; the score to beat is {quoted(str(dataset.against.name))}"
     return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}{beat}. {closing}"
+
+
+def needs_the_file(source: OpenedTable, findings: Iterable[Finding]) -> str:
+    """Why a saved study's findings lack the buttons that would read its file again. It is empty if none does."""
+    rereads = any(remedy.action in READING for finding in findings for remedy in finding.remedies)
+    if source.data is not None or source.sample or not rereads:
+        return ""
+    return f"A saved study holds its table as it was read. To read any value another way, open {source.name} itself."
 
 
 def read_again(source: OpenedTable, key: str, refused: bool = False) -> None:
