@@ -10,10 +10,17 @@ from fusion_core.study.ranks import Ranks
 from fusion_core.study.study import Study
 from fusion_lab.wording import counted, listed
 
+SAVED_NAME = "run_name"  # among a saved study's views
 COUNTS_NOTE = (
     "Wins, ties and losses count the runs in which a model scored above, level with or below the best single "
     "classifier, which is chosen on the training rows of each split. They are no test."
 )
+
+
+def saved_name(study: Study) -> str:
+    """The name that the user gave the run before saving it, or nothing."""
+    name = study.views.get(SAVED_NAME)
+    return name if isinstance(name, str) else ""
 
 
 def own_rows_note(studies: Sequence[Study]) -> str:

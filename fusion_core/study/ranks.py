@@ -84,7 +84,8 @@ def compare_studies(studies: Sequence[Study], measure: str = "auc", names: Seque
     best = [runs[name].results.table.at[BEST_MEMBER, measure] for name in tables.index]
     gains = (values[tables.index] - best).round(_DIGITS) * (1 if MEASURES[measure].higher_is_better else -1)
     counts = {"wins": gains > 0, "ties": gains == 0, "losses": gains < 0}
-    table = studies[0].results.table.loc[values.index, ["label", "kind"]].assign(mean_rank=ranks.mean(axis=1))
+    plainest = min(studies, key=lambda study: len(study.dataset.sources))  # whose labels are true of them all
+    table = plainest.results.table.loc[values.index, ["label", "kind"]].assign(mean_rank=ranks.mean(axis=1))
     table = table.assign(**{name: which.sum(axis=1) for name, which in counts.items()})
     table = table.sort_values("mean_rank", kind="stable")
     others = {key: values_of(key).reindex(table.index) for key in dict.fromkeys((measure, *_ALSO_BY))}

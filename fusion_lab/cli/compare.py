@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     if arguments.report and not writer:
         raise FusionError(f'--report needs a name that ends in one of {", ".join(_WRITERS)}, not "{arguments.report}".')
     studies = [_opened(path) for path in arguments.studies]
-    ranks = compare_studies(studies, arguments.measure)
+    ranks = compare_studies(studies, arguments.measure, [standings.saved_name(one) or one.name for one in studies])
     if arguments.json:
         print_json(_as_json(ranks))
     else:

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from scipy.stats import friedmanchisquare
 from sklearn.metrics import roc_auc_score
 
-from fusion_core import FusionError, open_study
+from fusion_core import FusionError, open_study, save_study
 from fusion_lab.cli import main
 from fusion_lab.samples import SAMPLES
 from tests.made_up import followed, frame, sourced
@@ -120,6 +121,8 @@ def test_compare_ranks_as_scipy_does(command):
     assert found["friedman"]["statistic"] == pytest.approx(friedmanchisquare(*table.T.to_numpy()).statistic)
     ranks = {model["key"]: model["mean_rank"] for model in found["models"]}
     assert ranks == pytest.approx(table.rank(axis=1, ascending=False).mean().to_dict())
+    save_study(replace(open_study("1.fusion"), views={"run_name": "Second try"}), "1.fusion")
+    assert command("compare", "0.fusion", "1.fusion", "--json")["studies"] == [found["studies"][0], "Second try"]
     assert "little power" in command("compare", "0.fusion", "1.fusion", "--measure", "brier", "--report", "ranks.tex")
     assert "tabular" in Path("ranks.tex").read_text("utf-8")
     assert '"0.csv": This is not a saved study' in command("compare", "0.fusion", "0.csv", code=2)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from fusion_core import FusionError, Recipe, Study, Validation, compare_studies
+from fusion_core import FusionError, Recipe, Study, Validation, compare_studies, load_dataset
 from fusion_core.study.ranks import friedman
-from tests.made_up import ONCE, QUICK, dataset
+from tests.made_up import BY_SOURCES, ONCE, QUICK, dataset, sourced
 
 
 def run(seed, validation=ONCE, members=QUICK):
@@ -90,3 +90,9 @@ def test_crisp_and_soft_templates_are_not_ranked_as_one_model(studies):
     )
     assert "dt_euclidean" in compare_studies(soft).table.index
     assert "dt_euclidean" not in compare_studies([soft[0], crisp[1]]).table.index
+
+
+def test_no_model_is_called_a_source_when_some_runs_have_none(studies):
+    fused = Study.run(load_dataset(sourced(), BY_SOURCES), Recipe(["logistic"], ["average"], validation=ONCE))
+    assert "source" in fused.results.model("best_member").label
+    assert compare_studies([fused, studies[0]]).table.at["best_member", "label"] == "Best single classifier"

@@ -62,9 +62,8 @@ def about_leaks(leaks: Mapping[str, Leak], out: tuple[str, ...], choices: Choice
         )
         findings.append(Finding("kept_afterwards", "warning", message, (Remedy("afterwards", kept),)))
     if answered or not open_:
-        evidence = (
-            "As you chose." if answered or leaks else "No column looks like follow-up, an outcome or bookkeeping."
-        )
+        nothing = f"No {'other ' * bool(choices.time)}column looks like follow-up, an outcome or bookkeeping."
+        evidence = "As you chose." if answered or leaks else nothing
     else:
         said = {"Left out": out, "Kept, but in doubt": doubted}
         lines = [f"{lead}: {_why(names, leaks)}" for lead, names in said.items() if names]

@@ -9,10 +9,10 @@ from weakref import ref
 
 from fusion_core.findings import FusionError
 from fusion_core.study.study import Study
+from fusion_lab.standings import SAVED_NAME, saved_name
 from fusion_lab.ui.state.opened import OpenedTable
 
 MOST_RUNS, MOST_RUN_BYTES, LONGEST_NAME = 40, 512 * 2**20, 120
-_SAVED_TITLE = "run_name"  # among a saved study's views
 
 
 @dataclass(eq=False)
@@ -94,12 +94,12 @@ class Runs:
 
     def views_to_save(self, study: Study, views: Mapping[str, Any]) -> dict[str, Any]:
         """What a saved study keeps of the pages, with the visitor's name for the run if they gave one."""
-        kept = {key: value for key, value in views.items() if key != _SAVED_TITLE}
-        return kept | ({_SAVED_TITLE: run.title} if (run := self.find(study)) and run.title else {})
+        kept = {key: value for key, value in views.items() if key != SAVED_NAME}
+        return kept | ({SAVED_NAME: run.title} if (run := self.find(study)) and run.title else {})
 
     def recall_title(self, run: KeptRun) -> None:
         """Give an unnamed run the name that it was saved under, with its number if another run has that name."""
-        if isinstance(title := run.study.views.get(_SAVED_TITLE), str) and not run.title:
+        if (title := saved_name(run.study)) and not run.title:
             taken = any(other.name == title for other in self if other is not run)
             with suppress(FusionError):
                 self.rename(run, f"{title} (run {run.number})" if taken else title)
