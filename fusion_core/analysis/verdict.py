@@ -86,7 +86,7 @@ def verdict(results: Results) -> Verdict:
         chosen = f"the best single {noun}, as chosen on the training rows"
         outcome, text = "worse", f"Combining did worse: {_figures(results, best, chosen)}.{_coarseness(results)}"
     else:
-        text = f"Combining was not shown to help: {figures}"
+        text = f"Combining was not shown to help: {figures}{_coarseness(results) * (tests[0].difference < 0)}"
         if unbeaten[0] != singles[0]:
             text += f" It was not shown to beat {unbeaten[0].label} ({_gap(results, unbeaten[0])})."
         elif tests[0].outcome == "worse" and singles[0] != results.baseline:  # which was named beforehand
@@ -180,6 +180,7 @@ def _coarseness(results: Results) -> str:
     """The remark for a vote that loses where the average of the same members does not."""
     fusion, evaluation = results.model(results.headline), results.evaluation
     average, coarse = replace(fusion, rule="average", crisp=False), RULES[fusion.rule or ""].coarse or fusion.crisp
+    coarse = coarse and evaluation.auc(average).value > evaluation.auc(fusion).value
     if not coarse or evaluation.difference(average, results.model(BEST_MEMBER))[0].high < 0:
         return ""
     return (

@@ -33,11 +33,10 @@ class Reliance:
     def text(self) -> str:
         if self.alone is not None:
             others = [name for name in self.columns if name != self.alone]
-            return (
-                f"{quoted(self.alone)} alone nearly matches the model (AUC {self.alone_auc:.3f} against "
-                f"{self.auc:.3f}). If that column is known only after the outcome, the result is flattered."
-                + (f" The model also uses {named(others)}." if others else "")
-            )
+            how = "nearly matches" if self.alone_auc < self.auc else "does at least as well as"
+            text = f"{quoted(self.alone)} alone {how} the model (AUC {self.alone_auc:.3f} against {self.auc:.3f})."
+            text += " If that column is known only after the outcome, the result is flattered."
+            return f"{text} The model also uses {named(others)}." if others else text
         return f"The result rests mostly on {named(self.columns)}." if self.columns else ""
 
     @property

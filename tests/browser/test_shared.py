@@ -104,6 +104,7 @@ def test_a_link_names_a_sample_study_and_sets_a_visitors_work_aside(shared_serve
     assert "In use: mine.csv" in tab.press("Back to my work").menu("Data").text
     assert tab.page.url == shared_server.url + "/data"
     assert 'no sample "wbdc"' in tab.visit(shared_server.url + "/data?sample=wbdc").text
+    assert "wbdc" not in tab.choose("sample", "Leukaemia transplant, 2 years").text
 
 
 @pytest.mark.parametrize(("which", "status"), [("server", b"403"), ("shared_server", b"101")])

@@ -168,7 +168,7 @@ def test_a_column_that_gives_the_outcome_away_goes_in_one_click(show):
     table = frame(counts=(60, 60), shift=0.4)
     table["kappa"] = (table["outcome"] == "a") * 2.2 + np.random.default_rng(1).normal(size=120)
     visitor = show("compare", dataset(table))
-    assert visitor.text.index("Combining") < visitor.text.index('"kappa" alone nearly matches the model')
+    assert visitor.text.index("Combining") < visitor.text.index('"kappa" alone does at least as well as the model')
     before = visitor.space.study.results.estimate("blend", "auc").value
     after = visitor.press("remedy_afterwards").finish().space.study
     assert "kappa" not in after.dataset.features

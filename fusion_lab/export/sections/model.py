@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.evidence import Evidence
-from fusion_core.metrics.intervals import decimal, telling_digits
+from fusion_core.metrics.intervals import telling_digits
 from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
@@ -80,9 +80,8 @@ def against_the_fusion(study: Study, found: Equation) -> str:
     fusion = (
         f"The fusion, {results.model(results.headline).label}, had {results.estimate(results.headline, 'auc').text()}"
     )
-    digits = telling_digits(gap.low, gap.high)
-    apart = f"difference {decimal(gap.value, digits, '+')}"
-    apart += f", 95% interval {gap.interval(digits, '+')}" * (not np.isnan(gap.low))
+    interval = gap.interval(telling_digits(gap.low, gap.high), "+")
+    apart = "the difference has no interval" if np.isnan(gap.low) else f"95% interval of the difference {interval}"
     how = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
     tested = f"and was {how} ({apart})" if results.evaluation.inference.tests else "and no test was run"
     return f"{which}; it is not the fusion. On held-out rows its AUC was {found.auc.text()}. {fusion}, {tested}."

@@ -74,7 +74,7 @@ def _follow_link(space: Workspace) -> None:
     try:
         sample, recipe = linked_study(st.query_params.to_dict())
     except FusionError as error:
-        st.session_state["_bad_link"] = str(error)
+        st.session_state["_bad_link"] = str(error), id(space.source)
         return
     on_show = space.source.sample == sample and is_public(space.source, space.dataset)
     if not (on_show and (recipe == space.recipe or link_to(sample, recipe) == _query(space) != "")):
@@ -91,7 +91,8 @@ def notices(space: Workspace) -> None:
         cause = "Your tables and results have been removed from the server." if state[GONE] == "removed" else expired
         again = "" if space.has_work else f" What you see now is {space.source.title}, which everyone starts from."
         _notice(cause + again, "dismiss_gone", lambda: state.pop(GONE, None))
-    if problem := state.get("_bad_link"):
+    problem, instead = state.get("_bad_link", ("", None))
+    if instead == id(space.source):  # it lapses once the visitor opens another table
         text = f"The link was not followed, so this is not the study that it names. {problem}"
         _notice(text, "dismiss_link", lambda: state.pop("_bad_link", None))
     if space.set_aside:
