@@ -187,3 +187,12 @@ def test_an_event_beside_a_time_puts_the_last_column_in_doubt(prepare, cohort, r
     frame = frame[["Alter", "Hb"]].assign(cens=1 * died, days=30 * months, arms=rng.integers(0, 4, N))
     question = prepare(frame).questions.outcome
     assert (question.proposal, question.sure) == (("cens",), False)
+
+
+def test_markers_that_are_mostly_zero_are_not_taken_for_oversampling(prepare):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        level = 0.9 * rng.normal(size=(900, 1)) + rng.normal(size=(900, 8))
+        frame = pd.DataFrame(np.where(level > 0.5, np.exp(level).round(1), 0)).add_prefix("marker ")
+        frame["outcome"] = np.where(rng.logistic(size=900) < level[:, 0] + level[:, 1] / 2 - 0.5, "yes", "no")
+        assert not serious(prepare(frame.assign(age=rng.integers(30, 80, 900))))

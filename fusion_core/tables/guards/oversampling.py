@@ -6,7 +6,7 @@ from fusion_core.findings import Finding
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.wording import quoted
 
-_TRIED, _NEIGHBOURS, _FEWEST_COLUMNS = 40, 12, 3
+_TRIED, _NEIGHBOURS, _FEWEST_COLUMNS, _COLUMNS_MOVED = 40, 12, 3, 4
 # A row lies between two others if it is off their line by less than this share of its way to the nearer one.
 _OFF_LINE = 0.15
 
@@ -46,5 +46,7 @@ def _share_between(rows: np.ndarray) -> float:
     apart = np.einsum("ij,ij->i", rows, rows) - 2 * tried @ rows.T + (tried**2).sum(axis=1)[:, None]
     nearest = np.argpartition(np.where(apart > 1e-9, apart, np.inf), _NEIGHBOURS)[:, :_NEIGHBOURS]
     ways = rows[nearest] - tried[:, None]
+    # Rows that rest at a floor in most columns, as zeros do, line up along the others by chance.
+    ways *= np.count_nonzero(ways, axis=2, keepdims=True) >= min(rows.shape[1], _COLUMNS_MOVED)
     ways /= np.linalg.norm(ways, axis=2, keepdims=True).clip(min=1e-300)
     return float(((ways @ ways.transpose(0, 2, 1)).min(axis=(1, 2)) < -np.cos(_OFF_LINE)).mean())
