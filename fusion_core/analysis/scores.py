@@ -35,6 +35,7 @@ class ScoreComparison:
     probabilities: tuple[str, ...]
     findings: tuple[Finding, ...]
     cut_offs: dict[str, pd.DataFrame]  # for each score, in its own units
+    used: np.ndarray | None = None  # which of the dataset's rows have every score
 
 
 def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
@@ -67,13 +68,8 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
             row |= dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
             row["brier"] = float(brier(both[name], truth, tested.weights))
         rows.append(row)
-        curves.append(
-            Curve(
-                Model(name, name, "member", (name,)),
-                *mean_roc([roc_curve(both[name][:, 0], truth == 0, tested.weights)]),
-                area,
-            )
-        )
+        points = mean_roc([roc_curve(both[name][:, 0], truth == 0, tested.weights)])
+        curves.append(Curve(Model(name, name, "member", (name,)), *points, area))
 
     pairs = []
     for first, second in combinations(rankings, 2):
@@ -88,7 +84,7 @@ def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
     table = pd.DataFrame(rows, pd.Index(rankings, name="key"))
     findings = _findings(dataset, table, int((~complete).sum()))
     cuts = {name: cut_offs(tested, scores[:, 0]) for name, scores in both.items()}
-    return ScoreComparison(len(truth), table, comparisons, curves, tuple(labels), findings, cuts)
+    return ScoreComparison(len(truth), table, comparisons, curves, tuple(labels), findings, cuts, complete)
 
 
 def _findings(dataset: Dataset, table: pd.DataFrame, left_out: int) -> tuple[Finding, ...]:
@@ -97,8 +93,6 @@ def _findings(dataset: Dataset, table: pd.DataFrame, left_out: int) -> tuple[Fin
         text = f"Rows that lack a score ({left_out}) were left out, so that all scores are compared on the same rows."
         findings.append(Finding("missing_scores", "warning", text))
     for name in table.index[table["auc_high"] < 0.5]:
-        text = (
-            f'"{name}" is lower in the positive class. It was not flipped; check its direction and the positive class.'
-        )
-        findings.append(Finding("reversed_score", "warning", text))
+        text = f'"{name}" is lower in the positive class. It was not flipped; check its direction'
+        findings.append(Finding("reversed_score", "warning", f"{text} and the positive class."))
     return tuple(findings)

@@ -144,6 +144,8 @@ def _second_opinion(results: Results, other: Model | None, name: str) -> Verdict
     if other is None or not results.evaluation.inference.intervals:
         return None
     found, evaluation = _judged(results, other), results.evaluation
+    if np.isnan(found.difference):
+        return replace(found, text=f"It could not be compared with {name}: the rows tested with it lack a class.")
     leads = {"better": "did better than", "worse": "did worse than", "not_shown": "was not shown to differ from"}
     lead = leads[found.outcome] if evaluation.inference.tests else "was not tested against"
     theirs, fusion = decimal(evaluation.auc(other).value), results.model(results.headline)

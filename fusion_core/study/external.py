@@ -129,6 +129,9 @@ class ExternalValidation:
     def findings(self) -> tuple[Finding, ...]:
         """Those of reading the rows, and whether they are enough."""
         classes, cohort, remarks = self.own.classes, self.cohort, (*self.remarks, *reversed_score(self.results))
+        if self.results.estimate(self.model, "auc").high < 0.5:
+            text = "The model ranks the new patients the wrong way round. Check that the outcome is coded as it was."
+            remarks = (Finding("reversed_outcome", "serious", text), *remarks)
         counts = dict(zip(classes, np.bincount(cohort.labels[cohort.known], minlength=len(classes)), strict=True))
         if absent := [quoted(name) for name, count in counts.items() if not count]:
             text = (

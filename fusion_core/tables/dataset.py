@@ -262,10 +262,11 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def follow_up_summary(dataset: Dataset) -> dict[str, Any] | None:
+def follow_up_summary(dataset: Dataset, rows: np.ndarray | None = None) -> dict[str, Any] | None:
     """The time column, the horizon, the events by it, the rows censored before it and the Kaplan-Meier risk."""
     if (follow_up := dataset.follow_up) is None:
         return None
+    follow_up = follow_up if rows is None else follow_up.take(rows)
     return {
         "time": dataset.time_column,
         "horizon": follow_up.horizon,

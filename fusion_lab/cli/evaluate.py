@@ -21,6 +21,7 @@ from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.figures.captions import OPTIMISTIC
 from fusion_lab.headings import headed
 from fusion_lab.readable import readable, readable_centres, readable_sources
+from fusion_lab.wording import outcome_words
 
 _SOURCE_KEYS, _CENTRE_KEYS = ["name", "columns", "rows", "auc"], ["name", "rows", "auc", "observed", "expected"]
 
@@ -80,7 +81,8 @@ def _print(study: Study) -> None:
         print_table(readable_sources(source_table(results, dataset), left_out))
     if dataset.centres is not None:
         centres = centre_table(results, dataset.centres)
-        say(answers.centres_answer(centres, results.risk_word), answers.centres_spread(centres))
+        risk = results.risk_word if len(results.classes) == 2 else f"risk of {outcome_words(results)}"
+        say(answers.centres_answer(centres, risk), answers.centres_spread(centres))
         print_table(readable_centres(centres))
     if study.training.chosen:
         print_table(headed(study.choices_made()))

@@ -3,18 +3,16 @@
 from argparse import Namespace
 from pathlib import Path
 
-from fusion_core.findings import FusionError
 from fusion_core.study.prediction import Prediction, Predictor
 from fusion_core.study.storage import open_study
 from fusion_core.tables import read_bytes, read_new_rows
 from fusion_lab.cli.study_options import progress_bar, workers_from
-from fusion_lab.cli.table_options import read_options
+from fusion_lab.cli.table_options import check_joining, read_options
 
 
 def prediction_from(arguments: Namespace, needs_outcomes: bool = False) -> Prediction:
     """The files are read and checked before anything is refitted."""
-    if arguments.on and not arguments.join:
-        raise FusionError("--on names the column by which files are joined, so it goes with --join.")
+    check_joining(arguments)
     study = open_study(arguments.study)
     model = study.results.model(arguments.model or study.results.headline)
     (name, data), *joined = ((Path(path).name, read_bytes(path)) for path in (arguments.file, *arguments.join))

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from fusion_core.analysis.scores import SCORE_MEASURES, compare_scores
 from fusion_core.tables import follow_up_summary
+from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from, listed
 from fusion_lab.figures.captions import SCORE_NOTE
@@ -23,12 +24,18 @@ def run(arguments: Namespace) -> None:
                 "models": compared.table.reset_index().to_dict("records"),
                 "comparisons": compared.comparisons.to_dict("records"),
                 "findings": findings_json(compared.findings),
-                "follow_up": follow_up_summary(dataset),
+                "follow_up": follow_up_summary(dataset, compared.used),
             }
         )
         return
-    say(f'{compared.rows:,} rows. The positive class is "{dataset.positive}".', SCORE_NOTE)
+    outcome = f'"{dataset.positive}" {dataset.by_horizon}'.rstrip()
+    print_findings([finding for finding in compared.findings if finding.severity == "serious"])
+    say(
+        f"{compared.rows:,} rows. The positive class is {outcome}.",
+        SCORE_NOTE,
+        FOLLOW_UP_ASSUMPTIONS if dataset.follow_up else "",
+    )
     print_table(readable(compared.table, SCORE_MEASURES).drop(columns="Kind"))
     if len(compared.comparisons):
         print_table(readable_comparisons(compared.comparisons))
-    print_findings(compared.findings)
+    print_findings([finding for finding in compared.findings if finding.severity != "serious"])

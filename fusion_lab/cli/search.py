@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fusion_core.analysis.search import Search, SearchSettings, search
 from fusion_core.study.study import Study
-from fusion_lab.answers import diversity_link
+from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS, diversity_link
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study
@@ -54,7 +54,7 @@ def _print(study: Study, found: Search, as_json: bool) -> None:
         return
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
     say(found.text)
-    say(study.describe())
+    say(study.describe(), FOLLOW_UP_ASSUMPTIONS if study.dataset.follow_up else "")
     print_table(readable_ranking(study.results, settings, found.ranking.head(_SHOWN)))
     say(
         f"By diversity: {diverse.description}, apparent {diverse.apparent:.3f}, honest {diverse.honest.text()}.",

@@ -4,6 +4,7 @@ import csv
 from argparse import Namespace
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from fusion_core.findings import FusionError
 from fusion_core.tables import (
@@ -47,10 +48,18 @@ def read_options(arguments: Namespace) -> ReadOptions:
     )
 
 
+def check_joining(arguments: Namespace) -> None:
+    if arguments.on and not (arguments.join or getattr(arguments, "join_sheet", ())):
+        raise FusionError("--on names the column by which files are joined, so it goes with --join.")
+    paths = [Path(name).resolve() for name in (arguments.file, *arguments.join)]
+    for name, path in zip(arguments.join, paths[1:], strict=True):
+        if paths.count(path) > 1:
+            raise FusionError(f'"{name}" is given twice. --join takes each further file once.')
+
+
 def _table_from(arguments: Namespace) -> Table:
     options = read_options(arguments)
-    if arguments.on and not (arguments.join or arguments.join_sheet):
-        raise FusionError("--on names the column by which files are joined, so it goes with --join.")
+    check_joining(arguments)
     table, common = (
         read_path(arguments.file, options),
         ReadOptions(missing=options.missing, percentages=options.percentages),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fusion_core.findings import FusionError
 from fusion_core.study.external import ExternalValidation
 from fusion_lab import answers, outside
 from fusion_lab.cli.evaluate import against_json
@@ -17,6 +18,11 @@ from fusion_lab.cli.table_options import read_options
 def run(arguments: Namespace) -> None:
     check_outputs(arguments)
     prediction = prediction_from(arguments, needs_outcomes=True)
+    if not prediction.heard.any():
+        label = prediction.decider.model.label
+        raise FusionError(
+            f'No row has anything that "{label}" reads. Join the file that does, or choose another --model.'
+        )
     joined = [Path(name).name for name in arguments.join]
     validation = prediction.validate(Path(arguments.file).name, read_options(arguments), joined)
     with outputs_written(arguments, prediction.predictor.study.with_extras(validation=validation)):

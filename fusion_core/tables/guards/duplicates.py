@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import bdtrc
 
 _COLUMNS_WEIGHED = 300
 
@@ -34,6 +35,17 @@ def copied(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
         expected_pairs += np.log(max((counts * (counts - 1)).sum() / 2, 1) / pairs)
         expected_twins += np.log(counts[at] / distinct)
     return ((sizes > 1) & (expected_twins < np.log(0.05)) & (expected_pairs < np.log(0.01)))[sets]
+
+
+def shared_beyond_chance(sets: np.ndarray, first: int) -> bool:
+    """Whether equal pairs link the ``first`` rows to the rest far more often than they occur within either part.
+
+    Chance pairs rows without regard to their part, however coarse the table is.
+    """
+    sizes, in_first = np.bincount(sets), np.bincount(sets[:first], minlength=sets.max() + 1)
+    pairs, across = int((sizes == 2).sum()), int(((sizes == 2) & (in_first == 1)).sum())
+    chance = 2 * first * (len(sets) - first) / (len(sets) * (len(sets) - 1))
+    return bool(across * (1 - chance) > 3 * (pairs - across) * chance and bdtrc(across - 1, pairs, chance) < 1e-4)
 
 
 def join(groups: np.ndarray | None, sets: np.ndarray, copies: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ def labelled_rows(table: Table, target: Coded, choices: Choices) -> Outcome:
     for purpose, name in (("centre", choices.centre), ("period", choices.period)):
         if name is not None:
             outcome = _without_gaps(table, outcome, table.frame[name].notna().to_numpy(), purpose, name)
+    if choices.time_from and choices.time is None:
+        raise FusionError("A starting date needs the date on which follow-up ended. Name its column.", Remedy("time"))
     return outcome if choices.time is None and choices.horizon is None else _by_horizon(table, outcome, choices)
 
 

@@ -19,6 +19,7 @@ from fusion_core.tables.table import Table
 from fusion_core.tables.wording import SHOWN, Remarks, counted, quoted
 
 _UNREADABLE = " is not a number like those in training and was taken as missing"
+_MANY_ROWS = 10
 _UNSEEN = " was not seen in training and was taken as missing"
 
 
@@ -78,6 +79,10 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
             notes.add(lost, f"{name}: ", column, fault)
             notes.add(gaps & expected, f"{name}: ", column, " was taken as missing")
             notes.add(gaps & ~lost & ~expected & ~lacks.get(name, nowhere), f"{name}: missing")
+            asked = ~lacks.get(name, nowhere)
+            if asked.sum() >= _MANY_ROWS and gaps[asked].all() and np.isnan(trained[:, position]).mean() < 0.5:
+                message = f"{quoted(name)} has no value in any row, so the model answers without it."
+                remarks.add(name, Finding("empty_column", "warning", message))
             if lost.any():
                 example = quoted(column.text(lost)[0].as_py())
                 message = f"In {quoted(name)}, {example}{fault}. Such cells are in {counted(lost.sum(), 'row')}."

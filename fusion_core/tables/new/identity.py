@@ -6,13 +6,13 @@ import pandas as pd
 from fusion_core.findings import Finding
 from fusion_core.tables.coding import code_columns, number_sets
 from fusion_core.tables.dataset import Dataset, as_matrix
-from fusion_core.tables.guards.duplicates import copied, equal_rows
+from fusion_core.tables.guards.duplicates import copied, equal_rows, join, shared_beyond_chance
 from fusion_core.tables.guards.identifiers import is_counter
 from fusion_core.tables.guards.patients import filled_down, stem_of, written_once
 from fusion_core.tables.guards.vocabulary import names_identifier
 from fusion_core.tables.new.columns import NewColumn, NewColumns
 from fusion_core.tables.spelling import fold
-from fusion_core.tables.wording import quoted, rows_named
+from fusion_core.tables.wording import counted, quoted, rows_named
 
 _FLATTERS = "The model has learnt from them, so they would flatter an external validation; remove them for that."
 
@@ -29,10 +29,20 @@ def identify(
     keys = {name: _keys(_spelt(column), dataset, name) for name, column in known.items()}
     patients = keys.get(dataset.group_column or "")
     if patients is None:
-        patients = next((_keys(ids[name].tolist(), dataset, name) for name in ids if names_identifier(name)), [])
+        naming = [name for name in ids if names_identifier(name)] or [n for n in known if _one_a_row(dataset, n)]
+        patients = _keys(ids[naming[0]].tolist(), dataset, naming[0]) if naming else []
     codes = pd.factorize(pd.Series(patients, dtype="str"))[0]
     units = number_sets(filled_down(codes) if len(codes) and written_once(codes) else codes)
     findings = _seen_before(columns.rows, dataset, values, keys)
+    if dataset.target in columns.known and values.size:
+        sets, apart = equal_rows(values), units if len(units) else np.arange(len(values))
+        units = join(apart, sets, copies) if (copies := copied(values, sets)).any() else units
+        if (count := len(set(units))) < len(units) and not dataset.group_column:
+            message = (
+                f"Going by their identifiers and copies, the {len(units):,} rows are of {counted(count, 'patient')}. "
+                "A validation uses every row, and its intervals count each patient once."
+            )
+            findings.append(Finding("repeated_patients", "warning", message))
     if dataset.group_column and dataset.target in columns.known and not patients:
         message = (
             f"The file has no {quoted(dataset.group_column)}, so a validation counts each row as a patient. If "
@@ -40,6 +50,12 @@ def identify(
         )
         findings.append(Finding("no_patients", "warning", message))
     return ids, units if len(set(units)) < len(units) else None, findings
+
+
+def _one_a_row(dataset: Dataset, name: str) -> bool:
+    """Whether a column told every training row apart, and not merely by counting them."""
+    own = dataset.ids[name].dropna()
+    return own.is_unique and not is_counter(code_columns(dataset.table, [name])[name])
 
 
 def _spelt(column: NewColumn) -> list[str | None]:
@@ -61,8 +77,8 @@ def _seen_before(
         both = np.vstack([as_matrix(dataset.features), values])
         sets = equal_rows(both)
         again = np.isin(sets[known:], sets[:known])
-        # In a coarse table some rows match by chance, but not all of a file's.
-        again &= copied(both, sets)[known:] | (again.all() and len(again) >= 20)
+        # In a coarse table some rows match by chance, but not all of a file's, nor more across files than within.
+        again &= copied(both, sets)[known:] | (again.all() and len(again) >= 20) | shared_beyond_chance(sets, known)
         if again.any():
             message = f"The features of {rows_named(rows[again].tolist())} are in the training table too."
             findings.append(Finding("seen_rows", "serious", f"{message} {_FLATTERS}"))
