@@ -191,7 +191,10 @@ def check_exports(study, folder, monkeypatch, capsys):
     assert "Every AUC matches the study." in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("draw", [Draw.of(seed) for seed in range(DRAWS)], ids=str)
+ALWAYS = [Draw(0, "stratified", frozenset({"three_classes", other})) for other in ("given", "against", "threshold")]
+
+
+@pytest.mark.parametrize("draw", [*map(Draw.of, range(DRAWS)), *ALWAYS], ids=str)
 def test_the_numbers_agree_throughout_or_the_refusal_is_clear(draw, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     draw.table(0).to_csv("table.csv", index=False)

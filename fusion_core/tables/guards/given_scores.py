@@ -17,6 +17,8 @@ def are_probabilities(values: pd.Series) -> bool:
 
 def of_scores(dataset: Dataset, names: Sequence[str]) -> Dataset:
     """The rows that have every score. It keeps the whole table and the choices, for ``whole_of``."""
+    if len(dataset.classes) != 2:
+        raise FusionError(f"Scores are fused for two classes, not {len(dataset.classes)}. Merge or leave out some.")
     scores, table = score_columns(dataset, names), dataset.table
     complete = table.frame[scores.columns].notna().all(axis=1)
     for name, values in scores.dropna().items():
