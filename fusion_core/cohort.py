@@ -43,6 +43,11 @@ class FollowUp:
         return ~self.events & (self.times < self.horizon)
 
     @property
+    def reached(self) -> bool:
+        """Whether the risk can be known. If the last rows were censored before the horizon, only events have weight."""
+        return bool(self.survival(of_censoring=True).at(self.horizon, just_before=True) > 0)
+
+    @property
     def risk(self) -> float:
         """The Kaplan-Meier risk by the horizon."""
         return float(1 - self.survival().at(self.horizon))

@@ -34,8 +34,9 @@ def calibration(results: Results, key: str, of_class: int = 0) -> Calibration:
     rows, risks = results.evaluation.judging(model), results.evaluation.held_out(model).risks[:, of_class]
     parts = [(risks[at], rows.truth[at] == of_class, rows.weights_in(at)) for at in rows.repeats]
     slopes, pulls = zip(*(slope_and_pull(*part) for part in parts), strict=True)
+    judged = np.isin(rows.split_of, rows.split_of[rows.tested.known]) | (not rows.inference.apart)  # centres that count
     return Calibration(
-        *observed_and_expected(rows, risks, heard_rows(results, key), of_class),
+        *observed_and_expected(rows, risks, heard_rows(results, key) & judged, of_class),
         normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(pulls)))[0],
         float(np.mean([calibration_intercept(*part) for part in parts])),
         results.estimate(key, "brier", of_class),
@@ -48,7 +49,7 @@ def observed_and_expected(
     """The share of a class, the mean of its ``risks`` and their ratio. The mean includes the censored of ``among``."""
     cohort, everyone = rows.tested, np.full(len(risks), of_class)
     followed = cohort.follow_up  # a new row with no outcome at all stands as censored at time 0
-    counted = cohort.known | (among & followed.censored & (followed.times > 0) if followed else False)
+    counted = cohort.known | (among & (followed.times > 0) if followed else False)
     expected = float(risks[counted].mean()) if counted.any() else np.nan
     observed = rows.rate(MEASURES["accuracy"], everyone, rows.counts(everyone))
     if not expected > 0:

@@ -49,9 +49,8 @@ class Evaluation(Tested):
         self.rows = np.concatenate([layout.test for layout in layouts])
         sizes, tested = [len(layout.test) for layout in layouts], cohort.take(self.rows)
         if inference.apart and cohort.follow_up:  # each centre or period has its own censoring
-            tested = replace(
-                tested, weights=np.concatenate([cohort.take(one.test).reweighted().each for one in layouts])
-            )
+            parts = (cohort.follow_up.take(one.test) for one in layouts)
+            tested = replace(tested, weights=np.concatenate([part.weights() * part.reached for part in parts]))
         split_of, repeat_of = np.arange(len(layouts)), [layout.repeat for layout in layouts]
         super().__init__(tested, inference, np.repeat(split_of, sizes), np.repeat(repeat_of, sizes))
         kept = int(np.clip(1e7 / (len(self.rows) * self.classes), 16, 64))

@@ -9,6 +9,7 @@ import pandas as pd
 from fusion_core.analysis.calibration import flat, observed_and_expected
 from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.tested import Tested
+from fusion_core.findings import FusionError
 from fusion_core.metrics.measures import MEASURES
 
 SUBGROUP_RATES = ("accuracy", "sensitivity", "specificity")
@@ -16,6 +17,8 @@ SUBGROUP_RATES = ("accuracy", "sensitivity", "specificity")
 
 def _groups(results: Results, key: str, groups: pd.Series) -> Iterator[tuple[str, np.ndarray, Tested]]:
     """Each group that was tested, with its rows. With follow-up it has weights from its own censoring."""
+    if groups is None or len(groups) != len(results.evaluation.cohort):
+        raise FusionError("Give a group for each row in use, as dataset.centres and subgroups(dataset, column) do.")
     evaluation, (codes, names) = results.evaluation, pd.factorize(groups, sort=True)
     for code, name in enumerate(names):
         if not (inside := (codes[evaluation.rows] == code) & heard_rows(results, key)).any():
@@ -23,8 +26,7 @@ def _groups(results: Results, key: str, groups: pd.Series) -> Iterator[tuple[str
         rows = evaluation.only(inside, pooled=True)
         if follow_up := evaluation.tested.take(inside).follow_up:
             weights = np.zeros(len(inside))
-            if follow_up.survival(of_censoring=True).at(follow_up.horizon, just_before=True) > 0:
-                weights[inside] = follow_up.weights()
+            weights[inside] = follow_up.weights() * follow_up.reached
             rows = Tested(replace(rows.tested, weights=weights), rows.inference, rows.split_of, rows.repeat_of)
         yield str(name), inside, rows
 

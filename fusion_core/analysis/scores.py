@@ -40,10 +40,8 @@ class ScoreComparison:
 
 def compare_scores(dataset: Dataset, names: Sequence[str]) -> ScoreComparison:
     """AUCs, paired tests and ROC curves of score columns, higher meaning positive, on the rows that have them all."""
-    if len(dataset.classes) != 2:
-        raise FusionError(
-            f"Scores are judged against two classes, not {len(dataset.classes)}. Merge or leave out some."
-        )
+    if (count := len(dataset.classes)) != 2:
+        raise FusionError(f"Scores are judged against two classes, not {count}. Merge or leave out some.")
     if not 1 <= len(names) <= MOST_SCORES:
         raise FusionError(f"Name from 1 to {MOST_SCORES} score columns.")
     frame = score_columns(dataset, names)

@@ -185,7 +185,5 @@ def _coarseness(results: Results) -> str:
     coarse = coarse and evaluation.auc(average).value > evaluation.auc(fusion).value
     if not coarse or evaluation.difference(average, results.model(BEST_MEMBER))[0].high < 0:
         return ""
-    return (
-        " Votes give only a few distinct scores, so the loss may be only a coarse ROC curve: the average of the same "
-        f"classifiers had {decimal(evaluation.auc(average).value)}, and was not shown to be worse."
-    )
+    text = " Votes give only a few distinct scores, so the loss may be only a coarse ROC curve: the average of the same"
+    return f"{text} classifiers had {decimal(evaluation.auc(average).value)}, and was not shown to be worse."

@@ -119,9 +119,7 @@ class ExternalValidation:
             part, own = self.cohort.take(inside), risks[inside]
             curve, observed = None, float(part.shares[of_class])
             if follow_up := part.follow_up:
-                curve = follow_up.survival()
-                reached = curve.times[-1] >= follow_up.horizon or curve.free[-1] == 0
-                observed = abs(of_class - follow_up.risk) if reached else np.nan
+                curve, observed = follow_up.survival(), abs(of_class - follow_up.risk) if follow_up.reached else np.nan
             groups.append(RiskGroup(float(own.min()), float(own.max()), len(own), float(own.mean()), observed, curve))
         return groups
 

@@ -75,8 +75,10 @@ class Predictor:
         """A data frame or a file, matched to the study's columns. ``join`` are files of further sources."""
         dataset, options = self.study.dataset, options or AUTOMATIC
         if isinstance(rows, NewRows | pd.DataFrame):
+            if join:
+                raise FusionError("Files are joined to a file. Give its path, or merge the data frames first.")
             return rows if isinstance(rows, NewRows) else new_rows_from_frame(rows, dataset, options)
-        others = [(Path(path).name, read_bytes(path)) for path in join]
+        others = [(Path(path).name, read_bytes(path)) for path in ([join] if isinstance(join, str | Path) else join)]
         return read_new_rows(read_bytes(rows), Path(rows).name, dataset, options, others, on)
 
     def score(self, rows: Patients, model: str | Model | None = None) -> "Prediction":
@@ -105,10 +107,10 @@ class Predictor:
     ) -> ExternalValidation:
         """Judge the study's models on other patients, who have the outcome and, if the study has one, the time.
 
-        ``name`` and ``joined`` are what to call their files. Keep it with ``study.with_extras(validation=...)``.
+        ``joined`` are further files, read if ``rows`` is a file too. Keep it with ``with_extras(validation=...)``.
         """
-        name = name or (Path(rows).name if isinstance(rows, str | Path) else "")
-        return self.score(self.read(rows, options), model).validate(name, options, joined)
+        name, join = (name or Path(rows).name, joined) if isinstance(rows, str | Path) else (name, ())
+        return self.score(self.read(rows, options, join), model).validate(name, options, [Path(f).name for f in joined])
 
     def profiles(self, features: Features) -> tuple[np.ndarray, np.ndarray | None]:
         """Profiles ``[rows, members, classes]``, and who spoke ``[rows, members]``. A blank score is silent."""
@@ -267,9 +269,8 @@ class Prediction:
         for key, new, own in self.validate().beside.itertuples():
             measure = MEASURES.get(key)
             reason = f": {measure.undefined_when}" if measure and isnan(new.value) else ""
-            rows.append(
-                (measure.label if measure else key.replace("_", " ").capitalize(), new.text() + reason, own.text())
-            )
+            label = measure.label if measure else key.replace("_", " ").capitalize()
+            rows.append((label, new.text() + reason, own.text()))
         return pd.DataFrame(rows, columns=["Measure", "New rows", "In the study"])
 
     @property
@@ -297,9 +298,8 @@ def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding,
     saved = profiles.splits[0].held_out[:, profiles.positions(list(pool.models))]
     moved = np.abs(pool.profiles(study.problem.features.rows(layout.test)) - saved).max()
     if moved <= _MOVED and not pool.failed:
-        return (
-            Finding("versions_changed", "info", f"Since the study was run, {changes}. A check on one fold matched."),
-        )
+        text = f"Since the study was run, {changes}. A check on one fold matched."
+        return (Finding("versions_changed", "info", text),)
     text = (
         f"Since the study was run, {changes}, and its predictions have moved: on one fold, by up to {moved:.2g} in a "
         "classifier's support. Run the study again, so that its figures describe the model that is predicting."

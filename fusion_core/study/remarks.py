@@ -14,18 +14,20 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Run
 from fusion_core.training.members import Member
 
+_SHORT_CENTRES = (  # by the number of classes that count
+    ("unfollowed_centre", "Centres in which nobody was followed to the horizon ({}) are in none of the measures."),
+    ("one_class_centre", "Centres with only one class ({}) have no AUC, and are not in its mean."),
+)
+
 
 def about_sampling(members: Sequence[Member], training_rows: int) -> Iterator[Finding]:
     sampled = [
         f"{member.label} ({most:,})" for member in members if (most := member.entry.most_rows) and training_rows > most
     ]
     if sampled:
-        yield Finding(
-            "rows_sampled",
-            "warning",
-            f"To finish in reasonable time, these learn from a random sample of the {training_rows:,} training rows, "
-            f"and may do worse than they would on all: {', '.join(sampled)}. Every test row is still scored.",
-        )
+        text = f"To finish in reasonable time, these learn from a random sample of the {training_rows:,} training rows"
+        text += f", and may do worse than they would on all: {', '.join(sampled)}. Every test row is still scored."
+        yield Finding("rows_sampled", "warning", text)
 
 
 def about_members(run: Run, recipe: Recipe) -> Iterator[Finding]:
@@ -45,10 +47,10 @@ def about_results(results: Results) -> Iterator[Finding]:
         text = "A test fold lacks a class, so each AUC pools the folds of a repeat, which tends to lower it a little."
         yield Finding("pooled_auc", "warning", text)
     yield from reversed_score(results)
-    folds = (np.count_nonzero(evaluation.tested.take(fold).totals) for fold in evaluation.folds)
-    if evaluation.inference.apart and (alone := sum(classes < 2 for classes in folds)):
-        text = f"Centres with only one class ({alone} of {len(evaluation.folds)}) have no AUC, and are not in its mean."
-        yield Finding("one_class_centre", "warning", text)
+    classes = [int(np.count_nonzero(evaluation.tested.take(fold).totals)) for fold in evaluation.folds]
+    for count, (code, text) in enumerate(_SHORT_CENTRES):
+        if evaluation.inference.apart and count in classes:
+            yield Finding(code, "warning", text.format(f"{classes.count(count)} of {len(classes)}"))
     crisp = [member.label for member in results.members if np.isin(evaluation.held_out(member).scores, (0, 1)).all()]
     if crisp and len(results.members) > 1:
         text = f"{', '.join(crisp)} gives only supports of 0 and 1, and so takes over the minimum, maximum and product."
@@ -57,10 +59,8 @@ def about_results(results: Results) -> Iterator[Finding]:
         if model.rule and RULES[model.rule].seen:
             parts = zip(evaluation.held_out(model).deciders, evaluation.profiles.splits, strict=True)
             met = [by.seen(split.held_out, split.spoke_held_out) for by, split in parts]
-            share = 1 - np.concatenate(met).mean()
-            text = (
-                f"{model.label} had never seen the votes of {share:.1%} of the test rows, and used the majority there."
-            )
+            share = f"{1 - np.concatenate(met).mean():.1%}"
+            text = f"{model.label} had never seen the votes of {share} of the test rows, and used the majority there."
             yield Finding("unseen_votes", "info", text)
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 from sklearn import metrics
 
-from fusion_core import Choices, Recipe, Study, Validation, load_dataset
+from fusion_core import Choices, FusionError, Recipe, Study, Validation, load_dataset
 from fusion_core.analysis import mistakes, risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration, calibration_curves, observed_and_expected
@@ -155,3 +155,21 @@ def test_the_interval_of_observed_over_expected_covers_the_truth():
         ratio = observed_and_expected(rows, risks, np.ones(200, dtype=bool), 0)[2]
         covered.append(ratio.low < 1.25 < ratio.high)
     assert 0.92 <= np.mean(covered) <= 0.98
+
+
+def test_a_centre_that_nobody_followed_to_the_horizon_does_not_raise_the_risk():
+    late = np.arange(len(TABLE)) % 3 == 0
+    cut = late & (TABLE["years"] > 3)
+    rows = TABLE.assign(site=np.where(late, "late", np.where(np.arange(len(TABLE)) % 3 == 1, "A", "B")))
+    rows.loc[cut, ["years", "died"]] = 3, "no"
+    study = Study.run(load_dataset(rows, CHOICES), Recipe(["logistic"], ["evidence"], validation=Validation("centres")))
+    table, fit = centre_table(study.results, study.dataset.centres), calibration(study.results, "evidence")
+    risks = held_out(study, "evidence")[1]
+    assert fit.observed.value == pytest.approx(np.mean([kaplan_meier_risk(rows[rows["site"] == s]) for s in "AB"]))
+    assert (fit.expected, table["expected"].iloc[2]) == pytest.approx((risks[~late].mean(), risks[late].mean()))
+    assert "unfollowed_centre" in [finding.code for finding in study.findings]
+
+
+def test_groups_that_are_not_of_the_rows_in_use_are_refused(study):
+    with pytest.raises(FusionError, match="for each row in use"):
+        centre_table(study.results, pd.concat([TABLE["site"]] * 2))

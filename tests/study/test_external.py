@@ -120,3 +120,14 @@ def test_rotterdam_travels_to_germany():
     assert 0.9 < row["ratio"] < 1.15
     assert not [finding.message for finding in found.findings if finding.severity != "info"]
     assert np.all(np.diff([group.observed for group in found.risk_groups()]) > 0)
+
+
+def test_joined_files_are_read_or_refused_and_never_ignored(predictor, tmp_path):
+    new = registry(seed=1).assign(patient=[f"P{number}" for number in range(300)])
+    new.drop(columns="scan").to_csv(first := tmp_path / "first.csv", index=False)
+    new[["patient", "scan"]].to_csv(scans := tmp_path / "scans.csv", index=False)
+    found = predictor.validate(first, joined=[str(scans)])
+    assert found.joined == ("scans.csv",)
+    pd.testing.assert_frame_equal(found.table, predictor.validate(new).table)
+    with pytest.raises(FusionError, match="merge the data frames"):
+        predictor.read(new, join=[scans])

@@ -113,7 +113,8 @@ def _matched(first: NewFile, other: NewFile, dataset: Dataset, on: str | None) -
     """A further file with a row for each of the first's, and its columns named as the study's join named them."""
     ours, theirs, body = Names(first.body.names), Names(other.body.names), other.body
     usual = [dataset.table.joined_on or "", *dataset.ids.columns, *filter(names_identifier, first.body.names)]
-    key = ours[on] if on else next(filter(None, map(ours.get, usual)), None)
+    in_both = [name for name in usual if theirs.get(name)]
+    key = ours[on] if on else next(filter(None, map(ours.get, [usual[0], *in_both, *usual])), None)
     their_key = next(filter(None, map(theirs.get, [key or "", *([] if on else usual)])), None)
     # The key of a turned file, or one that has another name there, is its first column.
     their_key = their_key or next(filter(names_identifier, body.names), body.names[0])
