@@ -247,3 +247,17 @@ def test_a_study_that_read_a_word_as_missing_or_a_code_as_a_number_goes_on_doing
     then = export("codes_castor.csv", missing=("hb=",))
     then = replace(then, table=replace(then.table, options=ReadOptions()))
     assert new("age,marker,hb\n60,5,-99", then).features["hb"].item() == -99
+
+
+@pytest.mark.parametrize(("questions", "grades", "rows"), [(2, 2, 3000), (12, 4, 400)])
+def test_questionnaires_that_agree_by_chance_are_not_called_copies(prepare, questions, grades, rows):
+    rng = np.random.default_rng(0)
+
+    def answered(count):
+        level = rng.normal(size=(count, 1)) + rng.normal(size=(count, questions))
+        frame = pd.DataFrame(np.floor(grades / (1 + np.exp(-1.5 * level)))).add_prefix("question ")
+        return frame.assign(age=rng.integers(40, 80, count), outcome=rng.choice(["yes", "no"], count))
+
+    dataset = prepare(own := answered(rows))
+    assert not {"seen_rows", "repeated_patients"} & {finding.code for finding in new(answered(1500), dataset).findings}
+    assert "seen_rows" in [finding.code for finding in new(own, dataset).findings]

@@ -14,6 +14,7 @@ from fusion_core.tables.new.columns import NewColumn, NewColumns
 from fusion_core.tables.spelling import fold
 from fusion_core.tables.wording import counted, quoted, rows_named
 
+_GRADES = 20
 _FLATTERS = "The model has learnt from them, so they would flatter an external validation; remove them for that."
 
 
@@ -36,7 +37,7 @@ def identify(
     findings = _seen_before(columns.rows, dataset, values, keys)
     if dataset.target in columns.known and values.size:
         sets, apart = equal_rows(values), units if len(units) else np.arange(len(values))
-        units = join(apart, sets, copies) if (copies := copied(values, sets)).any() else units
+        units = join(apart, sets, copies) if (copies := _telling(copied(values, sets), values)).any() else units
         if (count := len(set(units))) < len(units) and not dataset.group_column:
             message = (
                 f"Going by their identifiers and copies, the {len(units):,} rows are of {counted(count, 'patient')}. "
@@ -69,6 +70,22 @@ def _keys(cells: list[str | None], dataset: Dataset, name: str) -> list[str | No
     return [key.lstrip("0") or "0" if key and key.isdigit() else key for key in keys]
 
 
+def _telling(equal: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The rows marked ``equal``, unless they are few and lack measurements: graded answers often agree by chance."""
+    if not equal.any() or equal.mean() >= 0.1:
+        return equal
+    measured = sum(len(np.unique(column)) > _GRADES for column in values[:: -(-len(values) // 2000)].T)
+    return equal & (measured >= 2)
+
+
+def _all_seen(sets: np.ndarray, known: int) -> bool:
+    """Whether every new row is a training row, which is no surprise only if most training rows have a twin."""
+    old, new = sets[:known], sets[known:]
+    if len(new) < 20 or not np.isin(new, old).all():
+        return False
+    return bool((np.bincount(old)[old] > 1).mean() ** len(new) < 1e-6) or np.array_equal(np.sort(old), np.sort(new))
+
+
 def _seen_before(
     rows: np.ndarray, dataset: Dataset, values: np.ndarray, keys: dict[str, list[str | None]]
 ) -> list[Finding]:
@@ -77,8 +94,8 @@ def _seen_before(
         both = np.vstack([as_matrix(dataset.features), values])
         sets = equal_rows(both)
         again = np.isin(sets[known:], sets[:known])
-        # In a coarse table some rows match by chance, but not all of a file's, nor more across files than within.
-        again &= copied(both, sets)[known:] | (again.all() and len(again) >= 20) | shared_beyond_chance(sets, known)
+        if not (_all_seen(sets, known) or shared_beyond_chance(sets, known)):
+            again = _telling(again & copied(both, sets)[known:], both)
         if again.any():
             message = f"The features of {rows_named(rows[again].tolist())} are in the training table too."
             findings.append(Finding("seen_rows", "serious", f"{message} {_FLATTERS}"))
