@@ -81,7 +81,7 @@ def readable_subgroups(table: pd.DataFrame, positive: str) -> pd.DataFrame:
 
 
 def readable_centres(table: pd.DataFrame) -> pd.DataFrame:
-    return headed(with_intervals(table), name="Centre")
+    return headed(with_intervals(table.drop(columns=["p", "p_holm"])), name="Centre")
 
 
 def readable_sources(sources: pd.DataFrame, left_out: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from fusion_core.analysis.calibration import flat, observed_and_expected
 from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.tested import Tested
 from fusion_core.findings import FusionError
+from fusion_core.metrics.intervals import Z, holm, normal_test
 from fusion_core.metrics.measures import MEASURES
 
 SUBGROUP_RATES = ("accuracy", "sensitivity", "specificity")
@@ -52,16 +53,15 @@ def centre_table(results: Results, centres: pd.Series, key: str | None = None, o
 
     It is of the headline fusion unless ``key`` names another model. All but ``expected`` have ``_low`` and ``_high``.
     A centre with one class has no AUC, and one where nobody was followed to the horizon has only ``expected``.
+    ``p`` is the score test of observed against expected, and ``p_holm`` allows for the number of centres.
     """
     key = key or results.headline
     held_out, table = results.evaluation.held_out(results.model(key)), []
     for name, inside, rows in _groups(results, key, centres):
         observed, expected, ratio = observed_and_expected(rows, held_out.risks[:, of_class], inside, of_class)
         figures = flat(auc=rows.area(rows.rank(held_out.scores)), observed=observed, expected=expected, ratio=ratio)
-        table.append({"name": name, "rows": len(np.unique(results.evaluation.rows[inside]))} | figures)
-    return pd.DataFrame(table)
-
-
-def spread(centres: pd.DataFrame) -> pd.DataFrame:
-    """Between the centres of a ``centre_table``: the mean, std, min and max (rows) of ``auc`` and ``ratio``."""
-    return centres[["auc", "ratio"]].agg(["mean", "std", "min", "max"])
+        end = observed.low if observed.value > 0.5 else observed.high
+        effective_rows = Z**2 * end * (1 - end) / (observed.value - end) ** 2  # as Wilson's interval counted them
+        _, p = normal_test(observed.value - expected, expected * (1 - expected) / effective_rows)
+        table.append({"name": name, "rows": len(np.unique(results.evaluation.rows[inside])), **figures, "p": p})
+    return pd.DataFrame(table).assign(p_holm=holm(np.array([row["p"] for row in table])))

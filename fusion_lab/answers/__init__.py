@@ -27,6 +27,7 @@ from fusion_lab.answers.risks import (
     how_far_off,
     risk_answer,
     sample_size_answer,
+    shown_off,
 )
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "risk_answer",
     "sample_size_answer",
     "search_answer",
+    "shown_off",
     "sources_answer",
     "templates_answer",
     "undefined_reasons",

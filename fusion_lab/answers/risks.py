@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.calibration import calibration
-from fusion_core.analysis.groups import spread
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.study.sample_size import SampleSize
@@ -45,13 +44,18 @@ def calibration_figures(results: Results, key: str, of_class: int = 0) -> str:
 
 def risk_answer(results: Results, key: str, of_class: int, centres: pd.DataFrame | None) -> str:
     """Where risks are off in some centre, that is the answer, since a mean over the centres hides it."""
-    if centres is not None and len(_off(centres)):
+    if centres is not None and shown_off(centres).any():
         return centres_answer(centres, results.risk_word)
     return calibration_answer(results, key, of_class)
 
 
-def _off(centres: pd.DataFrame) -> pd.DataFrame:
-    return centres[(centres["ratio_low"] > 1) | (centres["ratio_high"] < 1)]
+def _looks_off(centres: pd.DataFrame) -> pd.Series:
+    return (centres["ratio_low"] > 1) | (centres["ratio_high"] < 1)
+
+
+def shown_off(centres: pd.DataFrame) -> pd.Series:
+    """Where observed and expected differ beyond chance, allowing for the number of centres."""
+    return _looks_off(centres) & (centres["p_holm"] < 0.05)
 
 
 def _excludes_one(estimate: Estimate) -> bool:
@@ -66,6 +70,8 @@ def how_far_off(ratio: float) -> str:
     """
     if ratio == 0:
         return "too high"
+    if not 0.001 < ratio < 1000:
+        return f"far too {'low' if ratio > 1 else 'high'}"
     off, side = abs(1 / ratio - 1), "low" if ratio > 1 else "high"
     if ratio <= 0.55 or ratio >= 2.3:
         return f"about {float(f'{max(ratio, 1 / ratio):.2g}'):,g} times too {side}"
@@ -75,8 +81,9 @@ def how_far_off(ratio: float) -> str:
 
 def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
     """Where the risks were shown to be off, the worst first, from a ``centre_table``."""
-    if (off := _off(centres)).empty:
-        return f"In no centre was the predicted {risk} shown to be too high or too low."
+    if (off := centres[shown_off(centres)]).empty:
+        text = f"In no centre was the predicted {risk} shown to be too high or too low"
+        return f"{text}, allowing for the number of centres." if _looks_off(centres).any() else f"{text}."
     worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
     others = [str(name) for name in off["name"] if name != worst["name"]]
     also = listed(others) if len(others) <= 3 else f"{len(others)} other centres"
@@ -89,9 +96,10 @@ def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
 
 def centres_spread(centres: pd.DataFrame) -> str:
     """The centres' AUCs: their mean, range and standard deviation."""
-    mean, deviation, least, most = map(decimal, spread(centres)["auc"])
+    mean, deviation, least, most = map(decimal, centres["auc"].agg(["mean", "std", "min", "max"]))
     lacking = [str(name) for name in centres["name"][centres["auc"].isna()]]
-    undefined = f" It is undefined in {listed(lacking)}, for lack of a class." * bool(lacking)
+    cause = "a class" + " or of follow-up to the horizon" * bool(centres["observed"].isna().any())
+    undefined = f" It is undefined in {listed(lacking)}, for lack of {cause}." * bool(lacking)
     if (count := centres["auc"].count()) < 2:
         return f"Too few centres have an AUC to show a spread.{undefined}"
     return f"Over {count} centres the AUC runs from {least} to {most}: mean {mean}, SD {deviation}.{undefined}"

@@ -82,6 +82,10 @@ def dataset_from(arguments: Namespace) -> Dataset:
     columns = set(table.frame.columns)
     roles: dict[str, Role] = dict.fromkeys(listed(arguments.exclude, columns), "ignored")
     roles |= dict.fromkeys(listed(arguments.include, columns), "feature")
+    for purpose in ("time", "time_from", "centre", "period", "against"):
+        if roles.get(name := getattr(arguments, purpose)) == "feature":
+            flag = f"--{purpose.replace('_', '-')}"
+            raise FusionError(f'"{name}" is given to {flag}, so it cannot be a feature. Take it off --include.')
     separate = arguments.group == "none" and "none" not in columns
     if arguments.group and not separate:
         roles[arguments.group] = "group"

@@ -121,7 +121,8 @@ def _groups(study: Study) -> Sheets:
         table = source_table(results, dataset).merge(left_out_table(results), "left", "name")
         yield "Sources", [headed(table.assign(columns=table["columns"].map(len)), name="Source")]
     if (centres := dataset.centres) is not None:
-        yield "Centres", _by_class(study, lambda k: headed(centre_table(results, centres, None, k), name="Centre"))
+        own = {"name": "Centre", "p": "p, observed against expected", "p_holm": "The same, after Holm's correction"}
+        yield "Centres", _by_class(study, lambda k: headed(centre_table(results, centres, None, k), **own))
     if study.extras.subgroups:
         parts = (
             _under(headed(table), Column=column, Model=results.model(key).label, Class=results.classes[k])

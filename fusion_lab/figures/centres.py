@@ -4,7 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.analysis.results import estimate_in
-from fusion_lab.answers import how_far_off
+from fusion_lab.answers import how_far_off, shown_off
 from fusion_lab.figures.comparison import dot, dots_figure
 from fusion_lab.figures.theme import BLUE, GREY, ORANGE, literal
 
@@ -27,8 +27,7 @@ def centre_auc_figure(centres: pd.DataFrame) -> go.Figure:
 def centre_risk_figure(centres: pd.DataFrame, outcome: str) -> go.Figure:
     """Observed against predicted in a ``centre_table``. A gap that is beyond chance is orange, and is put in words."""
     traces, words = [], []
-    for place, (_, row) in enumerate(centres.iterrows()):
-        off = row["ratio_low"] > 1 or row["ratio_high"] < 1
+    for place, ((_, row), off) in enumerate(zip(centres.iterrows(), shown_off(centres), strict=True)):
         line = {"color": ORANGE if off else GREY, "width": 7 if off else 2}
         gap = {"x": [row["expected"], row["observed"]], "y": [place] * 2, "mode": "lines", "line": line}
         observed = dot(place, estimate_in(row, "observed"), BLUE, name=f"{row['name']}, observed")

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 from sklearn import metrics
 
-from fusion_core import Choices, FusionError, Recipe, Study, Validation, load_dataset
+from fusion_core import Choices, FusionError, Recipe, Study, Validation, as_members, load_dataset
 from fusion_core.analysis import mistakes, risk
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.calibration import calibration, calibration_curves, observed_and_expected
@@ -145,6 +145,21 @@ def test_a_centre_whose_risk_is_underestimated_is_named():
     assert table.loc[3, ["auc", "observed"]].tolist() == pytest.approx([np.nan, 1], nan_ok=True)
     assert answers.centres_answer(table[:3]).startswith("In C the predicted risk is about")
     assert "undefined in D" in answers.centres_spread(table)
+
+
+def test_true_risks_in_many_small_centres_are_seldom_called_off():
+    random, named = np.random.default_rng(0), []
+    for _ in range(20):
+        risks, site = random.uniform(0.05, 0.5, 240), np.repeat(list("ABCDEFGHIJKL"), 20)
+        rows = pd.DataFrame({"risk": risks, "site": site, "ill": 1 * (random.random(240) < risks)})
+        dataset = load_dataset(rows, Choices("ill", "1", centre="site"))
+        study = Study.run(*as_members(dataset, ["risk"], Recipe(rules=["average"], validation=ONCE)))
+        table = centre_table(study.results, study.dataset.centres)
+        named.append(not answers.centres_answer(table).startswith("In no centre"))
+    assert sum(named) <= 2
+    observed, expected = table["observed"], table["expected"]
+    by_hand = 2 * stats.norm.sf(abs(observed - expected) / np.sqrt(expected * (1 - expected) / 20))
+    assert table["p"].to_numpy() == pytest.approx(by_hand)
 
 
 def test_the_interval_of_observed_over_expected_covers_the_truth():

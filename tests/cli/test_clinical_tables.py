@@ -128,6 +128,10 @@ def test_compare_ranks_as_scipy_does(command):
     assert '"0.csv": This is not a saved study' in command("compare", "0.fusion", "0.csv", code=2)
 
 
+def test_a_column_with_a_purpose_cannot_be_included(command):
+    assert "Take it off --include" in command("inspect", "table.csv", "--against", "x1", "--include", "x1", code=2)
+
+
 def test_outputs_are_checked_before_training(command, monkeypatch):
     monkeypatch.setattr("fusion_lab.cli.study_options.Planned.run", None)
     assert "logistic" in command("evaluate", "table.csv", "--members", "knn,tree", "--calculator", "c.html", code=2)
