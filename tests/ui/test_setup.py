@@ -62,7 +62,7 @@ def test_scores_are_proposed_by_their_looks_answered_and_kept(visitor):
     table = ill().assign(risk_index=lambda table: table["x0"] * 3 + table["x2"])
     text = visitor.upload(table).run().open("scores").text
     area = roc_auc_score(table["outcome"] == "yes", table["risk_index"])
-    assert f'"risk_index" has an AUC for "yes" of {area:.3f}' in text
+    assert f'"risk_index" has an AUC for outcome = "yes" of {area:.3f}' in text
     text = choose(visitor, "scores", ["x1", "x0"], "multiselect").text
     assert '"x0" has the highest AUC' in text
     assert 'is better than "x1"' in text
@@ -81,7 +81,7 @@ def test_a_score_is_weighted_for_censoring_and_has_every_cut_off(visitor):
     follow_up = visitor.upload(table).press("use_follow_up").space.dataset.follow_up
     area = roc_auc_score(follow_up.by_horizon, table["risk_index"], sample_weight=follow_up.weights())
     text = visitor.open("scores").tab("score_cut_offs", True).text
-    assert f'AUC for "yes" {visitor.space.dataset.by_horizon} of {area:.3f}' in text
+    assert f'AUC for died = "yes" {visitor.space.dataset.by_horizon} of {area:.3f}' in text
     assert "Every figure is an estimate" in text
     lowest = visitor.app.dataframe[1].value.iloc[0]
     assert (lowest["Sensitivity"], lowest["Precision (PPV)"]) == pytest.approx((1, follow_up.risk))
