@@ -6,7 +6,7 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_core.study.equation import equation
-from fusion_core.study.storage import SUFFIX, study_to_bytes, surely_fits
+from fusion_core.study.storage import SUFFIX, study_to_bytes
 from fusion_core.tables.wording import quoted
 from fusion_lab.export import inventory
 from fusion_lab.export.calculator import calculator_html, check_possible
@@ -22,7 +22,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import left_behind
 from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.controls import one_of, row
-from fusion_lab.ui.widgets.display import csv_download, download, folded, long_download, named
+from fusion_lab.ui.widgets.display import csv_download, folded, long_download, named
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
 from fusion_lab.wording import listed
 
@@ -52,14 +52,17 @@ say(
     "caption",
 )
 
+# All are long downloads: a plain one misses a click that comes just as another file's arrival redraws the page.
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
         say("Tables, figures, methods and the TRIPOD+AI items, as one offline page or for Word.")
         rows = st.checkbox("Include each row's prediction", key="report_rows")
         say(HOLDS_PATIENTS * rows, "strong")
         with row():
-            download("Download the report", lambda: report_html(study, rows, run).encode(), named("report.html"))
             basis, look = (study, rows, run), {"type": "primary"}
+            long_download(
+                "Download the report", lambda _: report_html(study, rows, run).encode(), named("report.html"), basis
+            )
             long_download(
                 "Download as Word", lambda on: report_docx(study, rows, on, run), named("report.docx"), basis, **look
             )
@@ -72,14 +75,9 @@ with st.grid(2, min_column_width=300):
     with st.card("Saved study", icon=":material/save:", height="stretch"):
         say("Open it on Data to come back to these results. It is the only way to share the fusion itself.")
         say(HOLDS_PATIENTS, "strong")
-
-        def pack(*_: object) -> bytes:
-            return study_to_bytes(replace(study, views=views))
-
-        if surely_fits(study):
-            download("Save the study", pack, named(SUFFIX))
-        else:
-            long_download("Save the study", pack, named(SUFFIX), (study, views))
+        long_download(
+            "Save the study", lambda _: study_to_bytes(replace(study, views=views)), named(SUFFIX), (study, views)
+        )
     with st.card("For others, without patients", icon=":material/code:", height="stretch"):
         try:
             check_possible(study.dataset, study.recipe)
@@ -89,7 +87,8 @@ with st.grid(2, min_column_width=300):
         offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
         say(f"The Python script reproduces these numbers from your table. {offer}")
         with row():
-            download("Download the script", lambda: script_text(study, run).encode(), named("reproduce_study.py"))
+            name = named("reproduce_study.py")
+            long_download("Download the script", lambda _: script_text(study, run).encode(), name, (study, run))
             if not refusal:
                 name = named("calculator.html")
                 long_download(

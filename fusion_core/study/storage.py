@@ -47,12 +47,6 @@ def study_to_bytes(study: Study) -> bytes:
         raise FusionError("A study with your own estimators cannot be saved, as a file holds no code.") from None
 
 
-def surely_fits(study: Study) -> bool:
-    """Whether the study is far enough below a file's limit that saving is quick and cannot be refused."""
-    profiles = sum(split.inner.nbytes + split.held_out.nbytes for split in study.training.profiles.splits)
-    return profiles + 16 * study.dataset.table.frame.size < archive.MOST_BYTES / 8
-
-
 def study_from_bytes(data: bytes) -> Study:
     version, document, arrays = archive.unpack(data)
 
