@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiling apart from pip uses every core, and skips the libraries' own tests.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+COMPILE := -$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib fusion_core fusion_lab
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 .PHONY: run test test-lowest test-newest lint browser bench
@@ -7,7 +10,8 @@ PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 run: .venv/runs
 	$(BIN)/fusion-lab $(ARGS)
 
-test: lint browser
+test: .venv/tests
+	$(MAKE) --jobs 2 lint browser
 	$(BIN)/$(PYTEST)
 
 # The same tests in an environment of their own: with each library at its floor, or as new as its cap allows.
@@ -35,18 +39,20 @@ bench: browser
 
 # A browser that is already here, else Debian's (which needs root), else Playwright's own.
 browser: .venv/tests
-	@test -n "$$CHROMIUM" || command -v chromium || command -v google-chrome \
+	@test -n "$$CHROMIUM" || command -v chromium-headless-shell || command -v chromium || command -v google-chrome \
 	|| { test "$$(id -u)" = 0 && grep -qsx ID=debian /etc/os-release \
-	     && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null; } \
+	     && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium-headless-shell >/dev/null; } \
 	|| $(BIN)/playwright install chromium
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/runs: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) .
+	$(COMPILE)
 	@touch $@
 
 .venv/tests: pyproject.toml $(wildcard requirements*.txt) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(INSTALL) '.[dev]'
+	$(COMPILE)
 	@touch .venv/runs $@

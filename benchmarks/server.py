@@ -71,12 +71,13 @@ def dashboard(*flags: str, cache: Path | None = None, port: int | None = None, p
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*more_flags: str) -> Iterator[Browser]:
     """The browser named by CHROMIUM, or one on the PATH, or Playwright's own."""
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    names = "chromium-headless-shell", "chromium", "google-chrome"  # the first draws no window, so it is the lightest
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     flags = ["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"]  # no emulated GPU
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=flags)
+        browser = playwright.chromium.launch(executable_path=path, args=[*flags, *more_flags])
         yield browser
         browser.close()
 

@@ -83,25 +83,28 @@ class Tab:
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as opened:
+    # No tab lives long enough to repay optimising its scripts.
+    with chromium("--js-flags=--no-opt --no-maglev", "--force-prefers-reduced-motion") as opened:
         yield opened
 
 
-def serving(*flags):
-    with dashboard(*flags) as started:
+def serving(folders, *flags):
+    """All servers, in every test process, keep Home's study in one folder, so that it is seldom trained."""
+    base = folders.getbasetemp()
+    with dashboard(*flags, cache=base.parent if base.name.startswith("popen-") else base) as started:
         yield started
         assert "Traceback" not in started.log.read_text()
 
 
 @pytest.fixture(scope="session")
-def server():
+def server(tmp_path_factory):
     """One dashboard for all tests. Each new tab is a new visitor."""
-    yield from serving()
+    yield from serving(tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
-def shared_server():
-    yield from serving("--shared")
+def shared_server(tmp_path_factory):
+    yield from serving(tmp_path_factory, "--shared")
 
 
 @pytest.fixture
