@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Compiling apart from pip uses every core, and skips the libraries' own tests.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 COMPILE := -$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib fusion_core fusion_lab
-PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 .PHONY: run test test-lowest test-newest lint browser bench
 

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 from typing import Any, TypeAlias
 
@@ -62,7 +63,8 @@ class Lettering:
         for entry in font_manager.fontManager.ttflist:
             # The last-resort font has every character, as a box.
             usable = wanted and entry.style == "normal" and entry.weight == 400 and "Last Resort" not in entry.name
-            if usable and (found := wanted & FT2Font(entry.fname).get_charmap().keys()):
+            # matplotlib's list of fonts outlives those that are uninstalled.
+            if usable and os.path.isfile(entry.fname) and (found := wanted & FT2Font(entry.fname).get_charmap().keys()):
                 self.families.append(entry.name)
                 wanted -= found
         self.lacking = "".join(map(chr, sorted(wanted)))
