@@ -5,13 +5,15 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 COMPILE := -$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib fusion_core fusion_lab
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-.PHONY: run test test-lowest test-newest lint browser bench
+.PHONY: run test pytest test-lowest test-newest lint browser bench
 
 run: .venv/runs
 	$(BIN)/fusion-lab $(ARGS)
 
 test: .venv/tests
-	$(MAKE) --jobs 2 lint browser
+	$(MAKE) --jobs 2 lint pytest
+
+pytest: browser
 	$(BIN)/$(PYTEST)
 
 # The same tests in an environment of their own: with each library at its floor, or as new as its cap allows.
