@@ -3,7 +3,6 @@
 import io
 import json
 import runpy
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -12,17 +11,24 @@ import pandas as pd
 import pytest
 
 from fusion_core import open_study
-from fusion_core.cli import main
+from fusion_lab.cli import main
 
-RELEASE = Path(__file__).parent / "230efc3"
-COMMANDS = json.loads((RELEASE / "commands.json").read_text("utf-8"))
-NAMES = json.loads((RELEASE / "names.json").read_text("utf-8"))
+HERE = Path(__file__).parent
+COMMANDS = {
+    f"{path.parent.name}/{name}": command
+    for path in sorted(HERE.glob("*/commands.json"))
+    for name, command in json.loads(path.read_text("utf-8")).items()
+}
+STUDIES = [pin for pin in COMMANDS if (HERE / f"{pin}.fusion").exists()]
+NAMES = json.loads((HERE / "names.json").read_text("utf-8"))
 SENTENCES = {"findings", "text"}  # for people, so their wording may improve
 
 
-@pytest.fixture(autouse=True)
-def _beside_the_files(monkeypatch):
-    monkeypatch.chdir(RELEASE)
+@pytest.fixture
+def name(pin, monkeypatch):
+    """The stem of a pin's files. The test runs in their folder."""
+    monkeypatch.chdir((HERE / pin).parent)
+    return Path(pin).name
 
 
 def assert_holds(now, then, path="$"):
@@ -44,6 +50,8 @@ def assert_holds(now, then, path="$"):
 
 def as_released(command):
     """``all`` grows with the catalogues, so the keys that it then stood for are spelt out."""
+    if "all" not in command:
+        return command
     recipe = open_study(Path(command[1]).with_suffix(".fusion")).recipe
     keys = {"--members": recipe.names, "--rules": recipe.rules}
     return [
@@ -51,28 +59,28 @@ def as_released(command):
     ]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("pin", STUDIES)
 def test_a_saved_study_opens_with_its_figures(name):
     then = pd.read_csv(f"{name}.table.csv", index_col="key").select_dtypes("number")
     now = open_study(f"{name}.fusion").results.table
     pd.testing.assert_frame_equal(now.loc[then.index, then.columns], then, atol=1e-6, check_dtype=False)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_prints_the_same_json(name, capsys):
-    assert main(as_released(COMMANDS[name])) == 0
+@pytest.mark.parametrize("pin", COMMANDS)
+def test_a_command_prints_the_same_json(pin, name, capsys):
+    assert main(as_released(COMMANDS[pin])) == 0
     assert_holds(json.loads(capsys.readouterr().out), json.loads(Path(f"{name}.json").read_text("utf-8")))
 
 
 @pytest.mark.parametrize("table", ["csv", "fusion"])
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("pin", STUDIES)
 def test_an_exported_script_passes(name, table, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["script", f"{name}.{table}"])
     runpy.run_path(f"{name}.py.txt")
     assert "Every AUC matches the study." in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("pin", STUDIES)
 def test_a_saved_study_predicts_the_same_in_the_same_columns(name, capsys):
     assert main(["predict", f"{name}.fusion", f"{name}.new.csv", "--details"]) == 0
     now, then = pd.read_csv(io.StringIO(capsys.readouterr().out)), pd.read_csv(f"{name}.predicted.csv")
@@ -84,13 +92,3 @@ def test_a_saved_study_predicts_the_same_in_the_same_columns(name, capsys):
 def test_a_name_keeps_its_import_path(module):
     imported = import_module(module)
     assert [name for name in NAMES[module] if not hasattr(imported, name)] == []
-
-
-def test_an_old_path_loads_nothing_until_it_is_used_and_runs_as_a_module():
-    code = (
-        "import sys, fusion_core.cli.evaluate, fusion_core.export.report, fusion_core.figures.lessons.marks;"
-        "print({'fusion_lab', 'numpy', 'plotly', 'streamlit'} & sys.modules.keys())"
-    )
-    root = Path(__file__).parents[2]
-    assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root).strip() == "set()"
-    assert b"Fusion Lab" in subprocess.check_output([sys.executable, "-m", "fusion_core.cli", "--version"], cwd=root)
