@@ -7,7 +7,7 @@ Type checkers read them from ``__init__.pyi``.
 from importlib import import_module
 from typing import Any
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 _NAMES = {
     "analysis.agreement": "Agreement",

@@ -29,8 +29,8 @@ class Split:
     layout: Layout
     held_out: np.ndarray
     inner: np.ndarray
-    spoke_held_out: np.ndarray | None = None
-    spoke_inner: np.ndarray | None = None
+    available_held_out: np.ndarray | None = None
+    available_inner: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,12 @@ class Profiles:
     splits: tuple[Split, ...]
 
     @classmethod
-    def of(cls, members: Sequence[str], splits: Iterable[Split], spoke: np.ndarray | None) -> "Profiles":
-        """``spoke`` ``[rows of the dataset, members]`` gives every split its masks."""
-        if spoke is not None:
+    def of(cls, members: Sequence[str], splits: Iterable[Split], available: np.ndarray | None) -> "Profiles":
+        """``available`` ``[rows of the dataset, members]`` gives every split its masks."""
+        if available is not None:
             splits = (
-                replace(s, spoke_held_out=spoke[s.layout.test], spoke_inner=spoke[s.layout.train]) for s in splits
+                replace(s, available_held_out=available[s.layout.test], available_inner=available[s.layout.train])
+                for s in splits
             )
         return cls(tuple(members), tuple(splits))
 

@@ -5,11 +5,10 @@ import streamlit as st
 from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.study.study import Study
-from fusion_lab import answers
-from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import crowd_the_corner
-from fusion_lab.headings import headed
-from fusion_lab.readable import curve_table
+from fusion_lab.text import answers, captions
+from fusion_lab.text.headings import headed
+from fusion_lab.text.result_tables import curve_table
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures
@@ -18,8 +17,9 @@ from fusion_lab.ui.views.models import every_model, paired_comparisons
 from fusion_lab.ui.views.parts import by_centre, by_source, centres_of
 from fusion_lab.ui.views.verdict import judgement_of, open_questions, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import toggle
-from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import say
 
 
@@ -30,8 +30,8 @@ def at_first(results: Results, rival: str) -> list[str]:
 
 
 def first_curves(early: Study) -> None:
-    results, of_class = early.results, kept(pictures.hardest_class, early.results)
-    drawn = kept(pictures.roc, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target)
+    results, of_class = early.results, cached_on(pictures.hardest_class, early.results)
+    drawn = cached_on(pictures.roc, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target)
     chart(drawn, "roc_curves", width=800)
 
 
@@ -58,7 +58,7 @@ with right:
 with left:
     height = max(290, 580 - taken)
     brief = height < 110 + 44 * len(keys) or len(keys) > 8  # the legend has no room for the intervals
-    chart(kept(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
+    chart(cached_on(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
     brackets = "Brackets hold 95% intervals. " * (results.evaluation.inference.intervals and not brief)
     say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
     say(captions.of_singles(captions.BEST_SINGLE, results) * (BEST_MEMBER in keys), "caption")

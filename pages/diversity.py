@@ -8,23 +8,28 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, kappa_band
 from fusion_core.metrics.intervals import decimal
 from fusion_core.study.study import Study
-from fusion_lab.answers import counting_note, diversity_answer
-from fusion_lab.figures import captions
 from fusion_lab.figures.diversity import kappa_error_figure
 from fusion_lab.figures.matrices import pair_figure
-from fusion_lab.headings import headed
+from fusion_lab.text import captions
+from fusion_lab.text.answers import counting_note, diversity_answer
+from fusion_lab.text.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import room_taken, show_threshold, shown_study
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import one_of, row, switch
-from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import say, wrapped_table
 
 
 def first_heatmap(early: Study) -> None:
     if len((results := early.results).members) > 1:
-        chart(kept(pictures.diversity, results, bool(results.sources), "disagreement"), "diversity_heatmap", width=800)
+        chart(
+            cached_on(pictures.diversity, results, bool(results.sources), "disagreement"),
+            "diversity_heatmap",
+            width=800,
+        )
 
 
 def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, list, go.Figure | None, str]:
@@ -50,7 +55,7 @@ with right:
     pairs, names = agreement.pairs, agreement.labels
     measure = PAIRWISE[one_of("Measure", "pairwise", {key: one.label for key, one in PAIRWISE.items()})]
     say(measure.explanation)
-    absences = results.evaluation.profiles.splits[0].spoke_inner is not None
+    absences = results.evaluation.profiles.splits[0].available_inner is not None
     if pairs[measure.key].hasnans:
         reasons = [measure.undefined_when, "no patient has both sources" * absences]
         say(f"A blank cell off the diagonal is undefined: {', or '.join(filter(None, reasons))}.", "caption")
@@ -60,7 +65,7 @@ with right:
 with answer:
     say(diversity_answer(agreement, "source" if of_sources else "classifier"), "verdict")
 with left:
-    chart(kept(pictures.diversity, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap")
+    chart(cached_on(pictures.diversity, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap")
 show_threshold(study)
 
 widest = pairs.loc[pairs["disagreement"].fillna(0).idxmax()]
@@ -69,7 +74,7 @@ with row():
     first = one_of("First", "first", dict(enumerate(names)), names.index(widest["first"]))
     rest = {at: name for at, name in enumerate(names) if at != first}
     second = one_of("Second", "second", rest, names.index(widest["second"]))
-counts, lines, diagram, band = kept(one_pair, agreement, first, second)
+counts, lines, diagram, band = cached_on(one_pair, agreement, first, second)
 left, right = st.columns(2, gap="medium")
 with left:
     chart(counts, "right_and_wrong")

@@ -17,14 +17,15 @@ from fusion_lab.export.script import script_text
 from fusion_lab.export.sections.model import against_the_fusion, equation_listing, equation_table
 from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
+from fusion_lab.text.phrases import listed
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import left_behind
 from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.controls import one_of, row
-from fusion_lab.ui.widgets.display import csv_download, folded, long_download, named
+from fusion_lab.ui.widgets.display import csv_download, folded
+from fusion_lab.ui.widgets.downloads import long_download, named
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
-from fusion_lab.wording import listed
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
 MADE_ON = {

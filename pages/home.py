@@ -4,17 +4,18 @@ import streamlit as st
 
 from fusion_core.analysis.models import AGAINST
 from fusion_core.study.study import Study
-from fusion_lab.answers import without_differences
-from fusion_lab.figures import captions
 from fusion_lab.samples import SAMPLES
+from fusion_lab.text import captions
+from fusion_lab.text.answers import without_differences
 from fusion_lab.ui.pages import PAGES, link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import about_headline, show_setting, shown_study
 from fusion_lab.ui.views.verdict import judgement_of, quoted_rival, show_verdict
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row
-from fusion_lab.ui.widgets.display import chart, kept
+from fusion_lab.ui.widgets.display import chart
 from fusion_lab.ui.widgets.text import say
 
 
@@ -22,9 +23,9 @@ def picture(study: Study, rivals: list[str], height: int) -> None:
     """The fusion against what it has to beat, and nothing else."""
     results = study.results
     keys = [results.headline, *[AGAINST] * (AGAINST in results.models), *rivals]
-    of_class = kept(pictures.hardest_class, results)
+    of_class = cached_on(pictures.hardest_class, results)
     chart(
-        kept(pictures.roc, results, keys, of_class, height, brief=True, target=study.dataset.target),
+        cached_on(pictures.roc, results, keys, of_class, height, brief=True, target=study.dataset.target),
         "roc_curves",
         width=720,
     )

@@ -8,19 +8,19 @@ from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
-from fusion_lab import answers
-from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import matrices_across
-from fusion_lab.headings import headed
-from fusion_lab.readable import readable
+from fusion_lab.text import answers, captions
+from fusion_lab.text.headings import headed
+from fusion_lab.text.phrases import count_text, counted
+from fusion_lab.text.result_tables import readable
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views import study as view
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import one_of, row, switch
-from fusion_lab.ui.widgets.display import charts, csv_download, kept, table
+from fusion_lab.ui.widgets.display import charts, csv_download, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import count_text, counted
 
 TIES = "Rows on which two classes scored alike at the top. Without a threshold the first, positive, class wins."
 
@@ -37,7 +37,7 @@ def at_first(results: Results, taken: int = 0) -> list[str]:
 
 
 def picture(study: Study, keys: list[str], as_counts: bool = True, taken: int = 0) -> None:
-    figures, across = kept(pictures.confusions, study.results, keys, as_counts, study.dataset.target, taken)
+    figures, across = cached_on(pictures.confusions, study.results, keys, as_counts, study.dataset.target, taken)
     charts(figures, "confusion_matrix", across)
 
 
@@ -65,7 +65,7 @@ with row():
     as_counts = switch("Show", "cells", ["Counts", "Shares"]) == "Counts"
     view.threshold_controls(study)
 with answer:
-    say(kept(answers.mistakes_answer, results, keys[0]), "verdict")
+    say(cached_on(answers.mistakes_answer, results, keys[0]), "verdict")
 with matrices:
     picture(study, keys, as_counts, taken)
 own_rows = captions.own_rows(results, keys)
@@ -73,12 +73,12 @@ say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CO
 view.show_threshold(study)
 if study.dataset.follow_up:
     with st.expander("How the estimates arise"):
-        say(kept(answers.weights_note, results))
+        say(cached_on(answers.weights_note, results))
 with row("center"):
     csv_download(lambda: headed(confusion_table(results, keys)), "confusion_matrices")
     link("learn_roc")
 
-shown, remarks = kept(rates, results, keys)
+shown, remarks = cached_on(rates, results, keys)
 hints = {MEASURES[key].label: MEASURES[key].explanation for key in RATES} | {"Ties": TIES}
 table(shown, "rates", hints, context=view.in_context(results))
 say(remarks, "caption")
@@ -90,8 +90,8 @@ with row():
     rivals = [BEST_MEMBER, AGAINST, EARLY, *(model.key for model in (*results.sources, *results.members))]
     other = one_of("Compared with", "changed_from", view.labels_of(results, filter(results.models.get, rivals)))
     repeat = view.repeat_menu(results)
-say(kept(answers.changes_answer, results, fusion, other))
-listed, about = kept(changes, study, fusion, other, repeat)
+say(cached_on(answers.changes_answer, results, fusion, other))
+listed, about = cached_on(changes, study, fusion, other, repeat)
 if len(listed):
     say(about, "caption")
     table(listed, "changed_rows", context={"Repeat": str(repeat + 1)})

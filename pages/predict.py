@@ -9,7 +9,7 @@ from fusion_core.metrics.intervals import decimal
 from fusion_core.study.prediction import column_importance
 from fusion_core.tables.wording import quoted
 from fusion_lab.figures.data import importance_figure
-from fusion_lab.headings import headed
+from fusion_lab.text.headings import headed
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import from_file

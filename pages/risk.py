@@ -12,17 +12,17 @@ from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import Results
 from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
-from fusion_lab import answers
-from fusion_lab.figures import captions
-from fusion_lab.readable import curve_table, readable_calibration
+from fusion_lab.text import answers, captions
+from fusion_lab.text.phrases import with_horizon
+from fusion_lab.text.result_tables import curve_table, readable_calibration
 from fusion_lab.ui.shell import ensure
-from fusion_lab.ui.views import acting, pictures
+from fusion_lab.ui.views import pictures, thresholds
 from fusion_lab.ui.views.parts import centre_risks, centres_of
 from fusion_lab.ui.views.study import class_menu, in_context, model_menu, room_taken, shown_study
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row, tabs
-from fusion_lab.ui.widgets.display import chart, csv_download, kept, table
+from fusion_lab.ui.widgets.display import chart, csv_download, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import with_horizon
 
 ensure()
 study = shown_study()
@@ -45,19 +45,21 @@ def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
         keys = model_menu(results, "risk_models", [key for key in usual if key in results.models][:3], width=width)
         of_class = class_menu(results)
     with answer:
-        say(kept(in_a_sentence, study, keys[0], of_class), "verdict")
+        say(cached_on(in_a_sentence, study, keys[0], of_class), "verdict")
     return keys, of_class
 
 
 def curves(name: str, caption: str, *axes: str) -> tuple[list[str], int]:
     left, right = st.columns([5, 2], gap="medium")
     keys, of_class = chosen(right)
-    figure, lines = kept(pictures.risk_curves, results, name, keys, of_class, study.dataset.target, room_taken(study))
+    figure, lines = cached_on(
+        pictures.risk_curves, results, name, keys, of_class, study.dataset.target, room_taken(study)
+    )
     with left:
         chart(figure, name)
     with right:
         if name == "calibration":
-            say(kept(answers.calibration_figures, results, keys[0], of_class))
+            say(cached_on(answers.calibration_figures, results, keys[0], of_class))
         fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
         only = " Only the patients whom all these models can judge count." * (fewer and name == "decision_curve")
         say(with_horizon(caption, results.by_horizon) + only, "caption")
@@ -80,11 +82,11 @@ def by_centre() -> None:
 def calibration() -> None:
     keys, of_class = curves("calibration", captions.CALIBRATION, "Risk", "Observed")
     if study.dataset.centres is not None:
-        say(f"Over all the centres together: {kept(answers.calibration_answer, results, keys[0], of_class)}")
-    shown, remark = kept(fits, results, keys, of_class)
+        say(f"Over all the centres together: {cached_on(answers.calibration_answer, results, keys[0], of_class)}")
+    shown, remark = cached_on(fits, results, keys, of_class)
     table(shown, "calibration_fits", context=in_context(results, of_class))
     say(remark, "caption")
-    if size := kept(riley, study):
+    if size := cached_on(riley, study):
         say(f"Are there enough patients? {answers.sample_size_answer(size)}")
 
 
@@ -98,8 +100,8 @@ drawers |= {
     "Calibration": calibration,
     "Decision curve": partial(curves, "decision_curve", captions.DECISION_CURVE, "Threshold", "Net benefit"),
     "Precision and recall": partial(curves, "precision_recall", captions.PRECISION_RECALL, "Recall", "Precision"),
-    "Threshold and prevalence": partial(with_menus, acting.threshold_and_prevalence),
-    "Every cut-off": partial(with_menus, acting.every_cut_off),
-    "Subgroups": partial(with_menus, acting.by_subgroup),
+    "Threshold and prevalence": partial(with_menus, thresholds.threshold_and_prevalence),
+    "Every cut-off": partial(with_menus, thresholds.every_cut_off),
+    "Subgroups": partial(with_menus, thresholds.by_subgroup),
 }
 tabs("risk_view", drawers)

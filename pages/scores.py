@@ -5,10 +5,10 @@ import streamlit as st
 from fusion_core.analysis.scores import MOST_SCORES, SCORE_MEASURES, compare_scores
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.wording import counted, quoted
-from fusion_lab.figures.captions import SCORE_NOTE, SCORE_ON_ALL_ROWS
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.styles import score_styles
-from fusion_lab.readable import curve_table, readable, readable_comparisons
+from fusion_lab.text.captions import SCORE_NOTE, SCORE_ON_ALL_ROWS
+from fusion_lab.text.result_tables import curve_table, readable, readable_comparisons
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace

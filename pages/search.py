@@ -14,16 +14,17 @@ from fusion_core.findings import FusionError, Remedy
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.answers import diversity_link, search_answer
-from fusion_lab.readable import readable_ranking
+from fusion_lab.text.answers import diversity_link, search_answer
+from fusion_lab.text.result_tables import readable_ranking
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.searching import SharedSearch, is_quick, usual_settings
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import room_taken, shown_study
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import button, number, one_of, some_of
-from fusion_lab.ui.widgets.display import chart, csv_download, folded, kept, table
+from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
 
@@ -64,7 +65,7 @@ settings, name = SearchSettings(tuple(rules), measure, diversity, size, study.re
 with answer:
     greedy, quick = is_greedy(results, settings), is_quick(results, settings)
     known = last if last and (last.settings, last.settings.twins) == (settings, settings.twins) else None
-    work = kept(lambda results, settings, _: SharedSearch(results, settings), results, settings, settings.twins)
+    work = cached_on(lambda results, settings, _: SharedSearch(results, settings), results, settings, settings.twins)
     basis = (study.training, study.members, settings, settings.twins)
     found: Search = known or on_request("search", "Searching", basis, work, "Search", unasked=quick)
     if found is None:
@@ -79,7 +80,7 @@ with answer:
     if found is not last:
         space.record(search=found)
     say(search_answer(found, MOST_NAMED), "verdict")
-by_size, scatter = kept(pictures.searched, found, room_taken(study))
+by_size, scatter = cached_on(pictures.searched, found, room_taken(study))
 with left:
     chart(by_size, "performance_by_size")
 with right:
@@ -98,7 +99,7 @@ say(
 )
 
 st.subheader("Do diverse subsets do better?", anchor=False)
-say(kept(diversity_link, found), "strong")
+say(cached_on(diversity_link, found), "strong")
 left, right = st.columns([3, 1], gap="medium")
 with left:
     if scatter is not None:

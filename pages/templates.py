@@ -9,22 +9,23 @@ from fusion_core.analysis.results import Results
 from fusion_core.analysis.templates import mean_templates, template_model
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
-from fusion_lab.answers import templates_answer
-from fusion_lab.decisions import HeldOutRow, tested_rows
-from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import matrices_across, template_digits
-from fusion_lab.headings import headed
-from fusion_lab.readable import decision_table, template_table
+from fusion_lab.text import captions
+from fusion_lab.text.answers import templates_answer
+from fusion_lab.text.decisions import HeldOutRow, tested_rows
+from fusion_lab.text.headings import headed
+from fusion_lab.text.phrases import outcome_words
+from fusion_lab.text.result_tables import decision_table, template_table
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.decision import source_by_source, worked_out
 from fusion_lab.ui.views.study import repeat_menu, room_taken, show_threshold, shown_study
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
-from fusion_lab.ui.widgets.display import charts, csv_download, kept, table
+from fusion_lab.ui.widgets.display import charts, csv_download, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import outcome_words
 
 FORMS = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
 MENU_PIXELS = 60  # with many classes, the menu that shows the others must be in sight
@@ -37,7 +38,7 @@ def at_first(classes: tuple[str, ...]) -> list[int]:
 
 def first_templates(early: Study) -> None:
     classes = early.dataset.classes
-    figures = kept(pictures.templates, early.results, False, at_first(classes), early.dataset.target)
+    figures = cached_on(pictures.templates, early.results, False, at_first(classes), early.dataset.target)
     charts(figures, "template", matrices_across(classes))
 
 
@@ -59,12 +60,12 @@ with row():
         shown = some_of(
             label, "template_classes", dict(enumerate(classes)), at_first(classes), max_selections=12, help=hint
         )
-templates = kept(mean_templates, results, crisp)
+templates = cached_on(mean_templates, results, crisp)
 with answer:
     members = [member.label for member in results.members]
     say(templates_answer(templates, members, classes, shown[0], template_digits(classes)), "verdict")
 taken, across = room_taken(study) + MENU_PIXELS * (len(classes) > 2), matrices_across(classes)
-figures = kept(pictures.templates, results, crisp, shown, study.dataset.target, taken)
+figures = cached_on(pictures.templates, results, crisp, shown, study.dataset.target, taken)
 # A difference that would stand alone on a line goes under the controls.
 above = len(shown) if len(shown) % across == 0 else len(figures)
 with matrices:
@@ -78,7 +79,7 @@ with row("center"):
 st.subheader("Follow one row", anchor=False)
 with row():
     repeat = repeat_menu(results)
-    positions, disputed = kept(tested_rows, results, repeat)
+    positions, disputed = cached_on(tested_rows, results, repeat)
     numbers = study.dataset.features.index.to_numpy()[positions]
     start = int(numbers[disputed.argmax()])
     asked = number("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), start, width=160)
@@ -101,15 +102,15 @@ say(
     + f"Row {numbers[at]}{f' ({named})' * bool(named)} {truly}. It was tested in fold {tested.fold + 1}, "
     f"against that split's own templates, and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
-figures = kept(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
+figures = cached_on(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
 charts(figures, "profile_and_templates", across)
 
 fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
-table(kept(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
+table(cached_on(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
 show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
 worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(fusions), width=320)]
 decision = tested.decision(worked)
 of_class = decision.label if len(classes) > 2 else 0
-if not source_by_source(results, tested.decider(worked), tested.profile, tested.spoke, of_class):
+if not source_by_source(results, tested.decider(worked), tested.profile, tested.available, of_class):
     worked_out(results, decision, worked.rule)

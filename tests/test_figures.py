@@ -6,12 +6,12 @@ import pytest
 
 from fusion_core import Recipe, Study
 from fusion_core.fusion.diversity import PAIRWISE
-from fusion_lab.answers import how_far_off
 from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, template_figures
 from fusion_lab.figures.theme import for_phone, told_apart
+from fusion_lab.text.answers import how_far_off
+from fusion_lab.text.phrases import count_text, percent
 from fusion_lab.ui.views import pictures
-from fusion_lab.wording import count_text, percent
 from tests.made_up import ONCE, dataset
 
 LONG = [f"Invasive ductal carcinoma of the left breast, nodal stage N{stage}" for stage in range(6)]

@@ -21,7 +21,8 @@ from fusion_core.fusion.diversity import (
 class Agreement:
     """Which members were right on which held-out rows, at the threshold in force.
 
-    Counts are means over the repeats, and every measure follows from them. A pair counts the rows on which both spoke.
+    Counts are means over the repeats, and every measure follows from them.
+    A pair counts the rows on which both are available.
     With ``of_sources``, the study's sources stand in for its members.
     """
 

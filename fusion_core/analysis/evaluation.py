@@ -21,23 +21,27 @@ from fusion_core.training.pool import Pool
 class HeldOut:
     """One model's predictions for the test rows of every split, end to end.
 
-    ``heard`` marks the rows on which any of its members spoke, and is None if that is all of them.
+    ``heard`` marks the rows on which any of its members are available, and is None if that is all of them.
     """
 
     def __init__(self, deciders: list[Decider], profiles: Profiles, folds: list[slice]) -> None:
         self.deciders, self._parts = deciders, list(zip(deciders, profiles.splits, folds, strict=True))
-        supports = [decider.supports(split.held_out, split.spoke_held_out) for decider, split, _ in self._parts]
+        supports = [decider.supports(split.held_out, split.available_held_out) for decider, split, _ in self._parts]
         self.scores = np.concatenate([decider.scores(part) for decider, part in zip(deciders, supports, strict=True)])
         joined = np.concatenate(supports)
         self.own_labels, self.ties = decide(joined), tied(joined)
-        heard = [one for decider, split, _ in self._parts if (one := decider.heard(split.spoke_held_out)) is not None]
+        heard = [
+            one for decider, split, _ in self._parts if (one := decider.heard(split.available_held_out)) is not None
+        ]
         self.heard = None if all(one.all() for one in heard) else np.concatenate(heard)
 
     @cached_property
     def risks(self) -> np.ndarray:
         if not any(decider.model.calibrated for decider in self.deciders):
             return self.scores
-        return np.concatenate([by.risks(self.scores[fold], split.spoke_held_out) for by, split, fold in self._parts])
+        return np.concatenate(
+            [by.risks(self.scores[fold], split.available_held_out) for by, split, fold in self._parts]
+        )
 
 
 class Evaluation(Tested):
@@ -63,7 +67,7 @@ class Evaluation(Tested):
         return Evaluation, (self.profiles, self.cohort, self.inference)
 
     @classmethod
-    def outside(cls, pool: Pool, profiles: np.ndarray, spoke: np.ndarray | None, new: Cohort) -> "Evaluation":
+    def outside(cls, pool: Pool, profiles: np.ndarray, available: np.ndarray | None, new: Cohort) -> "Evaluation":
         """New rows, with their profiles from a pool that was fitted on all of a study's. They keep their own weights.
 
         In ``rows``, the new ones are numbered on from the study's.
@@ -77,7 +81,11 @@ class Evaluation(Tested):
             np.concatenate([old.each, new.each]) if weighted else None,
         )
         split = Split(
-            replace(pool.layout, test=count + np.arange(len(new))), profiles, pool.inner, spoke, pool.spoke_inner
+            replace(pool.layout, test=count + np.arange(len(new))),
+            profiles,
+            pool.inner,
+            available,
+            pool.available_inner,
         )
         evaluation = cls(Profiles(tuple(pool.models), (split,)), both, Inference())
         evaluation.tested = replace(evaluation.tested, follow_up=new.follow_up)
@@ -87,7 +95,7 @@ class Evaluation(Tested):
     def inner(self) -> list[Examples]:
         """What each split's rules learn from."""
         return [
-            Examples(split.inner, self.cohort.take(split.layout.train).reweighted(), split.spoke_inner)
+            Examples(split.inner, self.cohort.take(split.layout.train).reweighted(), split.available_inner)
             for split in self.profiles.splits
         ]
 
@@ -107,9 +115,9 @@ class Evaluation(Tested):
     def _predicted(self, model: Model, threshold: Threshold) -> np.ndarray:
         if not model.has_scores:
             votes = np.stack([self.predicted(lone, threshold) for lone in model.voters])
-            spoke = np.stack([self.judging(lone).tested.known for lone in model.voters])
-            first = np.take_along_axis(votes, spoke.argmax(axis=0)[None], axis=0)[0]
-            return np.where((spoke & (votes == self.truth)).any(axis=0), self.truth, first)
+            available = np.stack([self.judging(lone).tested.known for lone in model.voters])
+            first = np.take_along_axis(votes, available.argmax(axis=0)[None], axis=0)[0]
+            return np.where((available & (votes == self.truth)).any(axis=0), self.truth, first)
         held_out = self.held_out(model)
         if threshold.mode == "own":
             return held_out.own_labels
@@ -120,7 +128,7 @@ class Evaluation(Tested):
         return rows.rank(self.held_out(model).scores, of_class)
 
     def auc(self, model: Model, of_class: int | None = None, among: Model | None = None) -> Estimate:
-        """The headline AUC, or that of one class against the rest; with ``among``, on the rows that model spoke on."""
+        """The headline AUC, or one class's against the rest; with ``among``, only where that model is available."""
         if not model.has_scores:
             return Estimate(np.nan)
         rows = self.judging(model, *filter(None, [among]))

@@ -35,13 +35,13 @@ class _Shuffling:
         random = np.random.default_rng([problem.seed, layout.fold])
         rows = random.permutation(layout.test)[:MOST_ROWS]
         features, tested = problem.features.rows(rows), problem.cohort.take(rows)
-        spoke = pool.spoke(features)
-        tested = tested.only(decider.heard(spoke) if self.model.abstains else None)
+        available = pool.available(features)
+        tested = tested.only(decider.heard(available) if self.model.abstains else None)
 
         def area(values: np.ndarray) -> float:
             copies = len(values) // len(rows)
             shuffled = replace(features.rows(np.tile(np.arange(len(rows)), copies)), values=values)
-            scores = decider.scores(decider.supports(pool.profiles(shuffled), pool.spoke(shuffled)))
+            scores = decider.scores(decider.supports(pool.profiles(shuffled), pool.available(shuffled)))
             return float(np.mean([auc(part, tested.labels, tested.weights) for part in np.split(scores, copies)]))
 
         intact, drops = area(features.values), []

@@ -98,7 +98,8 @@ class Decider:
     """What a model learned from one set of inner profiles. It never sees a test label.
 
     ``members`` names the middle axis of the profiles, and ``chosen`` is the model itself or the candidate that it took.
-    Its methods take the profiles ``[rows, members, classes]`` of the whole pool, and who ``spoke`` ``[rows, members]``.
+    Its methods take the profiles ``[rows, members, classes]`` of the whole pool,
+    and who is ``available`` ``[rows, members]``.
     """
 
     def __init__(self, model: Model, members: tuple[str, ...], inner: Examples, inner_fold: np.ndarray) -> None:
@@ -115,38 +116,40 @@ class Decider:
         """Learn from the inner profiles of a fitted pool."""
         if lost := {name: pool.failed[name] for name in model.members if name in pool.failed}:
             raise FusionError(f"{model.label} could not be refitted ({lost}). Choose a model without that classifier.")
-        inner = Examples(pool.inner, pool.cohort, pool.spoke_inner)
+        inner = Examples(pool.inner, pool.cohort, pool.available_inner)
         return cls(model, tuple(pool.models), inner, pool.layout.inner_fold)
 
-    def heard(self, spoke: np.ndarray | None) -> np.ndarray | None:
-        """The rows on which any of its members spoke; None stands for all."""
-        return None if spoke is None else np.logical_or.reduce(spoke[:, self.positions], axis=1)
+    def heard(self, available: np.ndarray | None) -> np.ndarray | None:
+        """The rows on which any of its members are available; None stands for all."""
+        return None if available is None else np.logical_or.reduce(available[:, self.positions], axis=1)
 
-    def supports(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+    def supports(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
         """Raw supports ``[rows, classes]``."""
         if self.rule is None:
             return profiles[:, self.positions[0]]
-        return self.rule.supports(profiles[:, self.positions], None if spoke is None else spoke[:, self.positions])
+        return self.rule.supports(
+            profiles[:, self.positions], None if available is None else available[:, self.positions]
+        )
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares, for ranking rows."""
         return self.rule.rule.scores(supports) if self.rule else supports
 
-    def risks(self, scores: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+    def risks(self, scores: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
         """Scores as probabilities, calibrated where they are not probabilities already."""
         if not self.model.calibrated:
             return scores
-        risks, heard = self._sigmoids(_stretched(scores)), self.heard(spoke)
+        risks, heard = self._sigmoids(_stretched(scores)), self.heard(available)
         return risks if heard is None else np.where(heard[:, None], risks, self._inner.cohort.shares)
 
-    def probabilities(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+    def probabilities(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
         """From profiles to risks ``[rows, classes]`` in one step."""
-        return self.risks(self.scores(self.supports(profiles, spoke)), spoke)
+        return self.risks(self.scores(self.supports(profiles, available)), available)
 
-    def seen(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+    def seen(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
         """For a rule that memorises: the rows whose votes it has met before."""
         assert self.rule is not None
-        return self.rule.seen(profiles[:, self.positions], None if spoke is None else spoke[:, self.positions])
+        return self.rule.seen(profiles[:, self.positions], None if available is None else available[:, self.positions])
 
     def cut(self, threshold: Threshold) -> float:
         """The risk from which a row is positive."""
@@ -159,7 +162,7 @@ class Decider:
 
     @property
     def _heard_cohort(self) -> Cohort:
-        return self._inner.cohort.only(self.heard(self._inner.spoke))
+        return self._inner.cohort.only(self.heard(self._inner.available))
 
     @cached_property
     def _sigmoids(self) -> Sigmoids:
@@ -171,12 +174,12 @@ class Decider:
 
     def _inner_scores(self) -> np.ndarray:
         if self.rule is None or self.rule.rule.seen is None:
-            return self.scores(self.supports(self._inner.profiles, self._inner.spoke))
+            return self.scores(self.supports(self._inner.profiles, self._inner.available))
         # A rule that memorises looks perfect on the rows that it learned from, so it is refitted for each inner fold.
         own, supports = self._own_examples(), np.empty_like(self._inner.profiles[:, 0])
         for others, inside in own.crossed(self._inner_fold):
             tested = own.rows(inside)
-            supports[inside] = FittedRule.of(self.rule.key, others).supports(tested.profiles, tested.spoke)
+            supports[inside] = FittedRule.of(self.rule.key, others).supports(tested.profiles, tested.available)
         return self.scores(supports)
 
     def _merit(self) -> tuple[float, float]:

@@ -38,7 +38,7 @@ def _benefit(rows: Tested, risks: np.ndarray, of_class: int) -> np.ndarray:
 
 
 def decision_curves(results: Results, keys: Sequence[str], of_class: int = 0) -> list[Curve]:
-    """Net benefit at each of ``THRESHOLDS``. It depends on the prevalence, so all use the rows on which all spoke."""
+    """Net benefit at each of ``THRESHOLDS``. It depends on the prevalence, so all models use the same rows."""
     rows = results.evaluation.judging(*map(results.model, keys))
     return [
         Curve(results.model(key), THRESHOLDS, _benefit(rows, _risks(results, key, of_class), of_class)) for key in keys

@@ -16,7 +16,7 @@ from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import holm, mcnemar
 from fusion_core.metrics.measures import MEASURES, brier
 from fusion_core.tables import Dataset, score_columns
-from fusion_core.tables.guards.given_scores import are_probabilities
+from fusion_core.tables.prepare.given_scores import are_probabilities
 
 MOST_SCORES = 24
 SCORE_MEASURES = ("auc", "accuracy", "brier")

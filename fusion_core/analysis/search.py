@@ -132,7 +132,7 @@ def _by_diversity(settings: SearchSettings, parts: Sequence[Examples]) -> np.nda
 def _diversity(settings: SearchSettings, parts: Sequence[Examples], masks: np.ndarray) -> np.ndarray:
     values = []
     for part in parts:
-        heard = None if part.spoke is None and part.cohort.weights is None else part.heard
+        heard = None if part.available is None and part.cohort.weights is None else part.heard
         correct = decide(part.profiles) == part.cohort.labels[:, None]
         values.append(subset_diversity(settings.diversity, correct, masks, heard))
     return mean_of_defined(np.array(values))
@@ -168,7 +168,7 @@ def is_greedy(results: Results, settings: SearchSettings) -> bool:
     """Whether there are too many candidates, for this many rows, to try them all."""
     evaluation, subsets = results.evaluation, 2 ** len(results.members) - 1
     # Weights and silent members take the quick ways of scoring many subsets at once away.
-    plain = evaluation.weights is None and evaluation.profiles.splits[0].spoke_inner is None
+    plain = evaluation.weights is None and evaluation.profiles.splits[0].available_inner is None
     refitted = sum(not (plain and isinstance(RULES[key].combine, Pooled)) for key in settings.rules)
     cells = len(evaluation.profiles.splits) * len(evaluation.cohort) * evaluation.classes
     candidates = subsets * len(settings.rules)
@@ -179,7 +179,7 @@ def _examples(results: Results) -> tuple[list[Examples], Examples]:
     """The study's members alone: each split's inner profiles, and all the held-out ones end to end."""
     evaluation, sources = results.evaluation, results.model(results.headline).sources
     splits, kept = evaluation.profiles.splits, evaluation.profiles.positions([one.key for one in results.members])
-    masks = [split.spoke_held_out for split in splits if split.spoke_held_out is not None]
+    masks = [split.available_held_out for split in splits if split.available_held_out is not None]
     held_out = np.concatenate([split.held_out for split in splits])
     tested = Examples(held_out, evaluation.tested, np.concatenate(masks) if masks else None)
     named = np.array(sources, dtype=object) if sources else None

@@ -42,7 +42,7 @@ def left_out_table(results: Results, key: str | None = None) -> pd.DataFrame:
 
 
 def evidence_steps(
-    decider: Decider, profile: np.ndarray, spoke: np.ndarray | None, labels: Sequence[str], of_class: int = 0
+    decider: Decider, profile: np.ndarray, available: np.ndarray | None, labels: Sequence[str], of_class: int = 0
 ) -> pd.DataFrame | None:
     """One row's risk of a class, step by step, if the rule is ``evidence``. ``labels`` name the decider's members.
 
@@ -52,7 +52,7 @@ def evidence_steps(
     """
     if decider.rule is None or not isinstance(learned := decider.rule.learned, Evidence):
         return None
-    kept = np.ones(len(decider.positions), dtype=bool) if spoke is None else spoke[decider.positions]
+    kept = np.ones(len(decider.positions), dtype=bool) if available is None else available[decider.positions]
     heard, own = learned.among(kept), profile[decider.positions][None, kept]
     said, ratios = heard.said(own)[0], heard.log_ratios(own)[0]
     present = np.isin(np.arange(len(said)), heard.source_of)

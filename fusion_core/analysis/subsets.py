@@ -35,14 +35,14 @@ class Part:
     def scorer(self, key: str, crisp: bool) -> Callable[[np.ndarray], np.ndarray]:
         """A function from masks to supports ``[subsets, rows, classes]``."""
         combine = RULES[key].combine
-        if isinstance(combine, Pooled) and self.test.spoke is None:
+        if isinstance(combine, Pooled) and self.test.available is None:
             fitted = FittedRule.of(key, self.train, crisp)
             terms = combine.terms(fitted.sees(self.test.profiles), fitted.learned)
             return lambda masks: combine.subsets(terms, masks, fitted.learned)
 
         def refitted(mask: np.ndarray) -> np.ndarray:
             test = self.test.members(mask)
-            return FittedRule.of(key, self.train.members(mask), crisp).supports(test.profiles, test.spoke)
+            return FittedRule.of(key, self.train.members(mask), crisp).supports(test.profiles, test.available)
 
         return lambda masks: np.stack([refitted(mask) for mask in masks])
 

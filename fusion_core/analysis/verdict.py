@@ -16,7 +16,7 @@ Conclusion = Literal["better", "worse", "not_shown"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """The headline fusion's AUC less that of ``model``, on the rows on which that spoke. NaN stands for undefined."""
+    """The headline fusion's AUC less that of ``model``, on the rows where that is available. NaN is undefined."""
 
     model: str
     difference: float

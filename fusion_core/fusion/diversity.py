@@ -181,7 +181,8 @@ DIVERSITY = PAIRWISE | WHOLE_POOL
 def pair_counts(correct: np.ndarray, heard: np.ndarray | None = None) -> np.ndarray:
     """From right/wrong ``[rows, members]``, the counts a, b, c and d of every pair: ``[4, members, members]``.
 
-    ``heard`` ``[rows, members]`` is each row's weight, or 0 where a member abstained. A pair counts where both spoke.
+    ``heard`` ``[rows, members]`` is each row's weight, or 0 where a member abstained.
+    A pair counts the rows where both are available.
     """
     root = 1.0 if heard is None else np.sqrt(heard)
     right, wrong = correct * root, (1 - correct.astype(float)) * root
@@ -204,7 +205,7 @@ def kappa_band(kappa: float) -> str:
 def subset_diversity(key: str, correct: np.ndarray, masks: np.ndarray, heard: np.ndarray | None = None) -> np.ndarray:
     """One measure for each subset in ``masks`` ``[subsets, members]``; NaN for a lone member.
 
-    With ``heard``, as for ``pair_counts``, a whole-pool measure uses the rows on which the whole subset spoke.
+    With ``heard``, as for ``pair_counts``, a whole-pool measure uses the rows on which the whole subset is available.
     """
     if key not in DIVERSITY:
         raise unknown("diversity measure", key, DIVERSITY)

@@ -1,4 +1,4 @@
-"""What a rule learns from: decision profiles, what is known of their rows, and which members spoke."""
+"""What a rule learns from: decision profiles, what is known of their rows, and which members are available."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,13 +13,13 @@ from fusion_core.cohort import Cohort
 class Examples:
     """``profiles`` is ``[rows, members, classes]``.
 
-    ``spoke`` ``[rows, members]`` is False where a member abstained, and None if none did. ``sources`` ``[members]``
+    ``available`` ``[rows, members]`` is False where a member abstained, and None if none did. ``sources`` ``[members]``
     names the source that each member reads; without it, each member is a source of its own.
     """
 
     profiles: np.ndarray
     cohort: Cohort
-    spoke: np.ndarray | None = None
+    available: np.ndarray | None = None
     sources: np.ndarray | None = None
 
     @classmethod
@@ -29,8 +29,8 @@ class Examples:
     @cached_property
     def heard(self) -> np.ndarray:
         """What each member's word on each row counts for ``[rows, members]``: the row's weight, or 0 if silent."""
-        spoke = np.ones(self.profiles.shape[:2]) if self.spoke is None else self.spoke
-        return spoke * self.cohort.each[:, None]
+        available = np.ones(self.profiles.shape[:2]) if self.available is None else self.available
+        return available * self.cohort.each[:, None]
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -38,13 +38,13 @@ class Examples:
         return np.eye(self.cohort.classes)[self.cohort.labels]
 
     def rows(self, rows: np.ndarray | slice) -> "Examples":
-        spoke = None if self.spoke is None else self.spoke[rows]
-        return Examples(self.profiles[rows], self.cohort.take(rows), spoke, self.sources)
+        available = None if self.available is None else self.available[rows]
+        return Examples(self.profiles[rows], self.cohort.take(rows), available, self.sources)
 
     def members(self, kept: np.ndarray | Sequence[int]) -> "Examples":
-        spoke = None if self.spoke is None else self.spoke[:, kept]
+        available = None if self.available is None else self.available[:, kept]
         sources = None if self.sources is None else self.sources[kept]
-        return Examples(self.profiles[:, kept], self.cohort, spoke, sources)
+        return Examples(self.profiles[:, kept], self.cohort, available, sources)
 
     def crossed(self, fold: np.ndarray) -> Iterator[tuple["Examples", np.ndarray]]:
         """For each fold, the examples outside it to learn from, and the mask of the rows inside it."""

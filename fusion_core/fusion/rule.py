@@ -51,8 +51,9 @@ class Rule:
     ``working(profile, learned, k)`` spells out the support of class ``k`` for one profile ``[members, classes]``.
 
     A rule that knows of weights and of members that abstain has ``fit(examples)`` in place of ``learn``, and
-    ``among(learned, kept)``, which narrows what it learned to the members that spoke. A trained rule without ``among``
-    is given the class shares for a silent member, or no support at all if it memorises votes.
+    ``among(learned, kept)``, which narrows what it learned to the members that are available.
+    A trained rule without ``among`` is given the class shares for a silent member,
+    or no support at all if it memorises votes.
     """
 
     key: str

@@ -41,7 +41,7 @@ class FittedRule:
 
     @classmethod
     def fit(cls, key: str, profiles: np.ndarray, labels: np.ndarray, crisp: bool = False) -> "FittedRule":
-        """Like ``of``, for rows that all count alike and on which every member spoke."""
+        """Like ``of``, for rows that all count alike and on which every member is available."""
         return cls.of(key, Examples.plain(profiles, labels), crisp)
 
     @classmethod
@@ -50,7 +50,7 @@ class FittedRule:
         blank = cls(key, None, crisp and rule.templates, examples.cohort.shares)
         if rule.learn is None:
             return blank
-        profiles = blank.sees(blank._filled(examples.profiles, examples.spoke))
+        profiles = blank.sees(blank._filled(examples.profiles, examples.available))
         return replace(blank, learned=rule.learned_from(replace(examples, profiles=profiles)))
 
     @property
@@ -60,17 +60,17 @@ class FittedRule:
     def sees(self, profiles: np.ndarray) -> np.ndarray:
         return harden(profiles) if self.crisp else profiles
 
-    def supports(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
-        """Supports ``[rows, classes]`` from the members that ``spoke`` ``[rows, members]``, by default all."""
-        if spoke is None or spoke.all():
+    def supports(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+        """Supports ``[rows, classes]`` from the members that are ``available`` ``[rows, members]``, by default all."""
+        if available is None or available.all():
             step = max(1, _BLOCK_CELLS // (profiles.shape[1] * profiles.shape[2]))
             blocks = (profiles[start : start + step] for start in range(0, max(1, len(profiles)), step))
             return np.concatenate([self.rule.combine(self.sees(block), self.learned) for block in blocks])
         supports = np.empty((len(profiles), profiles.shape[2]))
-        packed = np.ascontiguousarray(np.packbits(spoke, axis=1))
+        packed = np.ascontiguousarray(np.packbits(available, axis=1))
         pattern = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
         for rows in np.split(np.argsort(pattern, kind="stable"), np.bincount(pattern).cumsum()[:-1]):
-            if (kept := spoke[rows[0]]).any():
+            if (kept := available[rows[0]]).any():
                 narrowed, heard = self.hearing(profiles[rows], kept)
                 supports[rows] = narrowed.supports(heard)
             else:
@@ -85,21 +85,21 @@ class FittedRule:
             return self, self._filled(profiles, kept)
         return replace(self, learned=self.rule.among(self.learned, kept)), profiles[..., kept, :]
 
-    def seen(self, profiles: np.ndarray, spoke: np.ndarray | None = None) -> np.ndarray:
+    def seen(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
         """For a rule that memorises: the rows whose votes it has met before."""
         assert self.rule.seen is not None
-        return self.rule.seen(self._filled(profiles, spoke), self.learned)
+        return self.rule.seen(self._filled(profiles, available), self.learned)
 
-    def _filled(self, profiles: np.ndarray, spoke: np.ndarray | None) -> np.ndarray:
-        if spoke is None or self.shares is None:
+    def _filled(self, profiles: np.ndarray, available: np.ndarray | None) -> np.ndarray:
+        if available is None or self.shares is None:
             return profiles
-        return np.where(spoke[..., None], profiles, 0.0 if self.rule.seen else self.shares)
+        return np.where(available[..., None], profiles, 0.0 if self.rule.seen else self.shares)
 
-    def working(self, profile: np.ndarray, spoke: np.ndarray | None = None) -> list[str]:
+    def working(self, profile: np.ndarray, available: np.ndarray | None = None) -> list[str]:
         """For one profile ``[members, classes]``, the arithmetic behind each class's support."""
-        if spoke is not None and self.shares is not None and not spoke.any():
+        if available is not None and self.shares is not None and not available.any():
             return [f"no classifier spoke, so its share of the training rows = {number(one)}" for one in self.shares]
-        fitted, profile = (self, profile) if spoke is None else self.hearing(profile, spoke)
+        fitted, profile = (self, profile) if available is None else self.hearing(profile, available)
         supports = fitted.supports(profile[None])[0]
         steps = (self.rule.working(self.sees(profile), fitted.learned, k) for k in range(len(supports)))
         return [f"{step} = {number(support)}" for step, support in zip(steps, supports, strict=True)]

@@ -17,13 +17,13 @@ Cell = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def fit_templates(examples: Examples) -> np.ndarray:
-    """The mean profile of each class ``[true class, members, classes]``, over the rows on which each member spoke."""
+    """The mean profile of each class ``[true class, members, classes]``, over the rows where a member is available."""
     cohort, templates = examples.cohort, []
     for k, total in enumerate(cohort.totals):
         if not total:
             raise FusionError(f"Class {k} has no training rows, so it has no template. Give rows of every class.")
         profiles = examples.profiles[cohort.labels == k]
-        if examples.spoke is None and cohort.weights is None:
+        if examples.available is None and cohort.weights is None:
             templates.append(profiles.mean(axis=0))
             continue
         heard = examples.heard[cohort.labels == k][:, :, None]

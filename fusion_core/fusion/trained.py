@@ -28,7 +28,7 @@ def vote_weights(examples: Examples) -> np.ndarray:
 
 
 def _rescaled(weights: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The weights of the members that spoke, grown to the size of them all."""
+    """The weights of the members that are available, grown to the size of them all."""
     return weights[kept] * np.abs(weights).sum() / (np.abs(weights[kept]).sum() or 1)
 
 
@@ -166,8 +166,8 @@ def blend_weights(examples: Examples) -> np.ndarray:
     errors = (examples.profiles - examples.truth[:, None]) * np.sqrt(examples.heard)[:, :, None]
     errors = errors.transpose(1, 0, 2).reshape(members, -1)
     products = errors @ errors.T
-    if examples.spoke is not None:  # means over the rows on which both spoke, so that silence earns nothing
-        shared = examples.heard.T @ examples.spoke
+    if examples.available is not None:  # means over the rows on which both are available, so that silence earns nothing
+        shared = examples.heard.T @ examples.available
         products = np.divide(products, shared, out=np.ones_like(products), where=shared > 0)
     picks = np.zeros(members)
     for _ in range(BLEND_STEPS):

@@ -12,7 +12,7 @@ import numpy as np
 from fusion_core.findings import FusionError
 from fusion_core.tables.records import NewerStudyError
 
-FORMAT, VERSION = "fusion-lab-study", 2
+FORMAT, VERSION = "fusion-lab-study", 3
 MOST_BYTES, MOST_UNPACKED, MOST_JSON = 200 * 2**20, 2**30, 150 * 2**20
 _MANIFEST, _DOCUMENT = "manifest.json", "study.json"
 

@@ -75,10 +75,12 @@ class ExternalValidation:
         """The study's models on the new rows, with ordinary intervals and the rows' own censoring."""
         (split,), names = self.profiles.splits, self.profiles.members
         unfitted: dict[str, Any] = dict.fromkeys(names)
-        pool = Pool(unfitted, split.layout, split.inner, {}, self.trained_on, split.spoke_inner)
-        evaluation = Evaluation.outside(pool, split.held_out, split.spoke_held_out, self.cohort)
-        spoke = split.spoke_held_out
-        heard = {name for at, name in enumerate(names) if name != AGAINST or spoke is None or spoke[:, at].any()}
+        pool = Pool(unfitted, split.layout, split.inner, {}, self.trained_on, split.available_inner)
+        evaluation = Evaluation.outside(pool, split.held_out, split.available_held_out, self.cohort)
+        available = split.available_held_out
+        heard = {
+            name for at, name in enumerate(names) if name != AGAINST or available is None or available[:, at].any()
+        }
         models = {key: model for key, model in self.own.models.items() if set(model.members) <= heard}
         return replace(self.own, evaluation=evaluation, models=models)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset, score_columns
-from fusion_core.tables.guards.given_scores import of_scores
+from fusion_core.tables.prepare.given_scores import of_scores
 from fusion_core.training.members import GIVEN, Member
 from fusion_core.training.preparation import Reduction
 

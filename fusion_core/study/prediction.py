@@ -22,9 +22,9 @@ from fusion_core.study.external import ExternalValidation
 from fusion_core.study.run import library_versions
 from fusion_core.study.study import Study
 from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
-from fusion_core.tables.new.comparison import side_by_side
-from fusion_core.tables.new.rows import new_rows_from_frame
-from fusion_core.tables.new.scores import check_scores
+from fusion_core.tables.new_patients.comparison import side_by_side
+from fusion_core.tables.new_patients.rows import new_rows_from_frame
+from fusion_core.tables.new_patients.scores import check_scores
 from fusion_core.tables.read.reading import AUTOMATIC
 from fusion_core.tables.wording import quoted, rows_named
 from fusion_core.training.members import GIVEN
@@ -86,11 +86,11 @@ class Predictor:
         results, rows = self.study.results, self.read(rows)
         decider = self.decider(model if isinstance(model, Model) else results.model(model or results.headline))
         check_scores(rows, [member.label for member in self.study.members if member.entry is GIVEN])
-        profiles, spoke = self.profiles(Features.in_name_order(rows.features, rows.against))
+        profiles, available = self.profiles(Features.in_name_order(rows.features, rows.against))
         if not np.isfinite(profiles).all():
             beyond = rows_named(rows.features.index[~np.isfinite(profiles).all(axis=(1, 2))].tolist())
             raise FusionError(f"A value in {beyond} is too large to be scored. Correct it, or leave the cell empty.")
-        return Prediction(self, rows, decider, profiles, spoke)
+        return Prediction(self, rows, decider, profiles, available)
 
     def score_file(
         self, path: str | Path, model: str | None = None, options: ReadOptions | None = None
@@ -113,24 +113,24 @@ class Predictor:
         return self.score(self.read(rows, options, join), model).validate(name, options, [Path(f).name for f in joined])
 
     def profiles(self, features: Features) -> tuple[np.ndarray, np.ndarray | None]:
-        """Profiles ``[rows, members, classes]``, and who spoke ``[rows, members]``. A blank score is silent."""
-        profiles, spoke = self.pool.profiles(features), self.pool.spoke(features)
+        """Profiles ``[rows, members, classes]``, and who is available ``[rows, members]``. A blank score is silent."""
+        profiles, available = self.pool.profiles(features), self.pool.available(features)
         given = {member.name for member in self.study.members if member.entry is GIVEN}
         blank = np.isnan(profiles).any(axis=2) & [name in given for name in self.pool.models]
         if not blank.any():
-            return profiles, spoke
-        return np.where(blank[:, :, None], self.pool.cohort.shares, profiles), ~blank & (spoke is None or spoke)
+            return profiles, available
+        return np.where(blank[:, :, None], self.pool.cohort.shares, profiles), ~blank & (available is None or available)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    """New rows with their decision profiles ``[rows, members, classes]``, and who ``spoke`` if not all did."""
+    """New rows with their decision profiles ``[rows, members, classes]``, and who is ``available`` if not all did."""
 
     predictor: Predictor
     rows: NewRows
     decider: Decider
     profiles: np.ndarray
-    spoke: np.ndarray | None = None
+    available: np.ndarray | None = None
 
     def __repr__(self) -> str:
         return f"<Prediction by {self.decider.model.label}>\n{self.table()!r}"
@@ -138,20 +138,20 @@ class Prediction:
     @cached_property
     def risks(self) -> np.ndarray:
         """Probabilities ``[rows, classes]``."""
-        return self.decider.probabilities(self.profiles, self.spoke)
+        return self.decider.probabilities(self.profiles, self.available)
 
     @cached_property
     def labels(self) -> np.ndarray:
         """Each row's position in the dataset's classes."""
         threshold = self.predictor.study.recipe.threshold
         if threshold.mode == "own":
-            return decide(self.decider.supports(self.profiles, self.spoke))
+            return decide(self.decider.supports(self.profiles, self.available))
         return apply_cut(self.risks, self.decider.cut(threshold))
 
     @cached_property
     def heard(self) -> np.ndarray:
-        """The rows on which any of the model's members spoke."""
-        heard = self.decider.heard(self.spoke)
+        """The rows on which any of the model's members are available."""
+        heard = self.decider.heard(self.available)
         return np.ones(len(self.profiles), dtype=bool) if heard is None else heard
 
     @cached_property
@@ -236,8 +236,8 @@ class Prediction:
         """See ``Predictor.validate``. It raises, with the cause, if these rows cannot test a model."""
         study, pool, cohort = self.predictor.study, self.predictor.pool, self.rows.outcomes()
         kept = cohort.known if cohort.follow_up is None else cohort.known | (cohort.follow_up.times > 0)
-        spoke = None if self.spoke is None else self.spoke[kept]
-        split = Split(pool.layout, self.profiles[kept], pool.inner, spoke, pool.spoke_inner)
+        available = None if self.available is None else self.available[kept]
+        split = Split(pool.layout, self.profiles[kept], pool.inner, available, pool.available_inner)
         tested = cohort.take(kept)
         return ExternalValidation(
             name or "New patients",

@@ -168,7 +168,7 @@ class Planned:
             self.recipe,
             self.validation,
             self.reduction,
-            Profiles.of([member.name for member in trained], splits, self.problem.spoke(trained)),
+            Profiles.of([member.name for member in trained], splits, self.problem.available(trained)),
             self.dataset.cohort,
             {member.name: fits[member.name].settings[: len(layouts)] for member in trained if member.tune},
             errors,

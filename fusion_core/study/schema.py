@@ -36,7 +36,7 @@ SCHEMA = Schema(
         FollowUp: "times events horizon",
         Cohort: "labels classes units weights follow_up centres periods",
         Layout: "repeat fold train test inner_fold",
-        Split: "layout held_out inner spoke_held_out spoke_inner",
+        Split: "layout held_out inner available_held_out available_inner",
         Profiles: "members splits",
         ExternalValidation: "name joined options model rows_read characteristics remarks profiles trained_on cohort",
         Extras: "search winners validations importance subgroups scores members crisp",
@@ -63,5 +63,13 @@ def _from_version_1(study: Document) -> None:
     study["auc"] = {}
 
 
+def _from_version_2(study: Document) -> None:
+    """Bring a study of format version 2 to version 3."""
+    for validation in study["extras"]["validations"]:
+        for split in validation["profiles"]["splits"]:
+            split["available_held_out"] = split.pop("spoke_held_out")
+            split["available_inner"] = split.pop("spoke_inner")
+
+
 # Each takes a document of that version to the next, in place.
-MIGRATIONS: dict[int, Callable[[Document], None]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Document], None]] = {1: _from_version_1, 2: _from_version_2}

@@ -125,8 +125,8 @@ def _run(saved: dict[str, Any], arrays: Arrays, dataset: Dataset) -> Run:
     planned = {member.name: member for member in (*recipe.members, *recipe.companions(dataset))}
     if sorted((*members, *saved["errors"])) != sorted(planned) or (np.diff(repeats) < 0).any():
         raise ValueError("members")
-    spoke = problem_of(dataset, recipe.reduction, recipe.seed).spoke([planned[name] for name in members])
-    profiles = Profiles.of(members, (Split(*fields) for fields in zip(layouts, *supports, strict=True)), spoke)
+    available = problem_of(dataset, recipe.reduction, recipe.seed).available([planned[name] for name in members])
+    profiles = Profiles.of(members, (Split(*fields) for fields in zip(layouts, *supports, strict=True)), available)
     return Run(profiles=profiles, cohort=dataset.cohort, **plain)
 
 

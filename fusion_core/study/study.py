@@ -20,7 +20,7 @@ from fusion_core.study.lineup import results_of
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Cache, Planned, Run, fit_key, problem_of
 from fusion_core.tables import Dataset
-from fusion_core.tables.guards.given_scores import whole_of
+from fusion_core.tables.prepare.given_scores import whole_of
 from fusion_core.tables.wording import counted, listed
 from fusion_core.training.members import GIVEN, Member
 from fusion_core.training.problem import Problem

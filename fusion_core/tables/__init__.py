@@ -1,5 +1,6 @@
 """From bytes to a typed Table to a Dataset, with the checks for leaks and limits."""
 
+from fusion_core.tables.checks.target import outcome_candidates
 from fusion_core.tables.dataset import (
     Choices,
     Column,
@@ -11,17 +12,16 @@ from fusion_core.tables.dataset import (
     follow_up_summary,
     inspect,
 )
-from fusion_core.tables.guards.follow_up import FollowUpOffer, propose_follow_up, round_horizons
-from fusion_core.tables.guards.outcome import outcome_classes
-from fusion_core.tables.guards.preparing import make_dataset
-from fusion_core.tables.guards.sources import matching_columns, propose_sources, source_presence
-from fusion_core.tables.guards.target import outcome_candidates
 from fusion_core.tables.joining import join_tables
 from fusion_core.tables.limits import MAX_BYTES, MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
-from fusion_core.tables.new.comparison import side_by_side
-from fusion_core.tables.new.rows import NewRows, new_rows_from_frame, new_rows_from_values, read_new_rows
-from fusion_core.tables.new.scores import check_scores
+from fusion_core.tables.new_patients.comparison import side_by_side
+from fusion_core.tables.new_patients.rows import NewRows, new_rows_from_frame, new_rows_from_values, read_new_rows
+from fusion_core.tables.new_patients.scores import check_scores
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
+from fusion_core.tables.prepare.follow_up import FollowUpOffer, propose_follow_up, round_horizons
+from fusion_core.tables.prepare.make_dataset import make_dataset
+from fusion_core.tables.prepare.outcome import outcome_classes
+from fusion_core.tables.prepare.sources import matching_columns, propose_sources, source_presence
 from fusion_core.tables.read.description import describe_reading
 from fusion_core.tables.read.formats.opening import read_bytes, sheet_names
 from fusion_core.tables.read.reading import read_path, read_table, table_from_frame

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, join_tables, read_path, table_from_frame
-from fusion_core.tables.guards.preparing import dataset_and_corrections
+from fusion_core.tables.prepare.make_dataset import dataset_and_corrections
 
 Readable: TypeAlias = str | Path | pd.DataFrame
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import FusionError
+from fusion_core.tables.checks.giveaways import crosstab
 from fusion_core.tables.coding import Coded, code_columns, code_numbers
 from fusion_core.tables.dataset import Column, Dataset, as_matrix
-from fusion_core.tables.guards.giveaways import crosstab
-from fusion_core.tables.guards.outcome import values_not_known
+from fusion_core.tables.prepare.outcome import values_not_known
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import Names, short_number
 from fusion_core.tables.table import is_numeric

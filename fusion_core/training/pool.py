@@ -19,7 +19,7 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """``inner`` is ``[training rows, members, classes]``. ``cohort`` and ``spoke_inner`` are of those rows too.
+    """``inner`` is ``[training rows, members, classes]``. ``cohort`` and ``available_inner`` are of those rows too.
 
     ``failed`` says why each dropped member failed.
     """
@@ -29,7 +29,7 @@ class Pool:
     inner: np.ndarray
     failed: dict[str, str]
     cohort: Cohort
-    spoke_inner: np.ndarray | None
+    available_inner: np.ndarray | None
 
     @classmethod
     def fit(
@@ -53,11 +53,11 @@ class Pool:
             raise all_failed(failed)
         inner = np.stack([fit.inner[0] for fit in fits.values()], axis=1)
         models = {name: fit.models[0] for name, fit in fits.items()}
-        spoke = problem.spoke([member for member in members if member.name in models])
+        available = problem.available([member for member in members if member.name in models])
         cohort = problem.cohort.take(layout.train).reweighted()
-        return cls(models, layout, inner, failed, cohort, None if spoke is None else spoke[layout.train])
+        return cls(models, layout, inner, failed, cohort, None if available is None else available[layout.train])
 
-    def spoke(self, features: Features) -> np.ndarray | None:
+    def available(self, features: Features) -> np.ndarray | None:
         """Which members speak on new rows ``[rows, members]``; None if all do."""
         return who_speaks([model.scope for model in self.models.values()], features)
 
@@ -66,8 +66,8 @@ class Pool:
         preparations = {id(model.preparation): model.preparation for model in self.models.values()}
         matrices = {key: preparation.transform(features) for key, preparation in preparations.items()}
         supports = np.stack([model.supports(matrices[id(model.preparation)]) for model in self.models.values()], axis=1)
-        spoke = self.spoke(features)
-        return supports if spoke is None else np.where(spoke[:, :, None], supports, self.cohort.shares)
+        available = self.available(features)
+        return supports if available is None else np.where(available[:, :, None], supports, self.cohort.shares)
 
 
 def all_failed(errors: dict[str, str]) -> FusionError:

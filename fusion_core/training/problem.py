@@ -56,7 +56,7 @@ class Problem:
             reduction, _ = reduction.settled(len(self.cohort), len(columns or self.features.names))
         return Scope(columns, reduction, source, member.entry is EXISTING_SCORE)
 
-    def spoke(self, members: Sequence[Member]) -> np.ndarray | None:
+    def available(self, members: Sequence[Member]) -> np.ndarray | None:
         return who_speaks([self.scope(member) for member in members], self.features)
 
     def having(self, features: Features, column: str) -> np.ndarray:

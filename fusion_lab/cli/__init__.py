@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from fusion_core.findings import FusionError
 from fusion_lab.cli.arguments import build_parser
 from fusion_lab.importing import import_and_freeze
-from fusion_lab.remedies import with_flags
+from fusion_lab.text.remedy_flags import with_flags
 from fusion_lab.work.stopping import prompt_interrupt
 
 

@@ -9,9 +9,9 @@ from fusion_core.findings import FusionError
 from fusion_core.study.ranks import Ranks, compare_studies
 from fusion_core.study.storage import open_study, write_atomically
 from fusion_core.study.study import Study
-from fusion_lab import standings
 from fusion_lab.cli.outputs import check_outputs
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.text.ranks import COUNTS_NOTE, friedman_note, ranks_answer, readable_ranks, saved_name
 
 _WRITERS = {".html": "ranks_html", ".docx": "ranks_docx", ".xlsx": "ranks_workbook", ".tex": "ranks_latex"}
 
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     if arguments.report and not writer:
         raise FusionError(f'--report needs a name that ends in one of {", ".join(_WRITERS)}, not "{arguments.report}".')
     studies = [_opened(path) for path in arguments.studies]
-    ranks = compare_studies(studies, arguments.measure, [standings.saved_name(one) or one.name for one in studies])
+    ranks = compare_studies(studies, arguments.measure, [saved_name(one) or one.name for one in studies])
     if arguments.json:
         print_json(_as_json(ranks))
     else:
@@ -52,9 +52,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _print(ranks: Ranks) -> None:
-    say(standings.ranks_answer(ranks), standings.friedman_note(ranks))
+    say(ranks_answer(ranks), friedman_note(ranks))
     numbers = {name: f"Run {number}" for number, name in enumerate(ranks.values.columns, 1)}
-    print_table(standings.readable_ranks(ranks).rename(columns=numbers))
+    print_table(readable_ranks(ranks).rename(columns=numbers))
     say(*(f"{number}: {name}" for name, number in numbers.items()))
-    say(standings.COUNTS_NOTE)
+    say(COUNTS_NOTE)
     print_findings(ranks.findings)

@@ -12,16 +12,16 @@ from fusion_core.analysis.verdict import Comparison, against_baseline
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
-from fusion_lab import answers
-from fusion_lab.answers import verdict_lines
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
-from fusion_lab.figures.captions import OPTIMISTIC
-from fusion_lab.headings import headed
-from fusion_lab.readable import readable, readable_centres, readable_sources
-from fusion_lab.wording import outcome_words
+from fusion_lab.text import answers
+from fusion_lab.text.answers import verdict_lines
+from fusion_lab.text.captions import OPTIMISTIC
+from fusion_lab.text.headings import headed
+from fusion_lab.text.phrases import outcome_words
+from fusion_lab.text.result_tables import readable, readable_centres, readable_sources
 
 _SOURCE_KEYS, _CENTRE_KEYS = ["name", "columns", "rows", "auc"], ["name", "rows", "auc", "observed", "expected"]
 

@@ -7,7 +7,7 @@ from typing import Any
 from fusion_core.tables import Dataset, column_overview, describe_reading, inspect
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from
-from fusion_lab.headings import headed
+from fusion_lab.text.headings import headed
 
 _MOST_COLUMNS = 60
 

@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from fusion_lab import outside
 from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.printing import print_findings, print_table, say
 from fusion_lab.cli.study_options import progress_bar
 from fusion_lab.export.csv_text import to_csv
+from fusion_lab.text import external_validation
 
 
 def run(arguments: Namespace) -> None:
@@ -26,4 +26,4 @@ def run(arguments: Namespace) -> None:
     print_findings(prediction.findings, sys.stderr)
     if (validation := prediction.validation) is not None:
         say(f"External validation on {validation.rows:,} rows. {results.positive_note}", stream=sys.stderr)
-        print_table(outside.measures_table(validation, every=True), sys.stderr)
+        print_table(external_validation.measures_table(validation, every=True), sys.stderr)

@@ -14,8 +14,8 @@ import pandas as pd
 
 from fusion_core.findings import Finding
 from fusion_core.metrics.intervals import decimal
-from fusion_lab.remedies import with_flags
-from fusion_lab.wording import by_severity
+from fusion_lab.text.phrases import by_severity
+from fusion_lab.text.remedy_flags import with_flags
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
 

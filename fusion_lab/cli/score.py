@@ -4,11 +4,11 @@ from argparse import Namespace
 
 from fusion_core.analysis.scores import SCORE_MEASURES, compare_scores
 from fusion_core.tables import follow_up_summary
-from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from, listed
-from fusion_lab.figures.captions import SCORE_NOTE
-from fusion_lab.readable import readable, readable_comparisons
+from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.text.captions import SCORE_NOTE
+from fusion_lab.text.result_tables import readable, readable_comparisons
 
 
 def run(arguments: Namespace) -> None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from fusion_core.analysis.search import Search, SearchSettings, search
 from fusion_core.study.study import Study
-from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS, diversity_link
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study
 from fusion_lab.cli.table_options import dataset_from
-from fusion_lab.readable import readable_ranking
+from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS, diversity_link
+from fusion_lab.text.result_tables import readable_ranking
 
 _SHOWN = 10
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from fusion_core.findings import FusionError
 from fusion_core.study.external import ExternalValidation
-from fusion_lab import answers, outside
 from fusion_lab.cli.evaluate import against_json
 from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.outputs import check_outputs, outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import read_options
+from fusion_lab.text import answers, external_validation
 
 
 def run(arguments: Namespace) -> None:
@@ -43,10 +43,13 @@ def _as_json(validation: ExternalValidation) -> dict[str, Any]:
 
 def _print(validation: ExternalValidation) -> None:
     print_findings([finding for finding in validation.findings if finding.severity == "serious"])
-    say(*outside.validation_lines(validation))
-    print_table(outside.measures_table(validation))
-    say(outside.validation_note(validation), answers.FOLLOW_UP_ASSUMPTIONS * bool(validation.cohort.follow_up))
+    say(*external_validation.validation_lines(validation))
+    print_table(external_validation.measures_table(validation))
+    say(
+        external_validation.validation_note(validation),
+        answers.FOLLOW_UP_ASSUMPTIONS * bool(validation.cohort.follow_up),
+    )
     if len(validation.own.classes) == 2:
-        print_table(outside.risk_groups_table(validation))
-    print_table(outside.models_table(validation))
+        print_table(external_validation.risk_groups_table(validation))
+    print_table(external_validation.models_table(validation))
     print_findings([finding for finding in validation.findings if finding.severity != "serious"])

@@ -34,7 +34,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class TableBlock:
     """A table, with its caption above it and a note on how to read it below. ``label`` is "Table 3"."""
 
     name: str
@@ -56,7 +56,7 @@ class Drawing:
 
 
 @dataclass(frozen=True, eq=False)
-class Plate:
+class FigureBlock:
     """One or more drawings under one caption. ``label`` is "Figure 2"."""
 
     name: str
@@ -66,7 +66,7 @@ class Plate:
     label: str = ""
 
 
-Block: TypeAlias = Paragraph | Listing | Plate
+Block: TypeAlias = Paragraph | TableBlock | FigureBlock
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ class Document:
     def extended(self, sections: Iterable[tuple[str, Iterable[Block | str]]]) -> "Document":
         """With more sections, less any that are empty, and every table and figure numbered."""
         added = (Section(heading, _blocks(items)) for heading, items in sections)
-        labels = {Listing: map("Table {}".format, count(1)), Plate: map("Figure {}".format, count(1))}
+        labels = {TableBlock: map("Table {}".format, count(1)), FigureBlock: map("Figure {}".format, count(1))}
 
         def numbered(block: Block) -> Block:
             return block if isinstance(block, Paragraph) else replace(block, label=next(labels[type(block)]))
@@ -144,18 +144,20 @@ def drawing(name: str, figure: go.Figure, width: int = WIDTH) -> Drawing:
     return Drawing(name, json.loads(to_json_plotly(plain)))
 
 
-def plate(name: str, figure: go.Figure, caption: str, note: str = "") -> Plate:
-    return Plate(name, (drawing(name, figure),), caption, note)
+def plate(name: str, figure: go.Figure, caption: str, note: str = "") -> FigureBlock:
+    return FigureBlock(name, (drawing(name, figure),), caption, note)
 
 
-def plates(name: str, drawings: Sequence[Drawing], caption: str, note: str = "") -> list[Plate]:
+def plates(name: str, drawings: Sequence[Drawing], caption: str, note: str = "") -> list[FigureBlock]:
     """Drawings of one width under one caption, or under one for each page that they need."""
     layouts = [one.figure["layout"] for one in drawings]
     each = WIDTH // layouts[0]["width"] * max(1, PAGE_HEIGHT // max(layout["height"] for layout in layouts))
     parts = [tuple(drawings[start : start + each]) for start in range(0, len(drawings), each)]
     if len(parts) == 1:
-        return [Plate(name, parts[0], caption, note)]
+        return [FigureBlock(name, parts[0], caption, note)]
     return [
-        Plate(name + f"_part_{n}" * (n > 1), part, f"{caption.rstrip('.')} ({n} of {len(parts)}).", note * (n == 1))
+        FigureBlock(
+            name + f"_part_{n}" * (n > 1), part, f"{caption.rstrip('.')} ({n} of {len(parts)}).", note * (n == 1)
+        )
         for n, part in enumerate(parts, 1)
     ]

@@ -10,15 +10,15 @@ from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
-from fusion_core.tables.new.form import MOST_FIELDS
+from fusion_core.tables.new_patients.form import MOST_FIELDS
 from fusion_core.tables.spelling import number_text
 from fusion_core.training.members import CLINICAL_BASELINE, GIVEN
-from fusion_lab import answers
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
-from fusion_lab.wording import by_severity, outcome_words
+from fusion_lab.text import answers
+from fusion_lab.text.phrases import by_severity, outcome_words
 
 
 def check_possible(dataset: Dataset, recipe: Recipe) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from fusion_lab.export.blocks import Block, Listing, blank
+from fusion_lab.export.blocks import Block, TableBlock, blank
 
 SOURCE = "TRIPOD+AI (Collins and others, BMJ 2024, doi:10.1136/bmj-2023-078378)"
 NOT_HERE = "Not in this report."
@@ -125,4 +125,4 @@ def checklist_table(places: Mapping[str, str]) -> pd.DataFrame:
 
 def checklist(places: Mapping[str, str]) -> Iterator[Block]:
     note = "The table shows where things are. It is no judgement that a paper meets the guideline."
-    yield Listing("checklist", checklist_table(places), f"The items of {SOURCE}.", note)
+    yield TableBlock("checklist", checklist_table(places), f"The items of {SOURCE}.", note)

@@ -16,7 +16,7 @@ from fusion_core.tables.read.columns.decimals import MARKS
 from fusion_core.tables.read.formats.dialect import SEPARATORS
 from fusion_core.tables.wording import quoted
 from fusion_lab.figures.styles import class_words
-from fusion_lab.wording import by_severity
+from fusion_lab.text.phrases import by_severity
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
 HOLDS_PATIENTS = "This file holds individual patients' data. Keep it as safe as the table itself."

@@ -3,7 +3,7 @@
 from fusion_core.analysis.models import AGAINST
 from fusion_core.study.study import Study
 from fusion_core.tables.wording import named
-from fusion_lab.wording import listed
+from fusion_lab.text.phrases import listed
 
 
 def _parts(study: Study) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fusion_lab.export.blocks import Document, Listing, Paragraph
+from fusion_lab.export.blocks import Document, Paragraph, TableBlock
 
 _ESCAPES = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
@@ -31,7 +31,7 @@ def document_latex(document: Document) -> str:
     for block in (*document.opening, *(block for section in document.sections for block in section.blocks)):
         if isinstance(block, Paragraph):
             lines += [escaped(block.text), ""]
-        elif isinstance(block, Listing):
+        elif isinstance(block, TableBlock):
             lines += [*_table(block), ""]
     return "\n".join(lines)
 
@@ -43,7 +43,7 @@ def _alignment(cells: tuple[str, ...]) -> str:
     return "r" if all(map(_NUMBER.fullmatch, cells)) else "l"
 
 
-def _table(block: Listing) -> Iterator[str]:
+def _table(block: TableBlock) -> Iterator[str]:
     rows = list(block.cells())
     align = "".join(map(_alignment, zip(*rows, strict=True)))
     head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (map(str, block.frame.columns), *rows))

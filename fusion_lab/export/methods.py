@@ -7,9 +7,9 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_core.tables.wording import counted
 from fusion_core.training.members import CUSTOM, GIVEN, PIPELINE, Member
-from fusion_lab import answers
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
+from fusion_lab.text import answers
 
 _MOST_NAMED = 12
 
@@ -119,7 +119,7 @@ def _preparation(study: Study) -> list[str]:
             "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
             "that row nor spoke on it, and each rule used those that did."
         )
-        * (study.problem.spoke(study.members) is not None),
+        * (study.problem.available(study.members) is not None),
     ]
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Document, Listing, Paragraph
+from fusion_lab.export.blocks import Block, Document, Paragraph, TableBlock
 from fusion_lab.export.checklist import checklist
 from fusion_lab.export.methods import methods
 from fusion_lab.export.predictions import predictions, predictions_note
-from fusion_lab.export.sections import inquiries, members, model, participants, performance, settings
-from fusion_lab.headings import headed
+from fusion_lab.export.sections import extra_analyses, members, model, participants, performance, settings
+from fusion_lab.text.headings import headed
 
 SECTIONS = {
     "Did combining help?": performance.answer,
@@ -21,13 +21,13 @@ SECTIONS = {
     "ROC curves": performance.roc,
     "Confusion matrices": performance.mistakes,
     "Calibration and net benefit": performance.risks,
-    "Existing scores": inquiries.existing_scores,
+    "Existing scores": extra_analyses.existing_scores,
     "Sources": members.sources,
     "Centres": settings.centres,
     "Subgroups": settings.by_subgroup,
     "External validation": settings.external,
-    "The columns that matter": inquiries.importance,
-    "Search": inquiries.searched,
+    "The columns that matter": extra_analyses.importance,
+    "Search": extra_analyses.searched,
     "Diversity": members.diversity,
     "Decision templates": members.templates,
     "The model": model.specification,
@@ -51,10 +51,10 @@ def report_contents(study: Study, rows: bool = False, run: str = "") -> Document
 
 def _methods(study: Study) -> Iterator[Block]:
     yield from (Paragraph(text, name=name) for name, text in methods(study).items())
-    yield Listing("choices", headed(study.choices_made()), "What was chosen inside the folds.")
+    yield TableBlock("choices", headed(study.choices_made()), "What was chosen inside the folds.")
 
 
 def _rows(study: Study) -> Iterator[Block]:
     results = study.results
     caption = f"Held-out predictions of {results.model(results.headline).label}. These are individual patients' data."
-    yield Listing("individual_rows", predictions(study, results.headline), caption, predictions_note(study))
+    yield TableBlock("individual_rows", predictions(study, results.headline), caption, predictions_note(study))

@@ -8,14 +8,21 @@ import pandas as pd
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.ranks import Ranks
 from fusion_core.study.study import Study
-from fusion_lab import standings
-from fusion_lab.export.blocks import Block, Document, Listing, Paragraph, plate, sentences
+from fusion_lab.export.blocks import Block, Document, Paragraph, TableBlock, plate, sentences
 from fusion_lab.export.latex import document_latex
 from fusion_lab.export.report import document_html
 from fusion_lab.export.spreadsheet import spreadsheet
 from fusion_lab.export.word import document_docx
 from fusion_lab.figures.ranks import CAPTION, critical_difference_figure
-from fusion_lab.wording import counted
+from fusion_lab.text.phrases import counted
+from fusion_lab.text.ranks import (
+    COUNTS_NOTE,
+    friedman_note,
+    own_rows_note,
+    ranks_answer,
+    ranks_by_measure,
+    readable_ranks,
+)
 
 _ACROSS = 8  # runs in one printed table
 _SOURCE = "The method is Demšar's (Journal of Machine Learning Research 2006, 7:1-30)."
@@ -37,10 +44,10 @@ def ranks_latex(ranks: Ranks, studies: Sequence[Study] = ()) -> str:
 def ranks_workbook(ranks: Ranks, studies: Sequence[Study] = ()) -> bytes:
     with spreadsheet(buffer := io.BytesIO(), _origin(ranks)) as book:
         book.remark(_origin(ranks), *(paragraph.text for paragraph in _answer(ranks, studies)))
-        book.remark(standings.COUNTS_NOTE, _SOURCE)
-        book.add("Ranks", [standings.readable_ranks(ranks)])
+        book.remark(COUNTS_NOTE, _SOURCE)
+        book.add("Ranks", [readable_ranks(ranks)])
         book.add("Means by table", [_labelled(ranks, ranks.by_table)])
-        book.add("Ranks by measure", [standings.ranks_by_measure(ranks)])
+        book.add("Ranks by measure", [ranks_by_measure(ranks)])
         book.add("Runs", [_runs(ranks, studies)])
     return buffer.getvalue()
 
@@ -62,11 +69,9 @@ def _answer(ranks: Ranks, studies: Sequence[Study]) -> Iterator[Paragraph]:
         yield from (
             Paragraph(f"{name}: {one.message}", "serious") for one in study.findings if one.severity == "serious"
         )
-    yield Paragraph(standings.ranks_answer(ranks), "verdict")
+    yield Paragraph(ranks_answer(ranks), "verdict")
     others = (one.message for one in ranks.findings if one.severity != "serious")
-    yield from map(
-        Paragraph, filter(None, [standings.friedman_note(ranks), sentences(*others, standings.own_rows_note(studies))])
-    )
+    yield from map(Paragraph, filter(None, [friedman_note(ranks), sentences(*others, own_rows_note(studies))]))
 
 
 def _labelled(ranks: Ranks, values: pd.DataFrame) -> pd.DataFrame:
@@ -78,13 +83,13 @@ def _two_decimals(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _ranks(ranks: Ranks) -> Iterator[Block]:
-    measure, summary = MEASURES[ranks.measure].label, standings.readable_ranks(ranks)
+    measure, summary = MEASURES[ranks.measure].label, readable_ranks(ranks)
     summary = summary.iloc[:, : -ranks.values.shape[1]]
     caption = f"Mean ranks by {measure} over {counted(ranks.by_table.shape[1], 'table')}; 1 is best."
-    yield Listing("ranks", _two_decimals(summary), caption, sentences(standings.COUNTS_NOTE, _SOURCE))
+    yield TableBlock("ranks", _two_decimals(summary), caption, sentences(COUNTS_NOTE, _SOURCE))
     yield plate("critical_difference", critical_difference_figure(ranks), "Critical-difference diagram.", CAPTION)
     if ranks.by_measure.shape[1] > 1:
-        yield Listing("ranks_by_measure", _two_decimals(standings.ranks_by_measure(ranks)), "Ranks by other measures.")
+        yield TableBlock("ranks_by_measure", _two_decimals(ranks_by_measure(ranks)), "Ranks by other measures.")
 
 
 def _runs(ranks: Ranks, studies: Sequence[Study]) -> pd.DataFrame:
@@ -94,11 +99,11 @@ def _runs(ranks: Ranks, studies: Sequence[Study]) -> pd.DataFrame:
 
 def _every_run(ranks: Ranks, studies: Sequence[Study]) -> Iterator[Block]:
     """Runs' names are too long to head a printed column, so they are numbered."""
-    yield Listing("runs", _runs(ranks, studies), "The runs.")
+    yield TableBlock("runs", _runs(ranks, studies), "The runs.")
     count, measure = ranks.values.shape[1], MEASURES[ranks.measure].label
     values = ranks.values.set_axis([f"Run {number}" for number in range(1, count + 1)], axis=1)
     parts = -(-count // _ACROSS)
     each = -(-count // parts)
     for start in range(0, count, each):
         caption = f"{measure} of each model in runs {start + 1} to {min(start + each, count)}."
-        yield Listing(f"runs_from_{start + 1}", _labelled(ranks, values.iloc[:, start : start + each]), caption)
+        yield TableBlock(f"runs_from_{start + 1}", _labelled(ranks, values.iloc[:, start : start + each]), caption)

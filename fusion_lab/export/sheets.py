@@ -17,13 +17,13 @@ from fusion_core.study.equation import equation, logistic_members
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_core.tables import characteristics
-from fusion_lab import outside
 from fusion_lab.export import contents
-from fusion_lab.export.sections.inquiries import winners_table
+from fusion_lab.export.sections.extra_analyses import winners_table
 from fusion_lab.export.sections.model import equation_table, weights_table
 from fusion_lab.export.sections.settings import outside_rows, subgroup_tables
-from fusion_lab.headings import headed
-from fusion_lab.readable import (
+from fusion_lab.text import external_validation
+from fusion_lab.text.headings import headed
+from fusion_lab.text.result_tables import (
     curve_table,
     fair_comparisons,
     model_notes,
@@ -154,15 +154,19 @@ def _external(study: Study) -> Sheets:
         return
 
     def said(one: ExternalValidation) -> pd.DataFrame:
-        lines = [outside_rows(one), *outside.validation_lines(one), *(finding.message for finding in one.findings)]
+        lines = [
+            outside_rows(one),
+            *external_validation.validation_lines(one),
+            *(finding.message for finding in one.findings),
+        ]
         return pd.DataFrame({"Finding": lines})
 
     tables: dict[str, Callable[[ExternalValidation], pd.DataFrame]] = {
         "External validation": lambda one: headed(one.table),
         "External findings": said,
-        "External measures": lambda one: outside.measures_table(one, every=True),
-        "External cohorts": outside.cohorts_table,
-        "External risk groups": outside.risk_groups_table,
+        "External measures": lambda one: external_validation.measures_table(one, every=True),
+        "External cohorts": external_validation.cohorts_table,
+        "External risk groups": external_validation.risk_groups_table,
     }
     for name, table_of in tables.items():
         yield name, [_under(table_of(one), File=one.name) for one in validations]

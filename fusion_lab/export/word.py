@@ -15,6 +15,6 @@ def report_docx(study: Study, rows: bool = False, progress: Progress = no_progre
 
 
 def document_docx(document: Document, progress: Progress = no_progress) -> bytes:
-    from fusion_lab.export.typesetting import Typesetter
+    from fusion_lab.export.docx_writer import Typesetter
 
     return Typesetter(document).typeset(progress)

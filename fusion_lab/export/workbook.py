@@ -11,7 +11,6 @@ from fusion_core.study.equation import logistic_members
 from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
 from fusion_core.training.workers import Progress, no_progress
-from fusion_lab import answers
 from fusion_lab.export import contents
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.predictions import predictions, predictions_note
@@ -19,7 +18,8 @@ from fusion_lab.export.sections.model import equation_note
 from fusion_lab.export.sections.performance import answer_lines
 from fusion_lab.export.sheets import sheets
 from fusion_lab.export.spreadsheet import MOST_ROWS, spreadsheet
-from fusion_lab.figures.captions import CUT_OFFS, OPTIMISTIC
+from fusion_lab.text import answers
+from fusion_lab.text.captions import CUT_OFFS, OPTIMISTIC
 
 MOST_PREDICTION_CELLS = 3_000_000
 

@@ -4,9 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.analysis.results import estimate_in
-from fusion_lab.answers import how_far_off, shown_off
 from fusion_lab.figures.comparison import dot, dots_figure
 from fusion_lab.figures.theme import BLUE, GREY, ORANGE, literal
+from fusion_lab.text.answers import how_far_off, shown_off
 
 
 def _forest(traces: list[dict], centres: pd.DataFrame, title: str, mark: float | None = None) -> go.Figure:

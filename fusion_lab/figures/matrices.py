@@ -7,7 +7,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.fusion.rule import number
-from fusion_lab.decisions import Decision
 from fusion_lab.figures.styles import class_words, is_bare
 from fusion_lab.figures.theme import (
     TALL,
@@ -20,7 +19,8 @@ from fusion_lab.figures.theme import (
     titled,
     told_apart,
 )
-from fusion_lab.wording import count_text
+from fusion_lab.text.decisions import Decision
+from fusion_lab.text.phrases import count_text
 
 _TWO_CLASSES = [["found", "missed"], ["false alarms", "cleared"]]
 MOST_TEMPLATES = 6

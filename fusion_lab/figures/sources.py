@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 from fusion_core.metrics.intervals import Estimate
 from fusion_lab.figures.comparison import dot, dots_figure
 from fusion_lab.figures.theme import BLUE, GREY, ORANGE, axis, figure, literal, named_axis
-from fusion_lab.readable import step_name
-from fusion_lab.wording import percent
+from fusion_lab.text.phrases import percent
+from fusion_lab.text.result_tables import step_name
 
 
 def left_out_figure(left_out: pd.DataFrame) -> go.Figure:

@@ -12,13 +12,13 @@ from fusion_core.analysis.results import Curve, Results
 from fusion_core.analysis.risk import decision_curves, treat_all
 from fusion_core.study.external import ExternalValidation
 from fusion_core.tables import Dataset
-from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.follow_up import FEWEST_FOLLOWED, risk_groups_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import Style, model_styles
 from fusion_lab.figures.theme import BLUE, GREY, shortened
-from fusion_lab.outside import NEW, OWN, group_names
+from fusion_lab.text import captions
+from fusion_lab.text.external_validation import NEW, OWN, group_names
 
 _SIDES = {NEW: Style(BLUE, "circle"), OWN: Style(GREY, "square-open", "dash", 1.7)}
 _BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}

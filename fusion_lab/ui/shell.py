@@ -68,7 +68,7 @@ def warm_up(workers: bool = False) -> None:
             with loading_while_serving():
                 import_module("fusion_lab.ui.widgets.tab")
                 import_module("fusion_lab.ui.views.study")
-                import_module("fusion_lab.ui.state.public").starting_point()
+                import_module("fusion_lab.ui.state.sample_cache").starting_point()
             _loaded.set()
     if workers:
         import_module("fusion_lab.ui.state.jobs").workers()
@@ -87,7 +87,7 @@ def _surround(page: Page, heading: Any) -> None:
     from fusion_lab.ui.widgets import display, downloads, progress, tab
 
     with st.container():
-        space = tab.welcome(page)
+        space = tab.restore_session(page)
         tab.notices(space)
         downloads.deliver()
         if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):

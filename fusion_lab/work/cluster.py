@@ -14,8 +14,8 @@ import cloudpickle
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.training.workers import Progress
+from fusion_lab.work.fair_queue import KEPT_DYING, LostTaskError, SharedWorkers
 from fusion_lab.work.identity import checked_call, differences, identity
-from fusion_lab.work.sharing import KEPT_DYING, LostTaskError, SharedWorkers
 
 SCHEDULER_PATIENCE, WORKER_PATIENCE = 10.0, 20.0  # seconds for which a job waits for either to come back
 _ANSWER_WITHIN, _LOOK_EVERY = 5.0, 0.5

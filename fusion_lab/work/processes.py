@@ -15,7 +15,7 @@ import cloudpickle
 
 from fusion_core.findings import FusionError
 from fusion_lab.work import worker
-from fusion_lab.work.sharing import LostTaskError, SharedWorkers
+from fusion_lab.work.fair_queue import LostTaskError, SharedWorkers
 
 PRELOADED = "fusion_core.training.fitting"
 GRACE = 0.7  # seconds that an abandoned task may take to end by itself, which spares starting a new process

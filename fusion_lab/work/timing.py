@@ -11,7 +11,7 @@ import numpy as np
 from fusion_core.study.run import Planned
 from fusion_core.training.members import Member, Settings
 from fusion_core.training.preparation import MOST_LEVELS
-from fusion_lab.wording import rough_duration
+from fusion_lab.text.phrases import rough_duration
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import wilson
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.training.splits import SCHEMES
-from fusion_lab.answers import undefined_reasons, verdict_lines
-from fusion_lab.readable import readable, top_model
+from fusion_lab.text.answers import undefined_reasons, verdict_lines
+from fusion_lab.text.result_tables import readable, top_model
 from tests.made_up import ONCE, QUICK, RANDOM_SCHEMES, dataset, visits
 
 

@@ -17,10 +17,10 @@ from fusion_core.analysis.scores import compare_scores
 from fusion_core.analysis.sources import evidence_steps, left_out_table, source_table
 from fusion_core.analysis.tested import Tested as Rows
 from fusion_core.cohort import Cohort
-from fusion_lab import answers
-from fusion_lab.decisions import HeldOutRow
-from fusion_lab.decisions import tested_rows as rows_of_repeat
-from fusion_lab.readable import decision_table, readable_evidence, readable_sources
+from fusion_lab.text import answers
+from fusion_lab.text.decisions import HeldOutRow
+from fusion_lab.text.decisions import tested_rows as rows_of_repeat
+from fusion_lab.text.result_tables import decision_table, readable_evidence, readable_sources
 from tests.analysis.registry import CHOICES, registry
 from tests.made_up import ONCE
 
@@ -112,7 +112,7 @@ def test_leaving_a_source_out_is_the_study_without_its_members(study):
 @pytest.mark.parametrize("lacks", [False, True])
 def test_the_steps_lead_by_hand_to_the_printed_risk(study, lacks):
     model, row = study.results.model("evidence"), HeldOutRow(study.results, 0, int((lacks == LACKS_SCAN).argmax()))
-    steps = evidence_steps(row.decider(model), row.profile, row.spoke, [])
+    steps = evidence_steps(row.decider(model), row.profile, row.available, [])
     assert steps["step"].tolist() == ["prevalence", "offset", "source", "absent" if lacks else "source", "source"]
     assert steps["risk"].iloc[-1] == pytest.approx(row.decision(model).risks[0])
     heard = steps[steps["step"] == "source"]

@@ -14,8 +14,8 @@ from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, search
 from fusion_core.fusion.rules import RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.answers import diversity_link
-from fusion_lab.readable import readable_ranking
+from fusion_lab.text.answers import diversity_link
+from fusion_lab.text.result_tables import readable_ranking
 from tests.made_up import QUICK, dataset
 
 MEMBERS = (*QUICK, "gaussian_nb")

@@ -16,7 +16,7 @@ from fusion_core.metrics.auc import delong_variance, influence
 from fusion_core.metrics.intervals import Z
 from fusion_core.study.run import Planned
 from fusion_core.training.workers import IN_PROCESS, no_progress
-from fusion_lab.answers import verdict_lines
+from fusion_lab.text.answers import verdict_lines
 from tests.made_up import BY_SOURCES, ONCE, QUICK, SOURCES, dataset, frame, sourced
 
 TABLE = sourced(400, absent=0.3)

@@ -12,7 +12,7 @@ from fusion_core.analysis.search import SearchSettings, describe, search
 from fusion_core.analysis.verdict import against_baseline
 from fusion_core.metrics.intervals import auc_interval, wilson
 from fusion_core.study.given_scores import as_members
-from fusion_lab.answers import verdict_lines
+from fusion_lab.text.answers import verdict_lines
 from tests.made_up import ONCE, QUICK, dataset
 
 

@@ -15,11 +15,17 @@ from fusion_core.analysis.calibration import calibration, calibration_curves, ca
 from fusion_core.analysis.groups import subgroup_table
 from fusion_core.analysis.templates import mean_templates
 from fusion_core.fusion.rules import RULES
-from fusion_lab import answers
-from fusion_lab.decisions import HeldOutRow
 from fusion_lab.figures.theme import heatmap
-from fusion_lab.headings import headed
-from fusion_lab.readable import decision_table, readable, readable_calibration, readable_subgroups, template_table
+from fusion_lab.text import answers
+from fusion_lab.text.decisions import HeldOutRow
+from fusion_lab.text.headings import headed
+from fusion_lab.text.result_tables import (
+    decision_table,
+    readable,
+    readable_calibration,
+    readable_subgroups,
+    template_table,
+)
 from tests.made_up import ONCE, QUICK, dataset
 
 

@@ -10,14 +10,14 @@ from scipy.special import expit
 from fusion_core import Choices, Predictor, Recipe, Study, Validation, as_members, load_dataset, rests_on, riley
 from fusion_core.study.storage import study_from_bytes, study_to_bytes
 from fusion_core.tables import join_tables, make_dataset, table_from_frame
-from fusion_lab import outside
-from fusion_lab.answers import sample_size_answer, weights_note
 from fusion_lab.export import inventory
-from fusion_lab.export.blocks import Listing, Paragraph
+from fusion_lab.export.blocks import Paragraph, TableBlock
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.paper import report_contents
 from fusion_lab.export.sections import participants
 from fusion_lab.export.sections.performance import with_telling_ends
+from fusion_lab.text import external_validation
+from fusion_lab.text.answers import sample_size_answer, weights_note
 from tests.made_up import BY_FIVE_YEARS, ONCE, dataset, followed, frame, sourced
 
 
@@ -30,14 +30,14 @@ def words(found):
         if isinstance(block, Paragraph):
             return block.text
         return " ".join(
-            [block.caption, block.note, *(map(" ".join, block.cells()) if isinstance(block, Listing) else ())]
+            [block.caption, block.note, *(map(" ".join, block.cells()) if isinstance(block, TableBlock) else ())]
         )
 
     return " ".join(block if isinstance(block, str) else of(block) for block in found)
 
 
 def table(document, name):
-    return next(block.frame for block in blocks(document) if isinstance(block, Listing) and block.name == name)
+    return next(block.frame for block in blocks(document) if isinstance(block, TableBlock) and block.name == name)
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def full(full_study):
 def test_everything_that_was_made_is_there(full, full_study):
     text, extras = words(blocks(full)), full_study.extras
     expected = [
-        *outside.validation_lines(extras.validations[0]),
+        *external_validation.validation_lines(extras.validations[0]),
         extras.search.best.honest.text(),
         extras.search.best.description,
         sample_size_answer(riley(full_study)),
@@ -163,7 +163,7 @@ def test_joined_sources_are_reported_without_the_patients_keys():
 def test_the_inventory_says_what_is_in_and_what_is_not(full_study, plain_study):
     assert (inventory.held(plain_study), len(inventory.not_made(plain_study))) == ([], 5)
     assert inventory.not_made(full_study) == []
-    assert {"follow-up by 5 years", "3 centres", 'the external validation on "outside.csv"'} < {
+    assert {"follow-up by 5 years", "3 centres", 'the external validation on "external_validation.csv"'} < {
         *inventory.held(full_study)
     }
 

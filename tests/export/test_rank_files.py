@@ -8,7 +8,7 @@ import pytest
 from fusion_core import Recipe, Study, compare_studies, load_dataset
 from fusion_lab.export.ranks import ranks_docx, ranks_html, ranks_latex, ranks_workbook
 from fusion_lab.export.report import report_html
-from fusion_lab.standings import ranks_answer
+from fusion_lab.text.ranks import ranks_answer
 from tests.made_up import BY_SOURCES, ONCE, dataset, sourced
 
 NAMES = ["=1+1", r"50% \input{x} & $y_2$", "<b>third</b>"]

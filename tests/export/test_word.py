@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from fusion_lab.export import typesetting
-from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Document, Listing, drawing, plate, plates
-from fusion_lab.export.painting import Painter
+from fusion_lab.export import docx_writer
+from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Document, TableBlock, drawing, plate, plates
+from fusion_lab.export.plotly_to_matplotlib import Painter
 from fusion_lab.export.report import report_html
 from fusion_lab.export.word import document_docx, report_docx
 from fusion_lab.figures.matrices import confusion_figure, profile_figure, template_figures
@@ -68,8 +68,8 @@ def test_captions_are_numbered_by_word_itself(word):
 
 
 def test_a_long_table_says_that_it_is_cut_and_control_characters_do_no_harm(monkeypatch):
-    monkeypatch.setattr(typesetting, "MOST_ROWS", 2)
-    word = written("a\x00b", Listing("t", pd.DataFrame({"x\x01": [0.5, np.nan, 3]}), "Caption."))
+    monkeypatch.setattr(docx_writer, "MOST_ROWS", 2)
+    word = written("a\x00b", TableBlock("t", pd.DataFrame({"x\x01": [0.5, np.nan, 3]}), "Caption."))
     assert cells_of(word.tables[0]) == [["x\ufffd"], ["0.500"], ["undefined"]]
     assert "first 2 of 3 rows" in word.paragraphs[-1].text
 

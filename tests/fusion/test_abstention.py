@@ -103,19 +103,19 @@ def test_evidence_minimises_its_loss_over_the_means_of_the_sources():
     best = minimize(loss, np.zeros(4), bounds=[(0, None)] * 3 + [(None, None)], tol=1e-13).x
     examples = Examples(two(first), Cohort(labels, 2), has[:, [0, 0, 1, 2]], np.array(list("aabc")))
     fitted = FittedRule.of("evidence", examples)
-    assert_allclose(fitted.supports(examples.profiles, examples.spoke)[:, 0], risks(best), atol=1e-5)
+    assert_allclose(fitted.supports(examples.profiles, examples.available)[:, 0], risks(best), atol=1e-5)
     assert fitted.learned.weights[2] == 0
 
 
 @pytest.mark.parametrize("crisp", [False, True])
 @pytest.mark.parametrize("key", RULES)
 def test_nothing_reads_a_silent_cell_and_nobody_speaking_gives_the_shares(key, crisp):
-    spoke = np.array([[True, False, True], [False, False, False], [True, True, True]])
+    available = np.array([[True, False, True], [False, False, False], [True, True, True]])
     found = []
     for filler in (0.01, 0.99):
-        train = Examples(two(np.where(TRAIN.spoke, FIRST, filler)), TRAIN.cohort, TRAIN.spoke)
-        fitted, rows = FittedRule.of(key, train, crisp), two(np.where(spoke, [0.7, 0.2, 0.4], filler))
-        found.append((fitted.supports(rows, spoke).tolist(), fitted.working(rows[0], spoke[0])))
+        train = Examples(two(np.where(TRAIN.available, FIRST, filler)), TRAIN.cohort, TRAIN.available)
+        fitted, rows = FittedRule.of(key, train, crisp), two(np.where(available, [0.7, 0.2, 0.4], filler))
+        found.append((fitted.supports(rows, available).tolist(), fitted.working(rows[0], available[0])))
     assert found[0] == found[1]
     assert_allclose(found[0][0][1], [0.4, 0.6])
 

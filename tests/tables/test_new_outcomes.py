@@ -6,7 +6,7 @@ import pytest
 
 from fusion_core.findings import FusionError
 from fusion_core.tables import read_new_rows
-from fusion_core.tables.new.comparison import side_by_side
+from fusion_core.tables.new_patients.comparison import side_by_side
 
 
 def cohort(seed, rows=200):

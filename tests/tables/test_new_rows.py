@@ -8,8 +8,8 @@ import pytest
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables import ReadOptions, make_dataset, new_rows_from_values, read_new_rows
-from fusion_core.tables.new.rows import new_rows_from_frame
-from fusion_core.tables.new.scores import check_scores
+from fusion_core.tables.new_patients.rows import new_rows_from_frame
+from fusion_core.tables.new_patients.scores import check_scores
 
 HEADER = "age,creatinine,smoking,site\n"
 

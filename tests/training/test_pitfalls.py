@@ -25,8 +25,8 @@ from fusion_core import (
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.risk import restated
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.answers import undefined_reasons
-from fusion_lab.readable import readable
+from fusion_lab.text.answers import undefined_reasons
+from fusion_lab.text.result_tables import readable
 from tests.made_up import ONCE, QUICK, dataset, frame, visits
 
 RECIPE = Recipe(QUICK, validation=ONCE)

@@ -12,7 +12,7 @@ from fusion_core.study.run import Planned
 from fusion_core.training import planning
 from fusion_core.training.planning import plan_splits
 from fusion_core.training.splits import SCHEMES
-from fusion_lab.wording import rough_duration
+from fusion_lab.text.phrases import rough_duration
 from fusion_lab.work.timing import Countdown, estimate
 from tests.made_up import ONCE, QUICK, dataset
 

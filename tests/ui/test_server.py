@@ -12,7 +12,7 @@ import pytest
 from fusion_core import Recipe, Validation
 from fusion_core.study.study import Study
 from fusion_core.tables import Table
-from fusion_lab.ui.state import internals, jobs, public, visitors
+from fusion_lab.ui.state import internals, jobs, sample_cache, visitors
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.work import cluster
 from tests.made_up import ONCE, frame
@@ -62,16 +62,21 @@ def test_an_expired_visitor_is_told(visitor):
 
 
 def test_visitors_who_arrive_together_share_one_sample(monkeypatch):
-    load = public.sample_dataset.__wrapped__
-    monkeypatch.setattr(public, "sample_dataset", lambda key: time.sleep(0.05) or load(key))
-    public.sample_table.cache.pop(public.sample_table.cache_key("wpbc_24_months"), None)
+    load = sample_cache.sample_dataset.__wrapped__
+    monkeypatch.setattr(sample_cache, "sample_dataset", lambda key: time.sleep(0.05) or load(key))
+    sample_cache.sample_table.cache.pop(sample_cache.sample_table.cache_key("wpbc_24_months"), None)
     with ThreadPoolExecutor(8) as threads:
-        assert len({id(one.dataset) for one in threads.map(public.sample_table, ["wpbc_24_months"] * 8)}) == 1
+        assert len({id(one.dataset) for one in threads.map(sample_cache.sample_table, ["wpbc_24_months"] * 8)}) == 1
 
 
 def test_homes_study_is_kept_between_starts_for_the_same_code_and_libraries(visitor, fitted, monkeypatch, tmp_path):
     def after_a_start():
-        for cache in (public._studies, public._kept_file.cache, public._recall_home.cache, public.SAMPLE_FITS):
+        for cache in (
+            sample_cache._studies,
+            sample_cache._kept_file.cache,
+            sample_cache._recall_home.cache,
+            sample_cache.SAMPLE_FITS,
+        ):
             cache.clear()
         fitted.clear()
         space = Workspace()
@@ -81,19 +86,21 @@ def test_homes_study_is_kept_between_starts_for_the_same_code_and_libraries(visi
         assert isinstance(space.study, Study)
         return bool(fitted), space.study.results.table
 
-    sample = public.sample_table(public.FIRST_SAMPLE).whole
-    monkeypatch.setattr(public, "_home", lambda: (sample, public.fitted_to(Recipe(["lda"], validation=ONCE), sample)))
+    sample = sample_cache.sample_table(sample_cache.FIRST_SAMPLE).whole
+    monkeypatch.setattr(
+        sample_cache, "_home", lambda: (sample, sample_cache.fitted_to(Recipe(["lda"], validation=ONCE), sample))
+    )
     monkeypatch.setenv("FUSION_LAB_CACHE", str(tmp_path))
     (trained, first), (trained_again, second) = after_a_start(), after_a_start()
     assert (trained, trained_again) == (True, False)
     pd.testing.assert_frame_equal(first, second)
-    versions = public.library_versions()
-    monkeypatch.setattr(public, "library_versions", lambda: versions | {"numpy": "99"})
+    versions = sample_cache.library_versions()
+    monkeypatch.setattr(sample_cache, "library_versions", lambda: versions | {"numpy": "99"})
     assert after_a_start()[0]
     (kept,) = tmp_path.iterdir()
     kept.write_bytes(kept.read_bytes()[:1000])
     assert after_a_start()[0]
-    public._kept_file.cache.clear()
+    sample_cache._kept_file.cache.clear()
 
 
 def test_without_its_scheduler_the_server_teaches_says_so_and_keeps_the_work(visitor, monkeypatch):

@@ -13,7 +13,7 @@ from fusion_core.tables.read.formats.opening import open_file, read_bytes
 from fusion_core.tables.read.grid import RawTable
 from fusion_core.tables.read.layout.doubts import doubt_about_header, doubt_about_turning
 from fusion_core.tables.read.layout.locating import find_body
-from fusion_core.tables.read.layout.turning import turn, turned_header
+from fusion_core.tables.read.layout.transpose import turn, turned_header
 from fusion_core.tables.table import ReadOptions, Table
 
 AUTOMATIC = ReadOptions()

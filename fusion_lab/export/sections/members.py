@@ -9,28 +9,27 @@ from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.analysis.templates import mean_templates
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.study.study import Study
-from fusion_lab import answers
-from fusion_lab.export.blocks import PAGE_HEIGHT, Block, Listing, drawing, plate, plates, sentences
+from fusion_lab.export.blocks import PAGE_HEIGHT, Block, TableBlock, drawing, plate, plates, sentences
 from fusion_lab.export.sections.participants import some
 from fusion_lab.export.sections.performance import MOST_CLASSES_DRAWN, matrix_width
-from fusion_lab.figures import captions
 from fusion_lab.figures.diversity import diversity_figure, kappa_error_figure
 from fusion_lab.figures.matrices import template_figures
 from fusion_lab.figures.sources import left_out_figure
-from fusion_lab.headings import headed
-from fusion_lab.readable import readable_sources
+from fusion_lab.text import answers, captions
+from fusion_lab.text.headings import headed
+from fusion_lab.text.result_tables import readable_sources
 
 
 def sources(study: Study) -> Iterator[Block | str]:
     results, dataset = study.results, study.dataset
     if dataset.sources:
         columns = [(name, some(list(names), 30)) for name, names in dataset.sources.items()]
-        yield Listing("sources", pd.DataFrame(columns, columns=["Source", "Columns"]), "The columns of each source.")
+        yield TableBlock("sources", pd.DataFrame(columns, columns=["Source", "Columns"]), "The columns of each source.")
     if results.sources:
         left_out = left_out_table(results)
         yield answers.sources_answer(left_out)
         table = readable_sources(source_table(results, dataset), left_out)
-        yield Listing(
+        yield TableBlock(
             "source_gains", table, "The AUC of each source, and what it adds to the others.", captions.SOURCES
         )
         yield plate("source_gains_figure", left_out_figure(left_out), "What each source adds to the others.")
@@ -51,7 +50,7 @@ def diversity(study: Study) -> Iterator[Block | str]:
         yield plate(f"diversity_{measure.key}", figure, caption, sentences(measure.explanation, gaps))
     if pairs[PAIRWISE["kappa"].label].notna().any():
         yield plate("kappa_error", kappa_error_figure(agreement.pairs), "Kappa against error.", captions.KAPPA_ERROR)
-    yield Listing("diversity", headed(agreement.pool), "Diversity of the whole pool.")
+    yield TableBlock("diversity", headed(agreement.pool), "Diversity of the whole pool.")
 
 
 def templates(study: Study) -> Iterator[Block | str]:

@@ -10,9 +10,9 @@ from fusion_core.metrics.intervals import telling_digits
 from fusion_core.study.equation import Equation, equation, logistic_members
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph, sentences
+from fusion_lab.export.blocks import Block, Paragraph, TableBlock, sentences
 from fusion_lab.export.sections.participants import without_repeats
-from fusion_lab.wording import counted
+from fusion_lab.text.phrases import counted
 
 MOST_TERMS = 150
 SHARING = (
@@ -53,7 +53,7 @@ def equation_note(study: Study) -> str:
     )
 
 
-def equation_listing(study: Study, found: Equation) -> Listing:
+def equation_listing(study: Study, found: Equation) -> TableBlock:
     table = equation_table(found)
     cut = f"These are the first {MOST_TERMS} of {len(table):,} lines; the workbook has them all."
     shown = table.head(MOST_TERMS).copy()
@@ -61,7 +61,7 @@ def equation_listing(study: Study, found: Equation) -> Listing:
         shown[name] = ["" if np.isnan(value) else f"{value:z.{digits}g}".replace("-", "−") for value in shown[name]]
     shown.loc[shown["Column"].duplicated(), "Added if missing"] = ""
     note = sentences(equation_note(study), cut * (len(table) > MOST_TERMS))
-    return Listing("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)
+    return TableBlock("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)
 
 
 def _named(found: Equation) -> str:
@@ -94,7 +94,7 @@ def specification(study: Study) -> Iterator[Block | str]:
     yield Paragraph(f"{output} {contents.threshold_text(study)}", name=name)
     if len(weights := weights_table(study)):
         note = "The weights were learned anew in each split. For new patients they are learned once more, on all rows."
-        yield Listing("weights", weights, "The weights that the fusions learned.", note)
+        yield TableBlock("weights", weights, "The weights that the fusions learned.", note)
     yield SHARING * (len(results.members) > 1)
     if logistic_members(study):
         found = equation(study)

@@ -9,12 +9,12 @@ from fusion_core.study.sample_size import riley
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, characteristics, describe_reading
 from fusion_core.tables.wording import counted
-from fusion_lab import answers
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
+from fusion_lab.export.blocks import Block, Paragraph, TableBlock, plate, sentences
 from fusion_lab.figures.flow import Stage, flow_figure
 from fusion_lab.figures.follow_up import survival_figure
 from fusion_lab.figures.styles import class_words
+from fusion_lab.text import answers
 
 MOST_CHARACTERISTICS = 60
 _GROUPS_ACROSS = 4  # of all rows and the classes, as many as fit across a page
@@ -29,7 +29,7 @@ def findings(study: Study) -> Iterator[Block | str]:
         yield Paragraph(nothing, name="findings")
     if len(questions := contents.questions_table(study.dataset)):
         note = "No check can see every leak. An open answer is a guess that the analyst has not confirmed."
-        yield Listing("questions", questions, "What only the analyst can know.", note)
+        yield TableBlock("questions", questions, "What only the analyst can know.", note)
 
 
 def rows_used(study: Study) -> Iterator[Block | str]:
@@ -37,11 +37,11 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     yield Paragraph(sentences(describe_reading(table), *contents.changes_made(study.dataset)), name="files")
     if table.joined or table.options.missing or table.options.transpose or table.options.percentages:
         joined = f'Rows were matched by "{table.joined_on}".' * bool(table.joined)
-        yield Listing("files", contents.files_table(table), "How each file was read.", joined)
+        yield TableBlock("files", contents.files_table(table), "How each file was read.", joined)
     yield plate("flow", flow_figure(list(_stages(study))), "From the rows read to those analysed.")
-    yield Listing("rows", contents.row_flow(study), "Rows read, left out and used.")
+    yield TableBlock("rows", contents.row_flow(study), "Rows read, left out and used.")
     if len(others := _other_columns(study.dataset)):
-        yield Listing("left_out", others, "Columns that are not predictors.")
+        yield TableBlock("left_out", others, "Columns that are not predictors.")
     if (periods := study.dataset.periods) is not None:
         yield Paragraph(
             f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods"
@@ -103,7 +103,7 @@ def described(study: Study) -> Iterator[Block | str]:
     for start in groups[::_GROUPS_ACROSS]:
         part = table.iloc[:, [0, 1, *range(start, min(start + _GROUPS_ACROSS, groups.stop)), -1]]
         first = start == groups.start
-        yield Listing("characteristics" * first, part, caption + " Continued." * (not first), note)
+        yield TableBlock("characteristics" * first, part, caption + " Continued." * (not first), note)
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,17 +14,22 @@ from fusion_core.metrics.intervals import decimal, telling_digits
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
-from fusion_lab import answers, outside
-from fusion_lab.answers import verdict_lines
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Block, Listing, Paragraph, drawing, plate, plates, sentences
-from fusion_lab.figures import captions
+from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Block, Paragraph, TableBlock, drawing, plate, plates, sentences
 from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
-from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_calibration, readable_comparisons
-from fusion_lab.wording import by_severity, with_horizon
+from fusion_lab.text import answers, captions, external_validation
+from fusion_lab.text.answers import verdict_lines
+from fusion_lab.text.phrases import by_severity, with_horizon
+from fusion_lab.text.result_tables import (
+    fair_comparisons,
+    model_notes,
+    readable,
+    readable_calibration,
+    readable_comparisons,
+)
 
 MOST_CLASSES_DRAWN = 6
 _TABLES = {
@@ -56,7 +61,7 @@ def answer_lines(study: Study) -> list[str]:
     lines = [*verdict_lines(results), rests_on(study).text]
     if len(results.classes) == 2:  # of more, one class would not speak for the others
         lines.append(answers.risk_answer(results, results.headline, 0, centres))
-    lines += [f"External validation. {outside.validation_answer(one)}" for one in study.extras.validations]
+    lines += [f"External validation. {external_validation.validation_answer(one)}" for one in study.extras.validations]
     if dataset.follow_up is not None:
         lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {answers.FOLLOW_UP_ASSUMPTIONS}")
     return [line for line in lines if line]
@@ -75,7 +80,7 @@ def measures(study: Study) -> Iterator[Block | str]:
         if name == "results":
             shown["Note"] = model_notes(study, table)
         known_as = name if results.evaluation.inference.intervals else f"training_{name}"
-        yield Listing(known_as, shown, f"{caption}.", sentences(*notes, *answers.undefined_reasons(table, keys)))
+        yield TableBlock(known_as, shown, f"{caption}.", sentences(*notes, *answers.undefined_reasons(table, keys)))
     if len(results.classes) > 2:
         keys = ["auc", "sensitivity", "specificity", "precision"]
         rows = [
@@ -83,13 +88,13 @@ def measures(study: Study) -> Iterator[Block | str]:
             for k, name in enumerate(results.classes)
         ]
         by_class = pd.DataFrame(rows, columns=["Class", *(MEASURES[key].label for key in keys)])
-        yield Listing("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
+        yield TableBlock("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
     figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
     note = sentences(captions.of_singles(captions.INTERVALS, results), own_rows)
     yield plate("auc_intervals", figure, "The AUC of each model.", note)
     compared = readable_comparisons(with_telling_ends(fair_comparisons(study)))
     untested = " A search's winner was picked on these rows, so it allows no test." * bool(study.searched)
-    yield Listing(
+    yield TableBlock(
         "comparisons",
         compared,
         f"Against the {results.model(BEST_MEMBER).label.lower()}.",
@@ -152,7 +157,7 @@ def risks(study: Study) -> Iterator[Block | str]:
         fits = calibration_table(results, keys, k)
         note = answers.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
         caption = f"Calibration of the risk of {outcome}."
-        yield Listing(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
+        yield TableBlock(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
         figure = decision_figure(curves, treat_all, styles, name, horizon, study.dataset.target)
         yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")

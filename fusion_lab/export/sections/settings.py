@@ -8,17 +8,16 @@ from fusion_core.analysis.groups import centre_table, subgroup_table
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_core.tables import subgroups
-from fusion_lab import answers, outside
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Listing, Paragraph, plate, sentences
+from fusion_lab.export.blocks import Block, Paragraph, TableBlock, plate, sentences
 from fusion_lab.export.sections.participants import without_repeats
 from fusion_lab.export.sections.performance import classes_drawn
-from fusion_lab.figures import captions
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.validation import validation_pictures
-from fusion_lab.headings import heading
-from fusion_lab.readable import readable_centres, readable_subgroups
-from fusion_lab.wording import counted
+from fusion_lab.text import answers, captions, external_validation
+from fusion_lab.text.headings import heading
+from fusion_lab.text.phrases import counted
+from fusion_lab.text.result_tables import readable_centres, readable_subgroups
 
 
 def centres(study: Study) -> Iterator[Block | str]:
@@ -34,7 +33,7 @@ def centres(study: Study) -> Iterator[Block | str]:
         if study.training.validation.entry.needs == "centres"
         else "Each centre's own patients took part in training, so this does not show how a new centre would fare.",
     )
-    yield Listing("centres", readable_centres(table), f"{label} in each centre, for {outcome}.")
+    yield TableBlock("centres", readable_centres(table), f"{label} in each centre, for {outcome}.")
     if table["auc"].notna().any():
         yield plate("centres_auc", centre_auc_figure(table), "The AUC in each centre.")
     figure = centre_risk_figure(table, outcome)
@@ -59,7 +58,7 @@ def by_subgroup(study: Study) -> Iterator[Block | str]:
     for number, (column, key, k, table) in enumerate(subgroup_tables(study), 1):
         caption = f'{results.model(key).label} by "{column}", for {contents.outcome_words(study.dataset, k)}.'
         shown = readable_subgroups(table, results.classes[k]).drop(columns=heading("accuracy"))
-        yield Listing(f"subgroups_{number}", shown, caption)
+        yield TableBlock(f"subgroups_{number}", shown, caption)
 
 
 def outside_rows(validation: ExternalValidation) -> str:
@@ -75,21 +74,29 @@ def external(study: Study) -> Iterator[Block | str]:
 
 def _external(study: Study, validation: ExternalValidation, name: str) -> Iterator[Block | str]:
     label, where = study.results.model(validation.model).label, validation.name
-    first, *others = outside.validation_lines(validation)
+    first, *others = external_validation.validation_lines(validation)
     yield Paragraph(outside_rows(validation), "strong", f"{name}_rows")
     yield Paragraph(first, "verdict")
     yield from others
     yield from (Paragraph(finding.message, finding.severity) for finding in contents.without_keys(validation.findings))
     caption = f"The study's patients beside those of {where}."
-    yield Listing(f"{name}_cohorts", without_repeats(outside.cohorts_table(validation)), caption, outside.COHORTS_NOTE)
-    caption = f"{label} on {where}, beside its figures in the study."
-    yield Listing(
-        f"{name}_results", outside.measures_table(validation, True), caption, outside.validation_note(validation)
+    yield TableBlock(
+        f"{name}_cohorts",
+        without_repeats(external_validation.cohorts_table(validation)),
+        caption,
+        external_validation.COHORTS_NOTE,
     )
-    yield Listing(f"{name}_models", outside.models_table(validation), f"Every model on {where}.")
+    caption = f"{label} on {where}, beside its figures in the study."
+    yield TableBlock(
+        f"{name}_results",
+        external_validation.measures_table(validation, True),
+        caption,
+        external_validation.validation_note(validation),
+    )
+    yield TableBlock(f"{name}_models", external_validation.models_table(validation), f"Every model on {where}.")
     for key, picture in validation_pictures(validation, study.dataset).items():
         yield plate(
             f"{name}_{key.removeprefix('external_')}", picture.figure, f"{picture.title}: {where}.", picture.caption
         )
     caption = f"The patients of {where} by their predicted risk of {contents.outcome_words(study.dataset)}."
-    yield Listing(f"{name}_groups", outside.risk_groups_table(validation), caption)
+    yield TableBlock(f"{name}_groups", external_validation.risk_groups_table(validation), caption)

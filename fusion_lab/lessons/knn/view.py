@@ -11,10 +11,10 @@ from fusion_lab.lessons.shared.notation import per_cent, short
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked
+from fusion_lab.text.phrases import counted
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import counted
 
 
 def _choose_k() -> int:

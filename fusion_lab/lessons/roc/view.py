@@ -9,10 +9,10 @@ from fusion_lab.lessons.shared.controls import percent, slider, spaced, steps
 from fusion_lab.lessons.shared.marks import four_counts
 from fusion_lab.lessons.shared.notation import per_cent
 from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, share, worked
+from fusion_lab.text.phrases import counted
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import counted
 
 
 def _set_up() -> Screening:

@@ -15,10 +15,11 @@ from fusion_lab.lessons.shared.controls import menu, more_settings, slider, spac
 from fusion_lab.lessons.shared.marks import HEIGHT, Trace
 from fusion_lab.lessons.shared.picture import picture
 from fusion_lab.lessons.shared.plane import CLASS_LETTERS, MOST_ADDED, Plane, read_spots, write_spots
-from fusion_lab.ui.state.public import starting_point
+from fusion_lab.ui.state.sample_cache import starting_point
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import one_of
-from fusion_lab.ui.widgets.display import chart, narrow
+from fusion_lab.ui.widgets.display import chart
+from fusion_lab.ui.widgets.scripts import narrow
 from fusion_lab.ui.widgets.text import note, say
 
 MoveCut = Callable[[tuple[int, int]], None]

@@ -10,7 +10,8 @@ import streamlit as st
 from fusion_lab.lessons.shared.address import change, read
 from fusion_lab.lessons.shared.notation import decimals, per_cent
 from fusion_lab.lessons.shared.plane import Score
-from fusion_lab.ui.widgets.display import csv_download, narrow
+from fusion_lab.ui.widgets.display import csv_download
+from fusion_lab.ui.widgets.scripts import narrow
 from fusion_lab.ui.widgets.text import note, say
 
 _TRAINING = "The share right of the rows that it learned from. This flatters: it has seen the answers."

@@ -12,7 +12,7 @@ from fusion_core.training.members import Member
 from fusion_lab.lessons.shared.notation import short
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.impurity import Criterion
-from fusion_lab.wording import counted
+from fusion_lab.text.phrases import counted
 
 MOST_SPLITS = 20
 _ALL_FIGURES = 15

@@ -11,15 +11,17 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.study import Study
 from fusion_core.training.workers import Progress, Workers
-from fusion_lab.ui.state import public, runs
-from fusion_lab.ui.state.desk import Desk
+from fusion_lab.ui.state import runs, sample_cache
 from fusion_lab.ui.state.jobs import CancelledError, unexpected
 from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.study_state import StudyState
 from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
 from fusion_lab.work.timing import Duration, estimate
 
 
-def _wanted(desk: Desk, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Iterator[tuple[OpenedTable, Recipe]]:
+def _wanted(
+    desk: StudyState, sources: Sequence[OpenedTable], schemes: Sequence[str]
+) -> Iterator[tuple[OpenedTable, Recipe]]:
     general = for_any_table(desk.recipe, desk.whole)
     for source in sources:
         recipe = desk.recipe if source is desk.source and not desk.fuses_scores else fitted_to(general, source.whole)
@@ -33,7 +35,9 @@ class Batch:
     ``finished`` fills as they end, so that cancelling keeps those that are done.
     """
 
-    def __init__(self, desk: Desk, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache) -> None:
+    def __init__(
+        self, desk: StudyState, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache
+    ) -> None:
         if not sources or not schemes:
             raise FusionError("Tick at least one table and one validation scheme.")
         if len(sources) * len(schemes) > runs.MOST_RUNS:
@@ -57,7 +61,7 @@ class Batch:
     def duration(self, workers: int) -> Duration:
         parts = []
         for source, recipe in self._wanted:
-            fits = public.SAMPLE_FITS if public.is_public(source, source.whole) else self._fits
+            fits = sample_cache.SAMPLE_FITS if sample_cache.is_public(source, source.whole) else self._fits
             with suppress(FusionError):  # such a run takes no time, and says why when its turn comes
                 parts.append(estimate(Planned(source.whole, recipe, fits), workers))
         return Duration(sum(one.seconds for one in parts), any(one.at_least for one in parts))
@@ -89,6 +93,6 @@ class Batch:
         return True
 
     def _train(self, source: OpenedTable, recipe: Recipe, workers: Workers, progress: Progress) -> Study:
-        if public.is_public(source, source.whole):
-            return public.train_sample(source.whole, recipe, workers, progress)
+        if sample_cache.is_public(source, source.whole):
+            return sample_cache.train_sample(source.whole, recipe, workers, progress)
         return train(source.whole, recipe, self._fits, None, workers, progress)

@@ -10,7 +10,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.training.members import KINDS
 from fusion_core.training.pools import POOLS
 from fusion_lab.samples import SAMPLES
-from fusion_lab.ui.state.public import sample_recipe
+from fusion_lab.ui.state.sample_cache import sample_recipe
 
 _COUNTS = ("folds", "repeats")
 

@@ -9,7 +9,7 @@ from weakref import ref
 
 from fusion_core.findings import FusionError
 from fusion_core.study.study import Study
-from fusion_lab.standings import SAVED_NAME, saved_name
+from fusion_lab.text.ranks import SAVED_NAME, saved_name
 from fusion_lab.ui.state.opened import OpenedTable
 
 MOST_RUNS, MOST_RUN_BYTES, LONGEST_NAME = 40, 512 * 2**20, 120

@@ -16,7 +16,7 @@ from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
-from fusion_lab.answers import verdict_lines
+from fusion_lab.text.answers import verdict_lines
 
 _FIT_BYTES = 256 * 2**20
 

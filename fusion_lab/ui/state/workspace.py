@@ -11,12 +11,12 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
-from fusion_lab.ui.state import public, remedies, serving
+from fusion_lab.ui.state import remedies, sample_cache, serving
 from fusion_lab.ui.state.batch import Batch
-from fusion_lab.ui.state.desk import Desk
 from fusion_lab.ui.state.jobs import Job, Work
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.runs import KeptRun, Runs
+from fusion_lab.ui.state.study_state import StudyState
 from fusion_lab.ui.state.training import FitCache, Preview, train
 
 T = TypeVar("T")
@@ -27,16 +27,16 @@ def _is_study(name: str, data: bytes) -> bool:
     return looks_like_study(data) or name.lower().endswith(SUFFIX)
 
 
-class Workspace(Desk):
+class Workspace(StudyState):
     """``ordered`` names the downloads on their way, and ``set_aside`` is the work that a link took the place of."""
 
     def __init__(self) -> None:
-        super().__init__(*public.starting_point())
+        super().__init__(*sample_cache.starting_point())
         self.runs = Runs()
         self.batch: Batch | None = None
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
-        self.set_aside: Desk | None = None
+        self.set_aside: StudyState | None = None
         self._fits, self._preview = FitCache(), Preview()
         self._memos: dict[str, tuple[object, Any]] = {}
         self._start = self.dataset, self.recipe
@@ -64,8 +64,8 @@ class Workspace(Desk):
     # Opening
 
     def open_sample(self, key: str) -> None:
-        self.open_source(public.sample_table(key))
-        self.change(validation=public.sample_recipe(key, self.recipe).validation)
+        self.open_source(sample_cache.sample_table(key))
+        self.change(validation=sample_cache.sample_recipe(key, self.recipe).validation)
 
     def open_file(self, name: str, data: bytes) -> None:
         """A table or a saved study."""
@@ -82,7 +82,7 @@ class Workspace(Desk):
     def follow_link(self, sample: str, recipe: Recipe) -> None:
         earlier = self.set_aside
         if self.has_work and not (earlier and self.source.sample):
-            earlier = Desk(self.source, self.recipe, self.study)
+            earlier = StudyState(self.source, self.recipe, self.study)
             earlier.dataset, earlier.views, earlier.entries = self.dataset, self.views, self.entries
         self.open_sample(sample)
         self.recipe, self.study, self.set_aside = recipe, None, earlier
@@ -122,7 +122,7 @@ class Workspace(Desk):
 
     @property
     def _public(self) -> bool:
-        return public.is_public(self.source, self.dataset)
+        return sample_cache.is_public(self.source, self.dataset)
 
     @property
     def from_other_versions(self) -> bool:
@@ -131,7 +131,7 @@ class Workspace(Desk):
 
     def _usable_fits(self) -> FitCache:
         if self._public:
-            return public.SAMPLE_FITS
+            return sample_cache.SAMPLE_FITS
         if self.study and not self.from_other_versions:
             self._fits.update(self.study.training.fits(self.study.dataset))
         return self._fits
@@ -145,12 +145,12 @@ class Workspace(Desk):
         """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
         if self.up_to_date and not self.from_other_versions:
             self._keep_run(self.source, asked=True)
-        elif self._public and (ready := public.ready_study(self.dataset, self.recipe)):
+        elif self._public and (ready := sample_cache.ready_study(self.dataset, self.recipe)):
             self._cancel(TRAINING)
             self._take(self.source, ready)
         elif self._public:
-            self._preview = public.preview_of(self.dataset, self.recipe)
-            work = partial(public.train_sample, self.dataset, self.recipe)
+            self._preview = sample_cache.preview_of(self.dataset, self.recipe)
+            work = partial(sample_cache.train_sample, self.dataset, self.recipe)
             self.start(TRAINING, "Training", work, self.source, pooled)
         else:
             self._preview = Preview()
@@ -238,7 +238,7 @@ class Workspace(Desk):
     def own_tables(self) -> dict[str, OpenedTable]:
         """The visitor's tables by title, each as it was last set up."""
         sources = (*(run.source for run in self.runs), *self.runs.tables, self.source)
-        return {source.title: source for source in sources if not public.is_public(source, source.whole)}
+        return {source.title: source for source in sources if not sample_cache.is_public(source, source.whole)}
 
     def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Batch:
         return Batch(self, sources, schemes, self._fits)

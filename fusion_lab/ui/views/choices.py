@@ -10,7 +10,7 @@ import numpy as np
 from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, Role, propose_follow_up
 from fusion_core.tables.dataset import PURPOSES
-from fusion_core.tables.guards.follow_up import durations
+from fusion_core.tables.prepare.follow_up import durations
 from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.recipe import set_scheme

@@ -8,26 +8,26 @@ from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import evidence_steps
 from fusion_core.analysis.templates import templates_of
 from fusion_core.fusion.rules import RULES
-from fusion_lab.answers import label_note
-from fusion_lab.decisions import Decision
-from fusion_lab.figures import captions
 from fusion_lab.figures.matrices import likeness_figures, matrices_across, profile_figure
 from fusion_lab.figures.sources import evidence_figure
-from fusion_lab.readable import readable_evidence
+from fusion_lab.text import captions
+from fusion_lab.text.answers import label_note
+from fusion_lab.text.decisions import Decision
+from fusion_lab.text.phrases import outcome_words
+from fusion_lab.text.result_tables import readable_evidence
 from fusion_lab.ui.views.study import outcome_on_axis
 from fusion_lab.ui.widgets.display import chart, charts
 from fusion_lab.ui.widgets.text import say, wrapped_table
-from fusion_lab.wording import outcome_words
 
 
-def how_decided(results: Results, decider: Decider, profile: np.ndarray, spoke: np.ndarray | None = None) -> None:
+def how_decided(results: Results, decider: Decider, profile: np.ndarray, available: np.ndarray | None = None) -> None:
     """What the model's members said of one row, and its rule's own arithmetic.
 
-    ``profile`` is ``[members, classes]`` of the whole pool, and ``spoke`` ``[members]``.
+    ``profile`` is ``[members, classes]`` of the whole pool, and ``available`` ``[members]``.
     """
-    decision, classes = Decision.of(decider, profile, results.threshold, spoke), results.classes
+    decision, classes = Decision.of(decider, profile, results.threshold, available), results.classes
     members, rule = _member_labels(results, decider), RULES.get(decider.chosen.rule or "")
-    if source_by_source(results, decider, profile, spoke, 0 if len(classes) == 2 else decision.label):
+    if source_by_source(results, decider, profile, available, 0 if len(classes) == 2 else decision.label):
         say(label_note(decision, classes, results.risk_word))
         return
     if rule and rule.templates:
@@ -43,10 +43,10 @@ def how_decided(results: Results, decider: Decider, profile: np.ndarray, spoke: 
 
 
 def source_by_source(
-    results: Results, decider: Decider, profile: np.ndarray, spoke: np.ndarray | None = None, of_class: int = 0
+    results: Results, decider: Decider, profile: np.ndarray, available: np.ndarray | None = None, of_class: int = 0
 ) -> bool:
     """The risk moving from the prevalence, with the arithmetic. It is False, and draws nothing, for any other rule."""
-    steps = evidence_steps(decider, profile, spoke, _member_labels(results, decider), of_class)
+    steps = evidence_steps(decider, profile, available, _member_labels(results, decider), of_class)
     if steps is None:
         return False
     chart(evidence_figure(steps, outcome_on_axis(of_class)), "source_by_source")

@@ -8,22 +8,22 @@ from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
-from fusion_lab import answers
-from fusion_lab.figures import captions
 from fusion_lab.figures.comparison import interval_figure
 from fusion_lab.figures.styles import class_words, model_styles
-from fusion_lab.readable import fair_comparisons, model_notes, readable, readable_comparisons
+from fusion_lab.text import answers, captions
+from fusion_lab.text.result_tables import fair_comparisons, model_notes, readable, readable_comparisons
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.views.study import in_context, labels_of
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
-from fusion_lab.ui.widgets.display import chart, kept, table
+from fusion_lab.ui.widgets.display import chart, table
 from fusion_lab.ui.widgets.text import say
 
 _USUAL = ("auc", "accuracy", "sensitivity", "specificity")
 
 
 def _numbers(results: Results, of_class: int | None) -> pd.DataFrame:
-    return results.table if of_class is None else kept(Results.class_table, results, of_class)
+    return results.table if of_class is None else cached_on(Results.class_table, results, of_class)
 
 
 def _bounded(results: Results, of_class: int | None) -> dict[str, str]:
@@ -61,7 +61,7 @@ def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
     with right:
         per_class = len(results.classes) > 2 and toggle("For the class chosen above", "per_class")
         of_class = chosen_class if per_class else None
-        measure = one_of("Measure", "interval_measure", kept(_bounded, results, of_class))
+        measure = one_of("Measure", "interval_measure", cached_on(_bounded, results, of_class))
         honest = results.evaluation.inference.intervals
         say(
             captions.of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.",
@@ -70,11 +70,11 @@ def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
         say(captions.of_singles(captions.BEST_SINGLE, results) * (not best_explained), "caption")
         link("learn_validation")
     with left:
-        chart(kept(_intervals, results, measure, of_class, study.dataset.target), "intervals")
+        chart(cached_on(_intervals, results, measure, of_class, study.dataset.target), "intervals")
     offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
     with row():
         measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])
-    shown, remarks = kept(_measures, study, measures, of_class)
+    shown, remarks = cached_on(_measures, study, measures, of_class)
     hints = {MEASURES[key].label: MEASURES[key].explanation for key in measures}
     # A mark such as "optimistic" must be seen without scrolling, so on the page it follows the first measure.
     order = list(shown.columns.drop("Note"))
@@ -87,7 +87,7 @@ def paired_comparisons(study: Study) -> None:
     results = study.results
     fair = [key for key in results.scored if key not in study.searched]
     reference = one_of("Reference", "reference", labels_of(results, fair), BEST_MEMBER, width=280)
-    table(readable_comparisons(kept(fair_comparisons, study, reference)), "paired_comparisons")
+    table(readable_comparisons(cached_on(fair_comparisons, study, reference)), "paired_comparisons")
     untested = " A search's winner gets no test: it was picked on these rows." * bool(study.searched)
     if results.evaluation.inference.tests:
         say(captions.COMPARISONS + untested, "caption")

@@ -17,6 +17,7 @@ from fusion_core.tables import ReadOptions, read_new_rows
 from fusion_core.tables.wording import counted, listed, quoted
 from fusion_lab.figures.data import new_risks_figure
 from fusion_lab.samples import SAMPLES
+from fusion_lab.text.phrases import outcome_words
 from fusion_lab.ui.state.remedies import READING, mended_options
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
@@ -28,7 +29,6 @@ from fusion_lab.ui.widgets.actions import fold_findings, show_findings, show_mes
 from fusion_lab.ui.widgets.controls import bound, button, number, uploader
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import outcome_words
 
 _ENTRY, _LEAVES = "new_file", " (it leaves your computer)"
 _WANTED = "validated_on"  # by file name: True once it gave a validation, False once the visitor removed it

@@ -7,7 +7,7 @@ from fusion_lab.samples import FIRST_SAMPLE, SAMPLES
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import SHARED_CLOSED_MINUTES, SHARED_IDLE_MINUTES, workspace
 from fusion_lab.ui.widgets.controls import bound, uploader
-from fusion_lab.ui.widgets.display import download
+from fusion_lab.ui.widgets.downloads import download
 from fusion_lab.ui.widgets.text import say, wrapped_table
 
 _EXAMPLE = [["P001", 61, "never", 4.2, "no"], ["P002", 74, "current", "", "yes"], ["P003", 58, "former", 11.9, "no"]]

@@ -8,16 +8,17 @@ from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.study.study import Study
-from fusion_lab.answers import centres_spread, sources_answer
-from fusion_lab.figures import captions
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.sources import left_out_figure
 from fusion_lab.figures.styles import class_words
-from fusion_lab.readable import readable_centres, readable_sources
+from fusion_lab.text import captions
+from fusion_lab.text.answers import centres_spread, sources_answer
+from fusion_lab.text.phrases import with_horizon
+from fusion_lab.text.result_tables import readable_centres, readable_sources
 from fusion_lab.ui.views.study import in_context
-from fusion_lab.ui.widgets.display import chart, kept, table
+from fusion_lab.ui.widgets.caching import cached_on
+from fusion_lab.ui.widgets.display import chart, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import with_horizon
 
 
 def _sources(study: Study) -> tuple[str, go.Figure, pd.DataFrame]:
@@ -27,7 +28,7 @@ def _sources(study: Study) -> tuple[str, go.Figure, pd.DataFrame]:
 
 
 def by_source(study: Study) -> None:
-    answer, figure, both = kept(_sources, study)
+    answer, figure, both = cached_on(_sources, study)
     st.subheader("What does each source add?", anchor=False)
     say(answer, "strong")
     left, right = st.columns([5, 2], gap="medium")
@@ -45,11 +46,13 @@ def _centres(study: Study, key: str, of_class: int) -> pd.DataFrame:
 
 def centres_of(study: Study, key: str | None = None, of_class: int = 0) -> pd.DataFrame | None:
     """The ``centre_table`` of a model, by default the headline, if the study has centres."""
-    return None if study.dataset.centres is None else kept(_centres, study, key or study.results.headline, of_class)
+    return (
+        None if study.dataset.centres is None else cached_on(_centres, study, key or study.results.headline, of_class)
+    )
 
 
 def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figure, pd.DataFrame, str]:
-    results, centres = study.results, kept(_centres, study, key, of_class)
+    results, centres = study.results, cached_on(_centres, study, key, of_class)
     risks = centre_risk_figure(
         centres, class_words(results.classes[of_class], results.by_horizon, study.dataset.target)
     )
@@ -60,9 +63,9 @@ def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figur
 def by_centre(study: Study) -> None:
     """The headline's AUC and risks in each centre."""
     results = study.results
-    areas, risks, shown, caption = kept(_forests, study, results.headline, 0)
+    areas, risks, shown, caption = cached_on(_forests, study, results.headline, 0)
     st.subheader("Does it travel between centres?", anchor=False)
-    say(centres_spread(kept(_centres, study, results.headline, 0)), "strong")
+    say(centres_spread(cached_on(_centres, study, results.headline, 0)), "strong")
     left, right = st.columns([2, 3], gap="medium")
     with left:
         chart(areas, "centres_auc")
@@ -74,7 +77,7 @@ def by_centre(study: Study) -> None:
 
 def centre_risks(study: Study, key: str, of_class: int) -> tuple[go.Figure, pd.DataFrame, str]:
     """One model's observed and predicted risks in each centre: the picture, the table and how to read them."""
-    return kept(_forests, study, key, of_class)[1:]
+    return cached_on(_forests, study, key, of_class)[1:]
 
 
 def seen_in_training(results: Results) -> str:

@@ -9,15 +9,15 @@ import streamlit as st
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, new_rows_from_values
-from fusion_core.tables.new.form import MOST_FIELDS, Field, form_fields
+from fusion_core.tables.new_patients.form import MOST_FIELDS, Field, form_fields
 from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.wording import named
+from fusion_lab.text.phrases import outcome_words
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
 from fusion_lab.ui.widgets.actions import show_error, show_findings
 from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
-from fusion_lab.wording import outcome_words
 
 _MOST_UNFOLDED = 16  # with more fields the form scrolls by itself, so that its answer stays in sight
 

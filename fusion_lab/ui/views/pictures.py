@@ -13,7 +13,6 @@ from fusion_core.analysis.search import Search
 from fusion_core.analysis.templates import mean_templates, templates_of
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.decisions import HeldOutRow
 from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
 from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
@@ -21,7 +20,8 @@ from fusion_lab.figures.risk import calibration_figure, decision_figure, precisi
 from fusion_lab.figures.search import diversity_scatter, size_figure
 from fusion_lab.figures.styles import class_words, model_styles
 from fusion_lab.figures.theme import TALL, literal, lowered
-from fusion_lab.ui.widgets.kept import kept
+from fusion_lab.text.decisions import HeldOutRow
+from fusion_lab.ui.widgets.caching import cached_on
 
 
 def hardest_class(results: Results) -> int:
@@ -33,7 +33,7 @@ def hardest_class(results: Results) -> int:
 
 
 def roc_curves(results: Results, keys: list[str], of_class: int) -> list[Curve]:
-    return kept(Results.roc, results, keys, of_class)
+    return cached_on(Results.roc, results, keys, of_class)
 
 
 def roc(
@@ -92,7 +92,7 @@ def most_matrices(results: Results) -> int:
 
 
 def agreement(results: Results, of_sources: bool) -> Agreement:
-    return kept(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
+    return cached_on(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
 
 
 def diversity(results: Results, of_sources: bool, measure: str, taken: int = 0) -> go.Figure:
@@ -101,7 +101,9 @@ def diversity(results: Results, of_sources: bool, measure: str, taken: int = 0) 
 
 def templates(results: Results, crisp: bool, shown: list[int], target: str = "", taken: int = 0) -> list[go.Figure]:
     members = [member.label for member in results.members]
-    return template_figures(kept(mean_templates, results, crisp), members, results.classes, shown, target, TALL - taken)
+    return template_figures(
+        cached_on(mean_templates, results, crisp), members, results.classes, shown, target, TALL - taken
+    )
 
 
 def profile_and_templates(results: Results, repeat: int, position: int, rule: Model) -> list[go.Figure]:

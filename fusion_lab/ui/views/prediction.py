@@ -14,6 +14,7 @@ from fusion_core.tables import NewRows
 from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import counted, quoted
 from fusion_lab.figures.contributions import contribution_steps, contributions_figure
+from fusion_lab.text.phrases import outcome_words
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.decision import how_decided, source_by_source
 from fusion_lab.ui.views.study import labels_of, outcome_on_axis
@@ -21,7 +22,6 @@ from fusion_lab.ui.widgets.controls import one_of, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import outcome_words
 
 _MODEL = "predicting_model"
 _NOT_CAUSES = "They are not causes: changing a value need not change the patient's true risk."
@@ -81,19 +81,19 @@ def patient_answer(prediction: Prediction, position: int) -> str:
 def one_patient(prediction: Prediction, position: int) -> None:
     """The answer, what to know about it, why it is so, and how the model worked it out."""
     results, decider, profile = prediction.predictor.study.results, prediction.decider, prediction.profiles[position]
-    spoke = None if prediction.spoke is None else prediction.spoke[position]
+    available = None if prediction.available is None else prediction.available[position]
     with st.container(gap="xsmall"):
         say(patient_answer(prediction, position), "verdict")
         for text in filter(None, (prediction.warnings[position], prediction.notes[position])):
             note(text, "warning")
-    stepwise = source_by_source(results, decider, profile, spoke, _of_class(prediction, position))
+    stepwise = source_by_source(results, decider, profile, available, _of_class(prediction, position))
     if prediction.heard[position]:
         _reasons(prediction, position, stepwise)
     risks = zip(results.classes, prediction.risks[position], strict=True)
     say(f"{', '.join(f'P({name}) = {risk:.3f}' for name, risk in risks)}. {_votes(prediction, position)}", "caption")
     if not stepwise and (working := folded("How the model worked it out", "working")).open:
         with working:
-            how_decided(results, decider, profile, spoke)
+            how_decided(results, decider, profile, available)
 
 
 def _votes(prediction: Prediction, position: int) -> str:

@@ -9,18 +9,26 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.ranks import Ranks, compare_studies
-from fusion_lab import standings
 from fusion_lab.export.ranks import ranks_docx, ranks_latex, ranks_workbook
 from fusion_lab.figures.ranks import CAPTION, critical_difference_figure
+from fusion_lab.text.phrases import counted, listed
+from fusion_lab.text.ranks import (
+    COUNTS_NOTE,
+    friedman_note,
+    own_rows_note,
+    ranks_answer,
+    ranks_by_measure,
+    readable_ranks,
+)
 from fusion_lab.ui.state.runs import KeptRun
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.verdict import open_questions
 from fusion_lab.ui.widgets.actions import show_findings
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import bound
-from fusion_lab.ui.widgets.display import chart, csv_download, download, kept, table
-from fusion_lab.ui.widgets.downloads import file_stem
+from fusion_lab.ui.widgets.display import chart, csv_download, table
+from fusion_lab.ui.widgets.downloads import download, file_stem
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import counted, listed
 
 
 def show_ranks(runs: Sequence[KeptRun]) -> None:
@@ -35,10 +43,10 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
     stem = file_stem(f"ranks by {measure}, {counted(len(runs), 'run')} of {' '.join(ranks.by_table.columns)}")
     show_findings(finding for finding in ranks.findings if finding.severity == "serious")
     _doubts(runs, ranks)
-    say(standings.ranks_answer(ranks), "verdict")
+    say(ranks_answer(ranks), "verdict")
     left, right = st.columns([5, 2], gap="medium")
     with left:
-        chart(kept(critical_difference_figure, ranks), "critical_difference", file_name=stem)
+        chart(cached_on(critical_difference_figure, ranks), "critical_difference", file_name=stem)
     with right:
         _measure_menu()
         say(CAPTION, "caption")
@@ -50,12 +58,12 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
             download("Word", lambda: ranks_docx(ranks, studies), f"{stem}.docx", key="ranks_word")
             download("LaTeX", lambda: ranks_latex(ranks, studies).encode(), f"{stem}.tex", key="ranks_latex")
     _models_by_runs(ranks, runs)
-    csv_download(lambda: standings.readable_ranks(ranks).assign(Measure=MEASURES[measure].label), stem)
+    csv_download(lambda: readable_ranks(ranks).assign(Measure=MEASURES[measure].label), stem)
     remarks = (one.message for one in ranks.findings if one.severity == "info" and one.code != "depends_on_measure")
-    say(" ".join([standings.friedman_note(ranks), *remarks]), "caption")
-    say(f"{standings.COUNTS_NOTE} {standings.own_rows_note(studies)}", "caption")
+    say(" ".join([friedman_note(ranks), *remarks]), "caption")
+    say(f"{COUNTS_NOTE} {own_rows_note(studies)}", "caption")
     with st.expander("The ranks by other measures"):
-        table(standings.ranks_by_measure(ranks), f"{stem}_and_other_measures", digits=2)
+        table(ranks_by_measure(ranks), f"{stem}_and_other_measures", digits=2)
 
 
 def _measure_menu() -> None:
@@ -85,7 +93,7 @@ def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
 
 def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
     """Whole names would leave room for two runs, so each stands under its table, by what sets it apart there."""
-    frame, measure = standings.readable_ranks(ranks), MEASURES[ranks.measure].label
+    frame, measure = readable_ranks(ranks), MEASURES[ranks.measure].label
     headings = [("", "Model"), ("", "Mean rank"), *(("Against the best single", one) for one in frame.columns[2:5])]
     by_table: dict[str, list[KeptRun]] = {}
     for run in runs:

@@ -11,15 +11,15 @@ from fusion_core.analysis.scores import ScoreComparison
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
-from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.export.contents import outcome_words
-from fusion_lab.headings import headed
+from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.text.headings import headed
+from fusion_lab.text.phrases import p_text
 from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import button, one_of
 from fusion_lab.ui.widgets.display import folded, table
 from fusion_lab.ui.widgets.text import say
-from fusion_lab.wording import p_text
 
 _SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
 _MOST_PROPOSED, _CHANCE = 4, 0.5

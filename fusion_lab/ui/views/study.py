@@ -20,8 +20,9 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
 from fusion_lab.ui.views.pictures import hardest_class
 from fusion_lab.ui.widgets.actions import show_findings
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import bound, one_of, some_of
-from fusion_lab.ui.widgets.display import chart, kept, stamped
+from fusion_lab.ui.widgets.display import chart, stamped
 from fusion_lab.ui.widgets.progress import is_training, run_button, watch
 from fusion_lab.ui.widgets.text import note, say
 
@@ -130,7 +131,7 @@ def class_menu(results: Results) -> int:
     """The class to judge against the rest: the positive one of two, or the visitor's choice."""
     if len(results.classes) == 2:
         return 0
-    classes, hardest = dict(enumerate(results.classes)), kept(hardest_class, results)
+    classes, hardest = dict(enumerate(results.classes)), cached_on(hardest_class, results)
     return one_of("Class, against the rest", "of_class", classes, hardest, width=240)
 
 
@@ -185,7 +186,7 @@ def threshold_controls(study: Study) -> None:
 
 
 def median_cut(results: Results, key: str) -> float:
-    return float(np.median(kept(learned_cuts, results, key)))
+    return float(np.median(cached_on(learned_cuts, results, key)))
 
 
 def show_threshold(study: Study) -> None:

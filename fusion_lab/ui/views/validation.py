@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
-from fusion_lab import outside
-from fusion_lab.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.figures.validation import Picture, half_width, validation_pictures
+from fusion_lab.text import external_validation
+from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import chosen_model
 from fusion_lab.ui.views.study import in_context
@@ -36,7 +36,9 @@ def opening(
     validation = kept
     if key != kept.model and key in kept.results.models:
         validation = workspace().memo("other_model", (kept, key), lambda: replace(kept, model=key))
-    answer, *riders = workspace().memo("external_lines", validation, lambda: outside.validation_lines(validation))
+    answer, *riders = workspace().memo(
+        "external_lines", validation, lambda: external_validation.validation_lines(validation)
+    )
     with top:
         if key != validation.model:
             note(f"{study.results.model(key).label} has not seen these patients. Open their file again.", "warning")
@@ -64,10 +66,12 @@ def details(validation: ExternalValidation, study: Study, of_class: int) -> None
     context = {"Validated on": validation.name} | in_context(study.results)
 
     st.subheader("External validation, beside the study's own", anchor=False)
-    measures = outside.measures_table(validation, toggle("Every measure", "every_external_measure"), of_class)
+    measures = external_validation.measures_table(
+        validation, toggle("Every measure", "every_external_measure"), of_class
+    )
     _listed(measures, "external_validation", model | context)
     assumed = FOLLOW_UP_ASSUMPTIONS * (validation.cohort.follow_up is not None)
-    say(f"{outside.validation_note(validation)} {assumed}", "caption")
+    say(f"{external_validation.validation_note(validation)} {assumed}", "caption")
 
     pictures = _pictures(validation, study, of_class, first=False)
     for column, (name, picture) in zip(st.columns(2, gap="medium"), pictures.items(), strict=False):
@@ -75,12 +79,12 @@ def details(validation: ExternalValidation, study: Study, of_class: int) -> None
             st.subheader(picture.title, anchor=False)
             chart(half_width(picture.figure, 420), name)
             say(picture.caption, "caption")
-    groups = outside.risk_groups_table(validation, of_class)
+    groups = external_validation.risk_groups_table(validation, of_class)
     _listed(groups, "external_risk_groups", model | context | in_context(study.results, of_class))
 
     st.subheader("The two cohorts", anchor=False)
-    table(outside.cohorts_table(validation), "cohorts", context={"Validated on": validation.name})
-    say(outside.COHORTS_NOTE, "caption")
+    table(external_validation.cohorts_table(validation), "cohorts", context={"Validated on": validation.name})
+    say(external_validation.COHORTS_NOTE, "caption")
     if (every := folded("Every model on the new patients", "external_models")).open:
         with every:
-            table(outside.models_table(validation), "external_models", context=context)
+            table(external_validation.models_table(validation), "external_models", context=context)

@@ -9,12 +9,12 @@ from fusion_core.analysis.verdict import against_baseline, against_early
 from fusion_core.findings import Finding, Remedy
 from fusion_core.study.reliance import Reliance, rests_on
 from fusion_core.study.study import Study
-from fusion_lab.answers import verdict_lines, without_differences
+from fusion_lab.text.answers import verdict_lines, without_differences
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import room_taken
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row
-from fusion_lab.ui.widgets.kept import kept
 from fusion_lab.ui.widgets.text import say
 
 _CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies", "hidden_patients"}}
@@ -59,7 +59,7 @@ class Judgement:
 
 
 def judgement_of(study: Study) -> Judgement:
-    return kept(lambda study: Judgement(study), study)
+    return cached_on(lambda study: Judgement(study), study)
 
 
 def quoted_rival(study: Study) -> str:

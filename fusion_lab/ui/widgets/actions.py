@@ -8,11 +8,11 @@ from typing import Any
 import streamlit as st
 
 from fusion_core.findings import Finding, FusionError, Remedy, Severity
+from fusion_lab.text.phrases import by_severity
 from fusion_lab.ui.pages import PAGES, current_page, link
 from fusion_lab.ui.state.remedies import button_label, page_of
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.text import as_label, note
-from fusion_lab.wording import by_severity
 
 Apply = Callable[[Remedy], object]
 

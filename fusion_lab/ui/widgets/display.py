@@ -11,14 +11,8 @@ import streamlit as st
 
 from fusion_lab.export.csv_text import headed_apart, to_csv
 from fusion_lab.figures.theme import chart_config, for_phone
-from fusion_lab.ui.widgets.downloads import download, long_download, named, subject
-from fusion_lab.ui.widgets.kept import kept
+from fusion_lab.ui.widgets.downloads import download, named, subject
 from fusion_lab.ui.widgets.scripts import narrow
-
-__all__ = [
-    "chart", "charts", "csv_download", "download", "folded", "image_format_switch", "kept", "long_download", "named",
-    "narrow", "stamped", "table",
-]  # fmt: skip
 
 IMAGE_FORMAT = "image_format"
 MOST_ROWS_SHOWN = 2000

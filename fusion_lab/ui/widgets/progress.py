@@ -7,6 +7,7 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
+from fusion_lab.text.phrases import counted
 from fusion_lab.ui.pages import PAGES, current_page
 from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
@@ -14,7 +15,6 @@ from fusion_lab.ui.state.workspace import MANY, TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import note, say
-from fusion_lab.wording import counted
 from fusion_lab.work.timing import estimate
 
 

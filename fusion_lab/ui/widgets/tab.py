@@ -9,7 +9,7 @@ from fusion_core.findings import FusionError
 from fusion_lab.ui.pages import Page
 from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import link_to, linked_study
-from fusion_lab.ui.state.public import is_public
+from fusion_lab.ui.state.sample_cache import is_public
 from fusion_lab.ui.state.visitors import GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
@@ -17,7 +17,7 @@ from fusion_lab.ui.widgets.scripts import TAB, answer_of, narrow, run_script
 from fusion_lab.ui.widgets.text import note
 
 
-def welcome(page: Page) -> Workspace:
+def restore_session(page: Page) -> Workspace:
     """The visitor's workspace, brought up to date. While a returning browser is asked for its token, the run ends."""
     state, cookie = st.session_state, f"fusion_lab_{st.get_option('server.port')}_seen"
     asking = state.setdefault("_asking", secrets.token_hex(4))

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fusion_core.findings import Finding, Remedy
 from fusion_core.tables.read.cells import TEXT
+from fusion_core.tables.read.columns.clean_numbers import mend_numbers
 from fusion_core.tables.read.columns.decimals import lost_to_the_mark, settle_decimals
-from fusion_core.tables.read.columns.mending import mend_numbers
 from fusion_core.tables.read.columns.missing import ChosenCodes
 from fusion_core.tables.read.columns.number_columns import find_number_columns
 from fusion_core.tables.read.columns.pairs import pair_columns, split_pairs

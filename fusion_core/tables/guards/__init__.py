@@ -1,1 +1,0 @@
-"""From a Table to a Dataset: roles, outcome, patients and leaks."""

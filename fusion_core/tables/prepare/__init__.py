@@ -1,0 +1,1 @@
+"""The user's choices, applied to a Table to make a Dataset."""

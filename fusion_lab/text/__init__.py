@@ -1,0 +1,1 @@
+"""The sentences, headings and result tables that pages, commands and exports share."""

@@ -1,0 +1,71 @@
+"""Whether combining helped, what each source adds, and what a search found."""
+
+import re
+
+import pandas as pd
+
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.search import Search
+from fusion_core.analysis.verdict import against_baseline, against_early, against_score, verdict
+from fusion_core.fusion.diversity import DIVERSITY
+from fusion_core.fusion.rules import RULES
+from fusion_core.metrics.intervals import decimal
+from fusion_core.metrics.measures import MEASURES
+from fusion_lab.text.phrases import listed
+
+_FEWEST_SUBSETS = 10  # four classifiers give eleven, and three only four
+
+
+def verdict_lines(results: Results) -> list[str]:
+    """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
+    others = (compare(results) for compare in (against_score, against_early, against_baseline))
+    lines = [one.text for one in (verdict(results), *others) if one]
+    area, label = results.estimate(results.headline, "auc"), results.model(results.headline).label
+    if area.low <= 0.5:
+        where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
+        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}.")
+    return lines
+
+
+def without_differences(text: str) -> str:
+    """A verdict, or a line that goes with it, without the bracketed differences and their intervals."""
+    return re.sub(r" \(difference [^)]*\)", "", text)
+
+
+def sources_answer(left_out: pd.DataFrame) -> str:
+    """Which sources were shown to add to the others, from a ``left_out_table``."""
+    if left_out["difference"].isna().all():
+        return "What each source adds is undefined on these rows."
+    top = left_out.loc[left_out["difference"].idxmax()]
+    most = f"{top['name']} adds most, {decimal(top['difference'], sign='+')} in AUC"
+    if left_out["low"].isna().all():
+        return f"{most}; no test was run."
+    if not (shown := left_out["name"][left_out["low"] > 0].tolist()):
+        return f"No one source was shown to add to all the others; {most}."
+    rest = "; the rest were not" * (len(shown) < len(left_out))
+    return f"{listed(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
+
+
+def search_answer(found: Search, most_named: int | None = None) -> str:
+    """The winner and its honest score. More members than ``most_named`` are only counted."""
+    name, best = MEASURES[found.settings.measure].label, found.best
+    many = most_named is not None and len(best.members) > most_named
+    winner = f"{RULES[best.rule].label} of {len(best.members)} classifiers" if many else best.description
+    lead = f"The best of {found.candidates:,} tries is {winner}"
+    if not found.held_out:
+        return f"{lead}; it was tested on its own training rows, so there is no figure to report."
+    own = f", not its own {decimal(best.apparent)}" * (decimal(best.apparent) != decimal(best.honest.value))
+    return f"{lead}; allowing for luck, the {name} to report is {best.honest.text()}{own}."
+
+
+def diversity_link(found: Search) -> str:
+    """Whether more diverse subsets did better in a search."""
+    measure, subsets = DIVERSITY[found.settings.diversity], found.by_subset[["diversity", "value"]].dropna()
+    if len(subsets) < _FEWEST_SUBSETS or (subsets.nunique() < 2).any():
+        return "There are too few different subsets to tell whether diversity predicts performance."
+    link = subsets.corr(method="spearman").iloc[0, 1] * (1 if measure.more_diverse == "higher" else -1)
+    trend = (
+        "did about as well as the others" if abs(link) < 0.2 else f"tended to do {'better' if link > 0 else 'worse'}"
+    )
+    evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
+    return f"Here more diverse subsets {trend} ({evidence})."

@@ -1,0 +1,73 @@
+"""Where the labels were wrong, whether the members fail alike, and how templates decide."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.mistakes import confusion
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.verdict import mended_and_added
+from fusion_lab.text.phrases import count_text, counted, outcome_words, percent
+
+
+def mistakes_answer(results: Results, key: str) -> str:
+    """The mistakes of one model, in the counts of its confusion matrix."""
+    counts, label = confusion(results, key).to_numpy(), results.model(key).label
+    if not (wrong := counts - np.diag(counts.diagonal())).any():
+        return f"{label} made no mistake on {counted(counts.sum(), 'row')}."
+    if len(counts) > 2:
+        true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
+        return (
+            f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by taking "
+            f'"{true}" for "{said}" ({count_text(wrong.max())} of them).'
+        )
+    errors, totals = wrong.sum(axis=1), counts.sum(axis=1)
+    if results.evaluation.tested.follow_up is not None:
+        missed, alarms = map(percent, errors / np.where(totals > 0, totals, np.nan))
+        return (
+            f"{label} missed an estimated {missed} of the rows that are {outcome_words(results)}, and raised a false "
+            f"alarm on {alarms} of the others."
+        )
+    (missed, alarms), (cases, others) = (count_text(one) if one else "none" for one in errors), map(count_text, totals)
+    return (
+        f"{label} missed {missed} of the {cases} rows that are {outcome_words(results)}, and raised a false alarm on "
+        f"{alarms} of the other {others}."
+    )
+
+
+def changes_answer(results: Results, key: str, reference: str) -> str:
+    """What a fusion put right and got wrong, in the counts of the confusion matrices."""
+    mended, broke = map(count_text, mended_and_added(results, key, reference))
+    estimated = "an estimated " * (results.evaluation.tested.follow_up is not None)
+    mean = f", on average over the {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
+    return (
+        f"{results.model(key).label} put right (mended) {estimated}{mended} of the mistakes of "
+        f"{results.model(reference).label}, and got wrong (broke) {broke} of its right answers{mean}."
+    )
+
+
+def diversity_answer(agreement: Agreement, noun: str = "classifier") -> str:
+    """Whether the members share their mistakes, set against what independent ones would share."""
+    shared, by_chance = agreement.shared_mistakes
+    if np.isnan(shared):
+        return f"No {noun} made a mistake on a row that another also judged, so there is nothing to compare."
+    beyond = (shared - by_chance) / ((1 - by_chance) or np.inf)
+    lead = "Yes, mostly" if beyond < 0.4 else "Partly" if beyond <= 0.75 else "Hardly"
+    return (
+        f"{lead}: when one {noun} is wrong, another is wrong too {percent(shared)} of the time, where independent "
+        f"{noun}s would give {percent(by_chance)} and copies 100%."
+    )
+
+
+def templates_answer(
+    templates: np.ndarray, members: Sequence[str], classes: Sequence[str], k: int = 0, digits: int = 3
+) -> str:
+    """The cell in which class ``k`` differs most from the rest, in the templates ``[true class, members, classes]``."""
+    own, others = templates[k, :, k], np.delete(templates[:, :, k], k, axis=0).mean(axis=0)
+    member = int((own - others).argmax())
+    return (
+        f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which "
+        f'gives "{classes[k]}" a mean of {own[member]:.{digits}f} when that is true and '
+        f"{others[member]:.{digits}f} when not."
+    )
