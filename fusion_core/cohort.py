@@ -9,28 +9,43 @@ import numpy as np
 
 
 class Survival(NamedTuple):
-    """A Kaplan-Meier curve: the share still free just after each distinct time, and how many were at risk then."""
+    """A step curve: the share who have not had something just after each distinct time, and how many were at risk."""
 
     times: np.ndarray
     free: np.ndarray
     at_risk: np.ndarray
 
     def at(self, times: np.ndarray | float, just_before: bool = False) -> np.ndarray:
-        return np.append(1.0, self.free)[np.searchsorted(self.times, times, "left" if just_before else "right")]
+        """The height of the curve at these times. It starts at 1."""
+        steps_taken = np.searchsorted(self.times, times, "left" if just_before else "right")
+        return np.append(1.0, self.free)[steps_taken]
 
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    """How long each row was followed ``[rows]``, whether that ended in the event, and the horizon in the same unit.
+    """How long each row was followed ``[rows]``, how that ended, and the horizon in the same unit.
 
-    >>> follow_up = FollowUp(np.array([1.0, 2, 3, 9]), np.array([True, False, True, False]), horizon=5)
+    Follow-up ends in the event, in a ``competing`` event after which the event cannot happen, or in censoring.
+    ``competing`` is None where nothing competes, and never marks a row that ``events`` marks.
+
+    >>> times, events = np.array([1.0, 2, 3, 9]), np.array([True, False, True, False])
+    >>> follow_up = FollowUp(times, events, horizon=5)
     >>> follow_up.weights(), follow_up.risk
     (array([1. , 0. , 1.5, 1.5]), 0.625)
+    >>> second_died = FollowUp(times, events, 5, competing=np.array([False, True, False, False]))
+    >>> second_died.weights(), second_died.risk
+    (array([1., 1., 1., 1.]), 0.5)
     """
 
     times: np.ndarray
     events: np.ndarray
     horizon: float
+    competing: np.ndarray | None = None
+
+    @property
+    def ended(self) -> np.ndarray:
+        """Whose follow-up ended in the event or in a competing one, at any time."""
+        return self.events if self.competing is None else self.events | self.competing
 
     @property
     def by_horizon(self) -> np.ndarray:
@@ -38,37 +53,65 @@ class FollowUp:
         return self.events & (self.times <= self.horizon)
 
     @property
+    def competing_by_horizon(self) -> np.ndarray:
+        """Who had a competing event at or before the horizon, and so is known to be free of the event."""
+        return self.ended & ~self.events & (self.times <= self.horizon)
+
+    @property
     def censored(self) -> np.ndarray:
-        """Who was last seen before the horizon without it, so that their outcome is not known."""
-        return ~self.events & (self.times < self.horizon)
+        """Who was last seen before the horizon with no event of either kind, so that their outcome is not known."""
+        return ~self.ended & (self.times < self.horizon)
+
+    @property
+    def followed_to_horizon(self) -> np.ndarray:
+        """Who reached the horizon with no event of either kind."""
+        return ~(self.by_horizon | self.competing_by_horizon | self.censored)
 
     @property
     def reached(self) -> bool:
-        """Whether the risk can be known. If the last rows were censored before the horizon, only events have weight."""
-        return bool(self.survival(of_censoring=True).at(self.horizon, just_before=True) > 0)
+        """Whether the risk can be known. It cannot if the last rows were censored before the horizon."""
+        return bool(self.censoring().at(self.horizon, just_before=True) > 0)
 
     @property
     def risk(self) -> float:
-        """The Kaplan-Meier risk by the horizon."""
+        """The cumulative incidence of the event by the horizon."""
         return float(1 - self.survival().at(self.horizon))
 
-    def take(self, rows: np.ndarray) -> "FollowUp":
-        return replace(self, times=self.times[rows], events=self.events[rows])
+    def take(self, rows: np.ndarray | slice) -> "FollowUp":
+        """Some of the rows, by position or by mask."""
+        competing = None if self.competing is None else self.competing[rows]
+        return replace(self, times=self.times[rows], events=self.events[rows], competing=competing)
 
-    def survival(self, of_censoring: bool = False) -> Survival:
-        """The curve of the event, or that of censoring. At a tied time, events come first."""
-        times, which, ending = np.unique(self.times, return_inverse=True, return_counts=True)
-        events, at_risk = np.bincount(which, self.events, len(times)), ending[::-1].cumsum()[::-1]
-        hazard = (ending - events) / (at_risk - events).clip(min=1) if of_censoring else events / at_risk
-        return Survival(times, np.cumprod(1 - hazard), at_risk)
+    def survival(self) -> Survival:
+        """One less the cumulative incidence of the event (Aalen and Johansen, 1978).
+
+        Where nothing competes, that is the Kaplan-Meier curve.
+        """
+        times, at_risk, (events, ended) = self._counted(self.events, self.ended)
+        free_of_both = np.cumprod(1 - ended / at_risk)
+        if self.competing is None:
+            return Survival(times, free_of_both, at_risk)
+        free_just_before = np.append(1.0, free_of_both)[:-1]
+        return Survival(times, 1 - np.cumsum(free_just_before * events / at_risk), at_risk)
+
+    def censoring(self) -> Survival:
+        """The Kaplan-Meier curve of staying uncensored. At a tied time, events of either kind come first."""
+        times, at_risk, (ended, censored) = self._counted(self.ended, ~self.ended)
+        return Survival(times, np.cumprod(1 - censored / (at_risk - ended).clip(min=1)), at_risk)
 
     def weights(self) -> np.ndarray:
         """One over the chance of having stayed uncensored for as long as the row's outcome took; 0 if censored.
 
-        The weighted share of events is then the Kaplan-Meier risk (Robins and Rotnitzky, 1992; Graf et al., 1999).
+        The weighted share of events is then ``risk`` (Robins and Rotnitzky, 1992; Graf et al., 1999).
         """
-        seen = self.survival(of_censoring=True).at(np.minimum(self.times, self.horizon), just_before=True)
+        seen = self.censoring().at(np.minimum(self.times, self.horizon), just_before=True)
         return ~self.censored / seen
+
+    def _counted(self, *masks: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        """The distinct times, the rows still followed at each, and how many of each mask's rows end there."""
+        times, which, ending = np.unique(self.times, return_inverse=True, return_counts=True)
+        at_risk = ending[::-1].cumsum()[::-1]
+        return times, at_risk, [np.bincount(which, mask, len(times)) for mask in masks]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +141,8 @@ class Cohort:
         """Some of the rows, by position or by mask, with the weights that they have here."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
         arrays = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)}
-        return replace(self, **arrays, follow_up=self.follow_up and self.follow_up.take(rows))  # type: ignore[arg-type]
+        follow_up = None if self.follow_up is None else self.follow_up.take(rows)
+        return replace(self, **arrays, follow_up=follow_up)  # type: ignore[arg-type]
 
     def reweighted(self) -> "Cohort":
         """With weights from these rows' own censoring. Whatever trains uses this, so it learns from no other row."""
@@ -136,7 +180,7 @@ class Cohort:
     @cached_property
     def fingerprint(self) -> str:
         """A digest that differs whenever anything here does."""
-        follow_up = vars(self.follow_up).values() if self.follow_up else ()
+        follow_up = [part for part in vars(self.follow_up).values() if part is not None] if self.follow_up else []
         digest = sha256()
         for part in (self.labels, self.classes, self.units, self.weights, self.centres, self.periods, *follow_up):
             digest.update(b"|" if part is None else np.asarray(part, "<f8").tobytes() + b",")
