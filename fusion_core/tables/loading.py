@@ -1,6 +1,5 @@
 """From a file or a data frame to a dataset, in one call."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -8,13 +7,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, join_tables, read_path, table_from_frame
-from fusion_core.tables.prepare.make_dataset import dataset_and_corrections
+from fusion_core.tables.prepare.make_dataset import make_dataset
 
 Readable: TypeAlias = str | Path | pd.DataFrame
-
-
-class CorrectionWarning(UserWarning):
-    """A leak or a misreading was corrected unasked, so results differ from those of version 1.0."""
 
 
 def load_dataset(
@@ -29,9 +24,6 @@ def load_dataset(
     Each table of ``join`` becomes a source, matched by the column ``on``, or else by the one that they share. It takes
     the missing codes and percentages of ``options``. Data frames are called "table", "table 2" and so on.
 
-    A ``CorrectionWarning`` names each leak or misreading that version 1.0 let pass, and says how to undo that. There
-    is none once ``choices.afterwards`` is given.
-
     >>> load_dataset(pd.DataFrame({"age": [61, 47, 55, 70], "died": ["no", "no", "yes", "yes"]})).counts
     {'yes': 2, 'no': 2}
     """
@@ -39,10 +31,7 @@ def load_dataset(
     shared = ReadOptions(missing=options.missing, percentages=options.percentages)
     others = [join] if isinstance(join, str | Path | pd.DataFrame) else join
     table = join_tables(_read(source, options), [_read(other, shared) for other in others], on)
-    dataset, corrections = dataset_and_corrections(table, choices or Choices())
-    for correction in corrections:
-        warnings.warn(correction, CorrectionWarning, stacklevel=2)
-    return dataset
+    return make_dataset(table, choices or Choices())
 
 
 def _read(source: Readable, options: ReadOptions) -> Table:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks.corrections import corrections
 from fusion_core.tables.checks.duplicates import copied, equal_rows, join
 from fusion_core.tables.checks.target import propose_target
 from fusion_core.tables.coding import Coded, code_as_written, code_columns, code_numbers
@@ -30,13 +29,8 @@ EVENTS_PER_FEATURE = 10
 
 def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     """Apply the choices, propose whatever they leave open, and run every guard."""
-    return dataset_and_corrections(table, choices)[0]
-
-
-def dataset_and_corrections(table: Table, choices: Choices) -> tuple[Dataset, list[str]]:
-    """The dataset, and a sentence on each guard that makes its numbers differ from those of version 1.0."""
     try:
-        dataset, first_look = _prepared(table, with_exact_names(table, choices))
+        dataset = _prepared(table, with_exact_names(table, choices))
     except FusionError as error:
         # A table that was read wrongly fails in ways that do not show it.
         for doubt in (finding for finding in table.findings if finding.code in ("turned", "header_doubt")):
@@ -46,10 +40,10 @@ def dataset_and_corrections(table: Table, choices: Choices) -> tuple[Dataset, li
             )
             raise FusionError(message, *doubt.remedies, *error.remedies) from None
         raise
-    return replace(dataset, choices=choices), corrections(dataset, first_look)
+    return replace(dataset, choices=choices)
 
 
-def _prepared(table: Table, choices: Choices) -> tuple[Dataset, str | None]:
+def _prepared(table: Table, choices: Choices) -> Dataset:
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
     findings, asked = _still_true(table.findings, choices), Question((choices.target or "",), "As you chose.")
     if choices.target is None:
@@ -113,7 +107,7 @@ def _prepared(table: Table, choices: Choices) -> tuple[Dataset, str | None]:
         sources=by_source,
         questions=Questions(asked, outcome.question, grouping.question, assigned.afterwards),
     )
-    return sources.with_absences(centres_and_periods.with_settings(dataset, columns), outcome), assigned.first_look
+    return sources.with_absences(centres_and_periods.with_settings(dataset, columns), outcome)
 
 
 def _still_true(findings: Iterable[Finding], choices: Choices) -> list[Finding]:

@@ -39,7 +39,6 @@ class AssignedRoles:
     grouping: Grouping
     afterwards: Question
     findings: list[Finding]
-    first_look: str | None
     roles: dict[str, Role] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     remarks: Remarks = field(default_factory=Remarks)
@@ -84,7 +83,7 @@ def assign_roles(
     if outcome.follow_up is None:
         findings += leaks.horizon_offer(table, columns, suspects, outcome.event, outcome.used)
 
-    assigned = AssignedRoles(grouping, question, findings, patient.first_look)
+    assigned = AssignedRoles(grouping, question, findings)
     for name, column in columns.items():
         chosen, objection = "group" if name == grouping.column else choices.roles.get(name), objections.get(name)
         if chosen not in (None, "feature") or name in out:
