@@ -10,8 +10,8 @@ Action = Literal[
     # How a file is read.
     "separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "join_on", "percentages",
     # What its columns and classes are.
-    "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "categorical", "numeric",
-    "time", "time_from", "horizon", "source", "centre", "period", "against",
+    "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "beforehand",
+    "categorical", "numeric", "time", "time_from", "horizon", "source", "centre", "period", "against",
     # What is trained.
     "members", "rules", "reduction", "validation", "repeats", "until", "search", "rerun", "scheduler",
 ]  # fmt: skip

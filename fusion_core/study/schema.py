@@ -65,6 +65,7 @@ def _from_version_1(study: Document) -> None:
 
 def _from_version_2(study: Document) -> None:
     """Bring a study of format version 2 to version 3."""
+    migrations.dataset_from_version_2(study["dataset"])
     for validation in study["extras"]["validations"]:
         for split in validation["profiles"]["splits"]:
             split["available_held_out"] = split.pop("spoke_held_out")

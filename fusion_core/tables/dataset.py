@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding
 from fusion_core.tables.table import Table, assemble, is_numeric
 from fusion_core.tables.wording import counted, horizon_text, listed, quoted, time_unit
+
+if TYPE_CHECKING:
+    from fusion_core.tables.review import Review
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 ColumnKind = Literal["numeric", "categorical"]
@@ -34,9 +37,11 @@ class Choices:
     With ``time`` and a ``horizon`` in its unit, the outcome is the event by then. ``events`` are the target's values
     that count as the event, or else ``positive`` is; any other value is censored. If ``time`` holds dates,
     ``time_from`` holds the starting dates and the unit is days. ``sources`` gives each source's columns as names,
-    patterns (``"ECG*"``) or ranges (``"age..sex"``). ``against`` is an existing score to beat. ``afterwards`` is the
-    whole set of columns known only after the outcome, or None for the proposal; a role given to a column overrides
-    it. ``separate_rows`` says that every row is another patient, whatever the values suggest.
+    patterns (``"ECG*"``) or ranges (``"age..sex"``). ``against`` is an existing score to beat. ``separate_rows``
+    says that every row is another patient, whatever the values suggest.
+
+    ``afterwards`` is the whole set of columns known only after the outcome, or None for the proposal. To answer column
+    by column, give ``beforehand`` too: a column in neither then gets the proposal. A role overrides both.
 
     >>> Choices(target="died", time="months", horizon=60, sources={"heart": ("ECG*", "echo*")}).horizon
     60
@@ -59,6 +64,13 @@ class Choices:
     against: str | None = None
     afterwards: tuple[str, ...] | None = None
     separate_rows: bool = False
+    beforehand: tuple[str, ...] | None = None
+
+    def answers(self, column: str) -> bool:
+        """Whether the user has said when this column is known."""
+        if self.beforehand is None:
+            return self.afterwards is not None
+        return column in self.beforehand or column in (self.afterwards or ())
 
 
 @dataclass(frozen=True)
@@ -92,12 +104,11 @@ class Question:
 
 
 class Questions(NamedTuple):
-    """What is the outcome, and which class is the event? Which column names the patient? Which came only afterwards?"""
+    """What is the outcome, and which class is the event? Which column names the patient?"""
 
     outcome: Question = Question()
     positive: Question = Question()
     patient: Question = Question()
-    afterwards: Question = Question()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,6 +124,7 @@ class Dataset:
 
     ``sources`` gives the features of each named source. ``centres`` (categories), ``periods`` (numbers that sort by
     time) and ``against`` (an existing score, NaN where missing) are indexed like ``features`` and named after columns.
+    ``suspicions`` says why the checks took a column to be known only afterwards, or asked about it.
     """
 
     table: Table
@@ -135,6 +147,7 @@ class Dataset:
     periods: pd.Series | None = None
     against: pd.Series | None = None
     questions: Questions = field(default_factory=Questions)
+    suspicions: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])
@@ -145,7 +158,7 @@ class Dataset:
     @cached_property
     def settled_choices(self) -> Choices:
         """The choices with every proposal written out, so that the same table gives the same dataset in any release."""
-        later = tuple(column.name for column in self.columns if column.reason == "afterwards")
+        unanswered = self.choices.afterwards is None and self.choices.beforehand is None
         roles = {
             c.name: c.role for c in self.columns if c.role != "target" and c.reason not in (*PURPOSES, "afterwards")
         }
@@ -154,9 +167,22 @@ class Dataset:
             target=self.target,
             positive=None if self.choices.events else self.positive,
             roles=roles,
-            afterwards=later,
+            afterwards=self.later_columns,
+            beforehand=() if unanswered else self.choices.beforehand,
             separate_rows=self.choices.separate_rows or self.groups is None,
         )
+
+    @cached_property
+    def later_columns(self) -> tuple[str, ...]:
+        """The columns that were left out as known only afterwards."""
+        return tuple(column.name for column in self.columns if column.reason == "afterwards")
+
+    @cached_property
+    def review(self) -> "Review":
+        """The strongest columns, which the user is asked about, with the answers so far."""
+        from fusion_core.tables.review import review_of  # it is written in terms of this class
+
+        return review_of(self)
 
     @cached_property
     def time_column(self) -> str | None:
@@ -259,6 +285,7 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
         ],
         "findings": [asdict(finding) for finding in dataset.findings],
         "follow_up": follow_up_summary(dataset),
+        "review": dataset.review.as_json(),
     }
 
 

@@ -31,3 +31,12 @@ def dataset_from_version_1(dataset: dict[str, Any]) -> None:
     unasked = {"proposal": [], "evidence": "", "sure": True}
     dataset["questions"] = dict.fromkeys(("outcome", "positive", "patient", "afterwards"), unasked)
     dataset |= {"sources": {}, "horizon": None, "named": {}, "centres": []}
+
+
+def dataset_from_version_2(dataset: dict[str, Any]) -> None:
+    """The user of such a study never saw the list of the strongest columns, so it counts as unanswered."""
+    choices = dataset["choices"]
+    choices["beforehand"] = None if choices["afterwards"] is None else []
+    del dataset["questions"]["afterwards"]
+    dataset["suspicions"] = {}
+    dataset["table"]["declared"]["coded_one"] = {}

@@ -17,19 +17,19 @@ SCHEMA = Schema(
         Remedy: "action columns values",
         Finding: "code severity message remedies",
         ReadOptions: "separator decimal header_row sheet encoding missing transpose percentages",
-        Declared: "target categorical ignored orders",
+        Declared: "target categorical ignored orders coded_one",
         JoinedFile: "name source options renamed",
         Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
-        "period against afterwards separate_rows",
+        "period against afterwards separate_rows beforehand",
         Column: "name role kind missing mean levels ordered reason",
         Question: "proposal evidence sure",
-        Questions: "outcome positive patient afterwards",
+        Questions: "outcome positive patient",
     }
 )
 # The fields that are saved as they are. The others have arrays, and are written out below.
 TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined"
 DATASET_FIELDS = (
-    "choices columns target classes positive class_of group_column group_by_stem findings sources questions"
+    "choices columns target classes positive class_of group_column group_by_stem findings sources questions suspicions"
 )
 _SERIES = ("centres", "periods", "against")
 

@@ -40,12 +40,16 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Declared:
-    """What the file itself says of its columns, in the formats that can."""
+    """What the file itself says of its columns, in the formats that can.
+
+    ``coded_one`` gives, for each column with labels on the codes 0 and 1, the label of the 1.
+    """
 
     target: str | None = None
     categorical: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    coded_one: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

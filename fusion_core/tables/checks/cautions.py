@@ -1,9 +1,6 @@
 """What must be known of a column that is kept as a feature."""
 
-import numpy as np
-
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks.giveaways import gives_away
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.read.codes import doubt_about_codes
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
@@ -14,7 +11,7 @@ from fusion_core.tables.wording import named, quoted
 MAX_LEVELS = 500
 
 
-def cautions(table: Table, column: Coded, labels: np.ndarray, levels: bool, copy: bool) -> list[Finding]:
+def cautions(table: Table, column: Coded, levels: bool, copy: bool) -> list[Finding]:
     """The findings on a feature, which is taken as ``levels`` or as numbers, and may be a ``copy`` of the outcome."""
     name, findings, exclude = quoted(column.name), [], Remedy("exclude", (column.name,))
     if levels and column.distinct > MAX_LEVELS:
@@ -27,14 +24,10 @@ def cautions(table: Table, column: Coded, labels: np.ndarray, levels: bool, copy
     if copy:
         message = f"{name} is a copy of the outcome and was kept as you chose, so the results will mean nothing."
         findings.append(Finding("outcome_copy", "serious", f"{message} To mend that, leave it out.", (exclude,)))
-    elif how := gives_away(column, labels, levels):
+    if 2 * column.filled < len(column.codes):
         message = (
-            f"{name} nearly gives the outcome away: {how}. It was kept, as a real marker can do that. "
-            "If it defines the outcome or is known only afterwards, leave it out."
+            f"{name} is mostly empty ({1 - column.filled / len(column.codes):.0%}). It was kept; you can leave it out."
         )
-        findings.append(Finding("gives_away", "serious", message, (Remedy("afterwards", (column.name,)),)))
-    if 2 * column.filled < len(labels):
-        message = f"{name} is mostly empty ({1 - column.filled / len(labels):.0%}). It was kept; you can leave it out."
         findings.append(Finding("mostly_empty", "warning", message, (exclude,)))
     if column.numbers is None:
         doubt = _doubt_about_categories(column)

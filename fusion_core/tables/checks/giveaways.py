@@ -5,18 +5,12 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc
 
+from fusion_core.tables.checks.strength import crosstab
 from fusion_core.tables.coding import Coded
 
 NEAR_AUC = 0.98
 NEAR_ACCURACY = 0.94
 _MAX_LEVELS = 100
-
-
-def crosstab(column: Coded, labels: np.ndarray) -> np.ndarray:
-    """Counts [1 + distinct values, classes]. The first row counts the missing cells."""
-    classes = int(labels.max(initial=0)) + 1
-    cells = (column.codes + 1).astype(np.int64) * classes + labels
-    return np.bincount(cells, minlength=(column.distinct + 1) * classes).reshape(-1, classes)
 
 
 def is_copy(column: Coded, labels: np.ndarray, classes: int) -> bool:
@@ -30,9 +24,11 @@ def is_copy(column: Coded, labels: np.ndarray, classes: int) -> bool:
     return bool(2 * counts.sum() >= len(labels) and (seen.sum(axis=0) == 1).all() and (seen.sum(axis=1) == 1).all())
 
 
-def gives_away(column: Coded, labels: np.ndarray, categorical: bool) -> str | None:
+def gives_away(column: Coded, labels: np.ndarray, categorical: bool, gaps_count: bool = True) -> str | None:
     """How the column alone nearly tells the classes apart, or None if it does not."""
     counts = crosstab(column, labels)
+    if not gaps_count:
+        counts[0] = 0
     values = counts[1:]
     if not categorical and column.distinct > 2 and (auc := weakest_auc(values)) >= NEAR_AUC:
         return f"alone it separates the classes with an AUC of {auc:.3f}"

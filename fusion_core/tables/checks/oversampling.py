@@ -1,14 +1,17 @@
 """Rows made up between two others of their class, as SMOTE makes them (Chawla et al., 2002)."""
 
 import numpy as np
+from scipy.special import bdtrc
 
 from fusion_core.findings import Finding
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.wording import quoted
 
-_TRIED, _NEIGHBOURS, _FEWEST_COLUMNS, _COLUMNS_MOVED = 40, 12, 3, 4
+_TRIED, _NEIGHBOURS, _FEWEST_COLUMNS, _COLUMNS_MOVED = 120, 12, 3, 4
 # A row lies between two others if it is off their line by less than this share of its way to the nearer one.
 _OFF_LINE = 0.15
+# In few columns, rows line up by chance. A class must have more of them than chance gives at this level.
+_SIGNIFICANCE = 1e-4
 
 
 def oversampling(columns: list[Coded], labels: np.ndarray, classes: tuple[str, ...]) -> list[Finding]:
@@ -24,7 +27,7 @@ def oversampling(columns: list[Coded], labels: np.ndarray, classes: tuple[str, .
     scaled = values[complete]
     scaled = ((scaled - scaled[0]) / scaled[:: -(-len(scaled) // 2000)].std(axis=0).clip(min=1e-12)).clip(-1e9, 1e9)
     shares = np.array([_share_between(scaled[labels[complete] == label]) for label in range(len(classes))])
-    if shares.max() < 0.2 or shares.min() > shares.max() / 6:
+    if not _stands_out(shares, np.minimum(sizes, _TRIED)):
         # Whole numbers lie on lines by chance, but what is made between them is not whole.
         step = -(-len(values) // 2000)
         fractional, some = values[::step] % 1 > 0, labels[::step]
@@ -39,6 +42,16 @@ def oversampling(columns: list[Coded], labels: np.ndarray, classes: tuple[str, .
         "result. Use the table as it was before oversampling."
     )
     return [Finding("oversampled", "serious", message)]
+
+
+def _stands_out(shares: np.ndarray, tried: np.ndarray) -> bool:
+    """Whether one class has far more rows between two others than another has, and more than chance explains."""
+    most, least = shares.argmax(), shares.argmin()
+    if shares[most] < 0.2 or shares[least] > shares[most] / 6:
+        return False
+    found = np.rint(shares * tried).astype(int)
+    by_chance = bdtrc(found[most] - 1, found[most] + found[least], tried[most] / (tried[most] + tried[least]))
+    return bool(by_chance < _SIGNIFICANCE)
 
 
 def _share_between(rows: np.ndarray) -> float:

@@ -53,6 +53,24 @@ def find_patient_column(
 ) -> PatientColumn:
     """The column that best stands for the patient. ``first`` is the table's first column."""
     witnesses = WithinGroupSimilarity(columns, identifiers, labels)
+    proposal = _likeliest(columns, dates, identifiers, first, witnesses)
+    if proposal.name is None or (proposal.name in identifiers and columns[proposal.name].counts.max() == 1):
+        return proposal
+    # Where a column names a different patient in every row, what repeats is their doctor or their family.
+    one_row_each = any(vocabulary.names_patient(name) and columns[name].distinct == len(labels) for name in identifiers)
+    repeating = (columns | dates)[proposal.name]
+    if one_row_each and not vocabulary.names_person(repeating.name) and not witnesses.is_pure(repeating):
+        return PatientColumn(first_look=repeating.name)
+    return proposal
+
+
+def _likeliest(
+    columns: dict[str, Coded],
+    dates: dict[str, Coded],
+    identifiers: Collection[str],
+    first: str,
+    witnesses: WithinGroupSimilarity,
+) -> PatientColumn:
     look = _first_look(columns, identifiers, first, witnesses)
     if look is not None and (shares_stems(columns[look]) or written_once(columns[look].codes)):
         return PatientColumn(look, "its labels repeat in part", first_look=look)

@@ -1,11 +1,8 @@
 """What is the outcome? The likeliest column, its evidence, and whether that is sure."""
 
-from dataclasses import replace
-
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.checks import vocabulary
-from fusion_core.tables.checks.afterwards import is_bookkeeping, tells_fate
-from fusion_core.tables.checks.giveaways import crosstab, weakest_auc
+from fusion_core.tables.checks.bookkeeping import is_bookkeeping
 from fusion_core.tables.checks.identifiers import is_free_text
 from fusion_core.tables.checks.times import TIMING, go_together, may_be_time
 from fusion_core.tables.coding import Coded, code_columns
@@ -17,7 +14,10 @@ from fusion_core.tables.spelling import fold, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import named, quoted
 
+# The points of a column that is called the outcome, of one called like an outcome, and of the last column.
 _SURE, _LIKELY, _LAST = 5.0, 3.0, 2.5
+# So many candidates are put to the user beside a guess.
+OFFERED = 3
 
 
 def outcome_candidates(table: Table) -> list[str]:
@@ -26,44 +26,33 @@ def outcome_candidates(table: Table) -> list[str]:
 
 
 def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, Finding]:
-    """The likeliest outcome among the columns. Where only a trait such as sex could serve, the user is asked."""
+    """The likeliest outcome among the columns. It is sure only if its name marks it, and no other column's does."""
     ranked, last = _ranked(table, columns), _last(table, columns)
-    scores = {name: _name_score(table, columns[name]) for name in ranked}
+    scores = {name: _name_score(table, column) for name, column in columns.items() if name not in table.dates}
+    unfit = [name for name in scores if name not in ranked and scores[name] >= _LIKELY and fold(name) != "y"]
     if not ranked or scores[ranked[0]] < _LIKELY:
         # A column that is called the outcome and cannot be one is refused with its reason, not passed over.
-        for name, column in columns.items():
-            score = _name_score(table, column)
-            if name not in table.dates and (score >= _LIKELY if name == last else score >= _SURE and fold(name) != "y"):
-                return _proposal(name, "Its name marks it as the outcome.", sure=True)
-    cannot = _why_not(columns[last]) if last is not None and last not in ranked else ""
+        for name in scores:
+            if name not in ranked and scores[name] >= (_LIKELY if name == last else _SURE) and name in (last, *unfit):
+                return _settled(name, "Its name marks it as the outcome.")
+    passed_over = [*unfit, *([last] if last is not None and last not in ranked else [])]
+    cannot = _why_not(columns[passed_over[0]]) if passed_over else ""
     ranked = [name for name in ranked if name == last or scores[name] >= _LIKELY or not _is_trait(columns[name])]
     if not ranked:
         raise _refusal(table, cannot)
-    target, named_well = ranked[0], scores[ranked[0]] >= _LIKELY
-    rivals = [name for name in ranked[1:] if scores[name] >= max(_LIKELY, scores[target] - 1)]
-    if rivals and target != last:
-        return _proposal(target, f"It looks like an outcome, but {named(rivals)} could be one too.", sure=False)
-    if named_well and not _outshone(table, columns, ranked, last):
-        return _proposal(target, "Its name or values mark it as an outcome.", sure=True)
-    if last is not None and cannot and _sorts(columns[target], columns[last]):
-        return _proposal(target, f"It sorts the last column, {quoted(last)}, into classes.", sure=True)
-    if target != last:
-        return _proposal(target, cannot or "No column is named as an outcome.", sure=False)
-    column = columns[target]
-    if (timed := _with_a_time(columns, ranked)) and target not in timed:
-        return _proposal(timed[0], "It has a follow-up time beside it, but it is not the last column.", sure=False)
-    if _is_trait(column) and any(columns[name].distinct == 2 for name in ranked[1:]):
-        return _proposal(target, "It is the last column, but it describes the patient.", sure=False)
-    if column.labels == ("0", "1", "2") and column.counts[2] > column.filled / 2 and len(ranked) > 1:
-        return _proposal(target, "It is the last column, but it is coded as a form's status is.", sure=False)
-    return _proposal(target, f"It is the last column, and has {column.distinct} classes.", sure=True)
 
-
-def _outshone(table: Table, columns: dict[str, Coded], ranked: list[str], last: str | None) -> bool:
-    """Whether the first candidate has only its values to show, in several classes, against a last column of two."""
-    best = columns[ranked[0]]
-    by_values = best.distinct > 2 and not _name_score(table, replace(best, levels=()))
-    return by_values and last in ranked[1:] and columns[last].distinct == 2
+    target = ranked[0]
+    if scores[target] < _LIKELY:
+        timed = _with_a_time(columns, ranked)
+        if timed and target not in timed:
+            return _guess(timed[0], ranked, "It has a follow-up time beside it.")
+        position = "It is the last column." if target == last else "No column is named as an outcome."
+        return _guess(target, ranked, cannot or position)
+    if rivals := [name for name in ranked[1:] if scores[name] >= max(_LIKELY, scores[target] - 1)]:
+        return _guess(target, [*rivals, *ranked], f"It looks like an outcome, but so does {named(rivals)}.")
+    if scores[target] < _SURE and target != last and len(ranked) > 1:
+        return _guess(target, ranked, "It looks like an outcome, but it may be known from the start.")
+    return _settled(target, "Its name or values mark it as the outcome.")
 
 
 def _with_a_time(columns: dict[str, Coded], ranked: list[str]) -> list[str]:
@@ -74,20 +63,21 @@ def _with_a_time(columns: dict[str, Coded], ranked: list[str]) -> list[str]:
     return [name for name in ranked if any(go_together(time, name, plainly=True) for time in timed[:20])] or events
 
 
-def _proposal(name: str, evidence: str, sure: bool) -> tuple[Question, Finding]:
-    if sure:
-        finding = Finding("target", "info", f"{quoted(name)} was taken as the outcome.", (Remedy("target"),))
-    else:
-        message = (
-            f"{quoted(name)} was taken as the outcome, which is only a guess. {evidence} Confirm it, or choose another."
-        )
-        finding = Finding("target", "serious", message, (Remedy("target", (name,)),))
-    return Question((name,), evidence, sure), finding
+def _settled(name: str, evidence: str) -> tuple[Question, Finding]:
+    finding = Finding("target", "info", f"{quoted(name)} was taken as the outcome.", (Remedy("target"),))
+    return Question((name,), evidence), finding
 
 
-def _sorts(classes: Coded, measurement: Coded) -> bool:
-    known = classes.codes >= 0
-    return is_measurement(measurement) and weakest_auc(crosstab(measurement.take(known), classes.codes[known])[1:]) == 1
+def _guess(name: str, ranked: list[str], evidence: str) -> tuple[Question, Finding]:
+    """A remedy names each candidate, with the guess first."""
+    candidates = list(dict.fromkeys([name, *ranked]))[:OFFERED]
+    others = f", such as {' or '.join(map(quoted, candidates[1:]))}" if candidates[1:] else ""
+    message = (
+        f"{quoted(name)} was taken as the outcome, which is only a guess. {evidence} "
+        f"Confirm it, or choose another{others}."
+    )
+    remedies = tuple(Remedy("target", (candidate,)) for candidate in candidates)
+    return Question((name,), evidence, sure=False), Finding("target", "serious", message, remedies)
 
 
 def _why_not(column: Coded) -> str:
@@ -97,7 +87,7 @@ def _why_not(column: Coded) -> str:
         why = f"it is a measurement, with {column.distinct:,} different numbers"
     else:
         why = f"it has {column.distinct:,} different values"
-    return f"The last column, {quoted(column.name)}, cannot be the outcome: {why}."
+    return f"{quoted(column.name)} cannot be the outcome: {why}."
 
 
 def _refusal(table: Table, cannot: str) -> FusionError:
@@ -120,14 +110,14 @@ def _name_score(table: Table, column: Coded) -> float:
     if len(parts) == 1 and not any(character.isdigit() for character in name):
         if parts[0] in vocabulary.OUTCOME | vocabulary.OUTCOME_LIKE and not is_bookkeeping(column):
             return _SURE if parts[0] in vocabulary.OUTCOME else _LIKELY
-        return _LIKELY * tells_fate(column)
+        return _LIKELY * vocabulary.tells_fate(column)
     # NYHA class and smoking status are seldom the outcome, and neither is a previous relapse or a cause of death.
     telling = set(parts) - {"class", "status", "y", "diagnosis", "disease", "result"}
     if telling & vocabulary.TRAIT or (telling & vocabulary.EARLIER and not telling & vocabulary.OUTCOME):
         return 0
     filled = 2 * column.filled > len(column.codes)
     if telling & vocabulary.OUTCOME or (
-        filled and (tells_fate(column) or (column.distinct == 2 and telling & vocabulary.DEATH))
+        filled and (vocabulary.tells_fate(column) or (column.distinct == 2 and telling & vocabulary.DEATH))
     ):
         return _LIKELY
     return 1.5 if telling & vocabulary.OUTCOME_LIKE else 0

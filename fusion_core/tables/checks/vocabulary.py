@@ -2,6 +2,7 @@
 
 import re
 
+from fusion_core.tables.coding import Coded
 from fusion_core.tables.spelling import words
 
 
@@ -56,8 +57,6 @@ MEASUREMENT = _set(
     "platelets plt wbc income salary cost price amount total mean percent kg cm mm mg ml ηλικία βάρος ύψος δόση ημέρες "
     "μήνες έτος έτη πίεση alter gewicht edad peso âge poids età"
 )
-# Of the measurements, those that no follow-up time is called.
-NO_TIME = _set("age alter edad âge età ηλικία size volume area weight dose score count cd kg cm mm mg ml percent")
 TRAIT = _set(
     "sex gender φύλο geschlecht sexe sexo sesso ancestry race ethnicity ethnic visit site centre center hospital"
 )
@@ -86,7 +85,7 @@ EARLIER = _set(
     "sibling spouse donor fetal risk score predicted expected vor vorherig früher seit anamnese familie antécédent "
     "previo previa ιστορικό προηγούμενη"
 )
-LATER = _set("after post later subsequent final nach verlauf après tras dopo μετά")
+STATUS = _set("status delta")
 # German and other names join their words.
 _JOINED = {"nachbeob": "follow", "nachsorge": "follow", "beobachtungs": "follow", "uberleb": "survival", "todes": "tod"}
 _JOINED |= {"sterbe": "tod", "rezidiv": "rezidiv", "progression": "progression"}
@@ -119,6 +118,11 @@ def meanings(name: str) -> set[str]:
         for ending in ("time", "zeit", "dauer", "days", "months"):
             found |= {ending, word.removesuffix(ending)} - {""} if word.endswith(ending) else set()
     return found
+
+
+def tells_fate(column: Coded) -> bool:
+    """Whether the values are words such as alive, deceased or progressed."""
+    return column.distinct <= 6 and mentions(" ".join(column.levels), FATE)
 
 
 def names_identifier(name: str) -> bool:

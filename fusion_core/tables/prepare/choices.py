@@ -31,12 +31,12 @@ def with_exact_names(table: Table, choices: Choices) -> Choices:
     orders = {name: order for name, order in table.declared.orders.items() if name not in kinds} | orders
     kinds |= dict.fromkeys(orders, "categorical")
     purposes: dict[str, Any] = {p: names[name] for p in PURPOSES if (name := getattr(choices, p)) is not None}
-    afterwards = (
-        None
-        if choices.afterwards is None
-        else tuple(part for name in choices.afterwards for part in pairs(name) or [names[name]])
-    )
-    choices = replace(choices, afterwards=afterwards, **purposes)
+    answers: dict[str, Any] = {
+        answer: tuple(part for name in given for part in pairs(name) or [names[name]])
+        for answer in ("afterwards", "beforehand")
+        if (given := getattr(choices, answer)) is not None
+    }
+    choices = replace(choices, **answers, **purposes)
     return replace(choices, target=next(iter(targets), None), roles=roles, kinds=kinds, orders=orders)
 
 

@@ -105,7 +105,8 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         class_of=outcome.class_of,
         follow_up=outcome.follow_up,
         sources=by_source,
-        questions=Questions(asked, outcome.question, grouping.question, assigned.afterwards),
+        questions=Questions(asked, outcome.question, grouping.question),
+        suspicions=assigned.suspicions,
     )
     return sources.with_absences(centres_and_periods.with_settings(dataset, columns), outcome)
 

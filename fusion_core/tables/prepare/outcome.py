@@ -1,6 +1,7 @@
 """The outcome: its classes, and which of them is the positive one."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -119,7 +120,7 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
         positive = kept.get(known.get(str(choices.positive)) or "") or Names(classes, "class")[choices.positive]
         question = Question((positive,), "As you chose.")
     elif len(classes) == 2:
-        question = _propose_positive(rows)
+        question = _by_code(_propose_positive(rows), rows, table.declared.coded_one.get(name))
         positive = question.proposal[0]
         message = f"{quoted(positive)} was taken as the positive class, which sensitivity and predicted risks refer to."
         if question.sure:
@@ -207,6 +208,16 @@ def _check_count(name: str, classes: list[str], changed: bool) -> None:
         remedy = "Merge or leave out fewer classes." if changed else "Choose another outcome."
         message = f"The outcome {quoted(name)} has {has}, and at least two classes are needed. {remedy}"
         raise FusionError(message, *([] if changed else [Remedy("target")]))
+
+
+def _by_code(by_label: Question, classes: Collection[str], coded_one: str | None) -> Question:
+    """The class that the file codes as 1 comes first. It is a guess if the labels say the opposite."""
+    if coded_one is None or coded_one not in classes:
+        return by_label
+    evidence = f"The file codes {quoted(coded_one)} as 1, which usually marks the event"
+    if by_label.sure and by_label.proposal != (coded_one,):
+        return Question((coded_one,), f"{evidence}, but {quoted(by_label.proposal[0])} sounds more like one.", False)
+    return Question((coded_one,), f"{evidence}.")
 
 
 def _propose_positive(rows: dict[str, int]) -> Question:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fusion_core.findings import Finding, Remedy, Severity
-from fusion_core.tables.checks import leaks
-from fusion_core.tables.checks.afterwards import find_leaks, is_bookkeeping
+from fusion_core.tables.checks.bookkeeping import is_bookkeeping
 from fusion_core.tables.checks.cautions import MAX_LEVELS, cautions
+from fusion_core.tables.checks.evidence import TableEvidence
 from fusion_core.tables.checks.giveaways import is_copy
 from fusion_core.tables.checks.grouping import Grouping, confirmed, group_rows
 from fusion_core.tables.checks.identifiers import (
@@ -18,10 +18,13 @@ from fusion_core.tables.checks.identifiers import (
 )
 from fusion_core.tables.checks.patient_column import PatientColumn, find_patient_column
 from fusion_core.tables.checks.patients import named_as_label
+from fusion_core.tables.checks.policy import run_checks
 from fusion_core.tables.checks.times import years_of_entry
 from fusion_core.tables.checks.vocabulary import names_identifier
 from fusion_core.tables.coding import Coded, code_columns
-from fusion_core.tables.dataset import Choices, Question, Role
+from fusion_core.tables.dataset import Choices, Role
+from fusion_core.tables.prepare.afterwards import findings_on_later_columns, left_out
+from fusion_core.tables.prepare.horizon_offer import horizon_offer
 from fusion_core.tables.prepare.outcome import Outcome
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import Remarks, counted, quoted
@@ -37,7 +40,7 @@ class AssignedRoles:
     """The roles of the columns other than the outcome, why some are ignored, and the answers that settled them."""
 
     grouping: Grouping
-    afterwards: Question
+    suspicions: dict[str, str]
     findings: list[Finding]
     roles: dict[str, Role] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
@@ -69,8 +72,10 @@ def assign_roles(
 
     usable = {name: column for name, column in columns.items() if name not in objections}
     sourced = {name for name in usable.keys() & source_of if present[name].sum() < 1.1 * usable[name].filled}
-    suspects = find_leaks(usable, outcome.event, time, sourced)
-    measured = {name: c for name, c in usable.items() if name not in suspects}
+    categorical = {name for name, column in usable.items() if _levels(table, column, choices)}
+    results = run_checks(TableEvidence(usable, outcome.event, time, categorical, sourced))
+    suspects = dict(results.suspicions)
+    measured = {name: c for name, c in usable.items() if name not in suspects or not suspects[name].proposed}
     patient = confirmed(patient, measured, outcome)
     # A measurement that the user vouches for is no label, but a label stays one when another column is the group.
     if patient.name is not None and (patient.sure or not (choices.separate_rows or patient.name in choices.roles)):
@@ -78,12 +83,14 @@ def assign_roles(
         measured.pop(patient.name, None)
         objections[patient.name] = _identifier(patient.name, "it labels patients or their records")
     grouping = group_rows(table, columns, measured, patient, outcome, choices)
-    out = tuple(name for name in leaks.left_out(suspects, choices) if name in columns and name != grouping.column)
-    question, findings = leaks.about_leaks(suspects, out, choices)
+    suspects.pop(grouping.column or "", None)
+    out = tuple(name for name in left_out(suspects, choices) if name in columns and name != grouping.column)
+    findings = findings_on_later_columns(replace(results, suspicions=suspects), out, choices)
     if outcome.follow_up is None:
-        findings += leaks.horizon_offer(table, columns, suspects, outcome.event, outcome.used)
+        untold = {name: suspect for name, suspect in suspects.items() if name not in (choices.beforehand or ())}
+        findings += horizon_offer(table, columns, untold, outcome.event, outcome.used)
 
-    assigned = AssignedRoles(grouping, question, findings)
+    assigned = AssignedRoles(grouping, {name: suspect.reason for name, suspect in suspects.items()}, findings)
     for name, column in columns.items():
         chosen, objection = "group" if name == grouping.column else choices.roles.get(name), objections.get(name)
         if chosen not in (None, "feature") or name in out:
@@ -95,9 +102,7 @@ def assign_roles(
         else:
             assigned.roles[name], seen = "feature", present[name] & outcome.known
             copy = objection is not None and objection.code == "outcome_copy"
-            for finding in cautions(
-                table, column.take(seen), outcome.labels[seen], _levels(table, column, choices), copy
-            ):
+            for finding in cautions(table, column.take(seen), _levels(table, column, choices), copy):
                 assigned.remarks.add(name, finding)
     return assigned
 

@@ -44,17 +44,20 @@ def package_of(data: bytes) -> str | None:
 def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
     """Categories are read as their labels. A scale with a label here and there keeps its numbers."""
     frame, all_labels = _load(data, package, encoding)
-    scales = {}
+    scales, coded_one = {}, {}
     for name, labels in all_labels.items():
         if _is_scale(frame[name], labels):
             scales[name] = labels
         else:
+            if set(frame[name].dropna().unique()) == {0, 1} and 1 in labels:
+                coded_one[name] = labels[1].strip()
             frame[name] = frame[name].map(labels).astype(object).fillna(frame[name].astype(object))
     raw, remarks = from_frame(frame), Remarks()
     for name, labels in scales.items():
         if read := _label_scale(raw.grid, frame.columns.get_loc(name), labels):
             message = f"{quoted(name)} has labels on some values only, and was read as numbers: {listed(read)}."
             remarks.add(name, Finding("labelled_scale", "info", message, (Remedy("categorical", (name,)),)))
+    raw = replace(raw, declared=replace(raw.declared, coded_one=coded_one))
     return replace(raw, format=package, options=ReadOptions(encoding=encoding), findings=tuple(remarks.findings()))
 
 
