@@ -13,7 +13,7 @@ from fusion_lab.ui.views import table as table_views
 from fusion_lab.ui.views.columns import column_editor
 from fusion_lab.ui.views.naming_sources import source_controls, sources_offer
 from fusion_lab.ui.views.opening import open_controls
-from fusion_lab.ui.views.questions import ASKED, three_questions
+from fusion_lab.ui.views.questions import ASKED, outcome_and_patient
 from fusion_lab.ui.views.reading import ANOTHER_WAY
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import one_of, tabs
@@ -38,7 +38,7 @@ notes = [f for f in dataset.findings if f is not offer and f.severity == "info" 
 few = [f for f in dataset.findings if f.code == "few_events"]  # nothing here mends it, so it stands by the counts
 warnings = [f for f in dataset.findings if f not in (offer, *notes, *few) and f.code not in ASKED]
 say(table_views.in_use(source, dataset, len(warnings) + bool(offer and offer.severity != "info")), "verdict")
-three_questions(dataset)
+outcome_and_patient(dataset)
 
 left, right = st.columns([7, 5], gap="medium")
 with left:
@@ -50,7 +50,7 @@ with left:
         sources_offer(dataset)
         show_findings(finding for finding in warnings if finding.severity == "serious")
     with st.container(gap="xsmall"):
-        run_button(go_to_results=True)
+        run_button(go_to_results=True, with_list=True)
         link("setup", "Or choose classifiers and rules first")
     show_findings(finding for finding in warnings if finding.severity != "serious")
     say(table_views.needs_the_file(source, warnings), "caption")

@@ -8,6 +8,7 @@ import pandas as pd
 from fusion_core.findings import Finding, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables.dataset import as_matrix
+from fusion_core.tables.review import known_beforehand
 from fusion_core.tables.wording import named, quoted
 
 # One column nearly matches the model if it gets this share of the way from chance to the model's AUC.
@@ -22,12 +23,14 @@ class Reliance:
     """The ``columns`` that explain most of the headline's held-out scores; none if it is no better than chance.
 
     ``alone`` is the one among them that nearly matches the model by itself, if any does, with an AUC of ``alone_auc``.
+    ``unanswered`` are those that the user has not called known beforehand.
     """
 
     columns: tuple[str, ...] = ()
     auc: float = np.nan
     alone: str | None = None
     alone_auc: float = np.nan
+    unanswered: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -35,14 +38,15 @@ class Reliance:
             others = [name for name in self.columns if name != self.alone]
             how = "nearly matches" if self.alone_auc < self.auc else "does at least as well as"
             text = f"{quoted(self.alone)} alone {how} the model (AUC {self.alone_auc:.3f} against {self.auc:.3f})."
-            text += " If that column is known only after the outcome, the result is flattered."
+            if self.alone in self.unanswered:
+                text += " If that column is known only after the outcome, the result is flattered."
             return f"{text} The model also uses {named(others)}." if others else text
         return f"The result rests mostly on {named(self.columns)}." if self.columns else ""
 
     @property
     def finding(self) -> Finding | None:
-        """The text, with the remedy of marking the one column as known afterwards."""
-        remedies = () if self.alone is None else (Remedy("afterwards", (self.alone,)),)
+        """The text, with the remedy of marking each unanswered column as known afterwards."""
+        remedies = tuple(Remedy("afterwards", (name,)) for name in self.unanswered)
         return Finding("rests_on", "info", self.text, remedies) if self.columns else None
 
 
@@ -68,9 +72,11 @@ def rests_on(study: Study) -> Reliance:
     columns = _explaining(features, evaluation.rows[some], scores - scores.mean(axis=0))
     alone = {name: _alone(study, _terms(features[name])) for name in columns}
     best = max(alone, key=alone.__getitem__, default=None)
+    vouched = known_beforehand(study.dataset)
+    unanswered = tuple(name for name in columns if name not in vouched)
     if best is None or alone[best] - 0.5 < NEARLY * (area.value - 0.5):
-        return Reliance(columns, area.value)
-    return Reliance(columns, area.value, best, alone[best])
+        return Reliance(columns, area.value, unanswered=unanswered)
+    return Reliance(columns, area.value, best, alone[best], unanswered)
 
 
 def _terms(column: pd.Series) -> np.ndarray:

@@ -3,7 +3,7 @@
 A column that was known only afterwards harms only if it predicts, so the strongest are the ones to ask about.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,10 @@ from fusion_core.tables.checks.strength import strength
 from fusion_core.tables.coding import code_columns, code_numbers
 from fusion_core.tables.dataset import Choices, Dataset, as_matrix
 from fusion_core.tables.prepare.choices import with_exact_names
+from fusion_core.tables.wording import quoted
 
 STRONGEST = 10
 QUESTION = "Would you know these at the moment of predicting?"
-UNCONFIRMED = "Nobody has confirmed that the strongest columns are known at the moment of predicting."
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class ListedColumn:
     afterwards: bool
     answered: bool
     reason: str = ""
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a check has raised a question about it that is still open."""
+        return bool(self.reason) and not self.afterwards and not self.answered
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,23 @@ class Review:
         return tuple(column.name for column in self.columns if not column.answered)
 
     @property
+    def to_confirm(self) -> tuple[ListedColumn, ...]:
+        """The columns that one click on the whole list answers for."""
+        return tuple(column for column in self.columns if not column.answered and not column.in_doubt)
+
+    @property
+    def statement(self) -> str:
+        """What has not been confirmed, or else empty."""
+        kept = [quoted(column.name) for column in self.columns if not column.answered and not column.afterwards]
+        out = [quoted(column.name) for column in self.columns if not column.answered and column.afterwards]
+        parts = []
+        if kept:
+            parts.append(f"that {_all_of(kept)} would be known at the moment of predicting")
+        if out:
+            parts.append(f"that {_all_of(out)} would be known only afterwards")
+        return f"Nobody has confirmed {', or '.join(parts)}." if parts else ""
+
+    @property
     def selection_note(self) -> str:
         """The caution for a user who has dropped most columns after seeing their strengths, or else empty."""
         if self.dropped <= max(self.candidates / 2, 2):
@@ -63,6 +85,10 @@ class Review:
     def as_json(self) -> dict[str, Any]:
         columns = [{"name": c.name, "strength": c.strength, "afterwards": c.afterwards} for c in self.columns]
         return {"answered": self.answered, "columns": columns}
+
+
+def _all_of(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def review_of(dataset: Dataset) -> Review:
@@ -98,25 +124,21 @@ def strengths_of(dataset: Dataset) -> dict[str, float]:
     return strengths
 
 
+def known_beforehand(dataset: Dataset) -> tuple[str, ...]:
+    """The columns that the user has called known beforehand, one by one or by giving the whole set of later ones."""
+    choices = with_exact_names(dataset.table, dataset.choices)
+    if choices.beforehand is not None:
+        return choices.beforehand
+    return tuple(name for name in dataset.features.columns if choices.answers(name))
+
+
 def with_answers(dataset: Dataset, afterwards: Iterable[str] = (), beforehand: Iterable[str] = ()) -> Choices:
     """The dataset's choices, with these columns answered. Every other answer stays as it is."""
     choices, later, earlier = with_exact_names(dataset.table, dataset.choices), tuple(afterwards), tuple(beforehand)
-    vouched = choices.beforehand
-    if vouched is None:
-        vouched = tuple(name for name in dataset.features.columns if choices.answers(name))
+    vouched = known_beforehand(dataset)
     return replace(
         dataset.choices,
         afterwards=tuple(name for name in dict.fromkeys([*(choices.afterwards or ()), *later]) if name not in earlier),
         beforehand=tuple(name for name in dict.fromkeys([*vouched, *earlier]) if name not in later),
         roles={name: role for name, role in dataset.choices.roles.items() if name not in later},
-    )
-
-
-def confirmed(dataset: Dataset) -> Choices:
-    """The dataset's choices, with the list confirmed as it stands."""
-    columns = dataset.review.columns
-    return with_answers(
-        dataset,
-        afterwards=[column.name for column in columns if column.afterwards],
-        beforehand=[column.name for column in columns if not column.afterwards],
     )

@@ -82,6 +82,7 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add("--group", metavar="C", help="the column that names the patient, or none")
     add("--exclude", metavar="C,...", help="columns to leave out", **_MANY)
     add("--include", metavar="C,...", help="columns to use although a guard left them out", **_MANY)
+    add("--afterwards", metavar="C,...", help="all the columns known only after the outcome, or none", **_MANY)
     add("--categorical", metavar="C,...", help="number codes that are categories", **_MANY)
     add("--numeric", metavar="C,...", help="columns that are numbers", **_MANY)
     add("--order", metavar="C=A,B,...", help="a column's categories, from low to high", **_MANY)

@@ -13,7 +13,7 @@ from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_core.tables import inspect
 from fusion_lab.cli.outputs import outputs_written
-from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_review, print_table, say
 from fusion_lab.cli.study_options import trained_study
 from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.text import answers
@@ -65,8 +65,8 @@ def _print(study: Study) -> None:
     results, dataset = study.results, study.dataset
     measures = ["auc", "accuracy", *(["sensitivity", "specificity"] if len(results.classes) == 2 else ["f1"]), "brier"]
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
-    say(*verdict_lines(results))
-    print_findings(filter(None, [rests_on(study).finding]))
+    say(*verdict_lines(results), study.selection_note, rests_on(study).text)
+    print_review(dataset.review)
     assumptions = answers.FOLLOW_UP_ASSUMPTIONS if dataset.follow_up else ""
     say(study.describe(), results.threshold_note, answers.calibration_answer(results, results.headline, 0), assumptions)
     print_table(readable(results.table, measures).drop(columns="Kind"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fusion_core.tables import Dataset, column_overview, describe_reading, inspect
-from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
+from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_review, print_table, say
 from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.text.headings import headed
 
@@ -29,6 +29,7 @@ def run(arguments: Namespace) -> None:
     print_table(headed(column_overview(dataset)).head(_MOST_COLUMNS))
     if len(dataset.columns) > _MOST_COLUMNS:
         say(f"These are the first {_MOST_COLUMNS} of {len(dataset.columns):,} columns; --json lists them all.")
+    print_review(dataset.review)
     print_findings(dataset.findings)
 
 

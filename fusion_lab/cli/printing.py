@@ -65,3 +65,12 @@ def print_table(table: pd.DataFrame, stream: TextIO | None = None) -> None:
     header = [left[name](name) if name in left else name for name in table.columns]
     text = table.to_string(index=False, header=header, formatters=left, float_format=decimal, na_rep="undefined")
     print(_CONTROL.sub(" ", text), end="\n\n", file=stream)
+
+
+def print_review(review: Review) -> None:
+    """The strongest columns, and how to answer for them."""
+    say(QUESTION)
+    rows = [(one.name, one.strength, "yes" if one.afterwards else "", one.reason) for one in review.columns]
+    print_table(pd.DataFrame(rows, columns=["Column", "Strength alone", "Left out as later", "What the checks saw"]))
+    if not review.answered:
+        say(f"{review.statement} Answer with --afterwards and all the columns known only afterwards, or none.")

@@ -77,6 +77,14 @@ def _sources(texts: Iterable[str], columns: Collection[str]) -> dict[str, tuple[
     return sources
 
 
+def _afterwards(texts: Iterable[str], columns: Collection[str]) -> tuple[str, ...] | None:
+    """The user's answer, or None if they gave none."""
+    names = listed(texts, columns)
+    if names == ["none"] and "none" not in columns:
+        return ()
+    return tuple(names) or None
+
+
 def dataset_from(arguments: Namespace) -> Dataset:
     table = _table_from(arguments)
     columns = set(table.frame.columns)
@@ -108,6 +116,7 @@ def dataset_from(arguments: Namespace) -> Dataset:
         centre=arguments.centre,
         period=arguments.period,
         against=arguments.against,
+        afterwards=_afterwards(arguments.afterwards, columns),
         separate_rows=separate,
     )
     return make_dataset(table, choices)

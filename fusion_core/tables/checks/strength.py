@@ -25,7 +25,7 @@ def strength(column: Coded, labels: np.ndarray, weights: np.ndarray | None = Non
         judged[1] &= not judged[0]
     groups = _in_ranges(counts) if ordered and column.distinct > RANGES else counts
     best = 0.5
-    for label in np.flatnonzero(judged):
+    for label in np.flatnonzero(judged).tolist():
         best = max(best, _grouped_auc(*_against_others(groups, label)))
         if ordered or column.distinct <= 2:
             best = max(best, _ranked_auc(*_against_others(counts, label)))

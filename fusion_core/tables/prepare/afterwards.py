@@ -22,7 +22,7 @@ def findings_on_later_columns(results: CheckResults, out: Sequence[str], choices
     """What was left out, what is in doubt, what was kept against the proposal, and which checks were not run."""
     suspicions, findings = results.suspicions, []
     if marked := tuple(name for name in out if choices.answers(name)):
-        message = f"Left out as known only afterwards, as you chose: {named(marked)}."
+        message = f"Left out as known only afterwards: {named(marked)}."
         findings.append(Finding("afterwards", "info", message, (Remedy("beforehand", marked),)))
 
     unanswered = [name for name in suspicions if not choices.answers(name) and name not in choices.roles]
@@ -31,7 +31,8 @@ def findings_on_later_columns(results: CheckResults, out: Sequence[str], choices
             f"Left out as known only after the outcome, which flatters every result: {_why(proposed, suspicions)}. "
             "Confirm that, or put back what is known when the prediction is made."
         )
-        findings.append(Finding("afterwards", "warning", message, _either_answer(proposed)))
+        remedies = Remedy("afterwards", proposed), Remedy("beforehand", proposed)
+        findings.append(Finding("afterwards", "warning", message, remedies))
 
     doubted = [name for name in unanswered if name not in out]
     telling = tuple(name for name in doubted if suspicions[name].check is GIVES_AWAY)
@@ -63,7 +64,8 @@ def findings_on_later_columns(results: CheckResults, out: Sequence[str], choices
 
 
 def _either_answer(names: tuple[str, ...]) -> tuple[Remedy, ...]:
-    return Remedy("afterwards", names), Remedy("beforehand", names)
+    later = [Remedy("afterwards", names)] if len(names) > EXPLAINED else [Remedy("afterwards", (n,)) for n in names]
+    return *later, Remedy("beforehand", names)
 
 
 def _why(names: Sequence[str], suspicions: Mapping[str, Suspicion]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, matching_columns, read_table
 from fusion_core.tables.joining import join_tables
+from fusion_core.tables.review import known_beforehand
 
 
 class Joined(NamedTuple):
@@ -22,7 +23,8 @@ class OpenedTable:
     """Without a ``dataset``, ``error`` and ``remedies`` say what is in the way.
 
     Only an upload has ``data`` to read again. ``first`` is its table, and ``table`` that with the ``joined`` ones,
-    which are matched ``on`` a column (None: work it out).
+    which are matched ``on`` a column (None: work it out). ``shown`` names the columns that were listed above Run when
+    it was pressed.
     """
 
     name: str
@@ -37,6 +39,7 @@ class OpenedTable:
     first: Table | None = None
     joined: tuple[Joined, ...] = ()
     on: str | None = None
+    shown: frozenset[str] = frozenset()
 
     @classmethod
     def read(cls, name: str, data: bytes, options: ReadOptions | None = None) -> "OpenedTable":
@@ -57,6 +60,14 @@ class OpenedTable:
         """The file's name, with the sheet's if it has several."""
         several = self.first is not None and len(self.first.sheets) > 1
         return f"{self.name}, sheet {self.first.options.sheet}" if self.first and several else self.name
+
+    @property
+    def has_unseen_columns(self) -> bool:
+        """Whether the list of the strongest columns holds one that has been neither answered nor shown at a run."""
+        return not self.shown.issuperset(self.whole.review.unanswered)
+
+    def list_shown(self) -> "OpenedTable":
+        return replace(self, shown=self.shown.union(self.whole.review.unanswered)) if self.has_unseen_columns else self
 
     def is_other_sheet(self, options: ReadOptions) -> bool:
         read = self.first.options.sheet if self.first else self.options.sheet
@@ -83,8 +94,13 @@ class OpenedTable:
             return source._refused(error)
 
     def chosen(self, choices: Choices) -> "OpenedTable":
-        """With these choices. It raises if they give no dataset."""
+        """With these choices. It raises if they give no dataset.
+
+        Answers are kept by column, so that none vouches for a column that these choices bring in.
+        """
         assert self.table is not None
+        if choices.beforehand is None:
+            choices = replace(choices, beforehand=known_beforehand(self.dataset) if self.dataset else ())
         return replace(self, dataset=make_dataset(self.table, choices), choices=choices, error="", remedies=())
 
     def tried(self, choices: Choices) -> "OpenedTable":

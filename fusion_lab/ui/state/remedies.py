@@ -31,6 +31,7 @@ _BUTTONS = {
     "include": ("Use {c}", 1, 0),
     "exclude": ("Leave out {c}", 1, 0),
     "afterwards": ("Mark {c} as known afterwards", 1, 0),
+    "beforehand": ("I would know {c} beforehand", 1, 0),
     "categorical": ("Read {c} as categories", 1, 0),
     "numeric": ("Read {c} as numbers", 1, 0),
     "time": ("Predict the event by {v}, with {c} as follow-up", 1, 1),
@@ -114,8 +115,7 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
         case "include" | "exclude":
             changes = {"roles": roles | dict.fromkeys(columns, "feature" if action == "include" else "ignored")}
         case "afterwards":
-            known = dataset.questions.afterwards.proposal if dataset else choices.afterwards
-            changes = {"afterwards": tuple(dict.fromkeys((*(known or ()), *columns))), "roles": roles}
+            changes = {"afterwards": tuple(dict.fromkeys((*(choices.afterwards or ()), *columns))), "roles": roles}
         case "categorical" | "numeric":
             orders = {name: order for name, order in choices.orders.items() if name not in columns}
             changes = {"kinds": {**choices.kinds, **dict.fromkeys(columns, action)}, "orders": orders}

@@ -9,6 +9,7 @@ from fusion_core.study.given_scores import as_members
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Choices, Dataset, ReadOptions
+from fusion_core.tables.review import with_answers
 from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN, Member
 from fusion_core.training.preparation import Reduction
 from fusion_lab.ui.state.opened import Joined, OpenedTable
@@ -46,6 +47,16 @@ class StudyState:
             self.open_source(self.refused.tried(choices))
         else:
             self._use(self.source.chosen(choices))
+
+    def answer(self, afterwards: Sequence[str] = (), beforehand: Sequence[str] = ()) -> None:
+        """Say when these columns are known. Scores that are being fused stay so, unless one is known afterwards."""
+        source = self.source.chosen(with_answers(self.whole, afterwards, beforehand))
+        scores = list(self.dataset.features.columns)
+        if self.fuses_scores and not set(scores) & set(afterwards):
+            self.source = source
+            self.fuse_scores(scores)
+        else:
+            self._use(source)
 
     def read_again(self, options: ReadOptions, refused: bool = False) -> None:
         """Read the upload another way. What was chosen stays, unless another sheet makes it another table."""

@@ -102,6 +102,10 @@ class Workspace(StudyState):
         source = self.refused if refused and self.refused else self.source
         if remedy.action == "rerun":
             self.run()
+        elif remedy.action == "afterwards" and source is self.source:
+            self.answer(afterwards=remedy.columns)
+        elif remedy.action == "beforehand" and source is self.source:
+            self.answer(beforehand=remedy.columns)
         elif remedy.action == "join_on":
             self.join_on(remedy.columns[0])
         elif remedy.action in remedies.READING:
@@ -143,6 +147,7 @@ class Workspace(StudyState):
 
     def run(self, pooled: bool = True) -> None:
         """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
+        self.source = self.source.list_shown()
         if self.up_to_date and not self.from_other_versions:
             self._keep_run(self.source, asked=True)
         elif self._public and (ready := sample_cache.ready_study(self.dataset, self.recipe)):

@@ -1,6 +1,6 @@
 """What each answer on the Data page changes. A column has one purpose, so giving it a new one ends the old."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -58,7 +58,6 @@ def set_outcome(name: str) -> None:
         about_outcome()
     else:
         choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), **NO_FOLLOW_UP)
-        ask_again(judged=())
 
 
 def set_role(name: str, role: Role) -> None:
@@ -76,35 +75,11 @@ def set_patient(name: str | None, separate_rows: bool = False) -> None:
     choose(choices, roles=roles | ({name: "group"} if name else {}), separate_rows=separate_rows)
 
 
-def known_afterwards() -> list[str]:
-    return [column.name for column in workspace().whole.columns if column.reason == "afterwards"]
-
-
-def set_afterwards(names: Sequence[str]) -> None:
-    """The whole set of columns known only afterwards. One that leaves it is a feature again."""
-    choose(_freed(names), afterwards=tuple(names))
-
-
-def ask_again(judged: Collection[str]) -> None:
-    """An answer on what was known only afterwards does not vouch for features that came after it.
-
-    Those that look so, unless already ``judged`` as features, are proposed. What the visitor marked stays marked.
-    """
-    if (marked := workspace().whole.choices.afterwards) is None:
-        return
-    choose(afterwards=None)
-    proposed = known_afterwards()
-    fresh = [name for name in proposed if name not in marked and name not in judged]
-    if not fresh or set(proposed) != {*marked, *fresh}:
-        choose(afterwards=(*marked, *fresh))
-
-
 def set_follow_up(time: str | None, time_from: str | None = None) -> None:
     """The column of follow-up time, or the two of dates, with a horizon that suits them."""
     dataset = workspace().whole
     if time is None:
         about_outcome(**NO_FOLLOW_UP)
-        ask_again(dataset.features.columns)
         return
     if time == time_from:
         raise FusionError(f"{quoted(time)} cannot be both the start and the end of follow-up. Choose two columns.")

@@ -1,4 +1,4 @@
-"""The three questions that only the user can answer, each with our proposal and its evidence."""
+"""What is the outcome, and which column names the patient? Each question has our proposal and its evidence."""
 
 from collections.abc import Callable
 
@@ -16,35 +16,17 @@ from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.text import as_label, note, say
 
 # The findings that repeat an unsure question, for the pages that do not ask it.
-ASKED = ("target", "positive", "group", "afterwards")
+ASKED = ("target", "positive", "group", "afterwards", "gives_away")
 # These stand among the names of columns, which never end in a space.
 _NOBODY, _COPIES, _PROPOSE = "None: one row a patient ", "None: near copies stay together ", "Work it out "
 
 
-def three_questions(dataset: Dataset) -> None:
-    """Where the last two have a sure answer of "none", they are folded behind it."""
-    outcome, others = st.columns([5, 7.7], gap="medium")
+def outcome_and_patient(dataset: Dataset) -> None:
+    outcome, patient = st.columns([7, 5], gap="medium")
     with outcome.container(gap="xsmall"):
         _outcome(dataset)
-    if not _nothing_to_ask(dataset):
-        with others:
-            _last_two(dataset)
-        return
-    with others.container(gap="xsmall"):
-        say("Which column names the patient, and which were known only afterwards?", "caption")
-        if (fold := folded("None: one row a patient, and all known beforehand", "questions_fold")).open:
-            with fold:
-                _last_two(dataset)
-        else:
-            say(_known(dataset.questions.patient, dataset.questions.afterwards), "caption")
-
-
-def _nothing_to_ask(dataset: Dataset) -> bool:
-    """An answer that the visitor gave stays in sight, so that no control folds away under their hand."""
-    chosen, questions = dataset.choices, dataset.questions
-    answered = (chosen.separate_rows or chosen.afterwards is not None) and not _as_shipped()
-    found = dataset.groups is not None or dataset.group_column or choices.known_afterwards()
-    return questions.patient.sure and questions.afterwards.sure and not (found or answered)
+    with patient.container(gap="xsmall"):
+        _patient(dataset)
 
 
 def _as_shipped() -> bool:
@@ -55,14 +37,6 @@ def _as_shipped() -> bool:
 def _known(*questions: Question) -> str:
     known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
     return known.replace("As you chose.", "As this sample defines it.") if _as_shipped() else known
-
-
-def _last_two(dataset: Dataset) -> None:
-    patient, afterwards = st.columns([3.3, 4.2], gap="medium")
-    with patient.container(gap="xsmall"):
-        _patient(dataset)
-    with afterwards.container(gap="xsmall"):
-        _afterwards(dataset)
 
 
 def _evidence(key: str, questions: dict[str, Question], agreeing: str, confirm: Callable[[], None]) -> None:
@@ -132,13 +106,3 @@ def _patient(dataset: Dataset) -> None:
     # Near copies stay together until a column names their patients, or the visitor says that they are different ones.
     asking = f"Does {quoted(value)} name the patient?" if dataset.group_column else "Is every row another patient?"
     _evidence("patient", {asking: dataset.questions.patient}, agreeing * (value != _COPIES), lambda: change(value))
-
-
-def _afterwards(dataset: Dataset) -> None:
-    known = choices.known_afterwards()
-    names = [column.name for column in dataset.columns if column.role != "target"]
-    label, look = "Which columns were known only afterwards?", {"placeholder": "None", "select_all": False}
-    bound(st.multiselect, label, "afterwards", known, choices.set_afterwards, options=names, **look)
-    agreeing = f"leave {'these' if known[1:] else 'it'} out" if known else "all were known beforehand"
-    asking = "Known only afterwards?" if known else "Was every feature known beforehand?"
-    _evidence("afterwards", {asking: dataset.questions.afterwards}, agreeing, lambda: choices.set_afterwards(known))

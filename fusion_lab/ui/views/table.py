@@ -36,13 +36,14 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     inputs += f": {listed(shown, len(names))}" if names else ""
     outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
     questions = dataset.questions
-    answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure, questions.afterwards.sure)
-    wanted = (("answer", answered.count(False), "question"), ("read", warnings, "warning"))
+    answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure)
+    doubts = sum(column.in_doubt for column in dataset.review.columns)
+    wanted = (("answer", answered.count(False) + doubts, "question"), ("read", warnings, "warning"))
     asks = [f"{verb} {counted(number, noun)}" for verb, number, noun in wanted if number]
-    closing = f"Before you run, {' and '.join(asks)} below." if asks else "It is ready to run."
+    closing = f"Before you run, {' and '.join(asks)} below." if asks else ""
     more = f" and {counted(len(source.joined), 'more table')}" * bool(source.joined)
     beat = "" if dataset.against is None else f"; the score to beat is {quoted(str(dataset.against.name))}"
-    return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}{beat}. {closing}"
+    return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}{beat}. {closing}".strip()
 
 
 def needs_the_file(source: OpenedTable, findings: Iterable[Finding]) -> str:

@@ -1,6 +1,7 @@
 """The verdict, with the open questions above it and what it rests on below."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from math import ceil
 
 import streamlit as st
@@ -14,8 +15,9 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import room_taken
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
 from fusion_lab.ui.widgets.caching import cached_on
+from fusion_lab.ui.widgets.column_list import confirm_button
 from fusion_lab.ui.widgets.controls import row
-from fusion_lab.ui.widgets.text import say
+from fusion_lab.ui.widgets.text import as_label, say
 
 _CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies", "hidden_patients"}}
 
@@ -71,7 +73,7 @@ def quoted_rival(study: Study) -> str:
 def open_questions(study: Study) -> list[Finding]:
     """The warnings that stand for an unsure answer. Serious findings are above every results page already."""
     unsure = [name for name, question in study.dataset.questions._asdict().items() if not question.sure]
-    codes = {code for name in unsure for code in _CODES.get(name, {"afterwards", "kept_afterwards"})}
+    codes = {code for name in unsure for code in _CODES[name]} | {"kept_afterwards"}
     return [finding for finding in study.findings if finding.code in codes and finding.severity == "warning"]
 
 
@@ -82,28 +84,35 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     """
     judgement, space = judgement_of(study), workspace()
     show_findings(open_questions(study), buttons=space.up_to_date)
-    finding, serious = judgement.reliance.finding, (one for one in study.findings if one.severity == "serious")
-    # A column that gives the outcome away has its warning, and its button, above the verdict already.
-    warned = finding is not None and any(set(finding.remedies) & set(one.remedies) for one in serious)
-    rests = judgement.reliance.text * (not warned)
-    verdict, riders = study.verdict.text, " ".join(filter(None, [*judgement.riders, also, rests]))
+    reliance = judgement.reliance
+    verdict = study.verdict.text
+    riders = " ".join(filter(None, [*judgement.riders, also, study.selection_note, reliance.text]))
     if brief:
         verdict, riders = without_differences(verdict), without_differences(riders)
     say(verdict, "verdict")
-    remedies = [one for one in finding.remedies if space.up_to_date and space.can_apply(one)] if finding else []
-    if remedies := remedies * (not warned):
-        with row("center"):
-            with st.container(width="stretch"):
-                say(riders)
-            label = "Known afterwards: run again without it"
-            button(label, numbered("remedy_afterwards"), lambda: _run_without(remedies[0]), width=185, wrap=True)
-    else:
-        say(riders)
-    below = ceil(len(riders) / (112 if remedies else 140))
+    say(riders)
+    lines = ceil(len(riders) / 140)
+    if not study.dataset.review.answered:
+        lines += _unconfirmed(study, reliance.unanswered if space.up_to_date else ())
     boxes = room_taken(study, open_questions(study))
-    return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(below) + 26 * max(below, 2 * bool(remedies))
+    return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(lines) + 26 * lines
 
 
-def _run_without(remedy: Remedy) -> None:
-    workspace().apply(remedy)
+def _unconfirmed(study: Study, rests_on: Sequence[str]) -> int:
+    """Says what is still unconfirmed, with the clicks that answer it. It returns the lines that it takes."""
+    space, statement = workspace(), study.dataset.review.statement
+    say(statement, "caption")
+    if not space.up_to_date:
+        return 2
+    with row("center"):
+        if study.dataset.review.to_confirm:
+            confirm_button(study.dataset, space.answer, numbered("verdict"))
+        for name in rests_on:
+            label = f"{as_label(name)} is known only afterwards: run without it"
+            button(label, numbered("remedy_afterwards"), partial(_run_without, name), type="tertiary")
+    return 2 + ceil(len(statement) / 160)
+
+
+def _run_without(name: str) -> None:
+    workspace().answer(afterwards=[name])
     workspace().run()

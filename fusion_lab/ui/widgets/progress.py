@@ -13,6 +13,7 @@ from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY, TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
+from fusion_lab.ui.widgets.column_list import column_list
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import note, say
 from fusion_lab.work.timing import estimate
@@ -64,9 +65,14 @@ def is_training() -> bool:
     return (job := workspace().jobs.get(TRAINING)) is not None and (job.running or job.result is not None)
 
 
-def run_button(go_to_results: bool = False, with_findings: bool = False) -> None:
-    """Run, beside the time that it should take; or why the settings do not fit the table."""
+def run_button(go_to_results: bool = False, with_findings: bool = False, with_list: bool = False) -> None:
+    """Run, beside the time that it should take; or why the settings do not fit the table.
+
+    The list of the strongest columns stands above it on any page, until it has been seen.
+    """
     space = workspace()
+    if with_list or space.source.has_unseen_columns:
+        column_list(space.whole, space.answer)
     try:
         planned = space.planned()
     except FusionError as error:
