@@ -22,12 +22,14 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import left_behind
 from fusion_lab.ui.views.study import labels_of, shown_study
+from fusion_lab.ui.widgets.column_list import column_list
 from fusion_lab.ui.widgets.controls import one_of, row
 from fusion_lab.ui.widgets.display import csv_download, folded
 from fusion_lab.ui.widgets.downloads import long_download, named
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
+CONFIRM_FIRST = "Confirm the list above first."
 MADE_ON = {
     "an external validation": "Predict",
     "a table of scores": "Existing scores",
@@ -53,6 +55,11 @@ say(
     "caption",
 )
 
+asking = workspace().up_to_date and not study.dataset.review.answered
+if asking:
+    note("Before a report or a calculator is made, confirm this list. A column known only afterwards flatters both.")
+    column_list(study.dataset, workspace().answer)
+
 # All are long downloads: a plain one misses a click that comes just as another file's arrival redraws the page.
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
@@ -60,13 +67,14 @@ with st.grid(2, min_column_width=300):
         rows = st.checkbox("Include each row's prediction", key="report_rows")
         say(HOLDS_PATIENTS * rows, "strong")
         with row():
-            basis, look = (study, rows, run), {"type": "primary"}
-            long_download(
-                "Download the report", lambda _: report_html(study, rows, run).encode(), named("report.html"), basis
-            )
-            long_download(
-                "Download as Word", lambda on: report_docx(study, rows, on, run), named("report.docx"), basis, **look
-            )
+            basis, page, word = (study, rows, run), named("report.html"), named("report.docx")
+            if asking:
+                say(CONFIRM_FIRST, "strong")
+            else:
+                long_download("Download the report", lambda _: report_html(study, rows, run).encode(), page, basis)
+                long_download(
+                    "Download as Word", lambda on: report_docx(study, rows, on, run), word, basis, type="primary"
+                )
     with st.card("Workbook", icon=":material/table:", height="stretch"):
         say("Every table as numbers, every cut-off, and each row's held-out predictions, for Excel.")
         say(HOLDS_PATIENTS, "strong")
@@ -90,7 +98,9 @@ with st.grid(2, min_column_width=300):
         with row():
             name = named("reproduce_study.py")
             long_download("Download the script", lambda _: script_text(study, run).encode(), name, (study, run))
-            if not refusal:
+            if asking and not refusal:
+                say("For the calculator, confirm the list above.", "strong")
+            elif not refusal:
                 name = named("calculator.html")
                 long_download(
                     "Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run)

@@ -145,6 +145,11 @@ class Study:
             *remarks.about_winners(self.results, self.searched),
         )
 
+    @property
+    def selection_note(self) -> str:
+        """The caution for a user who dropped most columns after seeing them. Existing scores were not chosen so."""
+        return "" if self.recipe.members[0].entry is GIVEN else self.dataset.review.selection_note
+
     def describe(self) -> str:
         """What was tested on what, and with which settings beyond the defaults, in one line."""
         dataset, how = self.dataset, self.training.validation.describe()

@@ -14,8 +14,9 @@ import pandas as pd
 
 from fusion_core.findings import Finding
 from fusion_core.metrics.intervals import decimal
+from fusion_core.tables.review import QUESTION, Review
 from fusion_lab.text.phrases import by_severity
-from fusion_lab.text.remedy_flags import with_flags
+from fusion_lab.text.remedy_flags import as_list, with_flags
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a table's text must not steer the terminal
 
@@ -73,4 +74,9 @@ def print_review(review: Review) -> None:
     rows = [(one.name, one.strength, "yes" if one.afterwards else "", one.reason) for one in review.columns]
     print_table(pd.DataFrame(rows, columns=["Column", "Strength alone", "Left out as later", "What the checks saw"]))
     if not review.answered:
-        say(f"{review.statement} Answer with --afterwards and all the columns known only afterwards, or none.")
+        later = [column.name for column in review.columns if column.afterwards]
+        say(
+            review.statement,
+            f"To confirm the list as it stands, give --afterwards {as_list(later or ['none'])}. To change it, name "
+            "there all the columns that are known only afterwards.",
+        )

@@ -54,6 +54,7 @@ def calculator_html(study: Study, run: str = "") -> str:
     return page_template("calculator.html").render(
         title=f"Risk calculator: {dataset.target} = {outcome_words(study.results)}",
         disclaimer=contents.DISCLAIMER,
+        unconfirmed=study.dataset.review.statement,
         serious=[finding.message for finding in by_severity(study.findings) if finding.severity == "serious"],
         which=sentences(against_the_fusion(study, found), *_elsewhere(study, found)),
         model=model,

@@ -37,7 +37,6 @@ _QUESTIONS = {
     "outcome": "What is the outcome?",
     "positive": "Which class is the event?",
     "patient": "Which column names the patient?",
-    "afterwards": "Which columns were known only afterwards?",
 }
 
 
@@ -145,6 +144,9 @@ def questions_table(dataset: Dataset) -> pd.DataFrame:
         for key, asked in dataset.questions._asdict().items()
         if asked.proposal or asked.evidence
     ]
+    review, later = dataset.review, ", ".join(dataset.later_columns) or "none"
+    evidence = review.statement or "The strongest columns were confirmed."
+    rows.append(("Which columns were known only afterwards?", later, evidence, "no" if review.answered else "yes"))
     return pd.DataFrame(rows, columns=["Question", "Answer used", "Evidence", "Still open"])
 
 

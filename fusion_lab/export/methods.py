@@ -62,6 +62,8 @@ def _data(study: Study) -> list[str]:
         f"The predictors came from these sources: {sources}." * bool(sources),
         f"The analyst left out {_named(chosen)}." * (bool(chosen) and _trained(study)),
         f"Left out as known only after the outcome: {_named(later)}." * bool(later),
+        dataset.review.statement,
+        study.selection_note,
     ]
 
 

@@ -98,8 +98,7 @@ def _risks(study: Study) -> Sheets:
 def _provenance(study: Study) -> Sheets:
     yield "Chosen in the folds", [headed(study.choices_made())]
     yield "Files", [contents.files_table(study.dataset.table)]
-    if len(questions := contents.questions_table(study.dataset)):
-        yield "Questions", [questions]
+    yield "Questions", [contents.questions_table(study.dataset)]
     yield "Columns", [contents.columns_table(study.dataset)]
     if follow_up := study.dataset.follow_up:
         curve = follow_up.survival()

@@ -1,13 +1,15 @@
 """A finding's remedies as flags of the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from shlex import quote
 
 from fusion_core.findings import Remedy
 
 # Where an action's flag is not its own name.
 _FLAGS = {
+    # --afterwards would be the whole set, and so put back every other column that was proposed.
     "afterwards": "--exclude",
+    "beforehand": "--include",
     "join_on": "--on",
     "reduction": "--select and --components",
     "search": "fusion-lab search",
@@ -33,7 +35,12 @@ def as_flag(remedy: Remedy) -> str:
         return flag
     if remedy.action == "merge":
         return f"{flag} {quote('='.join(words))}"
-    return f"{flag} {quote(','.join(_listable(word) if len(words) > 1 else word for word in words))}"
+    return f"{flag} {as_list(words)}"
+
+
+def as_list(words: Sequence[str]) -> str:
+    """Names as one argument for the shell."""
+    return quote(",".join(_listable(word) if len(words) > 1 else word for word in words))
 
 
 def _listable(word: str) -> str:

@@ -27,9 +27,8 @@ def findings(study: Study) -> Iterator[Block | str]:
     if not lesser:
         nothing = f"The checks on the table and the run found nothing {'else ' * bool(study.findings)}to remark on."
         yield Paragraph(nothing, name="findings")
-    if len(questions := contents.questions_table(study.dataset)):
-        note = "No check can see every leak. An open answer is a guess that the analyst has not confirmed."
-        yield TableBlock("questions", questions, "What only the analyst can know.", note)
+    note = "No check can see every leak. An open answer is a guess that the analyst has not confirmed."
+    yield TableBlock("questions", contents.questions_table(study.dataset), "What only the analyst can know.", note)
 
 
 def rows_used(study: Study) -> Iterator[Block | str]:

@@ -58,7 +58,7 @@ def answer_lines(study: Study) -> list[str]:
     """The verdict, what it rests on, whether the risks hold here and elsewhere, and what follow-up assumes."""
     results, dataset = study.results, study.dataset
     centres = None if dataset.centres is None else centre_table(results, dataset.centres)
-    lines = [*verdict_lines(results), rests_on(study).text]
+    lines = [*verdict_lines(results), study.selection_note, rests_on(study).text, dataset.review.statement]
     if len(results.classes) == 2:  # of more, one class would not speak for the others
         lines.append(answers.risk_answer(results, results.headline, 0, centres))
     lines += [f"External validation. {external_validation.validation_answer(one)}" for one in study.extras.validations]

@@ -143,6 +143,7 @@ def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
         kinds={name: kind for name, kind in choices.kinds.items() if name in columns},
         orders={name: order for name, order in choices.orders.items() if name in columns},
         afterwards=choices.afterwards and tuple(name for name in choices.afterwards if name in columns),
+        beforehand=choices.beforehand and tuple(name for name in choices.beforehand if name in columns),
         sources={name: found for name, wanted in choices.sources.items() if (found := _found(wanted, names))},
         centre=choices.centre if choices.centre in columns else None,
         period=choices.period if choices.period in columns else None,

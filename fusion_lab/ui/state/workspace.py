@@ -11,6 +11,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
+from fusion_core.tables.review import with_answers
 from fusion_lab.ui.state import remedies, sample_cache, serving
 from fusion_lab.ui.state.batch import Batch
 from fusion_lab.ui.state.jobs import Job, Work
@@ -244,6 +245,13 @@ class Workspace(StudyState):
         """The visitor's tables by title, each as it was last set up."""
         sources = (*(run.source for run in self.runs), *self.runs.tables, self.source)
         return {source.title: source for source in sources if not sample_cache.is_public(source, source.whole)}
+
+    def answer_for(self, source: OpenedTable, afterwards: Sequence[str] = (), beforehand: Sequence[str] = ()) -> None:
+        """Say when these columns of one of the visitor's tables are known."""
+        if source is self.source:
+            self.answer(afterwards, beforehand)
+        else:
+            self.runs.add_table(source.chosen(with_answers(source.whole, afterwards, beforehand)))
 
     def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Batch:
         return Batch(self, sources, schemes, self._fits)

@@ -139,11 +139,10 @@ def _with_source(sources: Sources, name: str, items: tuple[str, ...], names: lis
 def _rejoin(change: Callable[[Workspace], object]) -> None:
     """Change the joined files. Where sources were named already, a new file becomes one beside them."""
     space = workspace()
-    before, judged = space.whole.table.sources, space.whole.features.columns
+    before = space.whole.table.sources
     change(space)
     if space.refused:
         return
-    choices.ask_again(judged)
     table, chosen = space.whole.table, space.whole.choices.sources
     if chosen and (added := [one.source for one in table.joined if one.source not in before]):
         for source in added:

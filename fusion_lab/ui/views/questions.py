@@ -12,7 +12,6 @@ from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.widgets.controls import bound, button
-from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.text import as_label, note, say
 
 # The findings that repeat an unsure question, for the pages that do not ask it.

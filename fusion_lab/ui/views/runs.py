@@ -17,6 +17,7 @@ from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.training import for_any_table
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY
+from fusion_lab.ui.widgets.column_list import column_list
 from fusion_lab.ui.widgets.controls import bound, button, row, uploader
 from fusion_lab.ui.widgets.progress import watch
 from fusion_lab.ui.widgets.text import as_label, note, say
@@ -57,6 +58,11 @@ def run_many() -> None:
     }
     recipe = for_any_table(space.recipe, space.whole)
     schemes = _ticks("Validation schemes", "many_schemes", offered, [recipe.validation.scheme])
+
+    for number, source in enumerate(sources):
+        if source.has_unseen_columns:
+            say(f"In {source.title}, to predict {quoted(source.whole.target)}:", "strong")
+            column_list(source.whole, partial(space.answer_for, source), f"many_{number}")
 
     count = len(tables) * len(schemes)
     busy = MANY in space.jobs and space.jobs[MANY].running

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from math import ceil
 
-import streamlit as st
-
 from fusion_core.analysis.verdict import against_baseline, against_early
-from fusion_core.findings import Finding, Remedy
+from fusion_core.findings import Finding
 from fusion_core.study.reliance import Reliance, rests_on
 from fusion_core.study.study import Study
 from fusion_lab.text.answers import verdict_lines, without_differences
