@@ -134,9 +134,9 @@ def _follows_the_outcome(evidence: Evidence) -> Sign | None:
     # Whoever had one event had the other, as with death from the disease and any death.
     nested = counts.shape == (2, 2) and (counts / counts.sum(axis=0)).min() <= 1 - NEARLY_ALL
     if nested and evidence.association >= (CLOSE if evidence.table.is_prognosis else VERY_CLOSE):
-        return Sign(Weight.WEAK, "it nearly always goes with one class")
+        return Sign(Weight.WEAK, "goes with one class")
     if evidence.table.is_prognosis and evidence.association >= VERY_CLOSE:
-        return Sign(Weight.WEAK, "it follows the outcome very closely")
+        return Sign(Weight.WEAK, "follows the outcome closely")
     return Sign(Weight.HINT, "it goes with the outcome")
 
 
@@ -203,7 +203,7 @@ def _numbered_like_records(evidence: Evidence) -> Sign | None:
         return None
     if max(times.shortness(column, rows) for rows in evidence.table.classes) < IN_ORDER:
         return None
-    return Sign(Weight.WEAK, "like an identifier, but it follows the outcome")
+    return Sign(Weight.WEAK, "like an identifier")
 
 
 GIVES_AWAY = Check("gives the outcome away", "outcome", "values", _gives_the_outcome_away)

@@ -30,7 +30,7 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
         rows = f"{len(dataset.labels):,} of its {counted(dataset.rows_read, 'row')}"
     if dataset.groups is not None and (patients := int(dataset.groups.max()) + 1) < len(dataset.groups):
         rows += f" from {counted(patients, 'patient')}"
-    names = list(dataset.sources or dataset.features.columns)
+    names = list(dataset.sources)
     shown = [name[:40] for at, name in enumerate(names[:6]) if len("".join(names[: at + 1])) < _NAMES_SHOWN or not at]
     inputs = counted(count, "column") + f" in {len(names)} sources" * bool(dataset.sources)
     inputs += f": {listed(shown, len(names))}" if names else ""

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from math import ceil
 
+import streamlit as st
+
 from fusion_core.analysis.verdict import against_baseline, against_early
 from fusion_core.findings import Finding
 from fusion_core.study.reliance import Reliance, rests_on
@@ -89,26 +91,29 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
         verdict, riders = without_differences(verdict), without_differences(riders)
     say(verdict, "verdict")
     say(riders)
-    lines = ceil(len(riders) / 140)
-    if not study.dataset.review.answered:
-        lines += _unconfirmed(study, reliance.unanswered if space.up_to_date else ())
+    lines = ceil(len(riders) / 140) + _unconfirmed(study, reliance.unanswered)
     boxes = room_taken(study, open_questions(study))
     return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(lines) + 26 * lines
 
 
 def _unconfirmed(study: Study, rests_on: Sequence[str]) -> int:
     """Says what is still unconfirmed, with the clicks that answer it. It returns the lines that it takes."""
-    space, statement = workspace(), study.dataset.review.statement
-    say(statement, "caption")
-    if not space.up_to_date:
-        return 2
+    space, review = workspace(), study.dataset.review
+    say(review.statement, "caption")
+    lines = ceil(len(review.statement) / 160)
+    # A column in doubt has its buttons above the verdict already.
+    in_doubt = [column.name for column in review.columns if column.in_doubt]
+    to_mark = [name for name in rests_on if name not in in_doubt]
+    if not space.up_to_date or not (to_mark or review.to_confirm):
+        return lines
     with row("center"):
-        if study.dataset.review.to_confirm:
+        if review.to_confirm:
             confirm_button(study.dataset, space.answer, numbered("verdict"))
-        for name in rests_on:
-            label = f"{as_label(name)} is known only afterwards: run without it"
-            button(label, numbered("remedy_afterwards"), partial(_run_without, name), type="tertiary")
-    return 2 + ceil(len(statement) / 160)
+        if to_mark:
+            st.caption("Known only afterwards? Run again without:", width="content")
+        for name in to_mark:
+            button(as_label(name), numbered("mark_afterwards"), partial(_run_without, name), icon=":material/close:")
+    return lines + 2
 
 
 def _run_without(name: str) -> None:

@@ -27,7 +27,7 @@ def column_list(dataset: Dataset, answer: Answer, key: str = "list") -> None:
     review = dataset.review
     weaker = [column for column in review.columns if column.afterwards and column.answered][STRONGEST:]
     with st.container(gap=None, key=f"column_list_{key}"):
-        st.markdown(f"**{QUESTION}** Tick any that is known only afterwards.", help=STRENGTH)
+        st.markdown(f"**{QUESTION}** :small[Tick if known only afterwards.]")
         for column in review.columns:
             if column not in weaker:
                 _line(column, answer, key)
@@ -58,10 +58,11 @@ def _line(column: ListedColumn, answer: Answer, key: str) -> None:
             answer(beforehand=[column.name])
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        bound(st.checkbox, as_label(column.name), f"{key}_later_{column.name}", column.afterwards, change, width=200)
+        bound(st.checkbox, as_label(column.name), f"{key}_later_{column.name}", column.afterwards, change, width=180)
         reason = column.reason if column.afterwards or column.in_doubt else ""
         st.html(
-            f'<div class="strength"><span class="bar"><span style="width:{2 * column.strength - 1:.0%}"></span></span>'
+            f'<div class="strength" title="{STRENGTH}">'
+            f'<span class="bar"><span style="width:{2 * column.strength - 1:.0%}"></span></span>'
             f'{column.strength:.2f}<span class="{"doubt" if column.in_doubt else "why"}">{escape(reason)}</span></div>'
         )
         if column.in_doubt:
@@ -78,6 +79,7 @@ def _other_columns(dataset: Dataset, answer: Answer, key: str) -> None:
 
     look = {"options": names, "placeholder": "None", "select_all": False, "width": 480}
     bound(st.multiselect, "Known only afterwards", f"{key}_afterwards", later, change, **look)
+    say(STRENGTH, "caption")
     with row():
         first = st.selectbox("Or every column from", names, index=None, key=f"{key}_from", width=180)
         last = st.selectbox("to", names, index=None, key=f"{key}_to", width=180)
