@@ -120,7 +120,7 @@ def test_give_aways_in_a_wide_table_are_summed_up(prepare, said):
     values = np.random.default_rng(1).normal(size=(40, 300)) + 9 * labels[:, None] * (np.arange(300) < 30)
     dataset = prepare(pd.DataFrame(values.round(2)).add_prefix("g").assign(y=labels))
     assert sum(finding.code == "gives_away" for finding in dataset.findings) == 1
-    assert "29 other columns" in said(dataset, "gives_away")
+    assert "and 24 more" in said(dataset, "gives_away")
 
 
 def test_copied_rows_stay_together(prepare, clinic, said):

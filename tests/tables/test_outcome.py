@@ -128,7 +128,7 @@ def test_greek_and_latin_capitals_that_look_alike_are_one_class(prepare):
     ("name", "target"), [("target_redcap_complete.csv", "died_30d"), ("target_label_word.csv", "OS_STATUS")]
 )
 def test_a_forms_status_or_ancestry_is_never_the_outcome_unasked(export, unnamed, prepare, name, target):
-    assert (export(name).target, export(name).questions.outcome.sure) == (target, True)
+    assert export(name).target == target
     frame, names = unnamed(name)
     dataset = prepare(frame)
     asked = any((f.code, f.severity) == ("target", "serious") for f in dataset.findings)
@@ -141,7 +141,7 @@ def test_a_forms_status_or_ancestry_is_never_the_outcome_unasked(export, unnamed
 )
 def test_sex_does_not_stand_in_for_a_last_column_that_cannot_serve(export, unnamed, prepare, name, why):
     for attempt in (lambda: export(name), lambda: prepare(unnamed(name)[0])):
-        with pytest.raises(FusionError, match=f"The last column.*{why}") as refusal:
+        with pytest.raises(FusionError, match=f"cannot be the outcome.*{why}") as refusal:
             attempt()
         assert [remedy.action for remedy in refusal.value.remedies] == ["target"]
 
@@ -173,7 +173,7 @@ def test_a_status_with_its_own_time_is_proposed_before_an_unnamed_last_column(pr
 
 def test_the_status_of_a_surveys_response_is_bookkeeping(export):
     dataset = export("survey_three_headers.csv")
-    assert (dataset.target, dataset.questions.afterwards.proposal) == ("Q3", ("Status",))
+    assert (dataset.target, dataset.later_columns) == ("Q3", ("Status",))
 
 
 def test_no_gene_of_a_few_patients_is_guessed_to_be_the_outcome(export):

@@ -51,7 +51,7 @@ def test_a_joined_file_is_guarded_like_the_first(whole, said):
     dataset = joined(whole, lambda scan: scan.assign(died=other, why=np.where(died, whole["age"] % 3, np.nan)))
     assert dataset.sources["scan"] == ("scan: size", "scan: uptake")
     assert 'a second "died"' in said(dataset, "second_outcome")
-    assert dataset.questions.afterwards.proposal == ("why",)
+    assert dataset.later_columns == ("why",)
 
 
 def test_a_patient_who_lacks_a_source_stays_and_a_telling_absence_is_said(whole, said):

@@ -81,7 +81,14 @@ class TableEvidence:
         """The times that end together, and the two-valued columns that say where they do not."""
         in_use = [self.time] if self.time else []
         switches = [column for column in (self.outcome, *self.columns.values()) if column.distinct == 2]
-        return times.ending_together([*in_use, *self.columns.values()], switches)
+        return times.ending_together([*in_use, *self.columns.values()], switches, self._like_time)
+
+    def _like_time(self, column: Coded) -> bool:
+        """Whether the column is called a time, or is smaller where the event happened."""
+        if column in self.named_times or vocabulary.meanings(column.name) & times.TIMING:
+            return True
+        events = self.classes[:1] if self.outcome.distinct == 2 else self.classes
+        return any(times.shortness(column, rows) > 0.5 for rows in events)
 
     @cached_property
     def named_times(self) -> list[Coded]:

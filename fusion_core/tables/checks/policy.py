@@ -29,10 +29,13 @@ class CheckResults:
 
     suspicions: Mapping[str, Suspicion]
     not_run: tuple[Check, ...]
+    why_not: str
 
 
 def run_checks(table: TableEvidence) -> CheckResults:
     """Check every column. The suspicions keep the order of the columns."""
+    if sum(rows.any() for rows in table.classes) < 2:
+        return CheckResults({}, CHECKS, "as every row ends in the same way")
     not_run = tuple(check for check in CHECKS if len(table.columns) > WIDE and not check.for_wide_tables)
     checks = [check for check in CHECKS if check not in not_run]
     suspicions = {}
@@ -41,7 +44,7 @@ def run_checks(table: TableEvidence) -> CheckResults:
         signs = {check: sign for check in checks if (sign := check.find(evidence))}
         if suspicion := decide(signs):
             suspicions[name] = suspicion
-    return CheckResults(suspicions, not_run)
+    return CheckResults(suspicions, not_run, f"as among over {WIDE} columns they find something by chance")
 
 
 def decide(signs: Mapping[Check, Sign]) -> Suspicion | None:

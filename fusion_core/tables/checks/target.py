@@ -51,7 +51,7 @@ def propose_target(table: Table, columns: dict[str, Coded]) -> tuple[Question, F
     if rivals := [name for name in ranked[1:] if scores[name] >= max(_LIKELY, scores[target] - 1)]:
         return _guess(target, rivals, f"It looks like an outcome, but so does {named(rivals)}.")
     if scores[target] < _SURE and target != last and len(ranked) > 1:
-        return _guess(target, ranked, "It looks like an outcome, but it may be known from the start.")
+        return _guess(target, ranked, "It looks like an outcome, but it is neither last nor called the outcome.")
     return _settled(target, "Its name or values mark it as the outcome.")
 
 

@@ -1,7 +1,7 @@
 """What follow-up times look like: their names, their shape, and how they relate to each other."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -21,7 +21,7 @@ MOST_COMPARED, ROWS_COMPARED = 40, 2000
 FEWEST_VALUES, NEAR_ZERO = 8, 0.3
 # The shape of follow-up: the AUC of its shortness in those with the event, less two standard errors; the shortest
 # tenth of their times as a part of the longest; and the longest of the others' times as a multiple of their median.
-SHORTER, EARLY, NO_TAIL = 0.62, 0.12, 2.7
+SHORTER, EARLY, NO_TAIL = 0.55, 0.12, 3.0
 FEWEST_ROWS = 15
 # Two endpoints' times are equal in at least this share of the rows, and in order in nearly all.
 OFTEN, NEARLY_ALL = 0.15, 0.97
@@ -97,19 +97,23 @@ def has_follow_up_shape(column: Coded, events: np.ndarray) -> bool:
     return bool(0 < earliest < EARLY * longest and latest <= longest < NO_TAIL * middle and longest != 100)
 
 
-def ending_together(columns: Sequence[Coded], switches: Sequence[Coded]) -> PairedTimes:
+def ending_together(
+    columns: Sequence[Coded], switches: Sequence[Coded], like_time: Callable[[Coded], bool] = may_be_time
+) -> PairedTimes:
     """Times that equal another in many rows, as two endpoints' do for whoever had neither.
 
     A two-valued column among the ``switches`` is the status of the shorter time if it says where that ends early.
+    The largest lesion and the sum of all are often equal too, so one of a pair must be ``like_time`` in another way.
     """
     candidates = [column for column in columns if may_be_time(column)][:MOST_COMPARED]
     values = {column.name: _sample(column.floats()) for column in candidates}
+    timelike = {column.name for column in candidates if like_time(column)}
     partners: dict[str, str] = {}
     time_of_status: dict[str, str] = {}
     for short, long in permutations(values, 2):
         equal, less = values[short] == values[long], values[short] < values[long]
         both = (~np.isnan(values[short] + values[long])).sum()
-        if equal.sum() < OFTEN * both or (equal | less).sum() < NEARLY_ALL * both:
+        if not timelike & {short, long} or equal.sum() < OFTEN * both or (equal | less).sum() < NEARLY_ALL * both:
             continue
         # Counts and doses are often equal too, but at a few values.
         if len(np.unique(values[short][equal])) < FEWEST_ROWS or not less.any():

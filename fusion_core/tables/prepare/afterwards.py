@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from fusion_core.findings import Finding, Remedy
 from fusion_core.tables.checks.later_columns import GIVES_AWAY
-from fusion_core.tables.checks.policy import WIDE, CheckResults, Suspicion
+from fusion_core.tables.checks.policy import CheckResults, Suspicion
 from fusion_core.tables.dataset import Choices
 from fusion_core.tables.wording import listed, named, quoted
 
@@ -55,10 +55,7 @@ def findings_on_later_columns(results: CheckResults, out: Sequence[str], choices
         findings.append(Finding("kept_afterwards", "warning", message, _either_answer(kept)))
 
     if skipped := ", ".join(check.name for check in results.not_run):
-        message = (
-            f"With over {WIDE} columns, these checks for later columns would find something by chance, and were not "
-            f"run: {skipped}. Look over the strongest columns yourself."
-        )
+        message = f"These checks for later columns were not run, {results.why_not}: {skipped}."
         findings.append(Finding("checks_not_run", "info", message))
     return findings
 
