@@ -207,7 +207,10 @@ def _numbered_like_records(evidence: Evidence) -> Sign | None:
 
 
 GIVES_AWAY = Check("gives the outcome away", "outcome", "values", _gives_the_outcome_away)
+# Of signs that weigh the same, the first gives the reason.
 CHECKS = (
+    Check("kept by a program", "record", "labels", _kept_by_a_program),
+    Check("numbered like records", "record", "values", _numbered_like_records, for_wide_tables=False),
     Check("named as a time", "time", "name", _named_as_time),
     Check("shaped like follow-up time", "time", "values", _shaped_as_time, for_wide_tables=False),
     Check("ends with another time", "time", "other columns", _ends_with_a_time, for_wide_tables=False),
@@ -221,6 +224,4 @@ CHECKS = (
     Check("filled in one class", "outcome", "values", _filled_in_one_class),
     Check("gaps follow the outcome", "outcome", "values", _gaps_follow_the_outcome),
     Check("constant in one class", "outcome", "values", _constant_in_one_class, for_wide_tables=False),
-    Check("kept by a program", "record", "labels", _kept_by_a_program),
-    Check("numbered like records", "record", "values", _numbered_like_records, for_wide_tables=False),
 )

@@ -2,7 +2,7 @@
 
 The workbook library allocates a sheet's whole extent, and aborts its process when it cannot. Here that costs only this
 process, whose memory is capped where the system allows. Standard input is the workbook and the one argument is a JSON
-object with the sheet wanted and the most rows allowed. Standard output is a line of JSON and then the CSV.
+object with the arguments of ``_export``. Standard output is a line of JSON and then the CSV.
 """
 
 import contextlib
@@ -33,10 +33,10 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _rows(sheet: Any) -> Iterator[list[Any]]:
+def _rows(sheet: Any, with_merges: bool) -> Iterator[list[Any]]:
     """The sheet from its first row on. Among the data, a cell merged over several rows stands in each of them."""
     merges = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if with_merges else ():
         merges[top].append((left - sheet.start[1], bottom))
     held: dict[int, tuple[Any, int]] = {}
     in_data = False
@@ -51,18 +51,18 @@ def _rows(sheet: Any) -> Iterator[list[Any]]:
         yield row
 
 
-def _as_csv(sheet: Any) -> tuple[int, str]:
+def _as_csv(sheet: Any, with_merges: bool) -> tuple[int, str]:
     """The number of filled cells in rows that have several, and the sheet as CSV."""
     output, filled = io.StringIO(), 0
     writer = csv.writer(output)
-    for row in _rows(sheet) if sheet.height else ():
+    for row in _rows(sheet, with_merges) if sheet.height else ():
         count = len(row) - row.count("")
         filled += count if count > 1 else 0
         writer.writerow(map(cell_text, row) if count else ())
     return filled, output.getvalue()
 
 
-def _export(wanted: str, max_rows: int) -> tuple[dict[str, Any], str]:
+def _export(wanted: str, max_rows: int, with_merges: bool) -> tuple[dict[str, Any], str]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
@@ -71,10 +71,10 @@ def _export(wanted: str, max_rows: int) -> tuple[dict[str, Any], str]:
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     best, chosen, text = (-1, False), None, ""
     for name in [name for name in names if name == wanted] if wanted else visible or names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=with_merges)
         if sheet.height > max_rows:
             return {"sheets": names, "sheet": name, "rows": sheet.height}, ""
-        filled, candidate = _as_csv(sheet)
+        filled, candidate = _as_csv(sheet, with_merges)
         if (filled, bool(candidate)) > best:
             best, chosen, text = (filled, bool(candidate)), name, candidate
         del sheet

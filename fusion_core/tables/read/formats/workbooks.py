@@ -36,10 +36,10 @@ _OUT_OF_ROOM = (b"MemoryError", b"memory allocation", b"Cell limit exceeded")
 def read_workbook(data: bytes, sheet: str | None) -> RawTable:
     """The chosen sheet, or the visible one with the most filled cells."""
     kind = _archive_format(data) if data.startswith(ZIP) else "xls"
-    outline, text = _export(data, sheet or "")
+    outline, text = _export(data, kind, sheet or "")
     sheets = tuple(outline["sheets"])
     if sheet and outline["sheet"] is None:
-        outline, text = _export(data, Names(sheets, "sheet")[sheet])
+        outline, text = _export(data, kind, Names(sheets, "sheet")[sheet])
     used = outline["sheet"]
     if outline["rows"]:
         raise FusionError(
@@ -78,8 +78,9 @@ def _archive_format(data: bytes) -> str:
     raise FusionError("The file is an archive or a document, not a workbook: unpack it, or save its table as CSV.")
 
 
-def _export(data: bytes, sheet: str) -> tuple[dict[str, Any], bytes]:
-    request = json.dumps({"wanted": sheet, "max_rows": MAX_ROWS + SPARE_ROWS})
+def _export(data: bytes, kind: str, sheet: str) -> tuple[dict[str, Any], bytes]:
+    # The library cannot read which cells of an ODS sheet are merged.
+    request = json.dumps({"wanted": sheet, "max_rows": MAX_ROWS + SPARE_ROWS, "with_merges": kind != "ods"})
     command = [sys.executable, "-P", sheet_export.__file__, request]
     try:
         done = subprocess.run(command, input=data, capture_output=True, timeout=_PATIENCE_SECONDS, check=False)
