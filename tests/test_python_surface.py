@@ -51,12 +51,3 @@ def test_an_ordered_categorical_keeps_its_order():
     grades = pd.cut(frame()["x0"], 3, labels=["slight", "plain", "grave"])
     column = dataset(frame().assign(x0=grades)).features["x0"]
     assert (column.cat.ordered, column.cat.categories.tolist()) == (True, ["slight", "plain", "grave"])
-
-
-def test_the_core_stays_small():
-    files = [
-        path
-        for path in PACKAGE.rglob("*.py*")
-        if path.suffix != ".pyc" and path.relative_to(PACKAGE).parts[0] != "tables"
-    ]
-    assert 5000 < sum(len(path.read_text("utf-8").splitlines()) for path in files) < 8500

@@ -23,7 +23,7 @@ class Reliance:
     """The ``columns`` that explain most of the headline's held-out scores; none if it is no better than chance.
 
     ``alone`` is the one among them that nearly matches the model by itself, if any does, with an AUC of ``alone_auc``.
-    ``unanswered`` are those that the user has not called known beforehand.
+    ``unanswered`` are those that the user has not called known beforehand, and that no finding asks about.
     """
 
     columns: tuple[str, ...] = ()
@@ -73,7 +73,8 @@ def rests_on(study: Study) -> Reliance:
     alone = {name: _alone(study, _terms(features[name])) for name in columns}
     best = max(alone, key=alone.__getitem__, default=None)
     vouched = known_beforehand(study.dataset)
-    unanswered = tuple(name for name in columns if name not in vouched)
+    in_doubt = [column.name for column in study.dataset.review.columns if column.in_doubt]
+    unanswered = tuple(name for name in columns if name not in (*vouched, *in_doubt))
     if best is None or alone[best] - 0.5 < NEARLY * (area.value - 0.5):
         return Reliance(columns, area.value, unanswered=unanswered)
     return Reliance(columns, area.value, best, alone[best], unanswered)

@@ -26,8 +26,8 @@ def choose(visitor, key, value, kind="selectbox"):
 
 
 def afterwards(visitor, names):
-    """Mark columns of a clean table, where the question is folded."""
-    return choose(visitor.tab("questions_fold", True), "afterwards", names, "multiselect")
+    """Make these the columns known only afterwards."""
+    return choose(visitor.tab("list_others", True), "list_afterwards", names, "multiselect")
 
 
 def buttons(visitor):
@@ -38,45 +38,41 @@ def roles(visitor):
     return {column.name: column.reason or column.role for column in visitor.space.dataset.columns}
 
 
-def test_a_clean_table_asks_nothing(visitor):
-    said = 'In use: mine.csv, 80 rows, to predict "outcome" from 4 columns: x0, x1, x2 and x3. It is ready to run.'
+def test_a_clean_table_shows_only_the_list(visitor):
+    said = 'In use: mine.csv, 80 rows, to predict "outcome" from 4 columns.'
     assert said in visitor.upload(ill()).text
-    assert {key for key in buttons(visitor) if not key.startswith("download")} == {"run"}
+    assert {key for key in buttons(visitor) if not key.startswith("download")} == {"run", "list_confirm"}
     main = visitor.app.main
     assert ([one.key for one in (*main.selectbox, *main.multiselect)], len(main.tabs)) == (
-        ["sample", "target", "positive"],
+        ["sample", "target", "positive", "patient"],
         4,
     )
-    assert "which were known only afterwards?" in visitor.text
+    assert "Would you know these at the moment of predicting?" in visitor.text
     assert "Merge or leave out classes" not in [one.label for one in visitor.tab("data_view", "Columns").app.expander]
     assert len(visitor.tab("features_fold", True).charts) == 3
-
-
-def test_an_answer_given_in_the_fold_stays_in_sight(visitor):
-    assert roles(afterwards(visitor.upload(ill()), ["x3"]))["x3"] == "afterwards"
-    assert choose(visitor, "afterwards", [], "multiselect").app.multiselect("afterwards").value == []
 
 
 def test_an_unsure_event_stays_a_question_until_it_is_answered(visitor):
     table = frame().assign(outcome=lambda table: table["outcome"].map({"a": 1, "b": 2}))
     assert "answer 1 question" in visitor.upload(table).text
     assert "answer 1 question" in afterwards(visitor, ["x3"]).text
-    assert "ready to run" in visitor.press("confirm_outcome").text
+    assert "Before you run" not in visitor.press("confirm_outcome").text
     assert (visitor.space.dataset.positive, roles(visitor)["x3"]) == ("2", "afterwards")
     assert "positive" not in {finding.code for finding in visitor.space.dataset.findings}
 
 
 def test_what_was_left_out_comes_back_in_one_action(visitor):
     table = ill().assign(cause_of_death=lambda t: np.where(t["outcome"] == "yes", ["tumour", "heart"] * 40, None))
-    assert visitor.upload(table).app.multiselect("afterwards").value == ["cause_of_death"]
-    assert roles(choose(visitor, "afterwards", ["x0"], "multiselect"))["x0"] == "afterwards"
-    assert roles(choose(visitor, "afterwards", [], "multiselect"))["x0"] == "feature"
+    assert visitor.upload(table).app.checkbox("list_later_cause_of_death").value
+    assert roles(choose(visitor, "list_later_cause_of_death", False, "checkbox"))["cause_of_death"] == "feature"
+    assert "Kept as you chose" not in visitor.text
+    assert roles(choose(visitor, "list_later_x0", True, "checkbox"))["x0"] == "afterwards"
 
 
 def test_an_answer_does_not_vouch_for_features_that_come_after_it(visitor):
     table = followed().rename(columns={"years": "follow_up_years"})
     table = table.assign(relapse=np.where(table["x0"] > 0, "yes", "no"), patient=[f"P{n}" for n in range(len(table))])
-    choose(choose(visitor.upload(table), "target", "died"), "afterwards", ["relapse", "x1"], "multiselect")
+    afterwards(choose(visitor.upload(table), "target", "died"), ["relapse", "x1", "follow_up_years"])
     choose(visitor.press("use_follow_up"), "time", "None ")
     assert roles(visitor)["follow_up_years"] == "afterwards"
     choose(visitor, "target", "relapse").tab("data_view", "Sources")
@@ -84,7 +80,7 @@ def test_an_answer_does_not_vouch_for_features_that_come_after_it(visitor):
         cause_of_death=np.where(table["relapse"] == "yes", ["a", "b"] * 100, None), lab=table["x0"] ** 2
     )
     visitor.app.file_uploader[1].upload("later.csv", later.to_csv(index=False).encode())
-    marked = visitor.redraw().app.multiselect("afterwards").value
+    marked = visitor.redraw().space.whole.later_columns
     assert set(marked) == {"died", "x1", "follow_up_years", "cause_of_death"}
     assert "Kept as you chose" not in visitor.text
 

@@ -25,7 +25,7 @@ def pages_with_charts(visitor, keys=None):
         assert not re.search(r"\b(nan|inf)\b| --[a-z]", visitor.text), key
         assert all(chart["data"] for chart in visitor.charts), key
         ways_on = (*main.button, *main.get("page_link"), *main.get("download_button"), *main.get("file_uploader"))
-        assert ways_on or main.selectbox, key
+        assert ways_on or main.selectbox or main.tabs, key
         drawn |= {key} if visitor.charts else set()
     return drawn - {"predict"}
 
@@ -60,7 +60,7 @@ def test_every_scheme(visitor, scheme):
 
 def test_classifiers_that_are_never_wrong(visitor):
     assert pages_with_charts(visitor.upload(frame(shift=30)).run()) == WITH_CHARTS
-    assert "gives the outcome away" in visitor.open("compare").text
+    assert "alone it separates the classes" in visitor.open("compare").text
 
 
 def test_fused_scores(visitor):

@@ -12,6 +12,8 @@ def labels(visitor):
 def test_it_lists_what_is_in_and_the_word_report_follows(visitor):
     visitor.upload(frame().assign(sex=["f", "m"] * 40)).run(members=["logistic", "lda"]).open("export")
     assert "Your files will hold the verdict, the results and the methods." in visitor.text
+    assert not {"Download as Word", "Download the calculator"} & {one.label for one in visitor.app.main.button}
+    assert visitor.press("list_confirm").space.up_to_date
     assert "subgroups (on Risk)" in visitor.text
     assert visitor.text.count("It holds patients' rows") == 3
     assert "Odds ratio" in visitor.tab("equation_fold", True).text

@@ -170,7 +170,7 @@ def test_a_column_that_gives_the_outcome_away_goes_in_one_click(show):
     visitor = show("compare", dataset(table))
     assert visitor.text.index("Combining") < visitor.text.index('"kappa" alone does at least as well as the model')
     before = visitor.space.study.results.estimate("blend", "auc").value
-    after = visitor.press("remedy_afterwards").finish().space.study
+    after = visitor.press("mark_afterwards").finish().space.study
     assert "kappa" not in after.dataset.features
     assert after.results.estimate("blend", "auc").value < before - 0.15
 
@@ -257,7 +257,7 @@ def test_numeric_subgroups_sort_as_numbers(show):
 
 
 def test_compare_draws_the_classifier_that_the_verdict_quotes(show):
-    visitor = show("compare", dataset())
+    visitor = show("compare", load_dataset(frame(), Choices("outcome", "a", afterwards=())))
     area, name = re.search(
         rf"against ({NUMBER}) for the strongest single classifier, (.*?) \(", answer(visitor)
     ).groups()
@@ -303,7 +303,7 @@ def test_many_sources_and_many_classes_open_on_what_one_screen_holds(show):
 def test_a_leak_is_warned_of_once_and_the_picture_makes_room(show):
     table = frame()
     visitor = show("compare", dataset(table.assign(x3=table["x3"] + 9 * (table["outcome"] == "a"))))
-    assert visitor.text.count('"x3"') == 1
+    assert visitor.text.count("known only after the outcome") == 1
     assert sum("afterwards" in button.label for button in visitor.app.main.button) == 1
     for page in ("compare", "mistakes", "diversity", "templates"):
         assert visitor.open(page).charts[0]["layout"]["height"] < 390

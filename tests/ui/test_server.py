@@ -38,6 +38,7 @@ def test_nothing_of_a_removed_visitor_stays_in_memory(visitor, monkeypatch, by):
     del table
     if by == "clock":
         assert "export" in list(visitor.tour())
+        visitor.press("list_confirm")
         for key in [one.key for one in visitor.app.main.button if (one.key or "").startswith("download_")]:
             visitor.press(key).finish()
         assert sum(isinstance(job.result, bytes) for job in visitor.space.jobs.values()) >= 5

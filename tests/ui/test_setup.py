@@ -44,7 +44,7 @@ def test_all_but_these_lives_as_long_as_its_table(visitor):
         ["x0"],
         "multiselect",
     )
-    choose(visitor.open("data"), "afterwards", [], "multiselect").open("setup")
+    afterwards(visitor.open("data"), []).open("setup")
     assert visitor.app.multiselect("logistic_columns").value == ["x0"]
     assert (
         "no column to learn from" in choose(visitor, "logistic_columns", ["x0", "x1", "x2", "x3"], "multiselect").text

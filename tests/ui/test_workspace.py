@@ -52,7 +52,9 @@ def space(monkeypatch, tmp_path):
 
 
 def test_choices_outlive_another_decimal_mark(space):
-    choices = Choices("outcome", "b", {"x0": "ignored"}, {"grade": "categorical"}, {"grade": ("3", "2", "1")})
+    choices = Choices(
+        "outcome", "b", {"x0": "ignored"}, {"grade": "categorical"}, {"grade": ("3", "2", "1")}, beforehand=("x1",)
+    )
     space.choose(choices)
     space.read_again(ReadOptions(decimal=","))
     assert (space.source.options.decimal, space.dataset.choices) == (",", choices)

@@ -11,6 +11,7 @@ from fusion_core.findings import FusionError
 from fusion_core.tables import Choices, Role, propose_follow_up
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.prepare.follow_up import durations
+from fusion_core.tables.review import known_beforehand
 from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.recipe import set_scheme
@@ -73,6 +74,13 @@ def set_patient(name: str | None, separate_rows: bool = False) -> None:
     choices = _freed([name] if name else [])
     roles: dict[str, Role] = {other: role for other, role in choices.roles.items() if role != "group"}
     choose(choices, roles=roles | ({name: "group"} if name else {}), separate_rows=separate_rows)
+
+
+def set_afterwards(name: str) -> None:
+    """Mark a column as known only afterwards, whatever it was for."""
+    choices = _freed([name])
+    beforehand = tuple(other for other in known_beforehand(workspace().whole) if other != name)
+    choose(choices, afterwards=(*(choices.afterwards or ()), name), beforehand=beforehand)
 
 
 def set_follow_up(time: str | None, time_from: str | None = None) -> None:

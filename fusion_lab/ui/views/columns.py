@@ -24,7 +24,7 @@ _ROLES: dict[str, tuple[str, Callable[[str], None]]] = {
     _OUTCOME: ("target", choices.set_outcome),
     "patient": ("group", choices.set_patient),
     "identifier": ("id", lambda name: choices.set_role(name, "id")),
-    "known afterwards": ("afterwards", lambda name: workspace().answer(afterwards=[name])),
+    "known afterwards": ("afterwards", choices.set_afterwards),
     "left out": ("ignored", lambda name: choices.set_role(name, "ignored")),
     _TIME: ("time", choices.set_follow_up),
     "centre": ("centre", partial(choices.set_purpose, "centre")),

@@ -96,14 +96,11 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
     return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(lines) + 26 * lines
 
 
-def _unconfirmed(study: Study, rests_on: Sequence[str]) -> int:
+def _unconfirmed(study: Study, to_mark: Sequence[str]) -> int:
     """Says what is still unconfirmed, with the clicks that answer it. It returns the lines that it takes."""
     space, review = workspace(), study.dataset.review
     say(review.statement, "caption")
     lines = ceil(len(review.statement) / 160)
-    # A column in doubt has its buttons above the verdict already.
-    in_doubt = [column.name for column in review.columns if column.in_doubt]
-    to_mark = [name for name in rests_on if name not in in_doubt]
     if not space.up_to_date or not (to_mark or review.to_confirm):
         return lines
     with row("center"):
