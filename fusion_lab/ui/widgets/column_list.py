@@ -27,10 +27,11 @@ def column_list(dataset: Dataset, answer: Answer, key: str = "list") -> None:
     review = dataset.review
     weaker = [column for column in review.columns if column.afterwards and column.answered][STRONGEST:]
     with st.container(gap=None, key=f"column_list_{key}"):
-        st.html(f"<p><strong>{QUESTION}</strong> <small>Tick if known only afterwards.</small></p>")
+        st.html(f"<strong>{QUESTION}</strong> <small>Tick if known only afterwards.</small>")
         for column in review.columns:
             if column not in weaker:
                 _line(column, answer, key)
+        st.space(6)
         with row("center"):
             if review.to_confirm:
                 confirm_button(dataset, answer, key)
