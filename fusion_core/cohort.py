@@ -1,6 +1,7 @@
 """What is known of each row beside its features: its class, patient, follow-up, centre and period."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
@@ -77,6 +78,11 @@ class FollowUp:
         """The cumulative incidence of the event by the horizon."""
         return float(1 - self.survival().at(self.horizon))
 
+    @property
+    def estimator(self) -> str:
+        """Whose estimate ``risk`` is."""
+        return "Kaplan-Meier" if self.competing is None else "Aalen-Johansen"
+
     def take(self, rows: np.ndarray | slice) -> "FollowUp":
         """Some of the rows, by position or by mask."""
         competing = None if self.competing is None else self.competing[rows]
@@ -121,6 +127,7 @@ class Cohort:
     ``labels`` count the ``classes`` from 0, the positive one of two. Rows with the same number in ``units`` belong
     together, as a patient's do. A row counts for its weight, and not at all if that is 0: the label of a row that was
     censored before the horizon is 1, but says nothing. ``centres`` are numbers from 0, and ``periods`` sort by time.
+    ``period_names`` gives their numbers by name.
 
     >>> Cohort(np.array([0, 1, 1, 1]), 2).only(np.array([True, True, False, False])).shares
     array([0.5, 0.5])
@@ -133,13 +140,14 @@ class Cohort:
     follow_up: FollowUp | None = None
     centres: np.ndarray | None = None
     periods: np.ndarray | None = None
+    period_names: Mapping[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: np.ndarray | slice) -> "Cohort":
         """Some of the rows, by position or by mask, with the weights that they have here."""
-        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
         arrays = {name: part[rows] for name, part in parts.items() if isinstance(part, np.ndarray)}
         follow_up = None if self.follow_up is None else self.follow_up.take(rows)
         return replace(self, **arrays, follow_up=follow_up)  # type: ignore[arg-type]
@@ -171,6 +179,13 @@ class Cohort:
     def shares(self) -> np.ndarray:
         """Each class's share of the weight ``[classes]``; NaN if no row counts."""
         return self.totals / (self.totals.sum() or np.nan)
+
+    @property
+    def period_span(self) -> str:
+        """Such as "from 2019Q3 to 2020Q2"."""
+        assert self.periods is not None
+        names = list(self.period_names) or [f"{self.periods.min():.10g}", f"{self.periods.max():.10g}"]
+        return f"from {names[0]} to {names[-1]}"
 
     @property
     def strata(self) -> np.ndarray:

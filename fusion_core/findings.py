@@ -11,7 +11,7 @@ Action = Literal[
     "separator", "decimal", "header_row", "sheet", "encoding", "transpose", "missing", "join_on", "percentages",
     # What its columns and classes are.
     "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "beforehand",
-    "categorical", "numeric", "time", "time_from", "horizon", "source", "centre", "period", "against",
+    "categorical", "numeric", "time", "time_from", "horizon", "competing", "source", "centre", "period", "against",
     # What is trained.
     "members", "rules", "reduction", "validation", "repeats", "until", "search", "rerun", "scheduler",
 ]  # fmt: skip

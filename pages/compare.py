@@ -7,6 +7,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.study.study import Study
 from fusion_lab.figures.comparison import crowd_the_corner
 from fusion_lab.text import answers, captions
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.headings import headed
 from fusion_lab.text.result_tables import curve_table
 from fusion_lab.ui.pages import link
@@ -46,7 +47,7 @@ with right:
     say(f"{judgement.early} {judgement.baseline}")
     say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
     view.show_setting(study)
-    say(answers.FOLLOW_UP_ASSUMPTIONS * (study.dataset.follow_up is not None), "caption")
+    say(assumptions_of(study.dataset.follow_up), "caption")
     keys = view.model_menu(results, "curves", at_first(results, quoted_rival(study)))
     say(captions.own_rows(results, keys), "caption")
     of_class = view.class_menu(results)

@@ -33,8 +33,8 @@ SCHEMA = Schema(
         Winner: "rule members description apparent honest",
         Search: "settings greedy ranking diverse best most_diverse held_out",
         Searched: "winner measure candidates",
-        FollowUp: "times events horizon",
-        Cohort: "labels classes units weights follow_up centres periods",
+        FollowUp: "times events horizon competing",
+        Cohort: "labels classes units weights follow_up centres periods period_names",
         Layout: "repeat fold train test inner_fold",
         Split: "layout held_out inner available_held_out available_inner",
         Profiles: "members splits",
@@ -67,6 +67,9 @@ def _from_version_2(study: Document) -> None:
     """Bring a study of format version 2 to version 3."""
     migrations.dataset_from_version_2(study["dataset"])
     for validation in study["extras"]["validations"]:
+        validation["cohort"]["period_names"] = {}
+        if validation["cohort"]["follow_up"] is not None:
+            validation["cohort"]["follow_up"]["competing"] = None
         for split in validation["profiles"]["splits"]:
             split["available_held_out"] = split.pop("spoke_held_out")
             split["available_inner"] = split.pop("spoke_inner")

@@ -12,6 +12,7 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.metrics.intervals import decimal
 from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study import archive
+from fusion_core.study.outdated import with_corrections
 from fusion_core.study.run import Run, problem_of
 from fusion_core.study.schema import MIGRATIONS, RUN_FIELDS, SCHEMA, STUDY_FIELDS
 from fusion_core.study.study import Study
@@ -64,7 +65,8 @@ def study_from_bytes(data: bytes) -> Study:
             raise ValueError("recipe")
         for validation in study.extras.validations:  # arrays that do not fit raise now, and not on first use
             validation.results.estimate(validation.model, "auc")
-        return _checked(study, document["auc"])
+        study = _checked(study, document["auc"])
+        return study if version == archive.VERSION else with_corrections(study)
     except NewerStudyError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError, IndexError):

@@ -35,7 +35,8 @@ class Choices:
     """What the user decided about a table. Whatever is left open gets a proposal.
 
     With ``time`` and a ``horizon`` in its unit, the outcome is the event by then. ``events`` are the target's values
-    that count as the event, or else ``positive`` is; any other value is censored. If ``time`` holds dates,
+    that count as the event, or else ``positive`` is. ``competing`` gives its values that rule the event out, or another
+    column's as ``"death=1"``, or is None for the proposal; any other value is censored. If ``time`` holds dates,
     ``time_from`` holds the starting dates and the unit is days. ``sources`` gives each source's columns as names,
     patterns (``"ECG*"``) or ranges (``"age..sex"``). ``against`` is an existing score to beat. ``separate_rows``
     says that every row is another patient, whatever the values suggest.
@@ -65,6 +66,7 @@ class Choices:
     afterwards: tuple[str, ...] | None = None
     separate_rows: bool = False
     beforehand: tuple[str, ...] | None = None
+    competing: tuple[str, ...] | None = None
 
     def answers(self, column: str) -> bool:
         """Whether the user has said when this column is known."""
@@ -104,11 +106,30 @@ class Question:
 
 
 class Questions(NamedTuple):
-    """What is the outcome, and which class is the event? Which column names the patient?"""
+    """What is the outcome, and which class is the event? Which column names the patient? What competes?"""
 
     outcome: Question = Question()
     positive: Question = Question()
     patient: Question = Question()
+    competing: Question = Question()
+
+
+@dataclass(frozen=True)
+class Ending:
+    """One way in which follow-up ends: a value of the outcome or of another column, and its number of rows.
+
+    If the other column has a ``time`` of its own, a row counts only where follow-up ended at that time.
+    """
+
+    column: str
+    value: str
+    kind: Literal["event", "competing", "censoring"]
+    rows: int
+    time: str | None = None
+
+    def spelt(self, target: str) -> str:
+        """As ``Choices.competing`` names it."""
+        return self.value if self.column == target else f"{self.column}={self.value}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,6 +146,9 @@ class Dataset:
     ``sources`` gives the features of each named source. ``centres`` (categories), ``periods`` (numbers that sort by
     time) and ``against`` (an existing score, NaN where missing) are indexed like ``features`` and named after columns.
     ``suspicions`` says why the checks took a column to be known only afterwards, or asked about it.
+    ``endings`` are the ways in which follow-up ends. ``intervals`` names the patient's column and that of the starts,
+    where start-stop rows were made one row for each patient. ``period_names`` gives each period's number, unless the
+    column holds the numbers.
     """
 
     table: Table
@@ -148,6 +172,9 @@ class Dataset:
     against: pd.Series | None = None
     questions: Questions = field(default_factory=Questions)
     suspicions: Mapping[str, str] = field(default_factory=dict)
+    endings: tuple[Ending, ...] = ()
+    intervals: tuple[str, ...] = ()
+    period_names: Mapping[str, float] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])
@@ -169,6 +196,7 @@ class Dataset:
             roles=roles,
             afterwards=self.later_columns,
             beforehand=() if unanswered else self.choices.beforehand,
+            competing=self.questions.competing.proposal if self.endings else self.choices.competing,
             separate_rows=self.choices.separate_rows or self.groups is None,
         )
 
@@ -211,7 +239,8 @@ class Dataset:
         """What is known of each row in use, beside its features."""
         centres = None if self.centres is None else self.centres.cat.codes.to_numpy(int)
         periods = None if self.periods is None else self.periods.to_numpy(float)
-        return Cohort(self.labels, len(self.classes), self.units, None, self.follow_up, centres, periods).reweighted()
+        cohort = Cohort(self.labels, len(self.classes), self.units, None, self.follow_up, centres, periods)
+        return replace(cohort, period_names=self.period_names).reweighted()
 
     @property
     def rows_read(self) -> int:
@@ -290,7 +319,7 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
 
 
 def follow_up_summary(dataset: Dataset, rows: np.ndarray | None = None) -> dict[str, Any] | None:
-    """The time column, the horizon, the events by it, the rows censored before it and the Kaplan-Meier risk."""
+    """The time column, the horizon, the events of each kind by it, the rows censored before it and the risk."""
     if (follow_up := dataset.follow_up) is None:
         return None
     follow_up = follow_up if rows is None else follow_up.take(rows)
@@ -298,6 +327,7 @@ def follow_up_summary(dataset: Dataset, rows: np.ndarray | None = None) -> dict[
         "time": dataset.time_column,
         "horizon": follow_up.horizon,
         "events": int(follow_up.by_horizon.sum()),
+        "competing": int(follow_up.competing_by_horizon.sum()),
         "censored": int(follow_up.censored.sum()),
         "risk": follow_up.risk,
     }

@@ -38,5 +38,7 @@ def dataset_from_version_2(dataset: dict[str, Any]) -> None:
     choices = dataset["choices"]
     choices["beforehand"] = None if choices["afterwards"] is None else []
     del dataset["questions"]["afterwards"]
-    dataset["suspicions"] = {}
+    choices["competing"] = None
+    dataset["questions"]["competing"] = {"proposal": [], "evidence": "", "sure": True}
+    dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}}
     dataset["table"]["declared"]["coded_one"] = {}

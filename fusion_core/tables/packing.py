@@ -7,7 +7,7 @@ import pandas as pd
 
 from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.dataset import Choices, Column, Dataset, Question, Questions, as_features, as_matrix
+from fusion_core.tables.dataset import Choices, Column, Dataset, Ending, Question, Questions, as_features, as_matrix
 from fusion_core.tables.records import Arrays, Schema, check_keys
 from fusion_core.tables.table import Declared, JoinedFile, ReadOptions, Table, assemble, is_numeric
 
@@ -20,16 +20,18 @@ SCHEMA = Schema(
         Declared: "target categorical ignored orders coded_one",
         JoinedFile: "name source options renamed",
         Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
-        "period against afterwards separate_rows beforehand",
+        "period against afterwards separate_rows beforehand competing",
         Column: "name role kind missing mean levels ordered reason",
         Question: "proposal evidence sure",
-        Questions: "outcome positive patient",
+        Questions: "outcome positive patient competing",
+        Ending: "column value kind rows time",
     }
 )
 # The fields that are saved as they are. The others have arrays, and are written out below.
 TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined"
 DATASET_FIELDS = (
-    "choices columns target classes positive class_of group_column group_by_stem findings sources questions suspicions"
+    "choices columns target classes positive class_of group_column group_by_stem findings sources questions suspicions "
+    "endings intervals period_names"
 )
 _SERIES = ("centres", "periods", "against")
 
@@ -61,6 +63,7 @@ def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], Arrays]:
         "units": dataset.units,
         "times": follow_up and follow_up.times.astype(float),
         "events": follow_up and follow_up.events.astype(np.int64),
+        "competing": None if follow_up is None or follow_up.competing is None else follow_up.competing.astype(np.int64),
         "centres": cohort.centres,
         "periods": cohort.periods,
         "against": None if dataset.against is None else dataset.against.to_numpy(float),
@@ -132,7 +135,11 @@ def _of_each_row(meta: dict[str, Any], arrays: Arrays, rows: np.ndarray, labels:
             _floats(arrays["times"], rows.shape, "times"),
             _integers(arrays["events"], len(rows), 2, "events"),
         )
-        found["follow_up"] = follow_up = FollowUp(times, events == 1, float(meta["horizon"]))
+        competing = None
+        if "competing" in arrays:
+            competing = _integers(arrays["competing"], len(rows), 2, "events") == 1
+            _require(not events[competing].any(), "events")
+        found["follow_up"] = follow_up = FollowUp(times, events == 1, float(meta["horizon"]), competing)
         _require((times >= 0).all() and (follow_up.by_horizon == (labels == 0)).all(), "times")
     return found
 

@@ -60,7 +60,7 @@ def _summary(column: Column, coded: Coded) -> str:
 def rows_left_out(dataset: Dataset) -> dict[str, int]:
     """The rows read but not used, by their first reason: no_outcome, left_out (a class), no_centre, no_period, no_time.
 
-    With the rows in use, they add up to the rows read.
+    Start-stop rows add later_interval. With the rows in use, they add up to the rows read.
     """
     table = dataset.table
     gone = ~table.frame.index.isin(dataset.features.index)
@@ -81,7 +81,10 @@ def rows_left_out(dataset: Dataset) -> dict[str, int]:
     counts = {}
     for reason, rows in lacking.items():
         counts[reason], gone = int((gone & rows).sum()), gone & ~rows
-    counts["left_out"] += int(gone.sum())
+    if dataset.intervals:
+        counts["later_interval"] = int(gone.sum())
+    else:
+        counts["left_out"] += int(gone.sum())
     return counts
 
 

@@ -10,6 +10,8 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError, Remedy, as_plain_integers, unknown
+from fusion_core.tables.prepare.periods import last_period
+from fusion_core.tables.spelling import is_number
 
 INNER_FOLDS = 5
 MOST_CENTRES = 200
@@ -19,7 +21,7 @@ MOST_CENTRES = 200
 class Validation:
     """How rows are split. ``repeats=None`` means five, or fewer on a large table.
 
-    ``until`` is the last period that the scheme "temporal" trains on.
+    ``until`` is the last period that the scheme "temporal" trains on: a number, or as written, such as "2019Q4".
 
     >>> Validation("temporal", until=1990).describe()
     'training up to 1990 and testing on the later patients'
@@ -29,7 +31,7 @@ class Validation:
     folds: int = 5
     repeats: int | None = None
     test_share: float = 0.3
-    until: float | None = None
+    until: float | str | None = None
 
     def __post_init__(self) -> None:
         if self.scheme not in SCHEMES:
@@ -42,14 +44,21 @@ class Validation:
             raise FusionError(f"Hold out a share from 0.05 to 0.9 of the rows, not {self.test_share}.")
         as_plain_integers(self, "folds", "repeats")
         object.__setattr__(self, "test_share", float(self.test_share))
-        object.__setattr__(self, "until", None if self.until is None else float(self.until))
+        if self.until is not None and (not isinstance(self.until, str) or is_number(self.until)):
+            object.__setattr__(self, "until", float(self.until))
+
+    @property
+    def until_text(self) -> str:
+        if isinstance(self.until, str):
+            return self.until
+        return "a period" if self.until is None else f"{self.until:.10g}"
 
     @property
     def entry(self) -> "Scheme":
         return SCHEMES[self.scheme]
 
     def describe(self) -> str:
-        until = "a period" if self.until is None else f"{self.until:.10g}"
+        until = self.until_text
         words = self.entry.phrase.format(folds=self.folds, test=self.test_share, train=1 - self.test_share, until=until)
         return words + (f", repeated {self.repeats} times" if (self.repeats or 1) > 1 else "")
 
@@ -159,14 +168,14 @@ def _centres(cohort: Cohort, units: np.ndarray, how: Validation, random: np.rand
 
 def _later(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
     assert cohort.periods is not None
-    first, last = cohort.periods.min(), cohort.periods.max()
-    if how.until is None or not first <= how.until < last:
-        text = f"The periods run from {first:.10g} to {last:.10g}. Choose one before the end as the last to train on."
+    until = None if how.until is None else last_period(how.until, cohort.period_names)
+    if until is None or not cohort.periods.min() <= until < cohort.periods.max():
+        text = f"The periods run {cohort.period_span}. Choose one before the end as the last to train on."
         raise FusionError(text, Remedy("until"))
-    train, test = _without(cohort.periods > how.until, units)
+    train, test = _without(cohort.periods > until, units)
     if np.count_nonzero(cohort.take(test).totals) < 2:
         reach = " by the horizon" * (cohort.follow_up is not None)
-        text = f"After {how.until:.10g}, fewer than two outcomes are known{reach}. Train up to an earlier period."
+        text = f"After {how.until_text}, fewer than two outcomes are known{reach}. Train up to an earlier period."
         raise FusionError(text, Remedy("until"))
     yield train, test
 

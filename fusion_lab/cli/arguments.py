@@ -45,15 +45,6 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _period(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ArgumentTypeError(
-            f"{text!r} is not a number. Dates are split by their year, so give one such as 2018"
-        ) from None
-
-
 def _reading(parser: ArgumentParser, training: bool = True) -> None:
     add = parser.add_argument_group("reading (worked out unless given)").add_argument
     add("--separator", metavar="S", help="a character, or tab, or space")
@@ -82,6 +73,7 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add("--group", metavar="C", help="the column that names the patient, or none")
     add("--exclude", metavar="C,...", help="columns to leave out", **_MANY)
     add("--include", metavar="C,...", help="columns to use although a guard left them out", **_MANY)
+    add("--competing", metavar="V,...", help="values that rule the event out: the outcome's, C=V, or none", **_MANY)
     add("--afterwards", metavar="C,...", help="all the columns known only after the outcome, or none", **_MANY)
     add("--categorical", metavar="C,...", help="number codes that are categories", **_MANY)
     add("--numeric", metavar="C,...", help="columns that are numbers", **_MANY)
@@ -121,7 +113,7 @@ def _study(parser: ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", default=5)
     add("--repeats", type=int, metavar="N", help="5, or fewer on a large table")
     add("--test-share", type=float, metavar="S", default=0.3, help="the share that a hold-out tests")
-    add("--until", type=_period, metavar="V", help="the last period to train on, for --validation temporal")
+    add("--until", metavar="V", help="the last period to train on, as it is written, for --validation temporal")
     add("--threshold", metavar="T", help="a risk such as 0.2, or youden, or sensitivity=0.9")
     add("--seed", type=int, metavar="N", default=0)
     add = parser.add_argument_group("files to write").add_argument

@@ -19,6 +19,7 @@ from fusion_lab.cli.table_options import dataset_from
 from fusion_lab.text import answers
 from fusion_lab.text.answers import verdict_lines
 from fusion_lab.text.captions import OPTIMISTIC
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.headings import headed
 from fusion_lab.text.phrases import outcome_words
 from fusion_lab.text.result_tables import readable, readable_centres, readable_sources
@@ -67,7 +68,7 @@ def _print(study: Study) -> None:
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
     say(*verdict_lines(results), study.selection_note, rests_on(study).text)
     print_review(dataset.review)
-    assumptions = answers.FOLLOW_UP_ASSUMPTIONS if dataset.follow_up else ""
+    assumptions = assumptions_of(dataset.follow_up)
     say(study.describe(), results.threshold_note, answers.calibration_answer(results, results.headline, 0), assumptions)
     print_table(readable(results.table, measures).drop(columns="Kind"))
     say(

@@ -7,6 +7,7 @@ from typing import Any
 from fusion_core.tables import Dataset, column_overview, describe_reading, inspect
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_review, print_table, say
 from fusion_lab.cli.table_options import dataset_from
+from fusion_lab.text.follow_up import by_the_horizon
 from fusion_lab.text.headings import headed
 
 _MOST_COLUMNS = 60
@@ -34,8 +35,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _facts(dataset: Dataset, summary: dict[str, Any]) -> Iterator[str]:
-    if follow_up := summary["follow_up"]:
-        yield f"Censored before the horizon: {follow_up['censored']:,}. Kaplan-Meier risk: {follow_up['risk']:.1%}."
+    if dataset.follow_up is not None:
+        yield f"By the horizon: {by_the_horizon(dataset.follow_up)}"
     if summary["groups"]:
         how = f'named by "{dataset.group_column}"' if dataset.group_column else "presumed from near copies"
         yield f"The rows belong to {summary['groups']:,} patients, {how}."

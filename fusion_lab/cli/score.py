@@ -6,8 +6,8 @@ from fusion_core.analysis.scores import SCORE_MEASURES, compare_scores
 from fusion_core.tables import follow_up_summary
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import dataset_from, listed
-from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
 from fusion_lab.text.captions import SCORE_NOTE
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.result_tables import readable, readable_comparisons
 
 
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
     say(
         f"{compared.rows:,} rows. The positive class is {outcome}.",
         SCORE_NOTE,
-        FOLLOW_UP_ASSUMPTIONS if dataset.follow_up else "",
+        assumptions_of(dataset.follow_up),
     )
     print_table(readable(compared.table, SCORE_MEASURES).drop(columns="Kind"))
     if len(compared.comparisons):

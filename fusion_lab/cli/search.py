@@ -9,7 +9,8 @@ from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.study_options import progress_bar, recipe_from, trained_study
 from fusion_lab.cli.table_options import dataset_from
-from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS, diversity_link
+from fusion_lab.text.answers import diversity_link
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.result_tables import readable_ranking
 
 _SHOWN = 10
@@ -54,7 +55,7 @@ def _print(study: Study, found: Search, as_json: bool) -> None:
         return
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
     say(found.text)
-    say(study.describe(), FOLLOW_UP_ASSUMPTIONS if study.dataset.follow_up else "")
+    say(study.describe(), assumptions_of(study.dataset.follow_up))
     print_table(readable_ranking(study.results, settings, found.ranking.head(_SHOWN)))
     say(
         f"By diversity: {diverse.description}, apparent {diverse.apparent:.3f}, honest {diverse.honest.text()}.",

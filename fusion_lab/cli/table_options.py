@@ -77,7 +77,7 @@ def _sources(texts: Iterable[str], columns: Collection[str]) -> dict[str, tuple[
     return sources
 
 
-def _afterwards(texts: Iterable[str], columns: Collection[str]) -> tuple[str, ...] | None:
+def _answer(texts: Iterable[str], columns: Collection[str]) -> tuple[str, ...] | None:
     """The user's answer, or None if they gave none."""
     names = listed(texts, columns)
     if names == ["none"] and "none" not in columns:
@@ -116,7 +116,8 @@ def dataset_from(arguments: Namespace) -> Dataset:
         centre=arguments.centre,
         period=arguments.period,
         against=arguments.against,
-        afterwards=_afterwards(arguments.afterwards, columns),
+        afterwards=_answer(arguments.afterwards, columns),
+        competing=_answer(arguments.competing, ()),
         separate_rows=separate,
     )
     return make_dataset(table, choices)

@@ -12,7 +12,8 @@ from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.outputs import check_outputs, outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
 from fusion_lab.cli.table_options import read_options
-from fusion_lab.text import answers, external_validation
+from fusion_lab.text import external_validation
+from fusion_lab.text.follow_up import assumptions_of
 
 
 def run(arguments: Namespace) -> None:
@@ -47,7 +48,7 @@ def _print(validation: ExternalValidation) -> None:
     print_table(external_validation.measures_table(validation))
     say(
         external_validation.validation_note(validation),
-        answers.FOLLOW_UP_ASSUMPTIONS * bool(validation.cohort.follow_up),
+        assumptions_of(validation.cohort.follow_up),
     )
     if len(validation.own.classes) == 2:
         print_table(external_validation.risk_groups_table(validation))

@@ -17,7 +17,7 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
-from fusion_lab.text import answers
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.phrases import by_severity, outcome_words
 
 
@@ -50,7 +50,7 @@ def calculator_html(study: Study, run: str = "") -> str:
         "decimal": dataset.table.options.decimal or ".",
         "fields": [_field(term, dataset.features[term.column]) for term in found.terms],
     }
-    assumptions = answers.FOLLOW_UP_ASSUMPTIONS * (dataset.follow_up is not None)
+    assumptions = assumptions_of(dataset.follow_up)
     return page_template("calculator.html").render(
         title=f"Risk calculator: {dataset.target} = {outcome_words(study.results)}",
         disclaimer=contents.DISCLAIMER,

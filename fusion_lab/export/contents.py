@@ -27,6 +27,7 @@ _REASONS = {
     "no_centre": "no centre",
     "no_period": "no period",
     "no_time": "no follow-up time",
+    "later_interval": "a later interval of a patient who is counted",
 }
 _KEYS = {
     "joined": r"""(?:(?<=patient)|(?<=patients)) \(".*?(?:"| more)\)(?=[;,.])""",
@@ -37,6 +38,7 @@ _QUESTIONS = {
     "outcome": "What is the outcome?",
     "positive": "Which class is the event?",
     "patient": "Which column names the patient?",
+    "competing": "What competes with the event?",
 }
 
 
@@ -92,13 +94,13 @@ def outcome_counts(dataset: Dataset) -> dict[str, int]:
     """The rows in use, by what became of them."""
     if dataset.follow_up is None:
         return {f'class "{name}"': count for name, count in dataset.counts.items()}
-    events, free = dataset.counts.values()
-    censored = int(dataset.follow_up.censored.sum())
-    return {
-        f'"{dataset.classes[0]}" {dataset.by_horizon}': events,
-        "free of it then": free,
-        "censored before then": censored,
-    }
+    follow_up = dataset.follow_up
+    counts = {f'"{dataset.classes[0]}" {dataset.by_horizon}': follow_up.by_horizon.sum()}
+    if follow_up.competing is not None:
+        counts["a competing event by then"] = follow_up.competing_by_horizon.sum()
+    counts["free of it then"] = follow_up.followed_to_horizon.sum()
+    counts["censored before then"] = follow_up.censored.sum()
+    return {name: int(count) for name, count in counts.items()}
 
 
 def tested_rows(study: Study) -> int:

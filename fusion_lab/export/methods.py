@@ -10,6 +10,7 @@ from fusion_core.training.members import CUSTOM, GIVEN, PIPELINE, Member
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
 from fusion_lab.text import answers
+from fusion_lab.text.follow_up import assumptions_of
 
 _MOST_NAMED = 12
 
@@ -71,16 +72,19 @@ def _follow_up(study: Study) -> list[str]:
     dataset = study.dataset
     if dataset.follow_up is None:
         return []
+    competing = dataset.questions.competing.proposal
     time = f'the days from "{dataset.time_from}" to ' * bool(dataset.time_from) + f'"{dataset.time_column}"'
     return [
-        f"The outcome was the event {dataset.by_horizon}, with follow-up time given by {time}; its Kaplan-Meier risk "
-        f"was {dataset.follow_up.risk:.1%}.",
+        f"The outcome was the event {dataset.by_horizon}, with follow-up time given by {time}; its "
+        f"{dataset.follow_up.estimator} risk was {dataset.follow_up.risk:.1%}.",
+        *(finding.message for finding in dataset.findings if finding.code == "start_stop"),
+        f"Competing events: {_named(list(competing))}." if competing else "",
         "Each row whose outcome was known by then was weighted by the inverse of its Kaplan-Meier probability of "
         "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
         "Each tested centre or period was weighted by its own censoring." * study.results.evaluation.inference.apart,
         "Training used weights from the training rows alone, and a classifier that takes no weights was rescaled to "
         "them on the inner folds. Every measure is weighted, so counts are estimates.",
-        answers.FOLLOW_UP_ASSUMPTIONS,
+        assumptions_of(dataset.follow_up),
     ]
 
 

@@ -102,7 +102,7 @@ def _provenance(study: Study) -> Sheets:
     yield "Columns", [contents.columns_table(study.dataset)]
     if follow_up := study.dataset.follow_up:
         curve = follow_up.survival()
-        steps = {"Time": curve.times, "Still followed": curve.at_risk, "Kaplan-Meier risk": 1 - curve.free}
+        steps = {"Time": curve.times, "Still followed": curve.at_risk, f"{follow_up.estimator} risk": 1 - curve.free}
         yield "Follow-up", [pd.DataFrame(steps)]
 
 

@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves, drawn upwards as the risk so far, with the horizon marked."""
+"""Curves of cumulative incidence, the risk so far, with the horizon marked."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -24,8 +24,8 @@ _SIDES = {NEW: Style(BLUE, "circle"), OWN: Style(GREY, "square-open", "dash", 1.
 _BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
 _CORNER = {"x": 1, "xanchor": "right", "y": 0.03, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"}
 _RISK_GROUPS = (
-    "The new patients in groups by predicted risk. Each curve is the share who have had the event so far (Kaplan-"
-    "Meier). Where the risks hold, it meets the horizon at its diamond, the group's mean predicted risk. Beyond the "
+    "The new patients in groups by predicted risk. Each curve is the share who have had the event so far. "
+    "Where the risks hold, it meets the horizon at its diamond, the group's mean predicted risk. Beyond the "
     f"horizon, a curve ends where fewer than {FEWEST_FOLLOWED} are still followed."
 )
 

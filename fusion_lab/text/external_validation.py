@@ -107,7 +107,8 @@ def group_names(groups: list[RiskGroup]) -> list[str]:
 def risk_groups_table(validation: ExternalValidation, of_class: int = 0) -> pd.DataFrame:
     """Expected and observed risk in groups of about equal size, by predicted risk."""
     groups = validation.risk_groups(of_class)
-    observed = "Observed" + " (Kaplan-Meier)" * (validation.cohort.follow_up is not None)
+    follow_up = validation.cohort.follow_up
+    observed = "Observed" if follow_up is None else f"Observed ({follow_up.estimator})"
     unreached = "undefined: nobody was followed that long"
     return pd.DataFrame(
         {

@@ -181,7 +181,7 @@ def years_of_entry(columns: Mapping[str, Coded], follow_up: FollowUp | None) -> 
     for name, column in columns.items():
         years = column.numbers
         if follow_up and years is not None and column.distinct > 2 and years[0] > 1900 and years[-1] < 2100:
-            rows = ~follow_up.events & (column.codes >= 0)
+            rows = ~follow_up.ended & (column.codes >= 0)
             pairs = pd.DataFrame({"year": column.codes[rows], "time": follow_up.times[rows]})
             if rows.sum() >= 20 and pairs.corr("spearman").iat[0, 1] < -0.3 - 1 / np.sqrt(rows.sum()):
                 found.append(name)

@@ -70,6 +70,11 @@ DEATH = _set(
     "death deaths died dead deceased mortality survived survival alive tod verstorben gestorben décès décédé "
     "muerte fallecido óbito morte decesso exitus θάνατος θανάτου επιβίωση"
 )
+DEAD = DEATH - _set("survived survival alive επιβίωση")
+# What a status says of a patient whose follow-up just stopped.
+CENSORED = NEGATIVE | _set(
+    "lost ltfu withdrawn withdrew dropout emigrated ongoing free well ned lebt lebend vivant vivo"
+)
 EVENT = _set(
     "event relapse relapsed recurrence recurred recur progression progressed readmission readmitted "
     "censor censored cens mace rezidiv progress ereignis récidive rechute recidiva recaída υποτροπή υποτροπής"
@@ -85,6 +90,7 @@ EARLIER = _set(
     "sibling spouse donor fetal risk score predicted expected vor vorherig früher seit anamnese familie antécédent "
     "previo previa ιστορικό προηγούμενη"
 )
+CENSORING_FLAG = _set("censor censored cens cnsr")
 STATUS = _set("status delta")
 # German and other names join their words.
 _JOINED = {"nachbeob": "follow", "nachsorge": "follow", "beobachtungs": "follow", "uberleb": "survival", "todes": "tod"}

@@ -74,6 +74,7 @@ def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
     names = _training_names(body.names, [c.name for c in dataset.columns if c.name not in columns.known])
     measured = {c.name for c in dataset.columns if c.kind == "numeric" and c.role == "feature"}
     measured |= {dataset.time_column or "", "" if dataset.against is None else str(dataset.against.name)}
+    measured |= {*dataset.intervals[1:], *(ending.time for ending in dataset.endings if ending.time)}
     numeric = np.array([name in measured for name in names], bool)
 
     value, style, marks = body.arrays()

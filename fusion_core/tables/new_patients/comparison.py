@@ -56,7 +56,7 @@ def _outcome(dataset: Dataset, cohort: Cohort) -> list[_Line]:
         *_column(time, pd.Series(ours.times), pd.Series(theirs.times)),
         _share(event, "events", pd.Series(ours.by_horizon), pd.Series(theirs.by_horizon)),
         _share(event, "censored before", pd.Series(ours.censored), pd.Series(theirs.censored)),
-        (event, "Kaplan-Meier risk", f"{ours.risk:.1%}", f"{theirs.risk:.1%}", np.nan),
+        (event, f"{ours.estimator} risk", f"{ours.risk:.1%}", f"{theirs.risk:.1%}", np.nan),
     ]
 
 

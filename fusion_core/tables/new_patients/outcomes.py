@@ -12,6 +12,7 @@ from fusion_core.tables.new_patients.cells import look_up, read_numbers
 from fusion_core.tables.new_patients.columns import NewColumn, NewColumns
 from fusion_core.tables.new_patients.ranges import another_unit
 from fusion_core.tables.prepare.follow_up import durations, horizon_findings, refuse_lopsided_gaps
+from fusion_core.tables.prepare.intervals import first_and_last
 from fusion_core.tables.read.cells import GAP
 from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import counted, named, quoted, rows_named
@@ -80,7 +81,7 @@ def _follow_up(
 ) -> tuple[FollowUp, np.ndarray, list[Finding]]:
     """Every row's follow-up, and which rows have one. The others stand as censored at time 0."""
     name, known, events = dataset.time_column or "", labels >= 0, labels == 0
-    times = _times(columns, dataset, trained, known)
+    times = _times(columns, dataset, trained, known).copy()
     refuse_lopsided_gaps(times[known], events[known], name)
     findings = []
     if (timeless := known & np.isnan(times)).any():
@@ -88,7 +89,19 @@ def _follow_up(
         message = f"Scored, but left out of the validation for having no time in {quoted(name)}: {rows}."
         findings.append(Finding("no_time", "warning", message))
     known &= ~timeless
-    follow_up = FollowUp(np.where(known, times, 0.0), events & known, trained.horizon)
+    competing = _competing(columns, dataset, times) & ~events
+    if dataset.intervals and set(dataset.intervals) <= set(columns.known):
+        patients, start = (columns.known[column] for column in dataset.intervals)
+        starts, _ = read_numbers(start, dataset.table, dataset.intervals[1], trained.times)
+        usable = np.flatnonzero(known & ~np.isnan(starts))
+        first, last = first_and_last(patients.spelt().to_numpy()[usable], starts[usable], events[usable])
+        first, last = usable[first], usable[last]
+        times[first], events[first], competing[first] = times[last] - starts[first], events[last], competing[last]
+        known = np.isin(np.arange(len(known)), first)
+    competing &= known
+    follow_up = FollowUp(
+        np.where(known, times, 0.0), events & known, trained.horizon, competing if competing.any() else None
+    )
     _refuse_another_unit(follow_up.take(known), trained, name, dataset.time_unit)
     try:
         about_horizon = horizon_findings(follow_up.take(known), name, dataset.time_unit)
@@ -96,6 +109,22 @@ def _follow_up(
         cause = str(error).rpartition(" Choose a")[0] or str(error)
         raise FusionError(f"{cause} Use a study with another horizon, or a file with longer follow-up.") from None
     return follow_up, known, findings + [replace(finding, remedies=()) for finding in about_horizon]
+
+
+def _competing(columns: NewColumns, dataset: Dataset, times: np.ndarray) -> np.ndarray:
+    """The rows that end in what competes with the event in the study."""
+    competing = np.zeros(len(times), bool)
+    for ending in (ending for ending in dataset.endings if ending.kind == "competing"):
+        if ending.column not in columns.known:
+            raise FusionError(
+                f"The file lacks {quoted(ending.column)}, which says who had the competing event. Add it."
+            )
+        rows = look_up(columns.known[ending.column], {ending.value: 1}) == 1
+        if ending.time is not None and ending.time in columns.known:
+            trained = dataset.table.frame[ending.time].to_numpy(float)
+            rows &= ~(read_numbers(columns.known[ending.time], dataset.table, ending.time, trained)[0] > times)
+        competing |= rows
+    return competing
 
 
 def _times(columns: NewColumns, dataset: Dataset, trained: FollowUp, known: np.ndarray) -> np.ndarray:

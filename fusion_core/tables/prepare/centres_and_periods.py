@@ -1,6 +1,7 @@
 """Where and when each row was seen, and the score that it has today: columns that describe a study, not features."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from fusion_core.tables.checks.identifiers import is_numbered_date
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.prepare.dates import as_dates
+from fusion_core.tables.prepare.periods import day_numbers, period_number
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import named, quoted
 
@@ -33,8 +35,13 @@ def with_settings(dataset: Dataset, columns: dict[str, Coded]) -> Dataset:
             )
         dataset = replace(dataset, against=_scores(columns[name], orders.get(name, ()), index))
     if (name := choices.period) is not None:
-        periods, findings = _periods(dataset.table, columns[name], orders.get(name, ()), index)
-        dataset = replace(dataset, periods=periods, findings=(*dataset.findings, *findings))
+        values, names = _periods(dataset.table, columns[name], orders.get(name, ()), index)
+        if len(np.unique(values)) < 2:
+            raise FusionError(f"{quoted(name)} holds one period only, and at least two are needed.", Remedy("period"))
+        dataset = replace(dataset, periods=pd.Series(values, index=index, name=name), period_names=names)
+        if names:
+            finding = Finding("period", "info", f"In order of time, the periods of {quoted(name)} are {named(names)}.")
+            dataset = replace(dataset, findings=(*dataset.findings, finding))
     return dataset
 
 
@@ -52,33 +59,38 @@ def _centres(column: Coded, index: pd.Index) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(column.codes, column.labels), index=index, name=column.name)
 
 
-def _periods(table: Table, column: Coded, order: tuple[str, ...], index: pd.Index) -> tuple[pd.Series, list[Finding]]:
-    """Each row's period, as a number that sorts by time, and how it was got if the column holds no such number."""
-    name, how = quoted(column.name), ""
+def _periods(
+    table: Table, column: Coded, order: tuple[str, ...], index: pd.Index
+) -> tuple[np.ndarray, dict[str, float]]:
+    """Each row's period as a number that sorts by time; and the numbers by name, unless the column holds them."""
     if order:
-        values, how = _positions(column, order), f"its place in the order, from 1 for {quoted(order[0])}"
-    elif column.name in table.dates or (is_numbered_date(column) and column.floats().min() > 3000):
-        dates = pd.DatetimeIndex(as_dates(table.frame.loc[index, column.name])[0])
-        values, how = dates.year.to_numpy(float), "the year of its date"
-        if len(np.unique(values)) < 3:
-            values = 100 * values + dates.month.to_numpy()
-            how = f"the year and month of its date, such as {values.min():.0f}"
-    elif column.numbers is not None:
-        values = column.floats()
-    else:
-        numbers = [re.findall(r"\d+", level) for level in column.levels]
-        if not all(numbers) or len({found[-1] for found in numbers}) < column.distinct:
-            raise FusionError(
-                f"The periods in {name} ({named(column.levels)}) do not show their order in time. Give the column an "
-                "order, or choose one with years or dates.",
-                Remedy("period"),
-            )
-        values = np.array([float(found[-1]) for found in numbers])[column.codes]
-        how = f"the last number in its name, such as {numbers[0][-1]} for {quoted(column.levels[0])}"
-    if len(np.unique(values)) < 2:
-        raise FusionError(f"{name} holds one period only, and at least two are needed.", Remedy("period"))
-    findings = [Finding("period", "info", f"A row's period in {name} is {how}.")] if how else []
-    return pd.Series(values, index=index, name=column.name), findings
+        return _positions(column, order), {label: place + 1.0 for place, label in enumerate(order)}
+    if column.numbers is None and (numbers := _numbers_of(column.levels)):
+        names = dict(sorted(zip(column.levels, numbers, strict=True), key=lambda pair: pair[1]))
+        return np.array(numbers)[column.codes], names
+    if column.name in table.dates or (is_numbered_date(column) and column.floats().min() > 3000):
+        days = pd.DatetimeIndex(as_dates(table.frame.loc[index, column.name])[0])
+        spans = sorted(set(days.strftime("%Y" if days.year.nunique() > 2 else "%Y-%m")))
+        return day_numbers(days).to_numpy(float), dict(zip(spans, _numbers_of(spans), strict=False))
+    if column.numbers is not None:
+        return column.floats(), {}
+    raise FusionError(
+        f"The periods in {quoted(column.name)} ({named(column.levels)}) do not show their order in time. Give the "
+        "column an order, or choose one with years or dates.",
+        Remedy("period"),
+    )
+
+
+def _numbers_of(labels: Sequence[str]) -> list[float]:
+    """A different number for each label, if all are times, or all are one name with a counter. Otherwise none."""
+    numbers = [number for label in labels if (number := period_number(label)) is not None]
+    if len(numbers) < len(labels):
+        counters = [re.findall(r"\d+", label) for label in labels]
+        stems = {re.sub(r"\d+", "", label).casefold() for label in labels}
+        if len(stems) > 1 or any(len(found) != 1 for found in counters):
+            return []
+        numbers = [float(found[0]) for found in counters]
+    return numbers if len(set(numbers)) == len(labels) else []
 
 
 def _scores(column: Coded, order: tuple[str, ...], index: pd.Index) -> pd.Series:

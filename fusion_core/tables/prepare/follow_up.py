@@ -147,7 +147,7 @@ def horizon_findings(follow_up: FollowUp, name: str, unit: str | None = None) ->
     if not follow_up.by_horizon.any():
         first = f"the first is at {short_number(times[events].min())}" if events.any() else "there is none at all"
         raise FusionError(f"Nobody had the event by {when}: {first}. {in_unit} Choose a later one.", other)
-    free = int((~follow_up.by_horizon & ~follow_up.censored).sum())
+    free = int(follow_up.followed_to_horizon.sum())
     largest = float(follow_up.weights().max())
     if free < FEWEST_FOLLOWED or largest > LARGEST_WEIGHT or (free < 2 * FEWEST_FOLLOWED and largest > LARGE_WEIGHT):
         who = f"Only {free:,} of {counted(len(times), 'row')}" if free else "No row"

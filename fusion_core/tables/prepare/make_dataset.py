@@ -105,8 +105,10 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         class_of=outcome.class_of,
         follow_up=outcome.follow_up,
         sources=by_source,
-        questions=Questions(asked, outcome.question, grouping.question),
+        questions=Questions(asked, outcome.question, grouping.question, outcome.competing),
         suspicions=assigned.suspicions,
+        endings=outcome.endings,
+        intervals=outcome.intervals,
     )
     return sources.with_absences(centres_and_periods.with_settings(dataset, columns), outcome)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.checks import vocabulary
 from fusion_core.tables.coding import Coded, code_as_written, code_columns
-from fusion_core.tables.dataset import Choices, Question
+from fusion_core.tables.dataset import Choices, Ending, Question
 from fusion_core.tables.limits import MAX_CLASSES
 from fusion_core.tables.read.cells import EXCUSE, GAP, classify
 from fusion_core.tables.read.codes import likely_codes
@@ -39,6 +39,9 @@ class Outcome:
     name: str
     question: Question
     follow_up: FollowUp | None = None
+    endings: tuple[Ending, ...] = ()
+    competing: Question = field(default_factory=Question)
+    intervals: tuple[str, ...] = ()
 
     @property
     def known(self) -> np.ndarray:
@@ -162,8 +165,7 @@ def _events(name: str, classes: list[str], kept: dict[str, str], known: Names, c
     chosen = choices.events or (() if choices.positive is None else (choices.positive,))
     if not chosen and len(classes) > 2:
         raise FusionError(
-            f"{quoted(name)} has the values {named(classes)}. Say which of them count as the event; the others are "
-            "taken as censored.",
+            f"{quoted(name)} has the values {named(classes)}. Say which of them count as the event.",
             Remedy("positive"),
         )
     if len(chosen) == 1 and known.get(str(chosen[0])) is None:

@@ -67,6 +67,11 @@ def assign_roles(
             thin := _too_thin(column.take(present[name]), _levels(table, column, choices) and name not in choices.kinds)
         ):
             objections[name] = _on_other_rows(table, column, outcome) or thin
+    for ending in outcome.endings:
+        if ending.kind == "competing" and ending.column in columns:
+            objections[ending.column] = _left_out(ending.column, "competing_column", "it holds the competing event")
+    if outcome.intervals and outcome.intervals[0] in columns:
+        objections[outcome.intervals[0]] = _identifier(outcome.intervals[0], "it labels patients")
     objections |= _second_outcomes(table, columns, outcome, choices)
     objections |= {name: _year_of_entry(name) for name in years_of_entry(columns, outcome.follow_up)}
 

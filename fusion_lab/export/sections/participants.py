@@ -42,9 +42,7 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     if len(others := _other_columns(study.dataset)):
         yield TableBlock("left_out", others, "Columns that are not predictors.")
     if (periods := study.dataset.periods) is not None:
-        yield Paragraph(
-            f'The rows\' "{periods.name}" runs from {periods.min():g} to {periods.max():g}.', name="periods"
-        )
+        yield Paragraph(f'The rows\' "{periods.name}" runs {study.dataset.cohort.period_span}.', name="periods")
     if size := riley(study):
         yield Paragraph(answers.sample_size_answer(size), name="sample_size")
 
@@ -53,7 +51,7 @@ def follow_up(study: Study) -> Iterator[Block | str]:
     if study.dataset.follow_up is not None:
         yield answers.weights_note(study.results)
         event = class_words(study.dataset.classes[0], target=study.dataset.target)
-        caption = f"The Kaplan-Meier risk of {event} in all the rows, with the horizon marked."
+        caption = f"The {study.dataset.follow_up.estimator} risk of {event} in all the rows, with the horizon marked."
         yield plate("follow_up", survival_figure(study.dataset, 320), caption)
 
 

@@ -22,6 +22,7 @@ from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
 from fusion_lab.text import answers, captions, external_validation
 from fusion_lab.text.answers import verdict_lines
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.phrases import by_severity, with_horizon
 from fusion_lab.text.result_tables import (
     fair_comparisons,
@@ -63,7 +64,7 @@ def answer_lines(study: Study) -> list[str]:
         lines.append(answers.risk_answer(results, results.headline, 0, centres))
     lines += [f"External validation. {external_validation.validation_answer(one)}" for one in study.extras.validations]
     if dataset.follow_up is not None:
-        lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {answers.FOLLOW_UP_ASSUMPTIONS}")
+        lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {assumptions_of(dataset.follow_up)}")
     return [line for line in lines if line]
 
 

@@ -9,7 +9,6 @@ from fusion_lab.text.answers.comparing import (
 )
 from fusion_lab.text.answers.labels import changes_answer, diversity_answer, mistakes_answer, templates_answer
 from fusion_lab.text.answers.notes import (
-    FOLLOW_UP_ASSUMPTIONS,
     SLOPE_UNDEFINED,
     counting_note,
     is_recalibrated,
@@ -31,7 +30,6 @@ from fusion_lab.text.answers.risks import (
 )
 
 __all__ = [
-    "FOLLOW_UP_ASSUMPTIONS",
     "SLOPE_UNDEFINED",
     "calibration_answer",
     "calibration_figures",

@@ -8,6 +8,7 @@ import pandas as pd
 from fusion_core.analysis.mistakes import RATES
 from fusion_core.analysis.models import AGAINST, ORACLE, Model
 from fusion_core.analysis.results import Results
+from fusion_core.cohort import FollowUp
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
@@ -15,9 +16,6 @@ from fusion_lab.text.decisions import Decision
 from fusion_lab.text.phrases import count_text, counted, listed
 
 SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
-FOLLOW_UP_ASSUMPTIONS = (
-    "This assumes that leaving follow-up early (censoring) is unrelated to the risk, and it ignores competing events."
-)
 
 
 def counting_note(results: Results) -> str:
@@ -37,19 +35,20 @@ def weights_note(results: Results) -> str:
     weights, (cases, others) = first.each[first.known], first.totals
     return (
         f"Of {counted(len(first), 'tested row')}, {events:,} had the event {results.by_horizon}, "
-        f"{len(first) - events - censored:,} were followed that long without it, and {censored:,} left follow-up "
+        f"{len(first) - events - censored:,} were known to be free of it, and {censored:,} left follow-up "
         "earlier (were censored). Those count for nothing. Every other row counts for one over its chance of having "
         f"stayed in follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. "
         f"That makes an estimated {count_text(cases)} with the event and {count_text(others)} without: a share of "
-        f"{first.shares[0]:.1%}, {_against_curve(first.shares[0], first.follow_up.risk)}."
+        f"{first.shares[0]:.1%}, {_against_curve(first.shares[0], first.follow_up)}."
     )
 
 
-def _against_curve(share: float, risk: float) -> str:
+def _against_curve(share: float, follow_up: FollowUp) -> str:
     """The two differ where each centre has its own weights, or only some rows were tested."""
+    risk = follow_up.risk
     if f"{share:.1%}" == f"{risk:.1%}":
-        return "which is Kaplan and Meier's"
-    return f"where one Kaplan-Meier curve of just these rows, with weights of its own, gives {risk:.1%}"
+        return f"which is the {follow_up.estimator} risk"
+    return f"where one {follow_up.estimator} curve of just these rows, with weights of its own, gives {risk:.1%}"
 
 
 def rates_note(results: Results, rates: pd.DataFrame) -> str:

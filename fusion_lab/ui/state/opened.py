@@ -150,11 +150,11 @@ def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
         against=choices.against if choices.against in columns else None,
     )
     if {choices.time, choices.time_from, choices.target} - {None, *columns}:
-        kept = replace(kept, time=None, time_from=None, horizon=None, events=())
+        kept = replace(kept, time=None, time_from=None, horizon=None, events=(), competing=None)
     if choices.target not in (None, *columns):
         kept = replace(kept, target=None, positive=None, merge={}, leave_out=())
     yield kept
-    if (fewer := replace(kept, positive=None, merge={}, leave_out=(), orders={})) != kept:
+    if (fewer := replace(kept, positive=None, merge={}, leave_out=(), orders={}, competing=None)) != kept:
         yield fewer
 
 

@@ -36,6 +36,7 @@ _BUTTONS = {
     "numeric": ("Read {c} as numbers", 1, 0),
     "time": ("Predict the event by {v}, with {c} as follow-up", 1, 1),
     "horizon": ("Set the horizon to {v}", 0, 1),
+    "competing": ("Yes, {v} competes", 0, 1),
     "centre": ("{c} is the centre", 1, 0),
     "period": ("{c} is the period", 1, 0),
     "against": ("Compare with {c}", 1, 0),
@@ -51,6 +52,8 @@ def button_label(remedy: Remedy, quoted: Callable[[str], str] = str) -> str | No
     """What pressing would do, or None if the remedy leaves something for the visitor to choose."""
     if remedy.action == "group" and remedy.values:
         return "Every row is another patient"
+    if remedy.action == "competing" and remedy.values == ("none",):
+        return "Nothing competes"
     if remedy.action == "missing" and remedy.values == ("",):
         return "They are real values: keep them"
     if remedy.action == "decimal" and remedy.values in ((".",), (",",)):
@@ -97,9 +100,9 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
             changes = {"target": columns[0], "roles": roles}
             if dataset is None or dataset.target != columns[0]:
                 changes |= {"positive": None, "merge": {}, "leave_out": ()}
-                changes |= {"time": None, "time_from": None, "horizon": None, "events": ()}
+                changes |= {"time": None, "time_from": None, "horizon": None, "events": (), "competing": None}
         case "positive":
-            changes = {"positive": values[0]}
+            changes = {"positive": values[0], "competing": None}
         case "merge":
             earlier = {name: values[1] if into == values[0] else into for name, into in choices.merge.items()}
             positive = None if choices.positive == values[0] else choices.positive
@@ -122,6 +125,8 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
         case "time":
             start = columns[1] if len(columns) > 1 else None
             changes = {"time": columns[0], "time_from": start, "horizon": float(values[0]), "roles": roles}
+        case "competing":
+            changes = {"competing": () if values == ("none",) else values}
         case "horizon":
             changes = {"horizon": float(values[0])}
         case _:
@@ -132,5 +137,5 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
 def mended_recipe(recipe: Recipe, remedy: Remedy) -> Recipe:
     if remedy.action == "rules":
         return replace(recipe, rules=(*recipe.rules, *remedy.values))
-    name, kind = {"validation": ("scheme", str), "repeats": ("repeats", int), "until": ("until", float)}[remedy.action]
+    name, kind = {"validation": ("scheme", str), "repeats": ("repeats", int), "until": ("until", str)}[remedy.action]
     return replace(recipe, validation=replace(recipe.validation, **{name: kind(remedy.values[0])}))

@@ -16,7 +16,7 @@ from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.recipe import set_scheme
 
-NO_FOLLOW_UP: dict[str, Any] = {"time": None, "time_from": None, "horizon": None, "events": ()}
+NO_FOLLOW_UP: dict[str, Any] = {"time": None, "time_from": None, "horizon": None, "events": (), "competing": None}
 # The validation scheme that a centre or a period is named for.
 _SCHEME_OF = {"centre": "centres", "period": "temporal"}
 

@@ -1,5 +1,6 @@
 """The columns that describe a study and are no features: follow-up time, centre, period and the score to beat."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,9 @@ from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, round_horizons
 from fusion_core.tables.read.columns.decimals import text_as_numbers
 from fusion_core.tables.spelling import number_text
-from fusion_core.tables.wording import counted, horizon_text, quoted
+from fusion_core.tables.wording import horizon_text, quoted
 from fusion_lab.figures.follow_up import survival_figure
+from fusion_lab.text.follow_up import by_the_horizon
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
 from fusion_lab.ui.views.recipe import scheme_controls
@@ -36,6 +38,28 @@ def follow_up_controls(dataset: Dataset) -> None:
     with row():
         _time_menus(dataset, "time")
         _horizon_menu(dataset)
+    _endings(dataset)
+
+
+def _endings(dataset: Dataset) -> None:
+    """Which ways of ending compete with the event. With only one besides the event, there is nothing to choose."""
+    others = {one.spelt(dataset.target): one.rows for one in dataset.endings if one.kind != "event"}
+    question = dataset.questions.competing
+    if len(others) < 2 and not question.proposal:
+        return
+
+    def change(chosen: Sequence[str]) -> None:
+        choices.about_outcome(competing=tuple(chosen))
+
+    look = {"options": list(others), "format_func": lambda name: f"{name} ({others[name]:,})", "select_all": False}
+    label = "Which endings compete with the event? The others are censored."
+    bound(st.multiselect, label, "competing", list(question.proposal), change, placeholder="None", **look)
+    if not question.sure:
+        with row("center"):
+            say(f"This is a guess. {question.evidence}", "strong")
+            button(
+                "Yes, that competes", "confirm_competing", lambda: change(question.proposal), icon=":material/check:"
+            )
 
 
 def _time_menus(dataset: Dataset, key: str) -> None:
@@ -94,17 +118,14 @@ def _horizon_menu(dataset: Dataset) -> None:
 
 
 def follow_up_picture(dataset: Dataset) -> None:
-    """The Kaplan-Meier curve, and who had the event, was free of it or was censored."""
+    """The curve of the risk so far, and what had become of the rows by the horizon."""
     follow_up = dataset.follow_up
     assert follow_up is not None
     chart(survival_figure(dataset, height=215), "kaplan_meier")
-    events, censored = int(follow_up.by_horizon.sum()), int(follow_up.censored.sum())
-    say(
-        f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {counted(events, 'row')} had the event, "
-        f"{len(follow_up.times) - events - censored:,} were free of it, and {censored:,} were censored (last seen "
-        f"earlier, without it). The Kaplan-Meier risk is {follow_up.risk:.1%}.",
-        "caption",
-    )
+    endings = "; ".join(f"{one.spelt(dataset.target)}, {one.rows:,} ({one.kind})" for one in dataset.endings)
+    say(f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {by_the_horizon(follow_up)}", "caption")
+    if endings:
+        say(f"How follow-up ends, at any time: {endings}.", "caption")
 
 
 def design_controls(dataset: Dataset) -> None:

@@ -15,7 +15,7 @@ from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
 
 # The findings that repeat an unsure question, for the pages that do not ask it.
-ASKED = ("target", "positive", "group", "afterwards", "gives_away")
+ASKED = ("target", "positive", "group", "afterwards", "gives_away", "competing")
 # These stand among the names of columns, which never end in a space.
 _NOBODY, _COPIES, _PROPOSE = "None: one row a patient ", "None: near copies stay together ", "Work it out "
 
@@ -71,11 +71,11 @@ def _outcome(dataset: Dataset) -> None:
 
 
 def _set_positive(name: str | None) -> None:
-    choices.about_outcome(positive=name, events=())
+    choices.about_outcome(positive=name, events=(), competing=None)
 
 
 def _events(dataset: Dataset) -> None:
-    """With follow-up, several values may be the event, and every other one is censoring."""
+    """With follow-up, several values may be the event, and every other one competes or is censoring."""
     basis = dataset.table, dataset.target
     values = workspace().memo("outcome_values", basis, lambda: sorted(outcome_classes(*basis)))
     events = [value for value in values if dataset.class_of.get(value) == 0]
@@ -83,7 +83,7 @@ def _events(dataset: Dataset) -> None:
     def change(chosen: list[str]) -> None:
         if not chosen:
             raise FusionError("One value at least must be the event. Add the other one first.")
-        choices.about_outcome(positive=None, events=tuple(chosen))
+        choices.about_outcome(positive=None, events=tuple(chosen), competing=None)
 
     if len(values) == 2:
         bound(st.selectbox, "Which class is the event?", "positive", events[0], _set_positive, options=values)

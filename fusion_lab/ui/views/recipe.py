@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from fusion_core.cohort import Cohort
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
+from fusion_core.tables.prepare.periods import last_period
+from fusion_core.tables.spelling import is_number
 from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.ui.pages import link
@@ -121,11 +124,19 @@ def _count(part: str, name: str, label: str, limits: tuple[Any, Any], **more: An
 def set_scheme(key: str) -> None:
     """Validate so. A split by period starts out training on about two thirds of the known outcomes."""
     space, until = workspace(), None
-    if "until" in SCHEMES[key].options and (periods := space.dataset.cohort.periods) is not None:
-        known = periods[space.dataset.cohort.known]
-        earlier = np.unique(periods)[:-1]
-        until = earlier[np.abs(np.searchsorted(np.sort(known), earlier, "right") / len(known) - 2 / 3).argmin()]
+    cohort = space.dataset.cohort
+    if "until" in SCHEMES[key].options and cohort.periods is not None:
+        known, cuts = cohort.periods[cohort.known], _cuts(cohort)
+        until = min(cuts, key=lambda cut: abs(np.mean(known <= last_period(cut, cohort.period_names)) - 2 / 3))
     space.change(validation=replace(space.recipe.validation, scheme=key, until=until))
+
+
+def _cuts(cohort: Cohort) -> list[float | str]:
+    """Periods that can be the last to train on, as ``Validation.until`` holds them."""
+    assert cohort.periods is not None
+    periods = list(cohort.period_names) or np.unique(cohort.periods).tolist()
+    earlier = periods[:-1] or periods
+    return [float(one) if is_number(str(one)) else one for one in earlier[:: 1 + len(earlier) // _MOST_PERIODS]]
 
 
 def _scheme_menus() -> None:
@@ -136,15 +147,16 @@ def _scheme_menus() -> None:
     bound(st.selectbox, "Validate by", "scheme", validation.scheme, set_scheme, **look)
     if "until" in validation.entry.options and cohort.periods is not None:
         periods = np.sort(cohort.periods)
-        earlier = np.unique(periods)[:-1]
-        cuts = {*earlier[:: 1 + len(earlier) // _MOST_PERIODS].tolist()}
-        cuts |= set() if validation.until is None else {validation.until}
+        cuts = _cuts(cohort)
+        if validation.until is not None and validation.until not in cuts:
+            cuts.append(validation.until)
 
-        def parts(until: float) -> str:
-            trained = int(np.searchsorted(periods, until, "right"))
-            return f"{until:.10g} ({counted(trained, 'row')}; {len(periods) - trained:,} later)"
+        def parts(until: float | str) -> str:
+            trained = int(np.searchsorted(periods, last_period(until, cohort.period_names), "right"))
+            name = replace(validation, until=until).until_text
+            return f"{name} ({counted(trained, 'row')}; {len(periods) - trained:,} later)"
 
-        look = {"options": sorted(cuts), "format_func": parts} | ({"index": None} if validation.until is None else {})
+        look = {"options": cuts, "format_func": parts} | ({"index": None} if validation.until is None else {})
         label, change = "Train up to and including", partial(_set_part, "validation", "until")
         bound(st.selectbox, label, "until", validation.until, change, **look)
 

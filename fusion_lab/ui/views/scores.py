@@ -12,7 +12,7 @@ from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
 from fusion_lab.export.contents import outcome_words
-from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.headings import headed
 from fusion_lab.text.phrases import p_text
 from fusion_lab.ui.pages import PAGES
@@ -89,7 +89,7 @@ def weights_note(dataset: Dataset) -> str:
         return ""
     return (
         f"Every figure is an estimate {dataset.by_horizon}: rows whose outcome is known are weighted to stand in for "
-        f"those censored earlier, in the intervals and tests too. {FOLLOW_UP_ASSUMPTIONS}"
+        f"those censored earlier, in the intervals and tests too. {assumptions_of(dataset.follow_up)}"
     )
 
 

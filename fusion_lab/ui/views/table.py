@@ -36,7 +36,7 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     inputs += f": {listed(shown, len(names))}" if names else ""
     outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
     questions = dataset.questions
-    answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure)
+    answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure, questions.competing.sure)
     doubts = sum(column.in_doubt for column in dataset.review.columns)
     wanted = (("answer", answered.count(False) + doubts, "question"), ("read", warnings, "warning"))
     asks = [f"{verb} {counted(number, noun)}" for verb, number, noun in wanted if number]
@@ -116,7 +116,7 @@ def _class_controls(dataset: Dataset, names: list[str]) -> None:
     left = [name for name in chosen.leave_out if name in names]
     bound(st.multiselect, "Leave out the rows of", "leave_out", left, leave_out, options=names, select_all=False)
     if dataset.follow_up is not None:
-        say("With follow-up, choose above which values are events. All the others are censored.", "caption")
+        say("With follow-up, choose above which values are events, and which compete.", "caption")
         return
     with row():
         classes = list(dataset.classes)

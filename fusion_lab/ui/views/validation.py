@@ -10,7 +10,7 @@ from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_lab.figures.validation import Picture, half_width, validation_pictures
 from fusion_lab.text import external_validation
-from fusion_lab.text.answers import FOLLOW_UP_ASSUMPTIONS
+from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import chosen_model
 from fusion_lab.ui.views.study import in_context
@@ -70,7 +70,7 @@ def details(validation: ExternalValidation, study: Study, of_class: int) -> None
         validation, toggle("Every measure", "every_external_measure"), of_class
     )
     _listed(measures, "external_validation", model | context)
-    assumed = FOLLOW_UP_ASSUMPTIONS * (validation.cohort.follow_up is not None)
+    assumed = assumptions_of(validation.cohort.follow_up)
     say(f"{external_validation.validation_note(validation)} {assumed}", "caption")
 
     pictures = _pictures(validation, study, of_class, first=False)

@@ -19,7 +19,12 @@ from fusion_lab.ui.widgets.column_list import confirm_button
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.text import as_label, say
 
-_CODES = {"outcome": {"target"}, "positive": {"positive"}, "patient": {"group", "near_copies", "hidden_patients"}}
+_CODES = {
+    "outcome": {"target"},
+    "positive": {"positive"},
+    "patient": {"group", "near_copies", "hidden_patients"},
+    "competing": {"competing"},
+}
 
 
 class Judgement:

@@ -1,0 +1,54 @@
+"""What a new run would correct in a study that an earlier release saved."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.study.study import Study
+from fusion_core.tables import Dataset, make_dataset
+from fusion_core.tables.spelling import number_text
+
+# The findings that say why today's reading of follow-up differs.
+_CAUSES = ("competing", "start_stop", "positive")
+
+
+def with_corrections(study: Study) -> Study:
+    """The study as it was saved, with a finding if its follow-up or its periods are read otherwise today."""
+    saved = study.dataset
+    if saved.follow_up is None and saved.periods is None:
+        return study
+    try:
+        today = make_dataset(saved.table, saved.choices)
+    except FusionError as error:
+        found = [Finding("outdated", "serious", f"These are the saved results. A new run would be refused: {error}")]
+    else:
+        found = [*_about_follow_up(saved, today), *_about_periods(saved, today)]
+    if not found:
+        return study
+    return replace(study, training=replace(study.training, findings=(*study.training.findings, *found)))
+
+
+def _about_follow_up(saved: Dataset, today: Dataset) -> list[Finding]:
+    if saved.follow_up is None or today.follow_up is None or np.isclose(saved.follow_up.risk, today.follow_up.risk):
+        return []
+    causes = " ".join(finding.message for finding in today.findings if finding.code in _CAUSES)
+    message = (
+        f"These are the saved results, with a risk of {saved.follow_up.risk:.1%}. A new run would correct it to "
+        f"{today.follow_up.risk:.1%}. {causes}"
+    )
+    return [
+        Finding("outdated", "serious", message, (Remedy("horizon", values=(number_text(saved.follow_up.horizon),)),))
+    ]
+
+
+def _about_periods(saved: Dataset, today: Dataset) -> list[Finding]:
+    if saved.periods is None or today.periods is None:
+        return []
+    if saved.periods.reindex(today.periods.sort_values().index).dropna().is_monotonic_increasing:
+        return []
+    message = (
+        "These are the saved results, in which the periods were not in order of time. A new run would correct that: "
+        f"they run {today.cohort.period_span}."
+    )
+    return [Finding("outdated", "serious", message, (Remedy("period", (str(saved.periods.name),)),))]
