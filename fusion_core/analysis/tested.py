@@ -11,7 +11,11 @@ from fusion_core.cohort import Cohort
 from fusion_core.metrics.auc import auc, delong_variance, influence, scored_classes
 from fusion_core.metrics.intervals import Estimate, auc_interval, log_interval, normal_test, sum_variance, wilson
 from fusion_core.metrics.measures import Counts, Measure
+from fusion_core.metrics.pooling import Spread, auc_variance_from_counts, precision_shares
 from fusion_core.training.splits import Validation
+
+# With fewer cases or controls, a centre's own scores say too little about the variance of its AUC.
+SMALL_CENTRE = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,16 @@ class Inference:
 
 
 class Ranking(NamedTuple):
-    """An AUC, each row's pull on it, and the classes that it told apart."""
+    """An AUC, each row's pull on it, and the classes that it told apart.
+
+    ``areas`` has the AUC of each fold or repeat, and ``shares`` what each counts for: 0 where it has none.
+    """
 
     area: float
     pull: np.ndarray
     truth: np.ndarray
+    areas: np.ndarray
+    shares: np.ndarray
 
 
 def _runs(values: np.ndarray) -> list[slice]:
@@ -73,6 +82,7 @@ class Tested:
         lacking = bool(min(present) < np.count_nonzero(cohort.totals))
         self.pooled = not self.inference.apart and (self.inference.pooled or lacking)
         self.auc_parts = self.repeats if self.pooled else self.folds
+        self.by_centre = self.inference.apart and len(self.folds) > 1
 
     def only(self, counted: np.ndarray | None, pooled: bool = False) -> "Tested":
         """The same rows, of which only those marked count. With ``pooled`` they are too few for an AUC in each fold."""
@@ -87,39 +97,92 @@ class Tested:
         truth = self.truth
         if of_class is not None:
             scores, truth = scores[:, [of_class, of_class]], (truth != of_class).astype(int)
-        parts = [at for at in self.auc_parts if scored_classes(truth[at], 2, self.weights_in(at))]
-        if not parts:
-            return Ranking(np.nan, np.full(len(truth), np.nan), truth)
-        area, pull = np.mean([auc(scores[at], truth[at], self.weights_in(at)) for at in parts]), np.zeros(len(truth))
-        for at in parts if self.inference.apart else self.repeats:
-            pull[at] = influence(scores[at], truth[at], self.weights_in(at))
-        return Ranking(float(area), pull / len(parts) if self.inference.apart else pull, truth)
+        shares = self.auc_shares(truth)
+        areas, pull = np.zeros(len(shares)), np.zeros(len(truth))
+        if not shares.any():
+            return Ranking(np.nan, pull + np.nan, truth, areas, shares)
+        for part in np.flatnonzero(shares):
+            at = self.auc_parts[part]
+            areas[part] = auc(scores[at], truth[at], self.weights_in(at))
+            if self.inference.apart:
+                pull[at] = influence(scores[at], truth[at], self.weights_in(at))
+        if not self.inference.apart:
+            for at in self.repeats:
+                pull[at] = influence(scores[at], truth[at], self.weights_in(at))
+        return Ranking(float(np.average(areas[shares > 0], weights=shares[shares > 0])), pull, truth, areas, shares)
+
+    def auc_shares(self, truth: np.ndarray | None = None) -> np.ndarray:
+        """What each of ``auc_parts`` counts for in the AUC: all alike, but centres by their precision."""
+        truth = self.truth if truth is None else truth
+        scored = np.array([bool(scored_classes(truth[at], 2, self.weights_in(at))) for at in self.auc_parts])
+        shares = scored / max(1, scored.sum())
+        if self.by_centre and scored.any():
+            shares[scored] = precision_shares(*self._sides(truth, np.flatnonzero(scored)))
+        return shares
+
+    def _sides(self, truth: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In each of these folds, the independent cases of the rarest class, and those of all the others."""
+        sides = []
+        for at in (self.folds[fold] for fold in folds):
+            weights = self.tested.each[at]
+            units = np.arange(len(weights)) if self.units is None else self.units[at]
+            sizes = []
+            for label in np.unique(truth[at][weights > 0]):
+                patients = np.bincount(units, weights * (truth[at] == label))
+                sizes.append(patients.sum() ** 2 / (patients @ patients))
+            sides.append((min(sizes), sum(sizes) - min(sizes)))
+        rarest, others = np.array(sides).T
+        return rarest, others
 
     def area(self, ranking: Ranking) -> Estimate:
         first = np.flatnonzero(self.tested.known[self.repeats[0]])
         truth, units = ranking.truth[first], first if self.units is None else self.units[first]
         smallest = min((len(np.unique(units[truth == k])) for k in np.unique(truth)), default=0)
-        return auc_interval(ranking.area, self._delong(ranking.pull, ranking.truth), smallest, self.inference.doubled)
+        if not self.by_centre or np.isnan(ranking.area):
+            variance = self._delong(ranking.pull, ranking.truth)
+            return auc_interval(ranking.area, variance, smallest, self.inference.doubled)
+        own, cases, controls = self._in_each_centre(ranking)
+        each = np.where(cases < SMALL_CENTRE, auc_variance_from_counts(ranking.area, cases, controls), own)
+        variance = max(ranking.shares[ranking.shares > 0] ** 2 @ each, _spread(ranking).as_normal_variance)
+        return auc_interval(ranking.area, variance, smallest, on_logit_scale=False)
 
     def paired(self, first: Ranking, second: Ranking) -> tuple[Estimate, float]:
         """The first AUC less the second, and the paired test's p."""
-        variance = self._delong(first.pull - second.pull, first.truth) if self.inference.tests else np.nan
-        return normal_test(first.area - second.area, variance)
+        gap = first._replace(area=first.area - second.area, pull=first.pull - second.pull, areas=first.areas - second.areas)
+        if not self.by_centre or np.isnan(gap.area):
+            return normal_test(gap.area, self._delong(gap.pull, gap.truth) if self.inference.tests else np.nan)
+        # A small centre's variance is that of its counts, in the proportion that the other centres show.
+        own, cases, controls = self._in_each_centre(gap)
+        by_counts, telling = auc_variance_from_counts(0.5, cases, controls), ~np.isnan(own) & (cases > 1)
+        proportion = np.average((own / by_counts)[telling], weights=cases[telling] - 1) if telling.any() else 2.0
+        within = gap.shares[gap.shares > 0] ** 2 @ np.where(cases < SMALL_CENTRE, proportion * by_counts, own)
+        spread = _spread(gap)
+        estimate, _ = normal_test(gap.area, max(within, spread.as_normal_variance))
+        return estimate, float(np.maximum(normal_test(gap.area, within)[1], spread.p(gap.area)))
+
+    def _in_each_centre(self, ranking: Ranking) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of each centre that has an AUC: its own DeLong variance, its cases and its controls."""
+        folds, own = np.flatnonzero(ranking.shares), []
+        for fold in folds:
+            rows = np.flatnonzero((self.split_of == self.split_of[self.folds[fold].start]) & self.tested.known)
+            units = None if self.units is None else self.units[rows]
+            own.append(delong_variance(ranking.pull[rows], ranking.truth[rows], units))
+        return np.array(own), *self._sides(ranking.truth, folds)
 
     def _delong(self, pull: np.ndarray, truth: np.ndarray) -> float:
-        def of_rows(rows: np.ndarray, units: np.ndarray | None) -> float:
-            if not self.inference.apart or len(self.folds) == 1:
-                return delong_variance(pull[rows], truth[rows], units)
-            # Centres are independent, so their variances add. One with a single case still counts for its pull.
-            parts = (self.split_of[rows] == fold for fold in np.unique(self.split_of[rows]))
-            own = ((pull[rows][at], truth[rows][at], None if units is None else units[at]) for at in parts)
-            return sum(np.nan_to_num(delong_variance(*one), nan=one[0] @ one[0]) for one in own)
+        return self._variance(lambda rows, units: delong_variance(pull[rows], truth[rows], units))
 
-        return self._variance(of_rows)
+    def _between_centres(self, pull: np.ndarray, counted: np.ndarray) -> float:
+        """The variance that the spread between centres implies, for an estimate from rows that count so much."""
+        if not self.by_centre or not counted.any():
+            return 0.0
+        pulls, sizes = (np.bincount(self.split_of, values) for values in (np.where(counted > 0, pull, 0), counted))
+        return Spread.of(pulls, sizes / sizes.sum()).as_normal_variance
 
     def variance(self, pull: np.ndarray) -> float:
         """Of an estimate made in each repeat, from each row's pull on it. Repeats never narrow it."""
-        return self._variance(lambda rows, units: sum_variance(pull[rows], units))
+        within = self._variance(lambda rows, units: sum_variance(pull[rows], units))
+        return float(np.maximum(within, self._between_centres(pull, self.tested.each)))
 
     def _variance(self, of_rows: Callable[[np.ndarray, np.ndarray | None], float]) -> float:
         if not self.inference.intervals or not self.tested.known.any():
@@ -157,12 +220,20 @@ class Tested:
         value, rows = (float(part[:, k].mean()) for part in measure.by_class(counts))
         if not (measure.proportion and self.inference.intervals):
             return Estimate(value)
-        if (self.units is not None or self.weights is not None) and measure.fraction is not None:
+        if (self.units is not None or self.weights is not None or self.by_centre) and measure.fraction is not None:
             cells = Counts(np.eye(self.classes**2).reshape(-1, self.classes, self.classes))
             top, bottom = (part[self.truth * self.classes + predicted, k] for part in measure.fraction(cells))
             effects = [_design_effect(top[at], bottom[at], self.tested.take(at)) for at in self.repeats]
             rows /= float(np.mean(effects))
+            counted = bottom * self.tested.each
+            pull = (top - value * bottom) * self.tested.each / (counted.sum() or 1)
+            if (between := self._between_centres(pull, counted)) > 1e-20:
+                rows = min(rows, value * (1 - value) / between)
         return wilson(value, rows)
+
+
+def _spread(ranking: Ranking) -> Spread:
+    return Spread.of(ranking.shares * (ranking.areas - ranking.area), ranking.shares)
 
 
 def _design_effect(hits: np.ndarray, counted: np.ndarray, cohort: Cohort) -> float:

@@ -75,7 +75,8 @@ def _reader(schema: Schema, kind: Any) -> _Reader:
     if kind in schema.fields:
         return _record_reader(schema, kind)
     if origin in (Union, UnionType):
-        (some,) = (_reader(schema, part) for part in parts if part is not NoneType)
+        kinds = [part for part in parts if part is not NoneType]
+        some = _reader(schema, kinds[0]) if len(kinds) == 1 else _scalar
         return lambda saved, arrays: None if saved is None else some(saved, arrays)
     if origin in (Mapping, dict):
         item = _reader(schema, parts[1])
