@@ -1,8 +1,9 @@
 """Does every printed 95% interval cover its truth, and is a paired test seldom falsely significant?
 
-Each design is a kind of table with its way of validating. The truth for a table is what the headline fusion, refitted
-on the rows that a user would give it, does on fresh uncensored rows. With centres, those come from fresh centres.
-Two of the members are one classifier on equally informative columns, so any difference between them is false.
+Each design is a kind of table with its way of validating. The splits, the fusion, the measures and their intervals are
+the product's. The three members are written here in a few lines, so that 1,000 tables of each design take minutes.
+Two are one classifier on equally informative columns, so any difference between them is false. The truth for a table is
+what the fusion, refitted on all its rows, does on fresh uncensored rows. With centres, those come from fresh centres.
 """
 
 import argparse
@@ -14,30 +15,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
-from fusion_core import Choices, Member, Predictor, Recipe, Study, Validation, load_dataset
+from fusion_core import Validation
 from fusion_core.analysis.calibration import calibration
+from fusion_core.analysis.evaluation import Evaluation
+from fusion_core.analysis.models import Decider, Model, Threshold
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.tested import Inference
+from fusion_core.cohort import Cohort, FollowUp
+from fusion_core.fusion.examples import Examples
 from fusion_core.metrics.auc import auc
 from fusion_core.metrics.calibration import calibration_slope
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.metrics.measures import MEASURES, Counts
-from fusion_core.training.preparation import Features
+from fusion_core.profiles import Profiles, Split
+from fusion_core.training.planning import plan_splits
 from fusion_core.training.workers import no_progress
 from fusion_lab.work.processes import process_pool
 
 COLUMNS = ["x0", "x1", "x2", "x3"]
-MEMBERS = [
-    Member("lda", name="first", columns=("x0", "x1")),
-    Member("lda", name="second", columns=("x2", "x3")),
-    Member("knn"),
-]
-FRESH_ROWS, FRESH_CENTRES, HORIZON = 8000, 200, 5
+MEMBERS = ("first", "second", "neighbours")
+MODELS = {name: Model(name, name, "member", (name,)) for name in MEMBERS}
+MODELS["blend"] = Model("blend", "Blend", "fusion", MEMBERS, rule="blend")
+NEIGHBOURS = 7
+FRESH_ROWS, FRESH_CENTRES, HORIZON = 6000, 150, 5
 LEAST_COVERAGE, MOST_FALSE = 0.92, 0.07
 FALSE_DIFFERENCE = "false paired difference"
 RATES = [key for key, measure in MEASURES.items() if measure.proportion]
 
 
-def plain(rows: int, random: Generator, shift: Any = 0.5, share: float = 0.35) -> pd.DataFrame:
+def plain(rows: int, random: Generator, shift: Any = 0.5, share: Any = 0.35) -> pd.DataFrame:
     """Gaussian columns, each moved by ``shift`` in the positive class. ``truth`` is 0 there."""
     positive = random.random(rows) < share
     values = random.normal(size=(rows, 4)) + shift * positive[:, None]
@@ -77,35 +86,33 @@ def in_centres(sizes: list[int], differing: bool, rows: int, random: Generator) 
     """Centres that truly differ have their own prevalence, and their own signal in each pair of columns."""
     if rows == FRESH_ROWS:
         sizes = [rows // FRESH_CENTRES] * FRESH_CENTRES
-    parts = []
-    for centre, size in enumerate(sizes):
-        shift = np.repeat(random.normal(0.5, 0.25, 2), 2) if differing else 0.5
-        parts.append(plain(size, random, shift, random.uniform(0.2, 0.6) if differing else 0.35).assign(centre=centre))
-    return pd.concat(parts, ignore_index=True)
+    centre = np.repeat(np.arange(len(sizes)), sizes)
+    if not differing:
+        return plain(len(centre), random).assign(centre=centre)
+    shifts, shares = random.normal(0.5, 0.25, (len(sizes), 2)).repeat(2, axis=1), random.uniform(0.2, 0.6, len(sizes))
+    return plain(len(centre), random, shifts[centre], shares[centre]).assign(centre=centre)
 
 
 @dataclass(frozen=True)
 class Design:
     draw: Callable[[int, Generator], pd.DataFrame]
     rows: int = 150
-    choices: dict[str, Any] = field(default_factory=dict)
     validation: Validation = field(default_factory=Validation)
 
 
 def centres(sizes: list[int], differing: bool = False) -> Design:
-    return Design(partial(in_centres, sizes, differing), sum(sizes), {"centre": "centre"}, Validation("centres"))
+    return Design(partial(in_centres, sizes, differing), sum(sizes), Validation("centres"))
 
 
-BY_HORIZON = {"time": "years", "horizon": HORIZON}
 DESIGNS = {
     "two_classes": Design(plain),
     "noise": Design(partial(plain, shift=0), 80),
     "three_classes": Design(three_classes),
-    "patients": Design(visits, 180, {"roles": {"patient": "group"}}),
-    "holdout": Design(plain, 300, validation=Validation("holdout", repeats=1)),
-    "periods": Design(in_periods, 300, {"period": "year"}, Validation("temporal", until=2002)),
-    "censoring": Design(followed, 250, BY_HORIZON),
-    "competing": Design(partial(followed, competing=True), 250, BY_HORIZON),
+    "patients": Design(visits, 180),
+    "holdout": Design(plain, 300, Validation("holdout", repeats=1)),
+    "periods": Design(in_periods, 300, Validation("temporal", until=2002)),
+    "censoring": Design(followed, 250),
+    "competing": Design(partial(followed, competing=True), 250),
     "centres_4x200": centres([200] * 4),
     "centres_20x15": centres([15] * 20),
     "centres_mixed": centres([200] * 3 + [6] * 5),
@@ -113,22 +120,64 @@ DESIGNS = {
 }
 
 
+def cohort_of(table: pd.DataFrame) -> Cohort:
+    units, centre, year = (table[name].to_numpy() if name in table else None for name in ("patient", "centre", "year"))
+    labels, follow_up = table["truth"].to_numpy(), None
+    if "years" in table:
+        died = (table["outcome"] == "died").to_numpy()
+        events = (table["outcome"] == "a").to_numpy()
+        follow_up = FollowUp(table["years"].to_numpy(), events, HORIZON, died if died.any() else None)
+        labels = 1 * ~follow_up.by_horizon
+    return Cohort(labels, int(labels.max()) + 1, units, None, follow_up, centre, year).reweighted()
+
+
+def profiles_of(new: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The members' supports for ``new`` rows, from training rows with each one's ``weights`` [rows, classes]."""
+    totals = weights.sum(axis=0) + 0.5
+    means = weights.T @ values / totals[:, None]
+    supports = [
+        softmax(np.log(totals) - cdist(new[:, half], means[:, half], "sqeuclidean") / 2, axis=1)
+        for half in (slice(0, 2), slice(2, 4))
+    ]
+    votes = weights[np.argpartition(cdist(new, values), NEIGHBOURS)[:, :NEIGHBOURS]].sum(axis=1) + 0.01
+    return np.stack([*supports, votes / votes.sum(axis=1, keepdims=True)], axis=1)
+
+
+def trained(
+    values: np.ndarray, cohort: Cohort, inner_fold: np.ndarray, new: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The profiles of new rows, and the inner ones of the training rows."""
+    weights = np.eye(cohort.classes)[cohort.labels] * cohort.reweighted().each[:, None]
+    inner = np.empty((len(values), len(MEMBERS), cohort.classes))
+    for fold in np.unique(inner_fold):
+        held = inner_fold == fold
+        inner[held] = profiles_of(values[held], values[~held], weights[~held])
+    return profiles_of(new, values, weights), inner
+
+
 def trial(task: tuple[str, int]) -> dict[str, float]:
     """Whether each interval of one table holds its truth, or NaN where none is printed."""
     name, seed = task
     design, random = DESIGNS[name], np.random.default_rng([*name.encode(), seed])
     table, fresh = design.draw(design.rows, random), design.draw(FRESH_ROWS, random)
-    positive = None if name == "three_classes" else "a"
-    choices = Choices("outcome", positive, afterwards=(), separate_rows=name != "patients", **design.choices)
-    recipe = Recipe(MEMBERS, ("blend",), validation=design.validation, seed=seed)
-    study = Study.run(load_dataset(table.drop(columns="truth"), choices), recipe)
-    predictor, results, truth = Predictor.fit(study), study.results, fresh["truth"].to_numpy()
-    profiles = predictor.pool.profiles(Features.in_name_order(fresh[COLUMNS]))
-    decider = predictor.decider(results.model("blend"))
+    values, cohort, truth = table[COLUMNS].to_numpy(), cohort_of(table), fresh["truth"].to_numpy()
+    classes = ("a", "b", "c")[: cohort.classes]
+    plan = plan_splits(cohort, classes, design.validation, seed)
+    splits = [
+        Split(one, *trained(values[one.train], cohort.take(one.train), one.inner_fold, values[one.test]))
+        for one in plan.layouts
+    ]
+    evaluation = Evaluation(Profiles(MEMBERS, tuple(splits)), cohort, Inference.of(plan.validation))
+    results = Results(evaluation, classes, MODELS, "blend", Threshold())
+
+    inner_fold = (random.permutation(len(values)) if cohort.units is None else cohort.units) % 5
+    profiles, inner = trained(values, cohort, inner_fold, fresh[COLUMNS].to_numpy())
+    decider = Decider(MODELS["blend"], MEMBERS, Examples(inner, cohort, None), inner_fold)
     supports, risks = decider.supports(profiles, None), decider.probabilities(profiles, None)
 
+    scores = decider.scores(supports)
     places = fresh.groupby("centre").indices.values() if "centre" in fresh else [np.arange(len(fresh))]
-    true_auc = np.nanmean([auc(decider.scores(supports)[at], truth[at]) for at in places])
+    true_auc = np.nanmean([auc(scores[at], truth[at]) for at in places])
     pairs: dict[str, tuple[Estimate, float]] = {"auc": (results.estimate("blend", "auc"), float(true_auc))}
     counts = Counts.of(truth, supports.argmax(axis=1), risks.shape[1], None)
     for key in RATES:

@@ -51,7 +51,7 @@ def observed_and_expected(
     followed = cohort.follow_up  # a new row with no outcome at all stands as censored at time 0
     counted = cohort.known | (among & (followed.times > 0) if followed else False)
     expected = float(risks[counted].mean()) if counted.any() else np.nan
-    observed = rows.rate(MEASURES["accuracy"], everyone, rows.counts(everyone))
+    observed = rows.as_tested().rate(MEASURES["accuracy"], everyone, rows.counts(everyone))
     if not expected > 0:
         return observed, expected, Estimate(np.nan)
     if not 0 < observed.value < 1:  # the rows do not vary, but a share from so many is still unsure

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ import pandas as pd
 from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model, Threshold
 from fusion_core.findings import unknown
-from fusion_core.metrics.auc import scored_classes
 from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import Estimate, holm
 from fusion_core.metrics.measures import MEASURES, find_measure
@@ -139,9 +139,10 @@ class Results:
         positive = evaluation.truth == of_class
         for model in map(self.model, keys):
             rows, scores = evaluation.judging(model), evaluation.held_out(model).scores[:, of_class]
-            parts = [at for at in rows.auc_parts if scored_classes(1 * positive[at], 2, rows.weights_in(at))]
-            if parts:
-                x, y = mean_roc([roc_curve(scores[at], positive[at], rows.weights_in(at)) for at in parts])
+            shares = rows.auc_shares(1 * positive)
+            if parts := list(compress(rows.auc_parts, shares)):
+                each = [roc_curve(scores[at], positive[at], rows.weights_in(at)) for at in parts]
+                x, y = mean_roc(each, shares[shares > 0])
                 curves.append(Curve(model, x, y, evaluation.auc(model, of_class if len(self.classes) > 2 else None)))
         return curves
 

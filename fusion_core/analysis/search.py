@@ -207,9 +207,11 @@ def search(
         finished += len(tasks)
         return outputs
 
+    shares = evaluation.auc_shares() if evaluation.by_centre else None
+
     def judge(masks: np.ndarray) -> np.ndarray:
         trials = [
-            Trial(parts, key, masks, settings.measure, evaluation.pooled, settings.crisp)
+            Trial(parts, key, masks, settings.measure, evaluation.pooled, settings.crisp, shares)
             for parts in repeats.values()
             for key in settings.rules
         ]

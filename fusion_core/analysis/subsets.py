@@ -57,6 +57,7 @@ class Trial:
     measure: str
     pooled: bool
     crisp: bool
+    shares: np.ndarray | None = None  # what each fold's AUC counts for, where they are centres
 
     def run(self) -> np.ndarray:
         measure, rule = MEASURES[self.measure], RULES[self.rule]
@@ -74,7 +75,7 @@ class Trial:
                 values.append(measure.scored(rule.scores(np.concatenate(supports, axis=1)), whole))
             else:
                 by_fold = [measure.scored(rule.scores(part), fold) for part, fold in zip(supports, folds, strict=True)]
-                values.append(mean_of_defined(np.array(by_fold)))
+                values.append(mean_of_defined(np.array(by_fold), self.shares if measure.ranks else None))
         return np.concatenate(values)
 
 

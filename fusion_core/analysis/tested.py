@@ -23,6 +23,8 @@ class Inference:
     """Which statistics are honest. The default suits fixed scores on rows that trained nothing.
 
     Where every row both trains and tests, the DeLong variance is about half the true one, so it is ``doubled``.
+    The model that a user gets is ``refitted`` on all the rows. That hardly moves its AUC, but it moves its rates and
+    its calibration by as much again as the tested rows do, so their variance is doubled under every scheme.
     """
 
     doubled: bool = False
@@ -30,6 +32,7 @@ class Inference:
     intervals: bool = True
     tests: bool = True
     apart: bool = False  # each fold is a population of its own, such as a centre, and is never pooled with another
+    refitted: bool = False
 
     @classmethod
     def of(cls, validation: Validation, pooled: bool = False) -> "Inference":
@@ -37,9 +40,10 @@ class Inference:
         if scheme.tests_training_rows:
             return cls(intervals=False, tests=False)
         if scheme.apart:
-            return cls(apart=True)
+            return cls(apart=True, refitted=True)
         single = "test_share" in scheme.options and validation.repeats == 1
-        return cls(not single, pooled or scheme.tests_each_unit_alone, tests=not scheme.tests_each_unit_alone)
+        alone = scheme.tests_each_unit_alone
+        return cls(not single, pooled or alone, tests=not alone, refitted=True)
 
 
 class Ranking(NamedTuple):
@@ -88,6 +92,10 @@ class Tested:
         """The same rows, of which only those marked count. With ``pooled`` they are too few for an AUC in each fold."""
         inference = replace(self.inference, pooled=pooled or self.inference.pooled)
         return Tested(self.tested.only(counted), inference, self.split_of, self.repeat_of)
+
+    def as_tested(self) -> "Tested":
+        """The same rows, for a figure that no refitting moves, such as the share of a class."""
+        return Tested(self.tested, replace(self.inference, refitted=False), self.split_of, self.repeat_of)
 
     def weights_in(self, part: slice) -> np.ndarray | None:
         return None if self.weights is None else self.weights[part]
@@ -148,7 +156,9 @@ class Tested:
 
     def paired(self, first: Ranking, second: Ranking) -> tuple[Estimate, float]:
         """The first AUC less the second, and the paired test's p."""
-        gap = first._replace(area=first.area - second.area, pull=first.pull - second.pull, areas=first.areas - second.areas)
+        gap = first._replace(
+            area=first.area - second.area, pull=first.pull - second.pull, areas=first.areas - second.areas
+        )
         if not self.by_centre or np.isnan(gap.area):
             return normal_test(gap.area, self._delong(gap.pull, gap.truth) if self.inference.tests else np.nan)
         # A small centre's variance is that of its counts, in the proportion that the other centres show.
@@ -170,7 +180,8 @@ class Tested:
         return np.array(own), *self._sides(ranking.truth, folds)
 
     def _delong(self, pull: np.ndarray, truth: np.ndarray) -> float:
-        return self._variance(lambda rows, units: delong_variance(pull[rows], truth[rows], units))
+        variance = self._variance(lambda rows, units: delong_variance(pull[rows], truth[rows], units))
+        return 2 * variance if self.inference.doubled else variance
 
     def _between_centres(self, pull: np.ndarray, counted: np.ndarray) -> float:
         """The variance that the spread between centres implies, for an estimate from rows that count so much."""
@@ -182,6 +193,8 @@ class Tested:
     def variance(self, pull: np.ndarray) -> float:
         """Of an estimate made in each repeat, from each row's pull on it. Repeats never narrow it."""
         within = self._variance(lambda rows, units: sum_variance(pull[rows], units))
+        if self.inference.refitted:
+            within *= 2
         return float(np.maximum(within, self._between_centres(pull, self.tested.each)))
 
     def _variance(self, of_rows: Callable[[np.ndarray, np.ndarray | None], float]) -> float:
@@ -189,7 +202,7 @@ class Tested:
             return np.nan
         counted = (at.start + np.flatnonzero(self.tested.known[at]) for at in self.repeats)
         variances = [of_rows(rows, None if self.units is None else self.units[rows]) for rows in counted]
-        return float(np.mean(variances)) * (2 if self.inference.doubled else 1)
+        return float(np.mean(variances))
 
     def mean(self, values: np.ndarray) -> Estimate:
         """The mean of a positive value ``[rows]``, over the rows and then the repeats."""
@@ -220,6 +233,8 @@ class Tested:
         value, rows = (float(part[:, k].mean()) for part in measure.by_class(counts))
         if not (measure.proportion and self.inference.intervals):
             return Estimate(value)
+        if self.inference.refitted:
+            rows /= 2
         if (self.units is not None or self.weights is not None or self.by_centre) and measure.fraction is not None:
             cells = Counts(np.eye(self.classes**2).reshape(-1, self.classes, self.classes))
             top, bottom = (part[self.truth * self.classes + predicted, k] for part in measure.fraction(cells))

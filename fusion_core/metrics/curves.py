@@ -29,17 +29,20 @@ def roc_curve(
     return np.append(0, alarmed / alarmed[-1]), np.append(0, found / found[-1])
 
 
-def mean_roc(curves: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+def mean_roc(
+    curves: Sequence[tuple[np.ndarray, np.ndarray]], shares: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean height of ROC curves at each false positive rate, whose area is the mean of their areas."""
     grid = np.unique(np.concatenate([x for x, _ in curves]))
     if len(grid) > _MOST_POINTS:
         grid = grid[np.linspace(0, len(grid) - 1, _MOST_POINTS).astype(int)]
     heights = np.zeros((len(grid), 2))  # at the foot and at the top of an upright step
-    for x, y in curves:
+    shares = np.ones(len(curves)) if shares is None else shares / shares.max()
+    for (x, y), share in zip(curves, shares, strict=True):
         first, last = np.searchsorted(x, grid, "left"), np.searchsorted(x, grid, "right") - 1
         between = np.interp(grid, x, y)
-        heights += np.where((first <= last)[:, None], np.column_stack([y[first], y[last]]), between[:, None])
-    return np.repeat(grid, 2), heights.ravel() / len(curves)
+        heights += share * np.where((first <= last)[:, None], np.column_stack([y[first], y[last]]), between[:, None])
+    return np.repeat(grid, 2), heights.ravel() / shares.sum()
 
 
 def precision_at(

@@ -240,10 +240,12 @@ def find_measure(key: str) -> Measure:
     return MEASURES[key]
 
 
-def mean_of_defined(values: np.ndarray) -> np.ndarray:
+def mean_of_defined(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The mean along the first axis, leaving out NaN; NaN where nothing is left."""
-    defined = (~np.isnan(values)).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(defined, defined, np.nan)
+    each = np.ones(len(values)) if weights is None else weights
+    defined = np.tensordot(each, ~np.isnan(values), 1)
+    total = np.nansum(values, axis=0) if weights is None else np.tensordot(each, np.nan_to_num(values), 1)
+    return total / np.where(defined, defined, np.nan)
 
 
 def predictive_values(sensitivity: float, specificity: float, prevalence: float) -> tuple[float, float]:

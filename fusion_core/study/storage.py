@@ -93,6 +93,8 @@ def _checked(study: Study, saved: dict[str, float | None]) -> Study:
         f"Worked out again today, an AUC differs from the one that was saved: {listed(moved)}. Today's figures are "
         "shown, so check any that you quoted from the saved study."
     )
+    if study.results.evaluation.by_centre:
+        text += " Centres now count by their precision, where they counted alike. Each centre's own AUC is unchanged."
     findings = (*study.training.findings, Finding("auc_moved", "serious", text))
     return replace(study, training=replace(study.training, findings=findings))
 
