@@ -58,7 +58,9 @@ def centre_table(results: Results, centres: pd.Series, key: str | None = None, o
     key = key or results.headline
     held_out, table = results.evaluation.held_out(results.model(key)), []
     for name, inside, rows in _groups(results, key, centres):
-        observed, expected, ratio = observed_and_expected(rows.as_tested(), held_out.risks[:, of_class], inside, of_class)
+        observed, expected, ratio = observed_and_expected(
+            rows.as_tested(), held_out.risks[:, of_class], inside, of_class
+        )
         figures = flat(auc=rows.area(rows.rank(held_out.scores)), observed=observed, expected=expected, ratio=ratio)
         end = observed.low if observed.value > 0.5 else observed.high
         effective_rows = Z**2 * end * (1 - end) / (observed.value - end) ** 2  # as Wilson's interval counted them

@@ -9,7 +9,15 @@ import numpy as np
 
 from fusion_core.cohort import Cohort
 from fusion_core.metrics.auc import auc, delong_variance, influence, scored_classes
-from fusion_core.metrics.intervals import Estimate, auc_interval, log_interval, normal_test, sum_variance, wilson
+from fusion_core.metrics.intervals import (
+    Estimate,
+    auc_interval,
+    log_interval,
+    normal_test,
+    sum_variance,
+    widened,
+    wilson,
+)
 from fusion_core.metrics.measures import Counts, Measure
 from fusion_core.metrics.pooling import Spread, auc_variance_from_counts, precision_shares
 from fusion_core.training.splits import Validation
@@ -193,9 +201,8 @@ class Tested:
     def variance(self, pull: np.ndarray) -> float:
         """Of an estimate made in each repeat, from each row's pull on it. Repeats never narrow it."""
         within = self._variance(lambda rows, units: sum_variance(pull[rows], units))
-        if self.inference.refitted:
-            within *= 2
-        return float(np.maximum(within, self._between_centres(pull, self.tested.each)))
+        sampled = float(np.maximum(within, self._between_centres(pull, self.tested.each)))
+        return sampled + within if self.inference.refitted else sampled
 
     def _variance(self, of_rows: Callable[[np.ndarray, np.ndarray | None], float]) -> float:
         if not self.inference.intervals or not self.tested.known.any():
@@ -233,18 +240,32 @@ class Tested:
         value, rows = (float(part[:, k].mean()) for part in measure.by_class(counts))
         if not (measure.proportion and self.inference.intervals):
             return Estimate(value)
-        if self.inference.refitted:
-            rows /= 2
-        if (self.units is not None or self.weights is not None or self.by_centre) and measure.fraction is not None:
-            cells = Counts(np.eye(self.classes**2).reshape(-1, self.classes, self.classes))
-            top, bottom = (part[self.truth * self.classes + predicted, k] for part in measure.fraction(cells))
-            effects = [_design_effect(top[at], bottom[at], self.tested.take(at)) for at in self.repeats]
-            rows /= float(np.mean(effects))
-            counted = bottom * self.tested.each
-            pull = (top - value * bottom) * self.tested.each / (counted.sum() or 1)
-            if (between := self._between_centres(pull, counted)) > 1e-20:
-                rows = min(rows, value * (1 - value) / between)
-        return wilson(value, rows)
+        plain = self.units is None and self.weights is None and not self.by_centre and not self.inference.refitted
+        if plain or measure.fraction is None:
+            return wilson(value, rows)
+        cells = Counts(np.eye(self.classes**2).reshape(-1, self.classes, self.classes))
+        hits, counted = (part[self.truth * self.classes + predicted, k] for part in measure.fraction(cells))
+        rows /= float(np.mean([_design_effect(hits[at], counted[at], self.tested.take(at)) for at in self.repeats]))
+        if not rows > 0 or np.isnan(value):
+            return Estimate(np.nan)
+        hits, counted = hits * self.tested.each, counted * self.tested.each
+        between = self._between_centres((hits - value * counted) / counted.sum(), counted)
+        sampled = min(rows, value * (1 - value) / between) if between > 1e-20 else rows
+        if not self.inference.refitted:
+            return wilson(value, sampled)
+        return widened(wilson(value, 1 / (1 / sampled + 1 / rows)), self._between_fits(hits, counted, value))
+
+    def _between_fits(self, hits: np.ndarray, counted: np.ndarray, value: float) -> float:
+        """How much more a rate varies from one split's model to the next than its rows explain.
+
+        A model with little to go on may call nobody positive in one fit, and a tenth in another.
+        """
+        hits, counted, squares = (np.bincount(self.split_of, part) for part in (hits, counted, counted**2))
+        judged = counted > 0
+        if self.inference.apart or judged.sum() < 2:
+            return 0.0
+        by_chance = value * (1 - value) * np.mean(squares[judged] / counted[judged] ** 2)
+        return max(0.0, float(np.var(hits[judged] / counted[judged], ddof=1) - by_chance))
 
 
 def _spread(ranking: Ranking) -> Spread:

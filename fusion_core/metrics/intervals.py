@@ -45,6 +45,12 @@ def wilson(share: float, count: float) -> Estimate:
     return Estimate(share, min(share, max(0.0, float(centre - half))), max(share, min(1.0, float(centre + half))))
 
 
+def widened(share: Estimate, variance: float) -> Estimate:
+    """The interval of a share, with a further and independent source of variance (Zou and Donner, 2008)."""
+    below, above = (float(np.sqrt((end - share.value) ** 2 + Z**2 * variance)) for end in (share.low, share.high))
+    return Estimate(share.value, max(0.0, share.value - below), min(1.0, share.value + above))
+
+
 def auc_interval(area: float, variance: float, smallest_class: int, on_logit_scale: bool) -> Estimate:
     """An AUC's interval. Perfect or constant scores have no variance, so they get Wilson's on the smallest class.
 
