@@ -15,7 +15,10 @@ with st.container():
     if batch_progress():
         say("The models are ranked when all the runs have ended.")
     elif len(ranked) < 2:
-        say("Every finished run is kept here. With two or more, one table ranks the models across them.", "verdict")
+        say(
+            "Every finished run is kept here. Tick two or more below, and one table ranks the models across them.",
+            "verdict",
+        )
     else:
         show_ranks(ranked)
 run_many()

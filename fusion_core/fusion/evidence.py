@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Rule, number
 from fusion_core.fusion.supports import normalise, softmax
+from fusion_core.fusion.working import as_share, printed
 
 _LEAST_PROBABILITY = 0.01
 _USUAL_WEIGHT = 0.5
@@ -76,15 +77,21 @@ class Evidence:
 
 def _working(profile: np.ndarray, learned: Evidence, k: int) -> str:
     said = learned.said(profile[None])[0]
-    factors = " × ".join(
-        f"({number(said[source, k])} / {number(learned.own_shares[source, k])})^{number(learned.weights[source])}"
-        for source in np.unique(learned.source_of)
+    sources = np.unique(learned.source_of)
+    share, show = as_share(learned.start * np.exp(learned.weights @ learned.log_ratios(profile[None])[0]), k)
+    parts = np.column_stack([said[sources, k], learned.own_shares[sources, k], learned.weights[sources]])
+    start, *texts = printed(
+        [learned.start[k], *parts.ravel()],
+        lambda flat: flat[0] * np.prod((flat[1::3] / flat[2::3]) ** flat[3::3]),
+        show,
     )
-    products = learned.start * np.exp(learned.weights @ learned.log_ratios(profile[None])[0])
-    return (
-        f"start {number(learned.start[k])} × {factors} = {number(products[k])}; "
-        f"as a share of all classes, {number(products[k])} / {number(products.sum())}"
+    factors = " × ".join(f"({a} / {b})^{w}" for a, b, w in zip(texts[::3], texts[1::3], texts[2::3], strict=True))
+    floors = np.minimum(_LEAST_PROBABILITY, learned.own_shares[sources, k] / 10)
+    floored = floors[said[sources, k] == floors]
+    lead = (
+        f"a support under {number(floored[0])} counts as that, so that no source has a veto; " if len(floored) else ""
     )
+    return f"{lead}start {start} × {factors} = {share}"
 
 
 EVIDENCE = Rule(

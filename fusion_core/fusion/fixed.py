@@ -4,6 +4,7 @@ import numpy as np
 
 from fusion_core.fusion.rule import Pooled, Rule, joined, per_member
 from fusion_core.fusion.supports import harden
+from fusion_core.fusion.working import printed
 
 _LOG_OF_ZERO = -1e6  # finite, so that a mask's 0 cancels it, and low enough that its exponential is exactly 0
 
@@ -30,7 +31,7 @@ def _borda_points(profiles: np.ndarray, _: None = None) -> np.ndarray:
 
 
 def _mean_of(values: np.ndarray) -> str:
-    return f"({joined(values, ' + ')}) / {len(values)}"
+    return f"({' + '.join(printed(values, np.mean))}) / {len(values)}"
 
 
 FIXED_RULES = (
@@ -48,7 +49,7 @@ FIXED_RULES = (
         "Minimum",
         "A class is only as strong as its weakest support, so one zero vetoes it.",
         Pooled(_supports, np.minimum),
-        lambda profile, _, k: f"min({joined(profile[:, k], ', ')})",
+        lambda profile, _, k: f"min({', '.join(printed(profile[:, k], np.min))})",
         default=True,
     ),
     Rule(
@@ -56,7 +57,7 @@ FIXED_RULES = (
         "Maximum",
         "A class is as strong as its most confident supporter.",
         Pooled(_supports, np.maximum),
-        lambda profile, _, k: f"max({joined(profile[:, k], ', ')})",
+        lambda profile, _, k: f"max({', '.join(printed(profile[:, k], np.max))})",
         default=True,
     ),
     Rule(
@@ -73,7 +74,7 @@ FIXED_RULES = (
         "Product",
         "The supports are multiplied, as if the classifiers were independent; one zero vetoes a class.",
         Pooled(_logs, finish=lambda pooled, size, _: np.exp(pooled)),
-        lambda profile, _, k: joined(profile[:, k], " × "),
+        lambda profile, _, k: " × ".join(printed(profile[:, k], np.prod)),
         default=True,
     ),
     Rule(
@@ -81,7 +82,7 @@ FIXED_RULES = (
         "Median",
         "The middle support for each class, which one wild classifier cannot move.",
         lambda profiles, _: np.median(profiles, axis=1),
-        lambda profile, _, k: f"middle of ({joined(np.sort(profile[:, k]), ', ')})",
+        lambda profile, _, k: f"middle of ({', '.join(printed(np.sort(profile[:, k]), np.median))})",
         probability=True,
     ),
     Rule(

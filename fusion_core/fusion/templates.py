@@ -10,8 +10,9 @@ import numpy as np
 
 from fusion_core.findings import FusionError
 from fusion_core.fusion.examples import Examples
-from fusion_core.fusion.rule import Pooled, Rule, joined, number
+from fusion_core.fusion.rule import Pooled, Rule, joined
 from fusion_core.fusion.supports import normalise, softmax
+from fusion_core.fusion.working import as_share, printed
 
 Cell = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -62,7 +63,9 @@ def _cellwise(
 
     def working(profile: np.ndarray, templates: np.ndarray, k: int) -> str:
         cells = cell(profile, templates[k]).ravel()
-        sums = f"({joined(cells, ' + ')}) / {len(cells)}" if pool is np.add else f"{how}({joined(cells, ', ')})"
+        summary = np.mean if pool is np.add else pool.reduce
+        texts = printed(cells, lambda values: 1 - summary(values) if distance else summary(values))
+        sums = f"({' + '.join(texts)}) / {len(cells)}" if pool is np.add else f"{how}({', '.join(texts)})"
         return f"{lead}{how} of {formula} = {lead}{sums}"
 
     combine = Pooled(lambda profiles, templates: _by_member(cell, pool, profiles, templates), pool, finish)
@@ -79,7 +82,8 @@ def _overlap(key: str, name: str, formula: str, whole: Cell) -> Rule:
 
     def working(profile: np.ndarray, templates: np.ndarray, k: int) -> str:
         shared, total = np.minimum(profile, templates[k]).ravel(), whole(profile, templates[k]).ravel()
-        return f"sum of min(a, b) / sum of {formula} = ({joined(shared, ' + ')}) / {number(total.sum())}"
+        *parts, below = printed([*shared, total.sum()], lambda values: values[:-1].sum() / values[-1])
+        return f"sum of min(a, b) / sum of {formula} = ({' + '.join(parts)}) / {below}"
 
     explanation = f"The class whose typical profile overlaps most wins: sum of min(a, b) / sum of {formula}."
     return _template_rule(key, name, explanation, combine, working, same_labels_as="dt_s2")
@@ -119,11 +123,9 @@ def beliefs(profiles: np.ndarray, templates: np.ndarray) -> np.ndarray:
 
 def _belief_working(profile: np.ndarray, templates: np.ndarray, k: int) -> str:
     near, belief = proximities(profile[None], templates)[0], beliefs(profile[None], templates)[0]
-    products = belief.prod(axis=0)
-    return (
-        f"proximities {joined(near[:, k], ', ')} give beliefs {joined(belief[:, k], ' × ')} = {number(products[k])}; "
-        f"as a share of all classes, {number(products[k])} / ({joined(products, ' + ')})"
-    )
+    share, show = as_share(belief.prod(axis=0), k)
+    factors = " × ".join(printed(belief[:, k], np.prod, show))
+    return f"proximities {joined(near[:, k], ', ')} give beliefs {factors} = {share}"
 
 
 TEMPLATE_RULES = (
@@ -141,7 +143,9 @@ TEMPLATE_RULES = (
     Rule(
         "dempster_shafer",
         "Dempster-Shafer",
-        "Each classifier's nearness to the templates becomes a degree of belief, and the beliefs are multiplied.",
+        "Each classifier's nearness to the templates becomes a degree of belief, and the beliefs are multiplied. "
+        "A proximity p is 1 / (1 + squared distance), as a share over the templates. Its belief is "
+        "p × q / (1 − p × (1 − q)), where q multiplies 1 − p over the other templates.",
         Pooled(
             lambda profiles, templates: np.log(beliefs(profiles, templates)),
             finish=lambda pooled, size, _: softmax(pooled),

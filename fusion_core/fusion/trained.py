@@ -1,6 +1,7 @@
 """Rules that learn how far to trust each member (Kuncheva, Combining Pattern Classifiers, 2004 and 2014)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from scipy.optimize import brentq
 from sklearn.linear_model import LogisticRegression
 
 from fusion_core.fusion.examples import Examples
-from fusion_core.fusion.rule import Pooled, Rule, joined, number
+from fusion_core.fusion.rule import Pooled, Rule
 from fusion_core.fusion.supports import decide, harden, normalise, softmax
+from fusion_core.fusion.working import as_share, figures_needed, printed, short
 
 BLEND_STEPS = 25
 BLEND_SHRINKAGE = 300  # with this many training rows, the weights are half learned and half equal
@@ -34,7 +36,9 @@ def _rescaled(weights: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def _weighted_working(profile: np.ndarray, weights: np.ndarray, k: int) -> str:
     voters = weights[decide(profile) == k]
-    return f"weights of its voters {joined(voters, ' + ')}" if len(voters) else "no classifier votes for it"
+    return (
+        f"weights of its voters {' + '.join(printed(voters, np.sum))}" if len(voters) else "no classifier votes for it"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +60,9 @@ class _Likelihoods:
 def _bayes_working(profile: np.ndarray, learned: _Likelihoods, k: int) -> str:
     likelihoods = learned.of(profile)
     products = learned.priors * likelihoods.prod(axis=0)
-    return (
-        f"prior {number(learned.priors[k])} × chances of these votes {joined(likelihoods[:, k], ' × ')} = "
-        f"{number(products[k])}; as a share of all classes, {number(products[k])} / ({joined(products, ' + ')})"
-    )
+    share, show = as_share(products, k)
+    prior, *chances = printed([learned.priors[k], *likelihoods[:, k]], np.prod, show)
+    return f"prior {prior} × chances of these votes {' × '.join(chances)} = {share}"
 
 
 def _vote_patterns(profiles: np.ndarray) -> np.ndarray:
@@ -101,7 +104,8 @@ def _bks_working(profile: np.ndarray, learned: _Behaviour, k: int) -> str:
     if not counts.any():
         votes = _votes_cast(profile)
         return f"no training row had these votes, so count votes: {votes[k]:.0f} / {votes.sum():.0f}"
-    return f"its share of the training rows with these very votes, {number(counts[k])} / {number(counts.sum())}"
+    own, everyone = printed([counts[k], counts.sum()], lambda pair: pair[0] / pair[1])
+    return f"its share of the training rows with these very votes, {own} / {everyone}"
 
 
 def sugeno_lambda(densities: np.ndarray) -> float:
@@ -138,7 +142,8 @@ def _with_lambda(densities: np.ndarray) -> tuple[np.ndarray, float]:
 
 def _sugeno_working(profile: np.ndarray, learned: tuple[np.ndarray, float], k: int) -> str:
     supports, measure = (part[0, :, k] for part in _sugeno_steps(profile[None], learned))
-    pairs = ", ".join(f"min({number(a)}, {number(b)})" for a, b in zip(supports, measure, strict=True))
+    cells = printed(np.column_stack([supports, measure]).ravel(), lambda flat: flat.reshape(-1, 2).min(axis=1).max())
+    pairs = ", ".join(f"min({a}, {b})" for a, b in zip(cells[::2], cells[1::2], strict=True))
     return f"each support from the highest down, capped by the trust gathered so far: max({pairs})"
 
 
@@ -151,13 +156,25 @@ def _fit_stacking(examples: Examples) -> LogisticRegression:
     return LogisticRegression(max_iter=1000).fit(_flat(examples.profiles), cohort.labels, cohort.weights)
 
 
+def _weighted_terms(weights: np.ndarray, cells: np.ndarray) -> str:
+    texts = printed(np.column_stack([weights, cells]).ravel(), lambda flat: flat[::2] @ flat[1::2])
+    return " + ".join(f"{weight} × {cell}" for weight, cell in zip(texts[::2], texts[1::2], strict=True))
+
+
 def _stacking_working(profile: np.ndarray, model: Any, k: int) -> str:
     two = len(model.coef_) == 1
     sign, row = (2 * k - 1, 0) if two else (1, k)
-    weights, intercept = sign * model.coef_[row], sign * model.intercept_[row]
-    terms = " + ".join(joined([w, cell], " × ") for w, cell in zip(weights, profile.ravel(), strict=True))
-    share = "1 / (1 + exp(−z))" if two else "exp(z) as a share of all classes"
-    return f"z = {number(intercept)} + {terms} = {number(intercept + weights @ profile.ravel())}; {share}"
+    margins = sign * (model.intercept_ + model.coef_ @ profile.ravel())
+
+    def share(z: np.ndarray) -> float:
+        return float(softmax(np.append(z, 0.0) if two else z)[row])
+
+    z, figures = printed(margins, share), figures_needed(margins, share)
+    operands = [sign * model.intercept_[row], *np.column_stack([sign * model.coef_[row], profile.ravel()]).ravel()]
+    start, *texts = printed(operands, lambda flat: flat[0] + flat[1::2] @ flat[2::2], partial(short, figures=figures))
+    terms = " + ".join(f"{weight} × {cell}" for weight, cell in zip(texts[::2], texts[1::2], strict=True))
+    powers = [f"exp({text.strip('()')})" for text in z]
+    return f"z = {start} + {terms} = {z[row].strip('()')}; {powers[row]} / ({' + '.join([*powers, '1'] if two else powers)})"
 
 
 def blend_weights(examples: Examples) -> np.ndarray:
@@ -234,9 +251,7 @@ TRAINED_RULES = (
         "Blend",
         "A weighted average that leans towards the classifiers that worked well together on the training rows.",
         lambda profiles, weights: weights @ profiles,
-        lambda profile, weights, k: " + ".join(
-            joined(pair, " × ") for pair in np.column_stack([weights, profile[:, k]])
-        ),
+        lambda profile, weights, k: _weighted_terms(weights, profile[:, k]),
         fit=blend_weights,
         among=_rescaled,
         default=True,

@@ -41,8 +41,11 @@ def explain(
     fitted: Sequence[FittedMember],
     by_source: bool,
     progress: Progress,
+    scores: Sequence[str] = (),
 ) -> Contributions:
     """For a model of these ``fitted`` members. A column that none of them reads, or of an absent source, adds 0.
+
+    So does one of the fused ``scores`` that the patient lacks.
 
     Past ``MOST_PLAYERS`` columns that they do read, those least related to the outcome are taken as one.
     """
@@ -59,6 +62,7 @@ def explain(
     sources = {name: np.arange(new.shape[1])[training.positions(own)] for name, own in problem.sources.items()}
     if by_source:
         return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress)
+    sources |= {f"score:{name}": np.array([training.names.index(name)]) for name in scores}
     read = np.unique(np.concatenate([member.preparation.columns_read(training) for member in fitted]))
     if len(read) > MOST_PLAYERS:
         known = problem.cohort.known

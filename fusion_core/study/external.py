@@ -25,7 +25,7 @@ ENOUGH_EVENTS = 100  # and as many without (Collins, Ogundimu and Altman, 2016)
 
 
 class RiskGroup(NamedTuple):
-    """The rows whose predicted risk lies from ``low`` to ``high``. With follow-up, ``observed`` is Kaplan-Meier's."""
+    """The rows whose predicted risk lies from ``low`` to ``high``. With follow-up, ``observed`` allows for censoring."""
 
     low: float
     high: float
@@ -126,6 +126,15 @@ class ExternalValidation:
         return groups
 
     @property
+    def flaws(self) -> list[str]:
+        """What is seriously wrong with it, such as rows that the model was trained on."""
+        return [finding.message for finding in self.findings if finding.severity == "serious"]
+
+    def with_flaws(self, sentence: str) -> str:
+        """A sentence that quotes this validation, followed by whatever is seriously wrong with it."""
+        return f"{sentence} This validation is flawed. {' '.join(self.flaws)}" if self.flaws else sentence
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """Those of reading the rows, and whether they are enough."""
         classes, cohort, remarks = self.own.classes, self.cohort, (*self.remarks, *reversed_score(self.results))
@@ -150,18 +159,18 @@ class ExternalValidation:
 
     @property
     def text(self) -> str:
-        """The answer in one sentence."""
+        """The answer in one sentence, and any serious flaw."""
         new, own = (side.estimate(self.model, "auc") for side in (self.results, self.own))
         fit, label = _fit(self.results, self.model), self.own.model(self.model).label
         area = "no AUC" if np.isnan(new.value) else f"an AUC of {new.text()}"
         text = f"In {counted(self.rows, 'new row')}, {label} had {area}, against {decimal(own.value)} in the study"
         if np.isnan(fit["ratio"].value):
-            return f"{text}."
+            return self.with_flaws(f"{text}.")
         outcome = f"{quoted(self.own.classes[0])} {self.own.by_horizon}".rstrip()
         shares = (
             f"{fit['observed'].value:.1%} had the outcome {outcome} where {fit['expected'].value:.1%} were expected"
         )
-        return f"{text}, and {shares}, a ratio of {fit['ratio'].text(2)}."
+        return self.with_flaws(f"{text}, and {shares}, a ratio of {fit['ratio'].text(2)}.")
 
 
 def _fit(results: Results, key: str) -> dict[str, Estimate]:

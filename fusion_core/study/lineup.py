@@ -38,6 +38,7 @@ def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
         Model(BEST_MEMBER, best, "reference", names, candidates=sources or members),
         *_references(dataset, run),
         Model(ORACLE, "Oracle (needs the answer)", "reference", names, voters=members),
+        *_calculators_model(dataset, run),
     ]
     keyed, baseline = {model.key: model for model in models}, _baseline(dataset, trained)
     return Results(
@@ -62,6 +63,15 @@ def _references(dataset: Dataset, run: Run) -> list[Model]:
     if dataset.against is not None and AGAINST in trained:
         references.append(Model(AGAINST, str(dataset.against.name), "reference", (AGAINST,)))
     return references
+
+
+def _calculators_model(dataset: Dataset, run: Run) -> list[Model]:
+    """With sources, the equation is of the logistic regression on all their columns, so that is a model too."""
+    companions = [member for member in run.recipe.companions(dataset) if member.name not in run.errors]
+    logistic = [member.name for member in companions if member.kind == CLINICAL_BASELINE]
+    if not logistic or len(dataset.classes) > 2:
+        return []
+    return [Model(logistic[0], "Logistic regression on all columns", "reference", (logistic[0],))]
 
 
 def _baseline(dataset: Dataset, members: list[Member]) -> str | None:

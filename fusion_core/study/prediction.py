@@ -203,7 +203,9 @@ class Prediction:
 
         rows = self.rows.features if positions is None else self.rows.features.iloc[list(positions)]
         fitted = [self.predictor.pool.models[name] for name in self.decider.chosen.members]
-        return explain(risk, rows, self.predictor.study.problem, fitted, by_source, progress)
+        study = self.predictor.study
+        scores = [column for member in study.members if member.entry is GIVEN for column in member.columns or ()]
+        return explain(risk, rows, study.problem, fitted, by_source, progress, scores)
 
     def table(self, details: bool = False, explain: bool = False, progress: Progress = no_progress) -> pd.DataFrame:
         """Identifiers, label, one probability a class, warnings, the row in the file, and a note on the label.

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import factorial, prod
+from itertools import permutations, product
+from math import factorial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,13 @@ from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.findings import Finding, FusionError
 from fusion_core.metrics.measures import MEASURES, find_measure
 from fusion_core.study.study import Study
+from fusion_core.tables import Dataset
 from fusion_core.tables.wording import counted, listed
 
-FEW_TABLES = 10
+FEW_TABLES, MANY_TABLES = 10, 30
+SHUFFLES = 20_000
 _DIGITS = 10  # values that agree this far are tied
+_COLUMNS_COMPARED = 100
 _ALSO_BY = ("auc", "accuracy", "brier")
 
 
@@ -26,7 +30,7 @@ class Ranks:
     ``values`` has a column for each run, and ``by_table`` the mean over each table's runs, which is what is ranked and
     tested. ``table`` has label, kind and mean_rank, and the wins, ties and losses in those runs against the best single
     classifier. ``by_measure`` has the mean ranks by other measures. ``statistic`` is Friedman's χ², corrected for ties,
-    and ``p`` Iman and Davenport's. Mean ranks differ by Nemenyi's test at 5% if they are ``critical_difference`` apart.
+    and ``p`` its test. Mean ranks differ by Nemenyi's test at 5% if they are ``critical_difference`` apart.
     With one table those three are NaN.
     """
 
@@ -98,9 +102,9 @@ def compare_studies(studies: Sequence[Study], measure: str = "auc", names: Seque
 
 
 def friedman(ranks: np.ndarray) -> tuple[float, float, float]:
-    """From ranks ``[tables, models]``: χ² corrected for ties, Iman and Davenport's p, and Nemenyi's difference.
+    """From ranks ``[tables, models]``: χ² corrected for ties, its p, and Nemenyi's difference.
 
-    Where every table gives the same order their F is infinite, and p is the exact chance of that.
+    With few tables Iman and Davenport's F is too ready to find a difference, so p comes from shuffling the ranks.
     """
     tables, models = ranks.shape
     if tables < 2:
@@ -108,26 +112,56 @@ def friedman(ranks: np.ndarray) -> tuple[float, float, float]:
     centred, most = ranks - (models + 1) / 2, tables * (models - 1)
     spread = (centred**2).sum()
     statistic = float((models - 1) * (centred.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
-    if np.isclose(statistic, most):
-        alike = prod(map(factorial, np.unique(ranks[0], return_counts=True)[1].tolist()))
-        p = (alike / factorial(models)) ** (tables - 1)
+    if tables < MANY_TABLES or np.isclose(statistic, most):
+        p = _shuffled_p(centred)
     else:
         p = stats.f.sf((tables - 1) * statistic / (most - statistic), models - 1, (models - 1) * (tables - 1))
     q = stats.studentized_range.ppf(0.95, models, np.inf)
     return statistic, float(p), float(q * np.sqrt(models * (models + 1) / (12 * tables)))
 
 
+def _shuffled_p(centred: np.ndarray) -> float:
+    """The chance of rank sums so far apart if each table's order were random. It is exact where the orders are few."""
+    tables, models = centred.shape
+    exact = factorial(models) ** (tables - 1) <= SHUFFLES
+    if exact:
+        others = np.array(list(product(*(permutations(row) for row in centred[1:]))))
+        sums = centred[0] + others.sum(axis=1)
+    else:
+        random = np.random.default_rng(0)
+        sums = sum(random.permuted(np.tile(row, (SHUFFLES, 1)), axis=1) for row in centred)
+    as_far = int(((sums**2).sum(axis=1) >= (centred.sum(axis=0) ** 2).sum() - 1e-9).sum())
+    return as_far / len(sums) if exact else (as_far + 1) / (SHUFFLES + 1)
+
+
 def _tables(runs: dict[str, Study]) -> pd.Series:
-    """For each run, the name of its table. Tables are told apart by their cells, whatever their files are called."""
-    named: dict[int, str] = {}
+    """For each run, the name of its table. Runs on the same patients have one table, whatever their outcome."""
+    firsts: dict[str, Study] = {}
+    names = {}
+    for run, study in runs.items():
+        name = next((name for name, first in firsts.items() if same_patients(first.dataset, study.dataset)), None)
+        if name is None:
+            name = study.dataset.table.name
+            name = f"{name} ({len(firsts) + 1})" if name in firsts else name
+            firsts[name] = study
+        names[run] = name
+    return pd.Series(names)
 
-    def name_of(study: Study) -> str:
-        table = study.dataset.table
-        cells = pd.util.hash_pandas_object(table.frame.iloc[:, :100].assign(_=table.frame[study.dataset.target]), False)
-        taken = table.name in named.values()
-        return named.setdefault(int(cells.sum()), f"{table.name} ({len(named) + 1})" if taken else table.name)
 
-    return pd.Series({name: name_of(study) for name, study in runs.items()})
+def same_patients(first: Dataset, second: Dataset) -> bool:
+    """Whether most rows of the smaller table recur in the other, by the columns other than outcomes that both have."""
+    if first.table is second.table:
+        return True
+    about_outcome = {first.target, second.target, first.time_column, second.time_column}
+    shared = [name for name in first.table.frame if name in second.table.frame and name not in about_outcome]
+    if not shared:
+        return False
+    fewer, more = sorted((one.table.frame[shared[:_COLUMNS_COMPARED]] for one in (first, second)), key=len)
+    ours, theirs = (pd.util.hash_pandas_object(frame, index=False) for frame in (fewer, more))
+    if len(ours) == len(theirs) and (ours.to_numpy() == theirs.to_numpy()).all():
+        return True
+    # A few coarse columns, such as age and sex, are alike in strangers too.
+    return bool(theirs.nunique() > 0.9 * len(theirs) and ours.isin(theirs).mean() > 0.5)
 
 
 def _remarks(
@@ -143,7 +177,7 @@ def _remarks(
         yield Finding("resubstitution", "info", text)
     if count < len(tables):
         text = (
-            f"Runs on one table are not independent, so the ranks are of each table's mean: {len(tables)} runs count "
+            f"Runs on the same patients are not independent, so the ranks are of each table's mean: {len(tables)} runs count "
             f"as {counted(count, 'table')}. Wins, ties and losses count every run."
         )
         yield Finding("same_table", "info", text)

@@ -1,6 +1,7 @@
 """A study's logistic regression as one small page that works offline and holds no patient's row."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
+from fusion_core.tables.new_patients.codes import missing_codes
 from fusion_core.tables.new_patients.form import MOST_FIELDS
 from fusion_core.tables.spelling import number_text
 from fusion_core.training.members import CLINICAL_BASELINE, GIVEN
@@ -44,11 +46,12 @@ def calculator_html(study: Study, run: str = "") -> str:
             f"fewer features, and run again. {SHARING}",
             Remedy("reduction"),
         )
+    codes = missing_codes(dataset)
     model = {
         "outcome": contents.outcome_words(dataset),
         "intercept": found.intercept,
         "decimal": dataset.table.options.decimal or ".",
-        "fields": [_field(term, dataset.features[term.column]) for term in found.terms],
+        "fields": [_field(term, dataset.features[term.column], codes.get(term.column, [])) for term in found.terms],
     }
     assumptions = assumptions_of(dataset.follow_up)
     return page_template("calculator.html").render(
@@ -65,17 +68,16 @@ def calculator_html(study: Study, run: str = "") -> str:
 
 def _elsewhere(study: Study, found: Equation) -> list[str]:
     """How this very model did on outside patients, or that nobody knows."""
-    said = [
-        f"On the {one.rows:,} outside rows of {one.name} this calculator's AUC was "
-        f"{one.results.estimate(found.model.key, 'auc').text()}, and observed over expected "
-        f"{one.table.at[found.model.key, 'ratio']:.2f}."
-        for one in study.extras.validations
-        if found.model.key in one.results.models
-    ]
+    said = []
+    for one in study.extras.validations:
+        if found.model.key in one.results.models:
+            area, ratio = one.results.estimate(found.model.key, "auc").text(), one.table.at[found.model.key, "ratio"]
+            figures = f"this calculator's AUC was {area}, and observed over expected {ratio:.2f}."
+            said.append(one.with_flaws(f"On the {one.rows:,} outside rows of {one.name} {figures}"))
     return said or ["This calculator has not been validated on outside patients."]
 
 
-def _field(term: Term, cells: pd.Series) -> dict[str, Any]:
+def _field(term: Term, cells: pd.Series, codes: list[float]) -> dict[str, Any]:
     """A number that took only two values, such as 0 and 1, is offered as a choice."""
     field, values = {"name": term.column, "missing": term.missing}, cells.dropna()
     levels = dict(term.levels)
@@ -84,15 +86,21 @@ def _field(term: Term, cells: pd.Series) -> dict[str, Any]:
     if levels:
         return field | {"levels": list(levels), "parts": list(levels.values())}
     low, high = _rounded_outwards(float(values.min()), float(values.max()))
-    return field | {"levels": None, "slope": term.coefficient, "low": low, "high": high}
+    return field | {"levels": None, "slope": term.coefficient, "low": low, "high": high, "codes": codes}
 
 
 def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
     """The study's range, without any one patient's value.
 
-    >>> _rounded_outwards(29, 77), _rounded_outwards(0.0526, 0.1634)
-    ((25.0, 80.0), (0.05, 0.2))
+    Each end moves by under a tenth of the range, and by under half of itself, so that another unit still stands out.
+
+    >>> _rounded_outwards(49, 178), _rounded_outwards(0.0526, 0.1634), _rounded_outwards(3, 4000)
+    ((40.0, 180.0), (0.05, 0.17), (3.0, 4000.0))
     """
-    step = 10 ** math.floor(math.log10(high - low or abs(high) or 1)) / 2
-    ends = math.floor(low / step) * step, math.ceil(high / step) * step
-    return float(f"{ends[0]:.12g}"), float(f"{ends[1]:.12g}")
+
+    def rounded(end: float, outwards: Callable[[float], int]) -> float:
+        reach = min((high - low) / 10, abs(end) / 2)
+        step = 10.0 ** math.floor(math.log10(reach)) if reach else 1.0
+        return float(f"{outwards(round(end / step, 9)) * step:.12g}")
+
+    return rounded(low, math.floor), rounded(high, math.ceil)

@@ -268,6 +268,7 @@ def _external(study: Study) -> list[str]:
     return [
         f"For external validation, the models were fitted once on all the study's rows and applied to "
         f"{_named([one.name for one in validations])}, with no updating or recalibration.",
+        *(one.text for one in validations if one.flaws),
         "As that model is fixed, its intervals reflect only the sampling of the outside patients.",
         "Each outside cohort was weighted by its own censoring." * (study.dataset.follow_up is not None),
     ]

@@ -19,10 +19,11 @@ from fusion_lab.export.sections.settings import subgroup_tables
 
 _SCRIPT = '''"""Reproduce a Fusion Lab study.
 
-    python THIS_SCRIPT [TABLE]
+    python THIS_SCRIPT [TABLE] [--partly]
 
 TABLE is the study's table, or the .fusion file that holds it. Any other file is looked for in TABLE's folder. Every
 base classifier is trained again, and the results are checked against those recorded here. It holds no patient's row.
+It exits with 1 if a result differs, and with 3 if some could not be checked, unless --partly accepts that.
 """
 
 import sys
@@ -35,7 +36,8 @@ RECORDED_WITH = {versions}
 RECORDED_AUC = {areas}
 
 sys.stdout.reconfigure(errors="backslashreplace")
-source = Path(sys.argv[1] if len(sys.argv) > 1 else {name})
+paths = [argument for argument in sys.argv[1:] if argument != "--partly"]
+source = Path(paths[0] if paths else {name})
 if not source.is_file():
     sys.exit(f"There is no file {{source}}. Run this beside the table, or give its path.")
 {steps}
@@ -51,6 +53,8 @@ moved = [key for key, auc in RECORDED_AUC.items() if not abs(table["auc"].get(ke
 _MATCHED = 'print("Every AUC matches the study.")'
 _PARTLY = f"""if unchecked:
     print(f"Only PARTLY checked. What could be worked out again matches. NOT CHECKED: {{'; '.join(unchecked)}}.")
+    if "--partly" not in sys.argv:
+        sys.exit(3)
 else:
     {_MATCHED}"""
 _READ = """if source.suffix == ".fusion":

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.study.ranks import Ranks
+from fusion_core.study.ranks import MANY_TABLES, Ranks
 from fusion_core.study.study import Study
 from fusion_lab.text.phrases import counted, listed
 
@@ -54,8 +54,9 @@ def friedman_note(ranks: Ranks) -> str:
     if np.isnan(ranks.p):
         return ""
     p = "p < 0.001" if ranks.p < 0.001 else f"p = {ranks.p:.3f}"
+    how = "by permutation" if ranks.by_table.shape[1] < MANY_TABLES else "by Iman and Davenport's F"
     return (
-        f"Friedman's χ² is {ranks.statistic:.2f}, corrected for ties, with Iman and Davenport's {p}. Two mean ranks "
+        f"Friedman's χ² is {ranks.statistic:.2f}, corrected for ties, with {p} {how}. Two mean ranks "
         f"differ at the 5% level if they are {ranks.critical_difference:.2f} apart (Nemenyi's test)."
     )
 

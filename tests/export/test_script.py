@@ -18,9 +18,9 @@ MATCHED = "Every AUC matches the study."
 
 @pytest.fixture
 def rerun(tmp_path, monkeypatch, capsys):
-    def run(study, source):
+    def run(study, source, *flags):
         (script := tmp_path / "reproduce_study.py").write_text(script_text(study), "utf-8")
-        monkeypatch.setattr(sys, "argv", [str(script), str(source)])
+        monkeypatch.setattr(sys, "argv", [str(script), str(source), *flags])
         runpy.run_path(str(script))
         return capsys.readouterr().out
 
@@ -68,7 +68,9 @@ def test_everything_that_was_made_is_worked_out_again(rerun, full_study, full_fo
 def test_an_outside_file_that_is_absent_or_changed_is_not_passed_over(rerun, full_study, full_folder, tmp_path):
     study = full_study.with_extras(importance={}, search=None)
     save_study(study, saved := tmp_path / "study.fusion")
-    printed = rerun(study, saved)
+    with pytest.raises(SystemExit, match="3"):
+        rerun(study, saved)
+    printed = rerun(study, saved, "--partly")
     assert printed.splitlines()[-1].startswith("Only PARTLY checked.")
     assert printed.endswith("the external validation on outside.csv.\n")
     assert MATCHED not in printed

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from fusion_core.findings import FusionError
+from fusion_core.fusion.working import short
 from fusion_core.tables import Choices, make_dataset, table_from_frame
 from fusion_lab.lessons.shared import datasets
-from fusion_lab.lessons.shared.notation import decimals, short
+from fusion_lab.lessons.shared.notation import decimals
 from fusion_lab.lessons.shared.plane import MOST_ADDED, read_spots, write_spots
 
 

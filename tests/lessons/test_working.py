@@ -1,12 +1,14 @@
 """Printed arithmetic gives its printed result, to the last digit."""
 
 import re
+from decimal import Decimal
 from itertools import pairwise, product
 
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
+from fusion_core.fusion.rules import RULES
 from fusion_core.training.members import Member
 from fusion_lab.lessons.by_hand.arithmetic import PRESETS, Worksheet, read_supports
 from fusion_lab.lessons.fusion.evidence import agreeing, experiment
@@ -82,13 +84,28 @@ def test_luck_bias_and_juries(adds_up):
         adds_up(f"{mean:.3f} − {studies.true_error:.3f} = {bias:.3f}")
 
 
+def arithmetic_in(line):
+    """Each step of a rule's working as its sum and its result, without the words."""
+    for step in line.split("; "):
+        if " = " in step:
+            sums, result = step.split(" = ")[-2:]
+            sums = sums.replace("chances of these votes ", "").replace("middle of ", "median").rpartition("beliefs ")[2]
+            if start := re.search(r"(min|max|exp|median)\(|\(*-?\d", sums):
+                yield sums[start.start() :].replace("×", "*").replace("−", "-").replace("^", "**"), result
+
+
 @pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
-def test_fixed_rules_and_templates_by_hand(preset, adds_up):
+@pytest.mark.parametrize("crisp", [False, True])
+def test_every_line_of_every_rule_adds_up(preset, crisp):
     sheet = Worksheet(read_supports("", preset.profile), read_supports("", preset.templates).reshape(3, 3, 3))
-    for key in ("average", "product", "dt_euclidean", "dt_s2"):
-        for line in sheet.rule(key, False).working(sheet.profile(False)):
-            adds_up(line)
-            assert not re.search(r"0\.12[23]\b", line)  # 0.35² is 0.1225
+    functions = {"exp": np.exp, "median": lambda *values: np.median(values)}
+    for key in RULES:
+        for line in sheet.rule(key, crisp).working(sheet.profile(crisp)):
+            steps = list(arithmetic_in(line))
+            assert steps or line == "no classifier votes for it = 0"
+            for sums, result in steps:
+                half = 0.5000001 * 10.0 ** Decimal(result).as_tuple().exponent
+                assert eval(sums, functions) == pytest.approx(float(result), abs=half), line
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def answer_lines(study: Study) -> list[str]:
     lines = [*verdict_lines(results), study.selection_note, rests_on(study).text, dataset.review.statement]
     if len(results.classes) == 2:  # of more, one class would not speak for the others
         lines.append(answers.risk_answer(results, results.headline, 0, centres))
-    lines += [f"External validation. {external_validation.validation_answer(one)}" for one in study.extras.validations]
+    for one in study.extras.validations:
+        lines.append(one.with_flaws(f"External validation. {external_validation.validation_answer(one)}"))
     if dataset.follow_up is not None:
         lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {assumptions_of(dataset.follow_up)}")
     return [line for line in lines if line]

@@ -10,8 +10,9 @@ from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from fusion_core.fusion.rules import fuse
+from fusion_core.fusion.working import short
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import operands, per_cent, short
+from fusion_lab.lessons.shared.notation import operands, per_cent
 
 TESTS = ("Clinic", "Laboratory", "Scan")
 SEPARATION = 1.0  # between the sick and the healthy on each test, in standard deviations

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise, tied
+from fusion_core.fusion.working import short
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import operands, per_cent, short, spoken
+from fusion_lab.lessons.shared.notation import operands, per_cent, spoken
 from fusion_lab.lessons.shared.plane import Plane
 
 MOST_K = 50

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
+from fusion_core.fusion.working import short
 from fusion_lab.lessons.knn.arithmetic import MOST_K, Neighbours
 from fusion_lab.lessons.knn.figures import ball, error_against_k
 from fusion_lab.lessons.shared.controls import slider, steps, switch
-from fusion_lab.lessons.shared.notation import per_cent, short
+from fusion_lab.lessons.shared.notation import per_cent
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked

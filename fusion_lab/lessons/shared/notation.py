@@ -5,22 +5,11 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-_MOST_FIGURES = 12
+from fusion_core.fusion.working import MOST_FIGURES, short
 
 
 def raised(power: int) -> str:
     return str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
-def short(value: float, figures: int = 4) -> str:
-    """A measurement to so many significant figures, whatever its unit. Its whole part is never rounded away.
-
-    >>> short(0.123456), short(123456.7), short(2021.5, 7)
-    ('0.1235', '123457', '2021.5')
-    """
-    if not 1e-6 < abs(value) < 1e15:
-        return f"{value + 0.0:.{figures}g}"
-    return np.format_float_positional(value, max(figures, len(str(int(abs(value))))), fractional=False, trim="-")
 
 
 def spoken(name: str) -> str:
@@ -61,7 +50,7 @@ def operands(
     scale = 100 if result.endswith("%") else 1
     last_place = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
     values = list(values)
-    for digits in range(fewest, _MOST_FIGURES + 1):
+    for digits in range(fewest, MOST_FIGURES + 1):
         written = [write(value, digits) for value in values]
         if abs(scale * formula(*map(float, written)) - float(result.removesuffix("%"))) < 0.499 * last_place:
             break

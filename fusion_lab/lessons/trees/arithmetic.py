@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.fusion.supports import decide, normalise
+from fusion_core.fusion.working import short
 from fusion_core.training.members import Member
-from fusion_lab.lessons.shared.notation import short
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.impurity import Criterion
 from fusion_lab.text.phrases import counted

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fusion_lab.lessons.shared.notation import short
+from fusion_core.fusion.working import short
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.arithmetic import cut_between
 

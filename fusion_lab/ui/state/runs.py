@@ -24,7 +24,7 @@ class KeptRun:
     study: Study
     name: str = ""
     title: str = ""
-    compared: bool = True
+    compared: bool = False
     views: dict[str, Any] = field(default_factory=dict)
 
 

@@ -179,7 +179,7 @@ class Workspace(StudyState):
             self._take(job.basis, self.jobs.pop(TRAINING, job).result)
             self._follow()
         while self.batch and self.batch.finished:
-            self.runs.keep(*self.batch.finished.popleft(), in_use=self.study)
+            self.runs.keep(*self.batch.finished.popleft(), in_use=self.study).compared = True
 
     def _take(self, source: OpenedTable, study: Study) -> None:
         """Show a new study. Which scores and subgroups to report needs no training, so it passes on within a table."""
@@ -228,7 +228,7 @@ class Workspace(StudyState):
     def add_to_runs(self, name: str, data: bytes) -> None:
         """A saved study joins the runs, and a table those that can be run. The table in use stays."""
         if _is_study(name, data):
-            self._add_study(data)
+            self._add_study(data).compared = True
         elif (source := OpenedTable.read(name, data)).dataset is None:
             raise FusionError(source.error)
         else:
