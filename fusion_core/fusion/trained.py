@@ -174,7 +174,8 @@ def _stacking_working(profile: np.ndarray, model: Any, k: int) -> str:
     start, *texts = printed(operands, lambda flat: flat[0] + flat[1::2] @ flat[2::2], partial(short, figures=figures))
     terms = " + ".join(f"{weight} × {cell}" for weight, cell in zip(texts[::2], texts[1::2], strict=True))
     powers = [f"exp({text.strip('()')})" for text in z]
-    return f"z = {start} + {terms} = {z[row].strip('()')}; {powers[row]} / ({' + '.join([*powers, '1'] if two else powers)})"
+    total = " + ".join([*powers, "1"] if two else powers)
+    return f"z = {start} + {terms} = {z[row].strip('()')}; {powers[row]} / ({total})"
 
 
 def blend_weights(examples: Examples) -> np.ndarray:

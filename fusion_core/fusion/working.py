@@ -1,6 +1,7 @@
 """Printing a rule's arithmetic so that it adds up: operands get just enough digits to give the printed result."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from fusion_core.fusion.rule import number
 
 FEWEST_FIGURES, MOST_FIGURES = 3, 12
-Formula = Callable[[np.ndarray], float]
+Formula = Callable[[np.ndarray], Any]
 
 
 def short(value: float, figures: int = 4) -> str:

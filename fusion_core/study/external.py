@@ -25,7 +25,7 @@ ENOUGH_EVENTS = 100  # and as many without (Collins, Ogundimu and Altman, 2016)
 
 
 class RiskGroup(NamedTuple):
-    """The rows whose predicted risk lies from ``low`` to ``high``. With follow-up, ``observed`` allows for censoring."""
+    """The rows whose predicted risk lies from ``low`` to ``high``. ``observed`` allows for censoring."""
 
     low: float
     high: float

@@ -14,19 +14,22 @@ _CAUSES = ("competing", "start_stop", "positive")
 
 
 def with_corrections(study: Study) -> Study:
-    """The study as it was saved, with a finding if its follow-up or its periods are read otherwise today."""
-    saved = study.dataset
+    """The study as it was saved, with findings on what is corrected already and on what a new run would correct."""
+    found = _read_otherwise(study.dataset)
+    if study.results.evaluation.inference.refitted:
+        message = "The intervals of rates and calibration now allow for refitting, and may be wider than when saved."
+        found.append(Finding("corrected", "info", message))
+    return replace(study, training=replace(study.training, findings=(*study.training.findings, *found)))
+
+
+def _read_otherwise(saved: Dataset) -> list[Finding]:
     if saved.follow_up is None and saved.periods is None:
-        return study
+        return []
     try:
         today = make_dataset(saved.table, saved.choices)
     except FusionError as error:
-        found = [Finding("outdated", "serious", f"These are the saved results. A new run would be refused: {error}")]
-    else:
-        found = [*_about_follow_up(saved, today), *_about_periods(saved, today)]
-    if not found:
-        return study
-    return replace(study, training=replace(study.training, findings=(*study.training.findings, *found)))
+        return [Finding("outdated", "serious", f"These are the saved results. A new run would be refused: {error}")]
+    return [*_about_follow_up(saved, today), *_about_periods(saved, today)]
 
 
 def _about_follow_up(saved: Dataset, today: Dataset) -> list[Finding]:

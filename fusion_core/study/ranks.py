@@ -177,7 +177,7 @@ def _remarks(
         yield Finding("resubstitution", "info", text)
     if count < len(tables):
         text = (
-            f"Runs on the same patients are not independent, so the ranks are of each table's mean: {len(tables)} runs count "
+            f"Runs on the same patients are not independent, so their mean is ranked: {len(tables)} runs count "
             f"as {counted(count, 'table')}. Wins, ties and losses count every run."
         )
         yield Finding("same_table", "info", text)

@@ -67,9 +67,10 @@ def _from_version_2(study: Document) -> None:
     """Bring a study of format version 2 to version 3."""
     migrations.dataset_from_version_2(study["dataset"])
     for validation in study["extras"]["validations"]:
-        validation["cohort"]["period_names"] = {}
-        if validation["cohort"]["follow_up"] is not None:
-            validation["cohort"]["follow_up"]["competing"] = None
+        for cohort in (validation["cohort"], validation["trained_on"]):
+            cohort["period_names"] = {}
+            if cohort["follow_up"] is not None:
+                cohort["follow_up"]["competing"] = None
         for split in validation["profiles"]["splits"]:
             split["available_held_out"] = split.pop("spoke_held_out")
             split["available_inner"] = split.pop("spoke_inner")

@@ -89,7 +89,8 @@ def arithmetic_in(line):
     for step in line.split("; "):
         if " = " in step:
             sums, result = step.split(" = ")[-2:]
-            sums = sums.replace("chances of these votes ", "").replace("middle of ", "median").rpartition("beliefs ")[2]
+            sums = sums.replace("chances of these votes ", "").replace("middle of ", "median")
+            sums = re.split("beliefs |then ", sums)[-1]
             if start := re.search(r"(min|max|exp|median)\(|\(*-?\d", sums):
                 yield sums[start.start() :].replace("×", "*").replace("−", "-").replace("^", "**"), result
 

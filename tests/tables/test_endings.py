@@ -105,7 +105,9 @@ def test_a_study_that_censored_the_dead_says_what_a_new_run_would_correct(prepar
 
 def test_a_flag_for_censoring_is_a_serious_question(prepare, cohort):
     frame = cohort[0].assign(status=lambda frame: 1 * (frame["status"] == "alive"))
-    assert severity(prepare(frame, target="status", **BY_FIVE_YEARS), "positive") == "serious"
+    assert severity(prepare(frame, target="status", time="months", horizon=90), "positive") == "serious"
+    with pytest.raises(FusionError, match="Say which is the event"):
+        prepare(frame, target="status", **BY_FIVE_YEARS)
     assert severity(prepare(frame, target="status", positive="0", **BY_FIVE_YEARS), "positive") is None
     assert (
         severity(prepare(frame.assign(status=1 - frame["status"]), target="status", **BY_FIVE_YEARS), "positive")

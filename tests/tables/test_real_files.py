@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from fusion_core.findings import FusionError
+from fusion_core.metrics.auc import binary_auc
 from fusion_core.tables import Choices, inspect, make_dataset, read_path
 
 ROOT = Path(__file__).parents[2]
@@ -57,3 +58,24 @@ def test_a_published_file(name):
         assert columns[column]["mean"] == pytest.approx(mean, abs=1e-6)
     for column in expected["leak_columns"]:
         assert any(column in f.message for f in dataset.findings if f.severity == "serious")
+
+
+@pytest.mark.skipif(not (OUTSIDE / "real").exists(), reason="needs FUSION_LAB_TABLES")
+@pytest.mark.parametrize(
+    ("name", "choices", "counts", "risk", "areas"),
+    [
+        ("melanoma.csv", ("status", "time", 2920), (205, 55, 11), 0.309620, {"thickness": 0.6912, "age": 0.6274}),
+        ("mgus2.csv", ("pstat", "ptime", 239.5), (1384, 110, 847), 0.099814, {"age": 0.4188}),
+        ("stanford_heart.csv", ("event", "stop", 365), (103, 67, 0), 0.678776, {}),
+    ],
+)
+def test_risks_and_aucs_are_those_of_r(name, choices, counts, risk, areas):
+    """The values are from the R packages survival and riskRegression."""
+    target, time, horizon = choices
+    dataset = make_dataset(read_path(OUTSIDE / "real" / name), Choices(target, "1", time=time, horizon=horizon))
+    found = inspect(dataset)
+    assert (found["rows"], found["follow_up"]["events"], found["follow_up"]["competing"]) == counts
+    assert found["follow_up"]["risk"] == pytest.approx(risk, abs=1e-6)
+    for column, area in areas.items():
+        scores = dataset.features[column].to_numpy()
+        assert binary_auc(scores, dataset.labels == 0, dataset.cohort.weights) == pytest.approx(area, abs=0.003)

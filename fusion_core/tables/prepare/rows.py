@@ -78,7 +78,12 @@ def _by_horizon(table: Table, target: Coded, outcome: Outcome, choices: Choices)
         )
     endings, competing, asked = find_endings(_at(target, last_rows), events, ends[last_rows], others, choices.competing)
     followed = FollowUp(times, events, float(choices.horizon), competing if competing.any() else None)
-    findings = [*outcome.findings, *follow_up.horizon_findings(followed, name, unit)]
+    try:
+        findings = [*outcome.findings, *follow_up.horizon_findings(followed, name, unit)]
+    except FusionError as error:
+        for doubt in (one for one in outcome.findings if (one.code, one.severity) == ("positive", "serious")):
+            raise FusionError(f"{doubt.message} As it stands: {error}", *doubt.remedies, *error.remedies) from None
+        raise
     findings += about_endings(endings, asked, target.name)
     if choices.leave_out and events.all():
         message = (

@@ -66,5 +66,5 @@ def decimals(column: pd.Series) -> int:
     (0, 8)
     """
     sizes = [size for size in (column.abs().median(), column.max() - column.min()) if size > 0]
-    most = int(np.clip(2 - np.floor(np.log10(min(sizes, default=1))), 0, _MOST_FIGURES))
+    most = int(np.clip(2 - np.floor(np.log10(min(sizes, default=1))), 0, MOST_FIGURES))
     return next(places for places in range(most + 1) if column.round(places).equals(column.round(most)))
