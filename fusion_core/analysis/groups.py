@@ -17,7 +17,7 @@ SUBGROUP_RATES = ("accuracy", "sensitivity", "specificity")
 
 
 def _groups(results: Results, key: str, groups: pd.Series) -> Iterator[tuple[str, np.ndarray, Tested]]:
-    """Each group that was tested, with its rows. With follow-up it has weights from its own censoring."""
+    """Each group that was tested, with its rows. With follow-up it is weighted by its own censoring in each centre."""
     if groups is None or len(groups) != len(results.evaluation.cohort):
         raise FusionError("Give a group for each row in use, as dataset.centres and subgroups(dataset, column) do.")
     evaluation, (codes, names) = results.evaluation, pd.factorize(groups, sort=True)
@@ -25,9 +25,12 @@ def _groups(results: Results, key: str, groups: pd.Series) -> Iterator[tuple[str
         if not (inside := (codes[evaluation.rows] == code) & heard_rows(results, key)).any():
             continue
         rows = evaluation.only(inside, pooled=True)
-        if follow_up := evaluation.tested.take(inside).follow_up:
+        if everyone := evaluation.tested.follow_up:
             weights = np.zeros(len(inside))
-            weights[inside] = follow_up.weights() * follow_up.reached
+            place = evaluation.split_of if evaluation.inference.apart else np.zeros(len(inside), int)
+            for part in (inside & (place == one) for one in np.unique(place[inside])):
+                follow_up = everyone.take(part)
+                weights[part] = follow_up.weights() * follow_up.reached
             rows = Tested(replace(rows.tested, weights=weights), rows.inference, rows.split_of, rows.repeat_of)
         yield str(name), inside, rows
 

@@ -73,7 +73,7 @@ class Results:
     @property
     def scored(self) -> list[str]:
         """The keys of the models that give scores: all but the oracle."""
-        return [key for key, model in self.models.items() if model.has_scores]
+        return [key for key, model in self.models.items() if model.has_scores and model.listed]
 
     @property
     def baseline(self) -> Model | None:
@@ -115,7 +115,8 @@ class Results:
     def _table(self, of_class: int | None) -> pd.DataFrame:
         measures = [measure for measure in MEASURES.values() if of_class is None or measure.per_class]
         rows = []
-        for model in self.models.values():
+        listed = {key: model for key, model in self.models.items() if model.listed}
+        for model in listed.values():
             row: dict[str, object] = {"label": model.label, "kind": model.kind}
             found = self.evaluation.estimates(measures, model, self.threshold, of_class)
             for measure, (value, low, high) in zip(measures, found, strict=True):
@@ -123,7 +124,7 @@ class Results:
                 if measure.has_interval:
                     row |= {f"{measure.key}_low": low, f"{measure.key}_high": high}
             rows.append(row)
-        return pd.DataFrame(rows, index=pd.Index(self.models, name="key"))
+        return pd.DataFrame(rows, index=pd.Index(listed, name="key"))
 
     def comparisons(self, reference: str = BEST_MEMBER) -> pd.DataFrame:
         """Each model's AUC less the reference's, with the p-values before and after Holm's correction."""

@@ -71,7 +71,7 @@ def _calculators_model(dataset: Dataset, run: Run) -> list[Model]:
     logistic = [member.name for member in companions if member.kind == CLINICAL_BASELINE]
     if not logistic or len(dataset.classes) > 2:
         return []
-    return [Model(logistic[0], "Logistic regression on all columns", "reference", (logistic[0],))]
+    return [Model(logistic[0], "Logistic regression on all columns", "reference", (logistic[0],), listed=False)]
 
 
 def _baseline(dataset: Dataset, members: list[Member]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fusion_core.analysis.calibration import calibration
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
@@ -71,7 +72,8 @@ def _elsewhere(study: Study, found: Equation) -> list[str]:
     said = []
     for one in study.extras.validations:
         if found.model.key in one.results.models:
-            area, ratio = one.results.estimate(found.model.key, "auc").text(), one.table.at[found.model.key, "ratio"]
+            area = one.results.estimate(found.model.key, "auc").text()
+            ratio = calibration(one.results, found.model.key).ratio.value
             figures = f"this calculator's AUC was {area}, and observed over expected {ratio:.2f}."
             said.append(one.with_flaws(f"On the {one.rows:,} outside rows of {one.name} {figures}"))
     return said or ["This calculator has not been validated on outside patients."]

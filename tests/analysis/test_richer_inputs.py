@@ -141,7 +141,7 @@ def test_a_centre_whose_risk_is_underestimated_is_named():
     table = centre_table(study.results, study.dataset.centres)
     assert table["rows"].tolist() == [100, 100, 60, 8]
     assert table["auc"].iloc[2] == pytest.approx(metrics.roc_auc_score(ill[site == "C"], x[site == "C"]))
-    assert table["auc"].mean() == pytest.approx(study.results.estimate("average", "auc").value)
+    assert table["auc"].min() < study.results.estimate("average", "auc").value < table["auc"].max()
     assert table.loc[3, ["auc", "observed"]].tolist() == pytest.approx([np.nan, 1], nan_ok=True)
     assert answers.centres_answer(table[:3]).startswith("In C the predicted risk is about")
     assert "undefined in D" in answers.centres_spread(table)

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from fusion_core import Choices, FusionError, Member, Recipe, Study, Validation, load_dataset
+from fusion_core.analysis.groups import subgroup_table
 from fusion_core.analysis.search import SearchSettings, search
 from fusion_core.analysis.verdict import against_score
 from fusion_core.fusion.rules import DEFAULT_RULES
-from fusion_core.metrics.auc import delong_variance, influence
-from fusion_core.metrics.intervals import Z
 from fusion_core.study.run import Planned
 from fusion_core.training.workers import IN_PROCESS, no_progress
+from fusion_lab.samples import SAMPLES
 from fusion_lab.text.answers import verdict_lines
 from tests.made_up import BY_SOURCES, ONCE, QUICK, SOURCES, dataset, frame, sourced
 
@@ -115,12 +116,14 @@ def test_centres_are_never_pooled_and_one_with_a_single_class_has_no_auc():
     study = Study.run(load_dataset(table, choices), Recipe(["logistic"], validation=Validation("centres")))
     found, labels = scores(study, "logistic"), study.dataset.labels
     rows = [(table["site"] == name).to_numpy() for name in "ABC"]
-    both = np.column_stack([found, 1 - found])
-    variance = sum(delong_variance(influence(both[one], labels[one]), labels[one]) for one in rows) / 9
-    area = np.mean([roc_auc_score(labels[one] == 0, found[one]) for one in rows])
-    assert study.results.estimate("logistic", "auc") == pytest.approx(
-        [area, *(area + np.array([-Z, Z]) * variance**0.5)]
-    )
+    areas = np.array([roc_auc_score(labels[one] == 0, found[one]) for one in rows])
+    precision = 1 / (61 / (12 * np.array([500, 500, 900])) + 0.03**2)  # Mann and Whitney's variance, and the spread
+    shares = precision / precision.sum()
+    error = np.sqrt(((shares * (areas - shares @ areas)) ** 2 / (1 - shares)).sum())
+    half = stats.t.ppf(0.975, 1 / (shares @ shares) - 1) * error
+    assert study.results.estimate("logistic", "auc")[:2] == pytest.approx([shares @ areas, shares @ areas - half])
+    everyone = subgroup_table(study.results, "logistic", pd.Series(["all"] * len(labels)))
+    assert everyone.at[0, "auc"] == pytest.approx(shares @ areas)
     assert "site" not in study.dataset.features
 
 
@@ -149,3 +152,18 @@ def test_the_first_repeat_comes_early_and_changes_no_number():
     pd.testing.assert_frame_equal(*(Study(table, recipe, run).results.table for run in (staged, whole)))
     pd.testing.assert_frame_equal(Study(table, recipe, early[0]).results.table, once.results.table)
     assert (done, done[-1]) == (sorted(done), 1)
+
+
+def test_a_centre_of_two_patients_hardly_moves_the_auc():
+    table = pd.read_csv(SAMPLES["heart_four_centres"].path)
+    recipe = Recipe(["logistic"], ["average"], validation=Validation("centres"))
+
+    def run(rows):
+        return Study.run(load_dataset(rows, Choices("disease", "yes", centre="centre")), recipe)
+
+    before = run(table)
+    risks, ill = scores(before, "logistic"), before.dataset.labels == 0
+    table.loc[[np.where(ill, risks, 1).argmin(), np.where(ill, 0, risks).argmax()], "centre"] = "tiny"
+    then, now = (study.results.estimate("logistic", "auc") for study in (before, run(table)))
+    assert now.value == pytest.approx(then.value, abs=0.01)
+    assert now.high - now.low > 0.9 * (then.high - then.low)

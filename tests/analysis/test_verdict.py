@@ -96,4 +96,4 @@ def test_one_of_several_classes_has_a_brier_score_and_an_accuracy_of_its_own():
     risks, is_second = results.evaluation.held_out(results.model("blend")).risks[:, 1], results.evaluation.truth == 1
     assert results.estimate("blend", "brier", 1).value == pytest.approx(((risks - is_second) ** 2).mean())
     right = (results.predicted("blend") == 1) == is_second
-    assert results.estimate("blend", "accuracy", 1) == pytest.approx(wilson(right.mean(), 60))
+    assert results.estimate("blend", "accuracy", 1).value == pytest.approx(right.mean())

@@ -112,7 +112,7 @@ def test_repeated_cross_validation():
         close([auc(values[fold], truth[fold]) for fold in rows.folds], np.ravel(wanted["fold_auc"]))
         close([auc(values[repeat], truth[repeat]) for repeat in rows.repeats], wanted["pooled_auc"])
         close(rows.area(rows.rank(values)), [wanted["auc"], *wanted["ci"]])
-        close(rows.rate(MEASURES["sensitivity"], predicted, rows.counts(predicted)), wanted["sensitivity"])
+        close(rows.as_tested().rate(MEASURES["sensitivity"], predicted, rows.counts(predicted)), wanted["sensitivity"])
     difference, p = rows.paired(*map(rows.rank, scores.values()))
     close([*difference, p], [expected["a_vs_b"]["difference"], *expected["a_vs_b"]["ci"], expected["a_vs_b"]["p"]])
 

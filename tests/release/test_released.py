@@ -100,7 +100,10 @@ def test_the_released_figures_are_those_of_no_competing_event(pin, name, capsys)
 @pytest.mark.parametrize("pin", [pin for pin in COMMANDS if pin not in CORRECTED])
 def test_a_command_prints_the_same_json(pin, name, capsys):
     assert main(as_released(COMMANDS[pin])) == 0
-    assert_holds(json.loads(capsys.readouterr().out), json.loads(Path(f"{name}.json").read_text("utf-8")))
+    now, then = json.loads(capsys.readouterr().out), json.loads(Path(f"{name}.json").read_text("utf-8"))
+    if "friedman" in then:  # it is now by permutation
+        assert now["friedman"]["p"] == pytest.approx(then["friedman"].pop("p"), abs=0.01)
+    assert_holds(now, then)
 
 
 @pytest.mark.parametrize("table", ["csv", "fusion"])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,8 @@ import pytest
 from scipy import stats
 
 from fusion_core import FusionError, Recipe, Study, Validation, compare_studies, load_dataset
-from fusion_core.study.ranks import friedman
+from fusion_core.study.ranks import friedman, same_patients
+from fusion_lab.samples import sample_dataset
 from tests.made_up import BY_SOURCES, ONCE, QUICK, dataset, sourced
 
 
@@ -33,7 +35,15 @@ def test_ranks_counts_and_the_test_follow_from_the_studies(studies, measure, sig
     assert (found[["wins", "ties", "losses"]].sum(axis=1) == 4).all()
     assert ranks.table["mean_rank"].is_monotonic_increasing
     chi2 = stats.friedmanchisquare(*values.to_numpy().T).statistic
-    assert (ranks.statistic, ranks.p) == pytest.approx((chi2, stats.f.sf(3 * chi2 / (4 * 5 - chi2), 5, 15)))
+    assert ranks.statistic == pytest.approx(chi2)
+    shuffled = stats.permutation_test(
+        stats.rankdata(values, axis=1).T,
+        lambda *models, axis: sum(one.sum(axis=axis) ** 2 for one in models),
+        permutation_type="samples",
+        alternative="greater",
+        rng=0,
+    )
+    assert ranks.p == pytest.approx(shuffled.pvalue, abs=0.015)
     assert "few_tables" in codes(ranks)
 
 
@@ -96,3 +106,13 @@ def test_no_model_is_called_a_source_when_some_runs_have_none(studies):
     fused = Study.run(load_dataset(sourced(), BY_SOURCES), Recipe(["logistic"], ["average"], validation=ONCE))
     assert "source" in fused.results.model("best_member").label
     assert compare_studies([fused, studies[0]]).table.at["best_member", "label"] == "Best single classifier"
+
+
+def test_with_three_tables_and_three_models_few_null_cases_are_significant():
+    cases = [friedman(np.array(ranks, float))[1] for ranks in product(permutations((1, 2, 3)), repeat=3)]
+    assert np.mean(np.array(cases) < 0.05) == pytest.approx(1 / 36)
+
+
+def test_the_same_patients_with_another_outcome_are_one_table():
+    early, late, others = map(sample_dataset, ("aml_transplant_180_days", "aml_transplant_2_years", "wdbc"))
+    assert (same_patients(early, late), same_patients(early, others)) == (True, False)

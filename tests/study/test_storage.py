@@ -178,7 +178,7 @@ def with_document(saved, edit):
         lambda study: study["recipe"]["rules"].append("quantum"),
         lambda study: study["recipe"]["members"][0].update(kind="transformer"),
         lambda study: study["recipe"]["validation"].update(gap=3),
-        lambda study: study["dataset"]["choices"].update(competing="death"),
+        lambda study: study["dataset"]["choices"].update(recurrent="death"),
         lambda study: study.update(signature="x"),
     ],
 )

@@ -23,7 +23,7 @@ def test_a_worked_kaplan_meier_risk(prepare):
     frame = pd.DataFrame({"x": [1.5, 2.5] * 5, "months": [5, 10, 20, 30, *[50] * 6], "died": [1, 0, 1, 0, 1, *[0] * 5]})
     summary = follow_up_summary(prepare(frame, **BY_3_YEARS))
     risk = pytest.approx(1 - 9 / 10 * 7 / 8)
-    assert summary == {"time": "months", "horizon": 36, "events": 2, "censored": 2, "risk": risk}
+    assert summary == {"time": "months", "horizon": 36, "events": 2, "competing": 0, "censored": 2, "risk": risk}
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ _NOT_CAUSES = "They are not causes: changing a value need not change the patient
 
 
 def _offered(results: Results) -> list[str]:
-    return [key for key in results.scored if key != AGAINST]
+    return [key for key, model in results.models.items() if model.has_scores and key != AGAINST]
 
 
 def chosen_model(results: Results) -> str:
