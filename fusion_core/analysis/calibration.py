@@ -35,9 +35,13 @@ def calibration(results: Results, key: str, of_class: int = 0) -> Calibration:
     parts = [(risks[at], rows.truth[at] == of_class, rows.weights_in(at)) for at in rows.repeats]
     slopes, pulls = zip(*(slope_and_pull(*part) for part in parts), strict=True)
     judged = np.isin(rows.split_of, rows.split_of[rows.tested.known]) | (not rows.inference.apart)  # centres that count
+    slope, _ = normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(pulls)))
+    if rows.inference.refitted and not results.evaluation.auc(model).low > 0.5:
+        # Risks that hardly vary follow the training rows' share of events, and so run against the tested rows'.
+        slope = Estimate(slope.value)
     return Calibration(
         *observed_and_expected(rows, risks, heard_rows(results, key) & judged, of_class),
-        normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(pulls)))[0],
+        slope,
         float(np.mean([calibration_intercept(*part) for part in parts])),
         results.estimate(key, "brier", of_class),
     )

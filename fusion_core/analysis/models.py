@@ -58,8 +58,8 @@ class Model:
     """A rule on some members, or one member, or whichever of some ``candidates`` is best on the inner profiles.
 
     A fusion that was chosen afresh in each split lists its choices in ``by_split``. The oracle lists its ``voters``.
-    ``sources`` names the source of each member, if they have any. A model that is not ``listed`` can predict, but stands
-    in no table and no comparison.
+    ``sources`` names the source of each member, if they have any. A model that is not ``listed`` can predict, but
+    stands in no table and no comparison.
     """
 
     key: str

@@ -108,7 +108,8 @@ def _centres(study: Study) -> list[str]:
         return []
     return [
         f'Each of the {centres.nunique()} centres ("{centres.name}") was predicted by models trained on the others.',
-        "The AUC is the mean of the centres' AUCs, whose scores were never pooled, and each centre's AUC and observed "
+        "The AUC is the mean of the centres' AUCs by their precision, with an interval that allows for the spread "
+        "between them (Hartung and Knapp, 2001). Their scores were never pooled, and each centre's AUC and observed "
         "and expected risk are given.",
     ]
 
@@ -252,7 +253,7 @@ def _statistics(study: Study) -> list[str]:
         "Holm's correction was applied to the table of comparisons."
         if inference.tests
         else "Leave-one-out allows no paired test.",
-        "Rates have Wilson intervals"
+        "Rates have Wilson intervals, widened to allow for refitting"
         + " on the effective number of rows" * weighted
         + ", widened for rows that belong together" * (evaluation.units is not None)
         + ", and are means over the repeats" * (len(evaluation.repeats) > 1)

@@ -75,7 +75,7 @@ def test_each_centre_is_judged_by_the_others(command):
     options = ("--target", "disease", "--centre", "centre", "--validation", "centres", *FAST, "--json")
     found = command("evaluate", SAMPLES["heart_four_centres"].path, *options)
     centres = pd.DataFrame(found["centres"]).set_index("name")
-    assert found["models"][0]["auc"] == pytest.approx(centres["auc"].mean())
+    assert centres["auc"].mean() < found["models"][0]["auc"] < centres["auc"].max()  # the precise centres do best
     assert centres.at["Switzerland", "observed"] > centres.at["Switzerland", "expected"] + 0.15
 
 

@@ -73,7 +73,7 @@ def test_the_follow_up_of_score_is_of_the_rows_that_were_scored(command):
     assert found["rows"] == 200
     assert found["follow_up"]["events"] == ((scored["Befund"] == "krank") & (scored["months"] <= 24)).sum()
     assert 'The positive class is "krank" by 2 years' in (text := command(*options))
-    assert "competing events" in text
+    assert "nothing competes" in text
 
 
 def test_options_that_would_do_nothing_are_refused(command):

@@ -56,7 +56,7 @@ def test_everything_that_was_made_is_there(full, full_study):
         rests_on(full_study).text,
         *(finding.message for finding in full_study.findings),
         'The analyst left out "x3"',
-        "competing events",
+        "nothing competes",
         "Counts are estimates",
         "My run",
     ]

@@ -105,8 +105,9 @@ def test_with_follow_up_the_weights_give_the_results_and_the_cut_offs(full):
     known = rows[rows["weight"] > 0]
     ill, risks, weights = known["true"] == "yes", known["P(yes)"].astype(float), known["weight"]
     folds = [at for _, at in known.groupby("fold").groups.items()]
-    area = np.mean([metrics.roc_auc_score(ill[at], risks[at], sample_weight=weights[at]) for at in folds])
-    assert area == pytest.approx(full["Results"].set_index("key").at["blend", "auc"])
+    areas = [metrics.roc_auc_score(ill[at], risks[at], sample_weight=weights[at]) for at in folds]
+    assert min(areas) < full["Results"].set_index("key").at["blend", "auc"] < max(areas)
+    assert sorted(areas) == pytest.approx(sorted(centre_table(full_study.results, full_study.dataset.centres)["auc"]))
     cut = full["Cut-offs"].query("Model == 'Blend'").iloc[40]
     called = risks >= cut["Threshold"]
     assert cut["Sensitivity"] == pytest.approx(metrics.recall_score(ill, called, sample_weight=weights))
