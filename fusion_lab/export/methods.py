@@ -253,9 +253,10 @@ def _statistics(study: Study) -> list[str]:
         "Holm's correction was applied to the table of comparisons."
         if inference.tests
         else "Leave-one-out allows no paired test.",
-        "Rates have Wilson intervals, widened to allow for refitting"
+        "Rates have Wilson intervals"
         + " on the effective number of rows" * weighted
-        + ", widened for rows that belong together" * (evaluation.units is not None)
+        + ", widened for refitting"
+        + " and for rows that belong together" * (evaluation.units is not None)
         + ", and are means over the repeats" * (len(evaluation.repeats) > 1)
         + ".",
         "Risks were judged by the Brier score, observed over expected, the calibration curve, slope and intercept, and "

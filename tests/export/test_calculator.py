@@ -11,6 +11,7 @@ import pytest
 from fusion_core import Choices, FusionError, Predictor, ReadOptions, Recipe, Study, as_members, load_dataset
 from fusion_core.study.equation import equation
 from fusion_lab.export import calculator
+from fusion_lab.export.calculator import calculator_html
 from fusion_lab.export.sections.performance import answer_lines
 from tests.made_up import dataset, frame
 
