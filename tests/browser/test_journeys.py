@@ -40,7 +40,7 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     tab = new_tab().visit(server.url + "/data" + QUICKLY)
     tab.upload(write_workbook(clinic(), tmp_path / "Κλινική.xlsx"), "200 rows from 100 patients").press("Run")
     verdict = tab.sees("kept together").verdict
-    tab.menu("Export")
+    tab.menu("Export").press("Confirm the list")
     names = ("Download the report", "Download the workbook", "Save the study")
     report, workbook, saved = (tab.download(name, tmp_path) for name in names)
 

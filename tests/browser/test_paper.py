@@ -47,7 +47,7 @@ def test_the_rotterdam_paper_takes_few_actions(server, new_tab, tmp_path):
     assert in_sight(tab, "external_roc")
     assert in_sight(tab, "external_calibration")
 
-    report = docx.Document(tab.menu("Export").download("Download as Word", tmp_path))
+    report = docx.Document(tab.menu("Export").press("Confirm the list").download("Download as Word", tmp_path))
     written = " ".join(paragraph.text for paragraph in report.paragraphs)
     assert [said for said in (verdict, outside, "npi", "year_of_surgery") if said not in written] == []
     assert 10 <= tab.page.evaluate("actions") + 1 <= MOST_ACTIONS  # and one, to come to Data from Home

@@ -107,7 +107,7 @@ def test_with_follow_up_the_weights_give_the_results_and_the_cut_offs(full):
     folds = [at for _, at in known.groupby("fold").groups.items()]
     areas = [metrics.roc_auc_score(ill[at], risks[at], sample_weight=weights[at]) for at in folds]
     assert min(areas) < full["Results"].set_index("key").at["blend", "auc"] < max(areas)
-    assert sorted(areas) == pytest.approx(sorted(full["Centres"]["auc"]))
+    assert sorted(areas) == pytest.approx(sorted(full["Centres"]["AUC"]))
     cut = full["Cut-offs"].query("Model == 'Blend'").iloc[40]
     called = risks >= cut["Threshold"]
     assert cut["Sensitivity"] == pytest.approx(metrics.recall_score(ill, called, sample_weight=weights))

@@ -189,12 +189,12 @@ def test_follow_up_and_the_score_to_beat_reach_every_page(show):
     assert 'the existing score "index"' in visitor.text
     assert "index" in legend(visitor.charts[0])
     assert "index" in table_with(visitor, "AUC")["Model"].tolist()
-    assert visitor.text.count("competing events") == 1
+    assert visitor.text.count("nothing competes") == 1
 
     (tp, fn), (fp, tn) = printed(visitor.open("mistakes").charts[0])
     assert f'an estimated {fn / (tp + fn):.0%} of the rows that are "yes" by 5 years' in answer(visitor)
     assert "(estimated)" in visitor.charts[0]["layout"]["title"]["text"]
-    assert f"a share of {(tp + fn) / (tp + fn + fp + tn):.1%}, which is Kaplan and Meier's" in visitor.text
+    assert f"a share of {(tp + fn) / (tp + fn + fp + tn):.1%}, which is the Kaplan-Meier risk" in visitor.text
 
     assert "by 5 years" in answer(visitor.open("risk"))
     assert table_with(visitor, "Slope").set_index("Model")["Risks are"]["index"] == "calibrated on training rows"
