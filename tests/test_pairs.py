@@ -156,8 +156,8 @@ def check_by_hand(study):
             accuracy_score(p["true"], p["predicted"], sample_weight=p["weight"]) for _, p in rows.groupby("repeat")
         ]
         shares = results.evaluation.judging(results.model(key)).auc_shares()
-        area = np.average(areas, weights=shares[shares > 0])  # all alike, unless the folds are centres
-        assert results.table.loc[key, ["auc", "accuracy"]].tolist() == pytest.approx([area, np.mean(right)])
+        pooled = np.average(areas, weights=shares[shares > 0])  # all alike, unless the folds are centres
+        assert results.table.loc[key, ["auc", "accuracy"]].tolist() == pytest.approx([pooled, np.mean(right)])
         matrix = confusion(results, key).to_numpy()
         assert np.trace(matrix) / matrix.sum() == pytest.approx(np.mean(right), abs=0.002)
 
