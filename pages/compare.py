@@ -45,7 +45,7 @@ in_view = [one for one in study.findings if one.code in ("searched_model", "head
 left, right = st.columns([5, 2], gap="medium")
 with right:
     say(f"{judgement.early} {judgement.baseline}")
-    say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
+    say(captions.ONE_CLASS if len(results.classes) > 2 else "", "caption")
     view.show_setting(study)
     say(assumptions_of(study.dataset.follow_up), "caption")
     keys = view.model_menu(results, "curves", at_first(results, quoted_rival(study)))
@@ -60,9 +60,9 @@ with left:
     height = max(290, 580 - taken)
     brief = height < 110 + 44 * len(keys) or len(keys) > 8  # the legend has no room for the intervals
     chart(cached_on(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
-    brackets = "Brackets hold 95% intervals. " * (results.evaluation.inference.intervals and not brief)
+    brackets = "Brackets hold 95% intervals. " if results.evaluation.inference.intervals and not brief else ""
     say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
-    say(captions.of_singles(captions.BEST_SINGLE, results) * (BEST_MEMBER in keys), "caption")
+    say(captions.of_singles(captions.BEST_SINGLE, results) if BEST_MEMBER in keys else "", "caption")
 show_findings(in_view, buttons=False)
 if centres is not None:
     by_centre(study)

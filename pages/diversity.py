@@ -57,7 +57,7 @@ with right:
     say(measure.explanation)
     absences = results.evaluation.profiles.splits[0].available_inner is not None
     if pairs[measure.key].hasnans:
-        reasons = [measure.undefined_when, "no patient has both sources" * absences]
+        reasons = [measure.undefined_when, "no patient has both sources" if absences else ""]
         say(f"A blank cell off the diagonal is undefined: {', or '.join(filter(None, reasons))}.", "caption")
     say(captions.DIVERSITY, "caption")
     link("learn_fusion")

@@ -50,7 +50,7 @@ if behind := left_behind(study):
     )
 unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
-    f"Left out until you make them: {unmade}. " * bool(unmade)
+    (f"Left out until you make them: {unmade}. " if unmade else "")
     + "Other runs, and the risks of single new patients, stay out.",
     "caption",
 )
@@ -65,7 +65,7 @@ with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
         say("Tables, figures, methods and the TRIPOD+AI items, as one offline page or for Word.")
         rows = st.checkbox("Include each row's prediction", key="report_rows")
-        say(HOLDS_PATIENTS * rows, "strong")
+        say(HOLDS_PATIENTS if rows else "", "strong")
         with row():
             basis, page, word = (study, rows, run), named("report.html"), named("report.docx")
             if asking:

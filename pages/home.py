@@ -22,7 +22,7 @@ from fusion_lab.ui.widgets.text import say
 def picture(study: Study, rivals: list[str], height: int) -> None:
     """The fusion against what it has to beat, and nothing else."""
     results = study.results
-    keys = [results.headline, *[AGAINST] * (AGAINST in results.models), *rivals]
+    keys = [results.headline, *([AGAINST] if AGAINST in results.models else []), *rivals]
     of_class = cached_on(pictures.hardest_class, results)
     chart(
         cached_on(pictures.roc, results, keys, of_class, height, brief=True, target=study.dataset.target),
@@ -53,7 +53,7 @@ with left:
     picture(study, rivals, max(290, 490 - taken))
 with right:
     say(without_differences(judgement_of(study).early), "caption")
-    say(captions.ONE_CLASS * (len(results.classes) > 2), "caption")
+    say(captions.ONE_CLASS if len(results.classes) > 2 else "", "caption")
     say(captions.own_rows(results, filter(results.models.get, [AGAINST, *rivals])), "caption")
     say(about_headline(study), "caption")
     say(captions.ROC, "caption")

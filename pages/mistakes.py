@@ -51,7 +51,7 @@ def rates(results: Results, keys: list[str]) -> tuple[pd.DataFrame, str]:
 def changes(study: Study, fusion: str, other: str, repeat: int) -> tuple[pd.DataFrame, str]:
     changed = changed_rows(study.results, fusion, other, repeat)
     tally = ", ".join(f"{count:,} {change}" for change, count in changed["change"].value_counts(sort=False).items())
-    alone = f" in repeat {repeat + 1} alone" * (len(study.results.evaluation.repeats) > 1)
+    alone = f" in repeat {repeat + 1} alone" if len(study.results.evaluation.repeats) > 1 else ""
     listed = pd.concat([study.identify(changed.index.to_numpy()), headed(changed).reset_index(drop=True)], axis=1)
     return listed, f"Below: the {counted(len(changed), 'row')} that either got wrong{alone} ({tally})."
 

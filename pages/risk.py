@@ -61,7 +61,7 @@ def curves(name: str, caption: str, *axes: str) -> tuple[list[str], int]:
         if name == "calibration":
             say(cached_on(answers.calibration_figures, results, keys[0], of_class))
         fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
-        only = " Only the patients whom all these models can judge count." * (fewer and name == "decision_curve")
+        only = " Only the patients whom all these models can judge count." if fewer and name == "decision_curve" else ""
         say(with_horizon(caption, results.by_horizon) + only, "caption")
         say(answers.recalibration_note(results, keys), "caption")
         csv_download(lambda: curve_table(lines, *axes).assign(**in_context(results, of_class)), name)

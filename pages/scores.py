@@ -67,7 +67,7 @@ with right:
         "curve below the diagonal is a score that is lower where the event is. It is never flipped.",
         "caption",
     )
-    say(SCORE_ON_ALL_ROWS * (dataset.against is not None and dataset.against.name in names), "caption")
+    say(SCORE_ON_ALL_ROWS if dataset.against is not None and dataset.against.name in names else "", "caption")
     link("learn_roc")
     csv_download(lambda: curve_table(compared.curves, "False positive rate", "Sensitivity"), "score_roc_curves")
 table(readable(compared.table, SCORE_MEASURES, intervals_apart=True).drop(columns="Kind"), "scores", context=context)

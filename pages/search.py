@@ -87,7 +87,7 @@ with right:
     adopt(found.best, "the best", "keep_best")
     link("learn_validation")
     csv_download(lambda: found.by_size.reset_index(), "performance_by_size")
-say(f"The best is {found.best.description}." * (len(found.best.members) > MOST_NAMED))
+say(f"The best is {found.best.description}." if len(found.best.members) > MOST_NAMED else "")
 for remark in found.notes:
     note(remark)
 honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."
@@ -107,7 +107,10 @@ with left:
         say("Each point is a subset with its best rule.", "caption")
 with right:
     diverse = found.most_diverse
-    say(f"The most diverse is {diverse.description}." + f" Honest {name}: {diverse.honest.text()}." * found.held_out)
+    say(
+        f"The most diverse is {diverse.description}."
+        + (f" Honest {name}: {diverse.honest.text()}." if found.held_out else "")
+    )
     adopt(diverse, "it", "keep_diverse")
 
 st.subheader("The ranking", anchor=False)

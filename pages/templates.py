@@ -71,7 +71,7 @@ above = len(shown) if len(shown) % across == 0 else len(figures)
 with matrices:
     charts(figures[:above], "template", across)
 charts(figures[above:], "difference", across)
-say(captions.TEMPLATES + " With votes only, each is the share of rows given that class." * crisp, "caption")
+say(captions.TEMPLATES + (" With votes only, each is the share of rows given that class." if crisp else ""), "caption")
 with row("center"):
     csv_download(lambda: headed(template_table(results, templates)), "templates")
     link("learn_by_hand")
@@ -97,8 +97,7 @@ truly = (
     "left follow-up too early to know" if tested.truth is None else f"is truly {outcome_words(results, tested.truth)}"
 )
 say(
-    f"Row {asked} was not tested in this repeat, so here is the next that was. "
-    * bool(numbers[at] != asked)
+    (f"Row {asked} was not tested in this repeat, so here is the next that was. " if numbers[at] != asked else "")
     + f"Row {numbers[at]}{f' ({named})' * bool(named)} {truly}. It was tested in fold {tested.fold + 1}, "
     f"against that split's own templates, and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )

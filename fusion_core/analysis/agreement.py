@@ -60,7 +60,7 @@ class Agreement:
         together = self._heard.all(axis=1).any()
         rows = {
             key: (
-                measure.label + " (mean of pairs)" * (key in PAIRWISE),
+                measure.label + (" (mean of pairs)" if key in PAIRWISE else ""),
                 values[pool_key(key)],
                 measure.more_diverse,
                 f"Undefined: {measure.undefined_when if together else 'no row has every source'}."

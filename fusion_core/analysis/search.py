@@ -103,7 +103,9 @@ class Search:
             f"{RULES[key].label} was not tried, as it always gives the same labels as {RULES[other].label}."
             for key, other in self.settings.twins
         ]
-        return ["There were too many subsets to try them all, so the search was greedy."] * self.greedy + twins
+        return (
+            ["There were too many subsets to try them all, so the search was greedy."] if self.greedy else []
+        ) + twins
 
     @cached_property
     def by_subset(self) -> pd.DataFrame:
@@ -252,5 +254,5 @@ def search(
 def describe(results: Results, rule: str, members: Sequence[str]) -> str:
     labels = [results.model(name).label for name in members]
     if len(labels) == 1:
-        return f"{labels[0]} alone" + f", through {RULES[rule].label}" * bool(RULES[rule].learn)
+        return f"{labels[0]} alone" + (f", through {RULES[rule].label}" if RULES[rule].learn else "")
     return f"{RULES[rule].label} of {' + '.join(labels)}"

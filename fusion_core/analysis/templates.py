@@ -11,7 +11,7 @@ from fusion_core.fusion.rules import RULES
 
 def template_model(members: Sequence[Model], rule: str = "dt_euclidean", crisp: bool = False) -> Model:
     """A template rule on all of a study's members, whether or not it is one of the study's models."""
-    label = RULES[rule].label + ", crisp" * crisp
+    label = RULES[rule].label + (", crisp" if crisp else "")
     return Model(rule, label, "fusion", tuple(member.key for member in members), rule, crisp)
 
 

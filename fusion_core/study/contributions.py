@@ -74,7 +74,7 @@ def explain(
     starts = _typical_rows(of_values, training.values, len(players), problem.seed)
     found = _walk(of_values, new, starts, players, sources, problem.seed, progress)
     merged = {training.names[at] for at in read[MOST_PLAYERS:]}
-    shown = [name for name in rows.columns if name not in merged] + [OTHERS] * bool(merged)
+    shown = [name for name in rows.columns if name not in merged] + ([OTHERS] if merged else [])
     return replace(found, values=found.values.reindex(columns=shown, fill_value=0.0))
 
 

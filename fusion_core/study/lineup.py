@@ -21,7 +21,7 @@ def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
 
     def fusion(key: str, rule: str, subset: Collection[str], label: str) -> Model:
         crisp = recipe.crisp and RULES[rule].templates
-        label = label.replace(RULES[rule].label, RULES[rule].label + ", crisp" * crisp, 1)
+        label = label.replace(RULES[rule].label, RULES[rule].label + (", crisp" if crisp else ""), 1)
         return replace(everyone.among(subset), key=key, label=label, rule=rule, crisp=crisp)
 
     models = [fusion(rule, rule, names, RULES[rule].label) for rule in (recipe.headline_rule, *recipe.rules)]

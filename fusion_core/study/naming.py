@@ -24,28 +24,31 @@ def non_default_settings(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
         found.append(counted(len(recipe.rules), "fusion rule"))
     if recipe.headline_rule != usual.headline_rule:
         found.append(f"{RULES[recipe.headline_rule].label} on trial")
-    found += ["crisp templates"] * recipe.crisp
+    if recipe.crisp:
+        found.append("crisp templates")
     mode, value = recipe.threshold.mode, recipe.threshold.value
     cuts = {"fixed": f"of {value:g}", "youden": "by Youden's index", "sensitivity": f"for {value:.0%} sensitivity"}
-    return (*found, *[f"a threshold {cuts.get(mode)}"] * (mode in cuts))
+    return (*found, *([f"a threshold {cuts.get(mode)}"] if mode in cuts else []))
 
 
 def study_name(dataset: Dataset, recipe: Recipe) -> str:
     """The table, and what of the training differs from the defaults. Rules and thresholds never change it."""
     table, recipe = dataset.table, recipe.for_dataset(dataset)
     parts = [PurePath(table.name).stem if table.name.rpartition(".")[2].isalnum() else table.name]
-    parts += [f"sheet {table.options.sheet}"] * (len(table.sheets) > 1)
-    parts += [dataset.by_horizon, counted(len(dataset.sources), "source") * bool(dataset.sources)]
+    if len(table.sheets) > 1:
+        parts.append(f"sheet {table.options.sheet}")
+    parts += [dataset.by_horizon, counted(len(dataset.sources), "source") if dataset.sources else ""]
     parts += _of_training(recipe, Recipe().for_dataset(dataset))
     changed = sum(bool(_changes(one)) for one in recipe.members if one.entry is not GIVEN)
-    parts += [f"{counted(changed, 'classifier')} changed"] * bool(changed and not _pool_of(recipe))
+    if changed and not _pool_of(recipe):
+        parts.append(f"{counted(changed, 'classifier')} changed")
     return ", ".join(filter(None, parts))
 
 
 def _of_training(recipe: Recipe, usual: Recipe) -> Iterator[str]:
     how = recipe.validation
     if any(getattr(how, option) != getattr(usual.validation, option) for option in ("scheme", *how.entry.options)):
-        yield how.describe() + ", once" * (how.repeats == 1 and "repeats" in how.entry.options)
+        yield how.describe() + (", once" if how.repeats == 1 and "repeats" in how.entry.options else "")
     if recipe.members[0].entry is GIVEN:
         yield f"fusing {listed([member.label for member in recipe.members])}"
     else:
@@ -74,4 +77,4 @@ def _changes(member: Member) -> list[str]:
         and not (member.source and replace(member.moved(None), columns=None, tune=False) in SOURCE_POOL)
     ]
     own = [] if member.columns is None else [f"only {counted(len(member.columns), 'column')}"]
-    return settings + ["tuned"] * member.tune + own
+    return settings + (["tuned"] if member.tune else []) + own

@@ -283,7 +283,11 @@ class Prediction:
     def _remarks(self) -> tuple[Finding, ...]:
         silent = self.rows.features.index[~self.heard].tolist()
         text = f"In {rows_named(silent)} there is {_UNHEARD}." if silent else ""
-        return (*self.predictor.findings, *self.rows.findings, *[Finding("nobody_spoke", "warning", text)] * bool(text))
+        return (
+            *self.predictor.findings,
+            *self.rows.findings,
+            *([Finding("nobody_spoke", "warning", text)] if text else []),
+        )
 
 
 def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding, ...]:

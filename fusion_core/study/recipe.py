@@ -66,7 +66,7 @@ class Recipe:
 
     @property
     def headline_rule(self) -> str:
-        usual = [RULE_FOR_SOURCES] * bool(self.sources) + [RECOMMENDED_RULE]
+        usual = ([RULE_FOR_SOURCES] if self.sources else []) + [RECOMMENDED_RULE]
         return self.headline or next((rule for rule in usual if rule in self.rules), self.rules[0])
 
     @property
@@ -103,7 +103,7 @@ class Recipe:
             replace(one, source=None, columns=None, name=f"{EARLY}/{one.kind}") for one in self.members if one.source
         ]
         early = [one for position, one in enumerate(pooled) if one not in pooled[:position] and len(self.sources) > 1]
-        companions = early + [Member(EXISTING_SCORE.key, name=AGAINST)] * (dataset.against is not None)
+        companions = early + ([Member(EXISTING_SCORE.key, name=AGAINST)] if dataset.against is not None else [])
         for name in {EARLY if early else "", *(one.name for one in companions)}.intersection(self.names):
             raise FusionError(f'"{name}" is the name of a reference model here. Give the member another name.')
         return named_apart(companions) if companions else ()

@@ -203,7 +203,9 @@ class Study:
             pd.DataFrame(columns),
             pd.DataFrame(said)[heard_rows(self.results, key)],
         ]
-        return pd.concat(parts + [pd.Series(evaluation.weights, name="weight")] * bool(self.dataset.follow_up), axis=1)
+        return pd.concat(
+            parts + ([pd.Series(evaluation.weights, name="weight")] if self.dataset.follow_up else []), axis=1
+        )
 
 
 def check_threshold(dataset: Dataset, recipe: Recipe) -> None:

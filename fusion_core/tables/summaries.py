@@ -53,7 +53,7 @@ def _summary(column: Column, coded: Coded) -> str:
     if column.kind == "numeric" and coded.numbers is not None and coded.distinct:
         return _span(column.mean, coded.numbers[0], coded.numbers[-1])
     labels, common = coded.labels, np.argsort(-coded.counts, kind="stable")[:_EXAMPLES]
-    more = [f"{coded.distinct - _EXAMPLES:,} more"] * (coded.distinct > _EXAMPLES)
+    more = [f"{coded.distinct - _EXAMPLES:,} more"] if coded.distinct > _EXAMPLES else []
     return ", ".join([*(f"{labels[code][:40]} ({coded.counts[code]:,})" for code in common), *more])
 
 

@@ -49,8 +49,9 @@ class Reduction:
         return settled, (Finding("wide_table", "info", text, (Remedy("reduction"),)),)
 
     def describe(self) -> str:
-        steps = [f"keeps its {self.select} best features by F-test"] * bool(self.select)
-        steps += [f"is reduced to {self.components} principal components"] * bool(self.components)
+        steps = [f"keeps its {self.select} best features by F-test"] if self.select else []
+        if self.components:
+            steps.append(f"is reduced to {self.components} principal components")
         return " and ".join(steps)
 
 

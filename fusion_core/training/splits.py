@@ -174,7 +174,7 @@ def _later(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random
         raise FusionError(text, Remedy("until"))
     train, test = _without(cohort.periods > until, units)
     if np.count_nonzero(cohort.take(test).totals) < 2:
-        reach = " by the horizon" * (cohort.follow_up is not None)
+        reach = " by the horizon" if cohort.follow_up is not None else ""
         text = f"After {how.until_text}, fewer than two outcomes are known{reach}. Train up to an earlier period."
         raise FusionError(text, Remedy("until"))
     yield train, test

@@ -20,7 +20,8 @@ def run(arguments: Namespace) -> None:
         print_json(summary | {"findings": findings_json(dataset.findings)})
         return
     counts = ", ".join(
-        f"{name} {count:,}" + " (positive)" * (name == dataset.positive) for name, count in dataset.counts.items()
+        f"{name} {count:,}" + (" (positive)" if name == dataset.positive else "")
+        for name, count in dataset.counts.items()
     )
     say(
         describe_reading(dataset.table),

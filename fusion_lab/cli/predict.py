@@ -15,8 +15,8 @@ def run(arguments: Namespace) -> None:
     model, results = prediction.decider.model, prediction.predictor.study.results
     with progress_bar("Explaining", arguments.explain) as progress:
         sys.stdout.write(to_csv(prediction.table(arguments.details, arguments.explain, progress)))
-    calibrated = " Its probabilities were calibrated on the training rows." * model.calibrated
-    by_horizon = f" Each probability is of the outcome {results.by_horizon}." * bool(results.by_horizon)
+    calibrated = " Its probabilities were calibrated on the training rows." if model.calibrated else ""
+    by_horizon = f" Each probability is of the outcome {results.by_horizon}." if results.by_horizon else ""
     why = f"The baseline and the why() columns add up to P({results.classes[0]}). They are not causes."
     say(
         f"Model: {model.label}.{calibrated}{by_horizon} {results.threshold_note}",

@@ -157,7 +157,10 @@ def plates(name: str, drawings: Sequence[Drawing], caption: str, note: str = "")
         return [FigureBlock(name, parts[0], caption, note)]
     return [
         FigureBlock(
-            name + f"_part_{n}" * (n > 1), part, f"{caption.rstrip('.')} ({n} of {len(parts)}).", note * (n == 1)
+            name + (f"_part_{n}" if n > 1 else ""),
+            part,
+            f"{caption.rstrip('.')} ({n} of {len(parts)}).",
+            note if n == 1 else "",
         )
         for n, part in enumerate(parts, 1)
     ]

@@ -73,7 +73,7 @@ def _reading(options: ReadOptions) -> str:
         "decimal mark": options.decimal and MARKS[options.decimal],
         "column names": {None: None, 0: "none"}.get(options.header_row, f"row {options.header_row}"),
         "further codes for missing": ", ".join(options.missing),
-        "patients": "in columns, so the table was turned" * options.transpose,
+        "patients": "in columns, so the table was turned" if options.transpose else "",
         "divided by 100": ", ".join(options.percentages),
     }
     return "; ".join(f"{what}: {value}" for what, value in said.items() if value) or "as given"
@@ -189,5 +189,5 @@ def threshold_text(study: Study) -> str:
     if results.threshold.mode in ("own", "fixed"):
         return results.threshold_note
     cuts = risk.learned_cuts(results, results.headline)
-    spread = f" (the median over the splits, from {cuts.min():.3f} to {cuts.max():.3f})" * (len(cuts) > 1)
+    spread = f" (the median over the splits, from {cuts.min():.3f} to {cuts.max():.3f})" if len(cuts) > 1 else ""
     return f"{results.threshold_note} For {label} that was {np.median(cuts):.3f}{spread}."

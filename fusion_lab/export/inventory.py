@@ -15,7 +15,7 @@ def _parts(study: Study) -> dict[str, str]:
         "a table of scores": f"the table of scores for {named(extras.scores)}" if extras.scores else "",
         "subgroups": f"subgroups by {named(extras.subgroups)}" if extras.subgroups else "",
         "the columns that matter": f"the columns that matter to {listed(relying)}" if relying else "",
-        "a search": "the search" * bool(extras.search or study.searched),
+        "a search": "the search" if extras.search or study.searched else "",
     }
 
 
@@ -23,8 +23,8 @@ def held(study: Study) -> list[str]:
     """What the exports hold beyond the verdict, the results and the methods."""
     dataset, score = study.dataset, study.results.models.get(AGAINST)
     given = [
-        f"follow-up {dataset.by_horizon}" * (dataset.follow_up is not None),
-        f"{len(dataset.sources)} sources" * (len(dataset.sources) > 1),
+        f"follow-up {dataset.by_horizon}" if dataset.follow_up is not None else "",
+        f"{len(dataset.sources)} sources" if len(dataset.sources) > 1 else "",
         "" if dataset.centres is None else f"{dataset.centres.nunique()} centres",
         f'the comparison with "{score.label}"' if score else "",
     ]

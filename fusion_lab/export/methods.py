@@ -41,7 +41,7 @@ def methods(study: Study) -> dict[str, str]:
 
 
 def _named(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(f'"{name}"' for name in names[:_MOST_NAMED]) + more
 
 
@@ -59,10 +59,11 @@ def _data(study: Study) -> list[str]:
         f"{counted(dataset.features.shape[1], 'predictor')} in {counted(len(dataset.labels), 'row')}.",
         study.results.positive_note,
         f'The files {_named([table.name, *(file.name for file in table.joined)])} were joined on "{table.joined_on}".'
-        * bool(table.joined),
-        f"The predictors came from these sources: {sources}." * bool(sources),
-        f"The analyst left out {_named(chosen)}." * (bool(chosen) and _trained(study)),
-        f"Left out as known only after the outcome: {_named(later)}." * bool(later),
+        if table.joined
+        else "",
+        f"The predictors came from these sources: {sources}." if sources else "",
+        f"The analyst left out {_named(chosen)}." if bool(chosen) and _trained(study) else "",
+        f"Left out as known only after the outcome: {_named(later)}." if later else "",
         dataset.review.statement,
         study.selection_note,
     ]
@@ -73,7 +74,7 @@ def _follow_up(study: Study) -> list[str]:
     if dataset.follow_up is None:
         return []
     competing = dataset.questions.competing.proposal
-    time = f'the days from "{dataset.time_from}" to ' * bool(dataset.time_from) + f'"{dataset.time_column}"'
+    time = (f'the days from "{dataset.time_from}" to ' if dataset.time_from else "") + f'"{dataset.time_column}"'
     return [
         f"The outcome was the event {dataset.by_horizon}, with follow-up time given by {time}; its "
         f"{dataset.follow_up.estimator} risk was {dataset.follow_up.risk:.1%}.",
@@ -81,7 +82,9 @@ def _follow_up(study: Study) -> list[str]:
         f"Competing events: {_named(list(competing))}." if competing else "",
         "Each row whose outcome was known by then was weighted by the inverse of its Kaplan-Meier probability of "
         "having stayed uncensored, and rows censored earlier had no weight (Graf and others, 1999).",
-        "Each tested centre or period was weighted by its own censoring." * study.results.evaluation.inference.apart,
+        "Each tested centre or period was weighted by its own censoring."
+        if study.results.evaluation.inference.apart
+        else "",
         "Training used weights from the training rows alone, and a classifier that takes no weights was rescaled to "
         "them on the inner folds. Every measure is weighted, so counts are estimates.",
         assumptions_of(dataset.follow_up),
@@ -97,7 +100,9 @@ def _validation(study: Study) -> list[str]:
     grouped, later = dataset.groups is not None or dataset.units is not None, validation.entry.needs == "periods"
     return [
         f"Performance was estimated by {validation.describe()}, with the same splits for every model.",
-        f"{together} were kept together in every split." * (grouped and not validation.entry.tests_training_rows),
+        f"{together} were kept together in every split."
+        if grouped and not validation.entry.tests_training_rows
+        else "",
         *([f'The period was given by "{dataset.periods.name}".'] if dataset.periods is not None and later else []),
     ]
 
@@ -122,11 +127,10 @@ def _preparation(study: Study) -> list[str]:
         "Within each training set, missing numbers were replaced by the median and numbers were standardised; "
         "unordered categories were one-hot encoded, with missing as a category of its own.",
         *(f"Each training set{f' of {name}' * bool(name)} {how}." for name, how in by_source.items() if how),
-        (
-            "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
-            "that row nor spoke on it, and each rule used those that did."
-        )
-        * (study.problem.available(study.members) is not None),
+        "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
+        "that row nor spoke on it, and each rule used those that did."
+        if study.problem.available(study.members) is not None
+        else "",
     ]
 
 
@@ -158,7 +162,7 @@ def _member(study: Study, member: Member) -> str:
         )
     if (most := member.entry.most_rows) and len(study.training.profiles.splits[0].layout.train) > most:
         details.append(f"on a random sample of {most:,} training rows")
-    return member.label + f" ({'; '.join(details)})" * bool(details)
+    return member.label + (f" ({'; '.join(details)})" if details else "")
 
 
 def _members(study: Study) -> list[str]:
@@ -167,7 +171,7 @@ def _members(study: Study) -> list[str]:
         return [f"Existing scores were fused as they are: {members}."]
     return [
         f"The base classifiers were: {members}.",
-        "Tuned settings were chosen by the Brier score on inner folds." * bool(study.training.chosen),
+        "Tuned settings were chosen by the Brier score on inner folds." if study.training.chosen else "",
     ]
 
 
@@ -180,19 +184,20 @@ def _fusion(study: Study) -> list[str]:
     return [
         f"The classifiers' outputs were combined by: {fusions}.",
         f"The primary comparison was {headline} against each {single}. {_when_chosen(study)}"
-        * (len(results.singles) > 1),
-        (
-            f"Combining was said to help only if the 95% interval of the difference in AUC lay above zero for every "
-            f"{single}, and to do worse only if it lay below zero for the one chosen on the inner folds."
-        )
-        * (results.evaluation.inference.tests and len(results.singles) > 1),
+        if len(results.singles) > 1
+        else "",
+        f"Combining was said to help only if the 95% interval of the difference in AUC lay above zero for every "
+        f"{single}, and to do worse only if it lay below zero for the one chosen on the inner folds."
+        if results.evaluation.inference.tests and len(results.singles) > 1
+        else "",
         *_references(study),
         f"{headline}: {RULES[recipe.headline_rule].explanation}",
         "Trained rules, calibration and any learned threshold used only out-of-fold predictions for the training rows"
-        + f" (out-of-bag predictions for {', '.join(bagged)})" * bool(bagged)
+        + (f" (out-of-bag predictions for {', '.join(bagged)})" if bagged else "")
         + ".",
         "A model marked (searched) was picked by its score on the test rows, so its figures are optimistic."
-        * bool(recipe.fusions),
+        if recipe.fusions
+        else "",
         answers.recalibration_note(results, results.scored),
         contents.threshold_text(study),
     ]
@@ -201,7 +206,7 @@ def _fusion(study: Study) -> list[str]:
 def _references(study: Study) -> list[str]:
     models = study.results.models
     early = "It was also compared with the average of the same kinds of classifier, each given all the columns."
-    return [early] * (EARLY in models) + [
+    return ([early] if EARLY in models else []) + [
         f'The existing score "{model.label}" was no predictor. It was compared on the patients who have it, and its '
         "risks came from a calibration on the training rows."
         for model in filter(None, [models.get(AGAINST)])
@@ -242,22 +247,22 @@ def _statistics(study: Study) -> list[str]:
     return [
         "The AUC was computed from the pooled test predictions of each repeat."
         if evaluation.pooled
-        else "The AUC is the mean over the test folds." * (len(evaluation.folds) > 1 and not inference.apart),
-        "It is averaged over the classes, each against the rest." * (evaluation.classes > 2),
+        else ("The AUC is the mean over the test folds." if len(evaluation.folds) > 1 and not inference.apart else ""),
+        "It is averaged over the classes, each against the rest." if evaluation.classes > 2 else "",
         "The 95% interval of the AUC uses DeLong's variance"
-        + ", with the weights taken as known" * weighted
-        + ", summed within rows that belong together" * (evaluation.units is not None)
+        + (", with the weights taken as known" if weighted else "")
+        + (", summed within rows that belong together" if evaluation.units is not None else "")
         + ".",
-        doubled * inference.doubled,
+        doubled if inference.doubled else "",
         f"Differences in AUC were tested with the paired variance{', doubled likewise' * inference.doubled}, and "
         "Holm's correction was applied to the table of comparisons."
         if inference.tests
         else "Leave-one-out allows no paired test.",
         "Rates have Wilson intervals"
-        + " on the effective number of rows" * weighted
+        + (" on the effective number of rows" if weighted else "")
         + ", widened for refitting"
-        + " and for rows that belong together" * (evaluation.units is not None)
-        + ", and are means over the repeats" * (len(evaluation.repeats) > 1)
+        + (" and for rows that belong together" if evaluation.units is not None else "")
+        + (", and are means over the repeats" if len(evaluation.repeats) > 1 else "")
         + ".",
         "Risks were judged by the Brier score, observed over expected, the calibration curve, slope and intercept, and "
         "net benefit (Vickers and Elkin, 2006).",
@@ -272,7 +277,7 @@ def _external(study: Study) -> list[str]:
         f"{_named([one.name for one in validations])}, with no updating or recalibration.",
         *(one.text for one in validations if one.flaws),
         "As that model is fixed, its intervals reflect only the sampling of the outside patients.",
-        "Each outside cohort was weighted by its own censoring." * (study.dataset.follow_up is not None),
+        "Each outside cohort was weighted by its own censoring." if study.dataset.follow_up is not None else "",
     ]
 
 
@@ -280,11 +285,17 @@ def _further(study: Study) -> list[str]:
     extras, search = study.extras, study.extras.search
     return [
         f"Performance was examined in subgroups by {_named(list(extras.subgroups))}; measurements were cut at their "
-        "quartiles." * bool(extras.subgroups),
-        f"DeLong's method for fixed scores was used for {_named(list(extras.scores))}." * bool(extras.scores),
-        "Columns' importance was the fall in held-out AUC when each was shuffled." * bool(extras.importance),
+        "quartiles."
+        if extras.subgroups
+        else "",
+        f"DeLong's method for fixed scores was used for {_named(list(extras.scores))}." if extras.scores else "",
+        "Columns' importance was the fall in held-out AUC when each was shuffled." if extras.importance else "",
         f"A search tried {search.candidates:,} combinations of a rule and a subset of the classifiers."
-        + " Its honest score came from repeating the choice on the training rows of each split." * search.held_out
+        + (
+            " Its honest score came from repeating the choice on the training rows of each split."
+            if search.held_out
+            else ""
+        )
         if search
         else "",
     ]

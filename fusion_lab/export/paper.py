@@ -38,9 +38,9 @@ def report_contents(study: Study, rows: bool = False, run: str = "") -> Document
     """Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions."""
     origin = contents.origin(study, run)
     opening = [
-        Paragraph(f"Run: {run}. " * (run not in ("", study.name)) + study.describe()),
+        Paragraph((f"Run: {run}. " if run not in ("", study.name) else "") + study.describe()),
         Paragraph(contents.DISCLAIMER, "strong"),
-        *[Paragraph(contents.HOLDS_PATIENTS, "serious")] * rows,
+        *([Paragraph(contents.HOLDS_PATIENTS, "serious")] if rows else []),
     ]
     document = Document(f"Classifier fusion on {study.dataset.table.name}", origin, tuple(opening), ())
     document = document.extended((heading, blocks(study)) for heading, blocks in SECTIONS.items())

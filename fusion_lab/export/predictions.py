@@ -34,7 +34,7 @@ def labelled_predictions(study: Study, key: str) -> pd.DataFrame:
 
 
 def predictions_note(study: Study) -> str:
-    weights = " Weigh each row by its weight; a censored row has none." * (study.dataset.follow_up is not None)
+    weights = " Weigh each row by its weight; a censored row has none." if study.dataset.follow_up is not None else ""
     return (
         'A "score" ranks the rows and gives the AUC of each fold; "P" is the probability, and gives the Brier score. '
         f"Compute a measure in each repeat and then take the mean; never average scores over repeats.{weights}"

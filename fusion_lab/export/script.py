@@ -105,9 +105,8 @@ def script_text(study: Study, run: str = "") -> str:
     code = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", f"{steps} {further}")
     used = ", ".join(sorted(set(re.findall(r"(?<![\w.])\w+(?=[(.])", code)) & set(dir(fusion_core))))
     imports = [f"from fusion_core import (\n{fill(used, 110, initial_indent=' ' * 4, subsequent_indent=' ' * 4)},\n)"]
-    imports += ["from fusion_core.tables import join_tables, make_dataset, read_path"] * bool(
-        study.dataset.table.joined
-    )
+    if study.dataset.table.joined:
+        imports.append("from fusion_core.tables import join_tables, make_dataset, read_path")
     return _SCRIPT.format(
         imports="\n".join(imports),
         origin=source(contents.origin(study, run)),
@@ -125,7 +124,7 @@ def _steps(study: Study) -> Iterator[str]:
     yield f"choices = {source(study.whole.settled_choices)}"
     yield f"options = {source(table.rereading)}"
     # A further sheet of the first file has no name here, so that it follows that file wherever it is.
-    joined = [(file.name * (file.name != table.name), file.options) for file in table.joined]
+    joined = [(file.name if file.name != table.name else "", file.options) for file in table.joined]
     yield _JOIN.format(joined=source(joined), on=source(table.joined_on)) if joined else _READ
     yield f"recipe = {source(replace(study.recipe, validation=run.validation, reduction=run.reduction))}"
     if scores := [member.label for member in study.members if member.entry is GIVEN]:

@@ -73,7 +73,7 @@ class Spreadsheet:
             if isinstance(cell, (str, bool)):
                 self._text(sheet, row, at, str(cell))
             elif cell is None or cell is pd.NA or cell != cell:
-                self._text(sheet, row, at, "undefined" * (column.dtype.kind == "f"))
+                self._text(sheet, row, at, "undefined" if column.dtype.kind == "f" else "")
             elif math.isinf(cell):
                 self._text(sheet, row, at, "infinite")
             else:

@@ -58,7 +58,7 @@ def _about(study: Study, keys: list[str]) -> Iterator[str]:
     yield from (answers.sample_size_answer(size) if size else "", search.text if search else "")
     yield from (*contents.changes_made(study.dataset), *methods_text(study))
     yield f"Cut-offs: {CUT_OFFS} Of more than {MOST_CUT_OFFS:,} different risks, that many are given, evenly spread."
-    yield f"Equation: {equation_note(study)}" * bool(logistic_members(study))
+    yield (f"Equation: {equation_note(study)}" if logistic_members(study) else "")
     yield f"Predictions: {predictions_note(study)}"
     if len(keys) < len(results.scored):
         yield f"Predictions had room for {len(keys)} of {len(results.scored)} models; each can be exported as CSV."

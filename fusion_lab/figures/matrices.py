@@ -137,7 +137,7 @@ def likeness_figures(
     nearest, names = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES]), told_apart(classes, 40)
     figures = [profile_figure(decision.profile, members, classes, ("What each classifier said", "(decision profile)"))]
     for k in nearest:
-        likeness = f"similarity {number(decision.supports[k])}" + ", the highest" * bool(k == decision.winner)
+        likeness = f"similarity {number(decision.supports[k])}" + (", the highest" if k == decision.winner else "")
         figures.append(profile_figure(templates[k], members, classes, (f'Template of "{names[k]}"', likeness)))
     return figures
 

@@ -33,7 +33,8 @@ def critical_difference_figure(ranks: Ranks) -> go.Figure:
         chosen = means[(table["kind"] == "fusion") == fused]
         points = {"x": chosen.tolist(), "y": [places[key] for key in chosen.index], "marker": {**look, "size": 12}}
         words = {"text": [f"{rank:.2f}" for rank in chosen], "textposition": "middle right", "hoverinfo": "skip"}
-        traces += [{"type": "scatter", "mode": "markers+text", **points, **words}] * bool(len(chosen))
+        if len(chosen):
+            traces.append({"type": "scatter", "mode": "markers+text", **points, **words})
 
     y, reach = named_axis(table["label"].tolist(), fixedrange=True), float(count)
     if groups:

@@ -99,5 +99,5 @@ def class_words(name: str, by_horizon: str = "", target: str = "", most: int = 2
     >>> class_words("yes", "by 5 years", "Died"), class_words("malignant", target="diagnosis")
     ('Died = "yes" by 5 years', '"malignant"')
     """
-    column = f"{shortened(target, most)} = " * bool(target and is_bare(name))
+    column = f"{shortened(target, most)} = " if target and is_bare(name) else ""
     return f'{column}"{shortened(name, most)}" {by_horizon}'.strip()

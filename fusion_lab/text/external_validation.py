@@ -26,10 +26,13 @@ def validation_answer(validation: ExternalValidation) -> str:
     key, sides = validation.model, (validation.results, validation.own)
     (new, own), label = (side.estimate(key, "auc") for side in sides), validation.own.model(key).label
     area = "no AUC, for lack of a class" if np.isnan(new.value) else f"an AUC of {new.text()}"
-    area += ", not shown to beat guessing" * bool(new.low <= 0.5)
+    if new.low <= 0.5:
+        area += ", not shown to beat guessing"
     where = "in the study" if validation.own.evaluation.inference.intervals else "on its own training rows"
     heard = int(heard_rows(validation.results, key).sum())
-    rows = f"{counted(heard, 'row')} of {validation.name}" + " that have what it reads" * (heard < validation.rows)
+    rows = f"{counted(heard, 'row')} of {validation.name}" + (
+        " that have what it reads" if heard < validation.rows else ""
+    )
     lead = f"On {rows}, {label} had {area}"
     lead += f", against {decimal(own.value)} {where}"
     if len(validation.own.classes) > 2:
@@ -47,8 +50,8 @@ def validation_note(validation: ExternalValidation) -> str:
     left_out, results = validation.rows_read - validation.rows, validation.results
     parts = [
         "One fixed model, fitted on all of the study's rows, scored the new patients. In brackets are 95% intervals.",
-        f"Left out for having no known outcome: {counted(left_out, 'row')}." * bool(left_out),
-        "Each cohort is weighted for its own censoring." * (validation.cohort.follow_up is not None),
+        f"Left out for having no known outcome: {counted(left_out, 'row')}." if left_out else "",
+        "Each cohort is weighted for its own censoring." if validation.cohort.follow_up is not None else "",
         results.positive_note,
     ]
     return " ".join(filter(None, parts))
@@ -57,7 +60,9 @@ def validation_note(validation: ExternalValidation) -> str:
 def _text(key: str, estimate: Estimate) -> str:
     if key not in _SHARES or np.isnan(estimate.value):
         return estimate.text(2 if key in ("ratio", "calibration_slope") else 3)
-    return f"{estimate.value:.1%}" + f" ({estimate.low:.1%} to {estimate.high:.1%})" * (not np.isnan(estimate.low))
+    return f"{estimate.value:.1%}" + (
+        f" ({estimate.low:.1%} to {estimate.high:.1%})" if not np.isnan(estimate.low) else ""
+    )
 
 
 def measures_table(validation: ExternalValidation, every: bool = False, of_class: int = 0) -> pd.DataFrame:

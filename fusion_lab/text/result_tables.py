@@ -32,7 +32,9 @@ def readable(
     top = top_model(table) if "auc" in table else None
     kinds = {"member": "base classifier", "source": "source", "fusion": "fusion", "reference": "reference"}
     columns: dict[str, object] = {
-        "Model": [label + f" ({TOP})" * (key == top and not marks_apart) for key, label in table["label"].items()],
+        "Model": [
+            label + (f" ({TOP})" if key == top and not marks_apart else "") for key, label in table["label"].items()
+        ],
         "Kind": table["kind"].map(kinds).tolist(),
     }
     for key in measures:
@@ -41,7 +43,7 @@ def readable(
         if intervals_apart and not all(np.isnan(estimate.low) for estimate in found):
             columns[f"{label} 95%"] = [estimate.interval().replace(" to ", "–") for estimate in found]
     if marks_apart:
-        columns["Note"] = [TOP * (key == top) for key in table.index]
+        columns["Note"] = [(TOP if key == top else "") for key in table.index]
     return pd.DataFrame(columns)
 
 
@@ -49,7 +51,7 @@ def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
     """What to know of each model in a table of results: that it is top, was searched for, or has fewer rows."""
     results, top, notes = study.results, top_model(table), []
     for key in table.index:
-        heard, marks = heard_rows(results, key), [TOP] * (key == top)
+        heard, marks = heard_rows(results, key), [TOP] if key == top else []
         if key in study.searched:
             marks = ["searched, so optimistic"]
         if (searched := study.searched.get(key)) and not np.isnan(honest := searched.winner.honest.value):
@@ -103,12 +105,14 @@ def readable_evidence(steps: pd.DataFrame) -> pd.DataFrame:
             )
         elif step.step == "source":
             said = f"{step.said:.1%}, where {step.usual:.1%} is usual"
-            power = f"{_figures(step.likelihood_ratio)}^{_figures(step.weight)} = " * (
-                not np.isnan(step.likelihood_ratio)
+            power = (
+                f"{_figures(step.likelihood_ratio)}^{_figures(step.weight)} = "
+                if not np.isnan(step.likelihood_ratio)
+                else ""
             )
             rows.append((step_name(step), said, f"{power}{_figures(step.factor)}", moved))
         else:
-            rows.append((step_name(step), "nothing" * (step.step == "absent"), _figures(step.factor), moved))
+            rows.append((step_name(step), "nothing" if step.step == "absent" else "", _figures(step.factor), moved))
         before = step.odds
     table = pd.DataFrame(rows, columns=["Step", "It says", "Factor", "Odds"])
     return table.assign(Risk=steps["risk"].map("{:.1%}".format))
@@ -163,7 +167,7 @@ def decision_table(decisions: Sequence[Decision], classes: Sequence[str], truth:
     rows = [
         (
             item.model.label,
-            classes[item.label] + " (tie)" * (item.tie and item.cut is None),
+            classes[item.label] + (" (tie)" if item.tie and item.cut is None else ""),
             "not known" if truth is None else "right" if item.label == truth else "wrong",
             *item.supports,
         )

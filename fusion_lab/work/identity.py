@@ -60,4 +60,6 @@ def differences(expected: dict[str, str], found: dict[str, str] | None) -> str:
     names = [name for name in expected if found.get(name) != expected[name]]
     said = [f"{name} {found.get(name, 'unknown')} instead of {expected[name]}" for name in names if name != CODE]
     other_code = CODE in names and "Fusion Lab" not in names
-    return ", and ".join([f"other code under the name Fusion Lab {expected['Fusion Lab']}"] * other_code + said)
+    return ", and ".join(
+        ([f"other code under the name Fusion Lab {expected['Fusion Lab']}"] if other_code else []) + said
+    )

@@ -73,7 +73,9 @@ def test_a_class_starts_from_one_study_and_each_keeps_their_own(new_tab, tmp_pat
         assert ann.menu("Set up").control("member_tree").get_by_role("checkbox").is_checked()
 
         arrived = []
-        bob.menu("Export").press("Confirm the list").page.on("download", lambda file: arrived.append(file.suggested_filename))
+        bob.menu("Export").press("Confirm the list").page.on(
+            "download", lambda file: arrived.append(file.suggested_filename)
+        )
         for name in ("Download the report", "Save the study", "Download the script"):
             bob.button(name).click()
         while len(arrived) < 3:

@@ -123,8 +123,9 @@ class _Signs:
 
     @property
     def evidence(self) -> str:
-        signs = [f"are alike in {self.alike} other column{'s' * (self.alike > 1)}"] * (self.alike > 0)
-        signs += ["share their outcome"] * self.pure
+        signs = [f"are alike in {self.alike} other column{'s' * (self.alike > 1)}"] if self.alike > 0 else []
+        if self.pure:
+            signs.append("share their outcome")
         return f"rows with one value {' and '.join(signs)}" if signs else "it repeats as a label does"
 
 

@@ -87,7 +87,8 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
                 example = quoted(column.text(lost)[0].as_py())
                 message = f"In {quoted(name)}, {example}{fault}. Such cells are in {counted(lost.sum(), 'row')}."
                 remarks.add(name, Finding(code, "warning", message))
-                unreadable += [name] * (code == "unreadable")
+                if code == "unreadable":
+                    unreadable.append(name)
     return NewCells(values, notes.lines(), remarks.findings(), unreadable)
 
 

@@ -72,7 +72,8 @@ def _labels(column: NewColumn, dataset: Dataset) -> tuple[np.ndarray, list[Findi
     )
     # Another word for one outcome takes out that outcome's rows alone, which moves the observed risk.
     many = strange.sum() > 0.05 * (labels >= 0).sum() > 0
-    message += " If that is another word for a class, the figures are wrong: spell it as the study does." * bool(many)
+    if many:
+        message += " If that is another word for a class, the figures are wrong: spell it as the study does."
     return labels, [Finding("unknown_class", "serious" if many else "warning", message)]
 
 
@@ -164,7 +165,7 @@ def read_against(columns: NewColumns, dataset: Dataset) -> tuple[pd.Series | Non
     name = str(trained.name)
     if (column := columns.known.get(name)) is None:
         message = f"The file has no {quoted(name)}, so the model cannot be compared with that score here."
-        return None, [Finding("no_against", "warning", message)] * (dataset.target in columns.known)
+        return None, [Finding("no_against", "warning", message)] if dataset.target in columns.known else []
     own = dataset.table.frame.loc[trained.index, name]
     if own.dtype.kind == "f" and np.array_equal(own, trained, equal_nan=True):
         values, _ = read_numbers(column, dataset.table, name, trained.to_numpy())

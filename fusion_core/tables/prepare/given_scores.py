@@ -27,7 +27,7 @@ def of_scores(dataset: Dataset, names: Sequence[str]) -> Dataset:
             raise FusionError(
                 f'"{name}" goes outside 0 to 1, so it is not a probability and cannot be fused. '
                 + ("If it holds percentages, read it as such." if percentages else "Choose another column."),
-                *[Remedy("percentages", (name,))] * percentages,
+                *([Remedy("percentages", (name,))] if percentages else []),
             )
     text = (
         "The base classifiers are existing scores, which are taken as they are. If they were fitted on these same "

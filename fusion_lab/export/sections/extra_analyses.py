@@ -47,7 +47,10 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     table = readable(compared.table, SCORE_MEASURES, marks_apart=True).drop(columns="Kind")
     twice = dataset.against is not None and dataset.against.name in study.extras.scores
     yield TableBlock(
-        "scores", table.rename(columns={"Model": "Score"}), caption, SCORE_NOTE + f" {SCORE_ON_ALL_ROWS}" * twice
+        "scores",
+        table.rename(columns={"Model": "Score"}),
+        caption,
+        SCORE_NOTE + (f" {SCORE_ON_ALL_ROWS}" if twice else ""),
     )
     if len(compared.comparisons):
         yield TableBlock("score_pairs", readable_comparisons(compared.comparisons), "Those scores compared in pairs.")
@@ -58,8 +61,10 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
 
 def importance(study: Study) -> Iterator[Block | str]:
     for number, (key, table) in enumerate(study.extras.importance.items(), 1):
-        first = f", for the first {MOST_LISTED} of {len(table):,}; the workbook has them all" * (
-            len(table) > MOST_LISTED
+        first = (
+            f", for the first {MOST_LISTED} of {len(table):,}; the workbook has them all"
+            if len(table) > MOST_LISTED
+            else ""
         )
         caption, top = f"How much {study.results.model(key).label} relies on each column{first}.", table[:MOST_LISTED]
         yield plate(f"importance_{number}", importance_figure(top), caption, IMPORTANCE_NOTE)

@@ -44,7 +44,9 @@ def diversity(study: Study) -> Iterator[Block | str]:
     yield f"Do the classifiers fail differently? {answers.diversity_answer(agreement)}"
     yield captions.DIVERSITY
     for measure in (PAIRWISE["disagreement"], PAIRWISE["q"]):
-        gaps = f"It is undefined, and blank, where {measure.undefined_when}." * bool(pairs[measure.label].isna().any())
+        gaps = (
+            f"It is undefined, and blank, where {measure.undefined_when}." if pairs[measure.label].isna().any() else ""
+        )
         figure, caption = diversity_figure(agreement.matrix(measure.key), measure), f"{measure.label} of each pair."
         figure.update_layout(height=min(figure.layout.height, 200 + 40 * len(study.results.members)))
         yield plate(f"diversity_{measure.key}", figure, caption, sentences(measure.explanation, gaps))
@@ -59,5 +61,5 @@ def templates(study: Study) -> Iterator[Block | str]:
     means, height = mean_templates(results, crisp), min(PAGE_HEIGHT // 2, 150 + 34 * len(members))
     figures = template_figures(means, members, results.classes, shown, study.dataset.target, height)
     drawings = [drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1)]
-    note = captions.TEMPLATES + " They are built from crisp votes." * crisp
+    note = captions.TEMPLATES + (" They are built from crisp votes." if crisp else "")
     yield from plates("templates", drawings, "Decision templates.", note)

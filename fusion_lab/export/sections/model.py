@@ -60,7 +60,7 @@ def equation_listing(study: Study, found: Equation) -> TableBlock:
     for name, digits in (("Coefficient", 6), ("Odds ratio", 4), ("Added if missing", 6)):
         shown[name] = ["" if np.isnan(value) else f"{value:z.{digits}g}".replace("-", "−") for value in shown[name]]
     shown.loc[shown["Column"].duplicated(), "Added if missing"] = ""
-    note = sentences(equation_note(study), cut * (len(table) > MOST_TERMS))
+    note = sentences(equation_note(study), cut if len(table) > MOST_TERMS else "")
     return TableBlock("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)
 
 
@@ -95,7 +95,7 @@ def specification(study: Study) -> Iterator[Block | str]:
     if len(weights := weights_table(study)):
         note = "The weights were learned anew in each split. For new patients they are learned once more, on all rows."
         yield TableBlock("weights", weights, "The weights that the fusions learned.", note)
-    yield SHARING * (len(results.members) > 1)
+    yield (SHARING if len(results.members) > 1 else "")
     if logistic_members(study):
         found = equation(study)
         yield equation_listing(study, found)

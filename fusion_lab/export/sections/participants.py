@@ -35,7 +35,7 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     table = study.dataset.table
     yield Paragraph(sentences(describe_reading(table), *contents.changes_made(study.dataset)), name="files")
     if table.joined or table.options.missing or table.options.transpose or table.options.percentages:
-        joined = f'Rows were matched by "{table.joined_on}".' * bool(table.joined)
+        joined = f'Rows were matched by "{table.joined_on}".' if table.joined else ""
         yield TableBlock("files", contents.files_table(table), "How each file was read.", joined)
     yield plate("flow", flow_figure(list(_stages(study))), "From the rows read to those analysed.")
     yield TableBlock("rows", contents.row_flow(study), "Rows read, left out and used.")
@@ -65,8 +65,10 @@ def _stages(study: Study) -> Iterator[Stage]:
     outcomes = [f"{what}: {count:,}" for what, count in contents.outcome_counts(dataset).items()]
     yield Stage([used, *outcomes], left_out and ["Left out", *left_out])
     tested, splits = contents.tested_rows(study), study.training.profiles.splits
-    each = " in each repeat" * (len(study.results.evaluation.repeats) > 1)
-    untested = [f"{counted(len(splits[0].layout.train), 'row')} only trained{each}"] * (tested < len(dataset.labels))
+    each = " in each repeat" if len(study.results.evaluation.repeats) > 1 else ""
+    untested = (
+        [f"{counted(len(splits[0].layout.train), 'row')} only trained{each}"] if tested < len(dataset.labels) else []
+    )
     yield Stage([f"{counted(tested, 'row')} tested{each}", f"by {study.training.validation.describe()}"], untested)
 
 
@@ -80,7 +82,7 @@ def _other_columns(dataset: Dataset) -> pd.DataFrame:
 
 
 def some(names: list[str], most: int = MOST_CHARACTERISTICS) -> str:
-    more = f" and {len(names) - most:,} more, which the workbook lists" * (len(names) > most)
+    more = f" and {len(names) - most:,} more, which the workbook lists" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
@@ -90,9 +92,11 @@ def described(study: Study) -> Iterator[Block | str]:
     note = sentences(
         "Numbers are the median [interquartile range], and categories the count (share) of the filled cells.",
         "It counts rows, so a patient with several counts several times."
-        * (dataset.groups is not None and len(set(dataset.groups)) < len(dataset.groups)),
+        if dataset.groups is not None and len(set(dataset.groups)) < len(dataset.groups)
+        else "",
         f"These are the first {MOST_CHARACTERISTICS} of {count:,} predictors; the workbook has them all."
-        * (count > MOST_CHARACTERISTICS),
+        if count > MOST_CHARACTERISTICS
+        else "",
     )
     table = characteristics(dataset, MOST_CHARACTERISTICS).replace({"Level": {"median [IQR]": ""}})
     caption = f'The predictors, by "{dataset.target}" {dataset.by_horizon}'.strip() + "."
@@ -100,7 +104,7 @@ def described(study: Study) -> Iterator[Block | str]:
     for start in groups[::_GROUPS_ACROSS]:
         part = table.iloc[:, [0, 1, *range(start, min(start + _GROUPS_ACROSS, groups.stop)), -1]]
         first = start == groups.start
-        yield TableBlock("characteristics" * first, part, caption + " Continued." * (not first), note)
+        yield TableBlock("characteristics" if first else "", part, caption + (" Continued." if not first else ""), note)
 
 
 def without_repeats(table: pd.DataFrame) -> pd.DataFrame:

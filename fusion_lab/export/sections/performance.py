@@ -72,12 +72,12 @@ def answer_lines(study: Study) -> list[str]:
 def measures(study: Study) -> Iterator[Block | str]:
     results, table = study.results, study.results.table
     own_rows = captions.own_rows(results, results.scored)
-    brackets = "In brackets: 95% intervals." * results.evaluation.inference.intervals
+    brackets = "In brackets: 95% intervals." if results.evaluation.inference.intervals else ""
     yield sentences(results.positive_note, contents.threshold_text(study), brackets)
     for name, (caption, keys) in _TABLES.items():
         references = captions.of_singles(captions.REFERENCES, results)
         notes = [captions.OPTIMISTIC, references, answers.recalibration_note(results, results.scored)]
-        notes = [*notes * (name == "results"), own_rows]
+        notes = [*(notes if name == "results" else []), own_rows]
         shown = readable(table, keys, marks_apart=True).drop(columns=["Kind", "Note"])
         if name == "results":
             shown["Note"] = model_notes(study, table)
@@ -95,7 +95,7 @@ def measures(study: Study) -> Iterator[Block | str]:
     note = sentences(captions.of_singles(captions.INTERVALS, results), own_rows)
     yield plate("auc_intervals", figure, "The AUC of each model.", note)
     compared = readable_comparisons(with_telling_ends(fair_comparisons(study)))
-    untested = " A search's winner was picked on these rows, so it allows no test." * bool(study.searched)
+    untested = " A search's winner was picked on these rows, so it allows no test." if study.searched else ""
     yield TableBlock(
         "comparisons",
         compared,
@@ -149,7 +149,8 @@ def risks(study: Study) -> Iterator[Block | str]:
     yield sentences(with_horizon(captions.CALIBRATION, horizon), answers.recalibration_note(results, keys))
     fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
     yield (
-        with_horizon(captions.DECISION_CURVE, horizon) + " Only patients whom all these models can judge count." * fewer
+        with_horizon(captions.DECISION_CURVE, horizon)
+        + (" Only patients whom all these models can judge count." if fewer else "")
     )
     for k in classes_drawn(results):
         name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
@@ -157,7 +158,7 @@ def risks(study: Study) -> Iterator[Block | str]:
         figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon, study.dataset.target)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
         fits = calibration_table(results, keys, k)
-        note = answers.SLOPE_UNDEFINED * bool(fits["slope"].isna().any())
+        note = answers.SLOPE_UNDEFINED if fits["slope"].isna().any() else ""
         caption = f"Calibration of the risk of {outcome}."
         yield TableBlock(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)

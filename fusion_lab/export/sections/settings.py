@@ -63,7 +63,7 @@ def by_subgroup(study: Study) -> Iterator[Block | str]:
 
 def outside_rows(validation: ExternalValidation) -> str:
     files, unknown = " and ".join([validation.name, *validation.joined]), validation.rows_read - validation.rows
-    left_out = f" Left out for lacking an outcome: {counted(unknown, 'row')}." * bool(unknown)
+    left_out = f" Left out for lacking an outcome: {counted(unknown, 'row')}." if unknown else ""
     return f"{counted(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed.{left_out}"
 
 

@@ -134,7 +134,7 @@ class Neighbourhood:
             own = self.distances[self.labels == k]
             spelt = weighted and 0 < len(own) <= 4 and self.distances[0] > 0
             distances = operands(own, lambda *each: sum(1 / one for one in each), short(total, 3)) if spelt else []
-            terms = " + ".join(f"1/{distance}" for distance in distances) + " = " * bool(distances)
+            terms = " + ".join(f"1/{distance}" for distance in distances) + (" = " if distances else "")
             parts.append(f"{spoken(name)} gets {terms}{short(total, 3)}")
         exact = "Only rows at distance 0 count. " if weighted and self.distances[0] == 0 else ""
         return f"{exact}{'; '.join(parts)}. So {self.outcome(weighted)}."

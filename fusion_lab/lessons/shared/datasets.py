@@ -92,7 +92,9 @@ def from_table(dataset: Dataset, across: str, up: str, most_classes: int, seed: 
     rows = dataset.cohort.take(known)
     classes = [name if any(map(str.isalpha, name)) else f"class {name}" for name in dataset.classes]  # not "1 gets 3"
     plane = _measured((across, up), classes, points[known], rows.labels, rows.units, most_classes, seed)
-    censored = f"Rows whose outcome by the horizon is unknown are left out ({(~known).sum():,}). " * (not known.all())
+    censored = (
+        f"Rows whose outcome by the horizon is unknown are left out ({(~known).sum():,}). " if not known.all() else ""
+    )
     return replace(plane, private=True, remark=censored + plane.remark)
 
 
@@ -128,9 +130,11 @@ def _measured(
     if any(len(np.unique(together[train][labels[train] == k])) < 2 for k in range(len(kept))):
         raise too_few
 
-    remarks = [f"Rows with a missing value are left out ({(~complete).sum():,})."] * (not complete.all())
-    remarks += [f"Only {len(kept)} of the {len(classes)} classes are shown."] * (len(kept) < len(classes))
-    remarks += [f"{len(rows)} of {sizes[kept].sum():,} rows were drawn at random."] * bool(share < 1)
+    remarks = [f"Rows with a missing value are left out ({(~complete).sum():,})."] if not complete.all() else []
+    if len(kept) < len(classes):
+        remarks.append(f"Only {len(kept)} of the {len(classes)} classes are shown.")
+    if share < 1:
+        remarks.append(f"{len(rows)} of {sizes[kept].sum():,} rows were drawn at random.")
     low, high = points.min(axis=0), points.max(axis=0)
     edge = np.where(high > low, 0.06 * (high - low), np.maximum(1, np.abs(low) / 10))
     return Plane(

@@ -17,7 +17,7 @@ class Cuts:
         self._distinct = np.unique(plane.train[:, column])
         between = [float(cut_between(low, high)) for low, high in pairwise(self._distinct)]
         low, high = plane.at(np.array([[0, 0], [100, 100]]))[:, column].tolist()
-        self.values = [*[low] * bool(low < self._distinct[0]), *between, high]
+        self.values = [*([low] if low < self._distinct[0] else []), *between, high]
 
     def at(self, percent: float) -> float:
         """The cut that divides the training rows as a line so many per cent along the axis does."""

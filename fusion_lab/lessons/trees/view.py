@@ -112,7 +112,7 @@ def _progress(growth: Growth, criterion: Criterion) -> list[tuple[str, str]]:
         for node in growth.order[-1:]
         if node.question
     ]
-    return lines + [("Finished:", "every leaf is pure enough or cannot be split.")] * growth.finished
+    return lines + ([("Finished:", "every leaf is pure enough or cannot be split.")] if growth.finished else [])
 
 
 def _rules(root: Node, classes: Sequence[str]) -> None:

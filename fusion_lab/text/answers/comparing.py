@@ -42,7 +42,7 @@ def sources_answer(left_out: pd.DataFrame) -> str:
         return f"{most}; no test was run."
     if not (shown := left_out["name"][left_out["low"] > 0].tolist()):
         return f"No one source was shown to add to all the others; {most}."
-    rest = "; the rest were not" * (len(shown) < len(left_out))
+    rest = "; the rest were not" if len(shown) < len(left_out) else ""
     return f"{listed(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
 
 
@@ -54,7 +54,7 @@ def search_answer(found: Search, most_named: int | None = None) -> str:
     lead = f"The best of {found.candidates:,} tries is {winner}"
     if not found.held_out:
         return f"{lead}; it was tested on its own training rows, so there is no figure to report."
-    own = f", not its own {decimal(best.apparent)}" * (decimal(best.apparent) != decimal(best.honest.value))
+    own = f", not its own {decimal(best.apparent)}" if decimal(best.apparent) != decimal(best.honest.value) else ""
     return f"{lead}; allowing for luck, the {name} to report is {best.honest.text()}{own}."
 
 

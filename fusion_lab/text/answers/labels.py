@@ -39,7 +39,7 @@ def mistakes_answer(results: Results, key: str) -> str:
 def changes_answer(results: Results, key: str, reference: str) -> str:
     """What a fusion put right and got wrong, in the counts of the confusion matrices."""
     mended, broke = map(count_text, mended_and_added(results, key, reference))
-    estimated = "an estimated " * (results.evaluation.tested.follow_up is not None)
+    estimated = "an estimated " if results.evaluation.tested.follow_up is not None else ""
     mean = f", on average over the {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
     return (
         f"{results.model(key).label} put right (mended) {estimated}{mended} of the mistakes of "

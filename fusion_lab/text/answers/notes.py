@@ -21,9 +21,9 @@ SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or sepa
 def counting_note(results: Results) -> str:
     """What the counts are. It is empty where they are plain numbers of rows."""
     repeats, follow_up = len(results.evaluation.repeats), results.evaluation.tested.follow_up
-    mean = f"Counts are means over the {repeats} repeats, not rounded to whole rows." * (repeats > 1)
+    mean = f"Counts are means over the {repeats} repeats, not rounded to whole rows." if repeats > 1 else ""
     weighted = "Counts are estimates: rows whose outcome is known stand in for those censored earlier."
-    return " ".join(filter(None, [weighted * (follow_up is not None), mean]))
+    return " ".join(filter(None, [weighted if follow_up is not None else "", mean]))
 
 
 def weights_note(results: Results) -> str:
@@ -95,4 +95,4 @@ def undefined_reasons(table: pd.DataFrame, measures: Iterable[str]) -> list[str]
             unscored.append(measure.label)
         if len(undefined):
             reasons.append(f"{measure.label} is undefined for {', '.join(undefined)}: {measure.undefined_when}.")
-    return reasons + [f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] * bool(unscored)
+    return reasons + ([f"The oracle gives labels only, so it has no {' or '.join(unscored)}."] if unscored else [])

@@ -98,8 +98,8 @@ def centres_spread(centres: pd.DataFrame) -> str:
     """The centres' AUCs: their range and standard deviation."""
     deviation, least, most = map(decimal, centres["auc"].agg(["std", "min", "max"]))
     lacking = [str(name) for name in centres["name"][centres["auc"].isna()]]
-    cause = "a class" + " or of follow-up to the horizon" * bool(centres["observed"].isna().any())
-    undefined = f" It is undefined in {listed(lacking)}, for lack of {cause}." * bool(lacking)
+    cause = "a class" + (" or of follow-up to the horizon" if centres["observed"].isna().any() else "")
+    undefined = f" It is undefined in {listed(lacking)}, for lack of {cause}." if lacking else ""
     if (count := centres["auc"].count()) < 2:
         return f"Too few centres have an AUC to show a spread.{undefined}"
     return f"Over {count} centres the AUC runs from {least} to {most}, with an SD of {deviation}.{undefined}"

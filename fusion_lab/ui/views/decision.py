@@ -65,13 +65,15 @@ def worked_out(results: Results, decision: Decision, rule: str | None) -> None:
     """The rule in words, its arithmetic for each class, and what decided the label."""
     classes = results.classes
     if rule:
-        cells = " Here a is a cell of the profile, and b the same cell of a template." * RULES[rule].templates
+        cells = " Here a is a cell of the profile, and b the same cell of a template." if RULES[rule].templates else ""
         say(RULES[rule].explanation + cells, "caption")
     if np.isnan(decision.profile).any():
         say("A blank row is a classifier whose source this patient lacks, so it said nothing.", "caption")
     if decision.working:
         wrapped_table(["Class", "Its score (support), worked out"], zip(classes, decision.working, strict=True))
-    said = f'"{classes[decision.winner]}" has the highest score' + " (a tie goes to the first class)" * decision.tie
+    said = f'"{classes[decision.winner]}" has the highest score' + (
+        " (a tie goes to the first class)" if decision.tie else ""
+    )
     if decision.label != decision.winner:
         risk = f"the risk of {outcome_words(results)} is {decision.risks[0]:.3f}"
         say(f'{said}, but {risk}, so the threshold of {decision.cut:.3g} makes it "{classes[decision.label]}".')

@@ -35,7 +35,7 @@ def _placed(preset: Preset) -> list[Member]:
 def presets() -> None:
     """The named pools. None is marked while the classifiers differ from each."""
     space = workspace()
-    offered = {preset.key: preset for preset in [*[_SMALL] * bool(space.dataset.sources), *POOLS.values()]}
+    offered = {preset.key: preset for preset in [*([_SMALL] if space.dataset.sources else []), *POOLS.values()]}
     now = {member.name: member for member in space.recipe.members}
     value = next((key for key, preset in offered.items() if {one.name: one for one in _placed(preset)} == now), None)
 

@@ -34,7 +34,7 @@ def _bounded(results: Results, of_class: int | None) -> dict[str, str]:
 def _intervals(results: Results, measure: str, of_class: int | None, target: str) -> go.Figure:
     entry, averaged = MEASURES[measure], of_class is None and len(results.classes) > 2
     positive = class_words(results.classes[of_class or 0], results.by_horizon, target)
-    title = entry.label + (", mean over the classes" if averaged else f" for {positive}") * entry.per_class
+    title = entry.label + ((", mean over the classes" if averaged else f" for {positive}") if entry.per_class else "")
     return interval_figure(_numbers(results, of_class), measure, title, model_styles(results.models.values()))
 
 
@@ -47,8 +47,8 @@ def _measures(study: Study, measures: list[str], of_class: int | None) -> tuple[
         "" if of_class is None else f'These are for "{results.classes[of_class]}" against the rest.',
         captions.OPTIMISTIC,
         captions.ORACLE,
-        results.threshold_note * cut,
-        answers.recalibration_note(results, results.scored) * (cut or "brier" in measures),
+        results.threshold_note if cut else "",
+        answers.recalibration_note(results, results.scored) if cut or "brier" in measures else "",
         *answers.undefined_reasons(numbers, measures),
     ]
     return shown.assign(Note=model_notes(study, numbers)), " ".join(filter(None, remarks))
@@ -67,7 +67,7 @@ def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
             captions.of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.",
             "caption",
         )
-        say(captions.of_singles(captions.BEST_SINGLE, results) * (not best_explained), "caption")
+        say(captions.of_singles(captions.BEST_SINGLE, results) if not best_explained else "", "caption")
         link("learn_validation")
     with left:
         chart(cached_on(_intervals, results, measure, of_class, study.dataset.target), "intervals")
@@ -88,7 +88,7 @@ def paired_comparisons(study: Study) -> None:
     fair = [key for key in results.scored if key not in study.searched]
     reference = one_of("Reference", "reference", labels_of(results, fair), BEST_MEMBER, width=280)
     table(readable_comparisons(cached_on(fair_comparisons, study, reference)), "paired_comparisons")
-    untested = " A search's winner gets no test: it was picked on these rows." * bool(study.searched)
+    untested = " A search's winner gets no test: it was picked on these rows." if study.searched else ""
     if results.evaluation.inference.tests:
         say(captions.COMPARISONS + untested, "caption")
     else:

@@ -163,7 +163,7 @@ def _remove_file(position: int) -> None:
 
 
 def _more_files(source: OpenedTable) -> None:
-    label = "More files" + " (they leave your computer)" * is_shared()
+    label = "More files" + (" (they leave your computer)" if is_shared() else "")
     uploader(label, "join", _add_file, several=True, label_visibility="visible" if is_shared() else "collapsed")
     if source.first and (data := source.data):
         used = {source.first.options.sheet, *(one.options.sheet for one in source.joined if one.data is data)}

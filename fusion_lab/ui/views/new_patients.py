@@ -179,14 +179,14 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
             button("Validate on the outside cohort", "outside_cohort", take, type="primary")
             say(f"{outside.story} Source: {outside.credit}", "caption")
     with below:
-        uploader("A file of new patients" + _LEAVES * is_shared(), "new_patients", _take)
+        uploader("A file of new patients" + (_LEAVES if is_shared() else ""), "new_patients", _take)
         label = "Columns are matched by name: download an empty file that has them"
         csv_download(dataset.features.head(0), "new_patients", label, plain=True)
 
 
 def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> None:
     """``shown`` names the file on show."""
-    upload, leaves = _upload(), _LEAVES * is_shared()
+    upload, leaves = _upload(), _LEAVES if is_shared() else ""
     uploader(f"Another file{leaves}", "new_patients", _take)
     if upload and study.dataset.sources:
         uploader(f"More sources of these patients{leaves}", "new_join", _join, several=True)
@@ -221,7 +221,7 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
     results, label = prediction.predictor.study.results, prediction.decider.model.label
     of_class = 0 if len(results.classes) == 2 else int(np.bincount(prediction.labels).argmax())
     called, warned = (prediction.labels == of_class).sum(), sum(map(bool, prediction.warnings))
-    check = f"; {counted(warned, 'row')} below {'has' if warned == 1 else 'have'} a warning" * bool(warned)
+    check = f"; {counted(warned, 'row')} below {'has' if warned == 1 else 'have'} a warning" if warned else ""
     with top:
         say(
             f"{name}: {counted(len(prediction.labels), 'row')} scored, and {label} predicts "
@@ -240,7 +240,7 @@ def _each_row(prediction: Prediction, folding: bool) -> None:
     # On screen an answer's row and note stand beside it. The download keeps the order of the command line.
     (row, remark), given = listing.columns[-2:], list(listing.columns[:-2])
     after = len(prediction.rows.ids.columns) + len(prediction.risks[0]) + 2
-    order = [row, *given[:after], *[remark] * any(prediction.notes), *given[after:]]
+    order = [row, *given[:after], *([remark] if any(prediction.notes) else []), *given[after:]]
     table(listing, "predictions", placeholder="", column_order=order if listing.columns.is_unique else None)
     place = folded("Why? One of these patients", "one_new_row") if folding else None
     if not (place.open if place else len(listing) > 1):

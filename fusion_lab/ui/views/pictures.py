@@ -63,7 +63,7 @@ def confusions(
     results: Results, keys: list[str], as_counts: bool = True, target: str = "", taken: int = 0
 ) -> tuple[list[go.Figure], int]:
     """The matrices, and how many stand in a line. Of small ones, four share a line, and up to eight two low lines."""
-    estimated = " (estimated)" * (results.evaluation.tested.follow_up is not None)
+    estimated = " (estimated)" if results.evaluation.tested.follow_up is not None else ""
     counts = {key: confusion(results, key) if as_counts else None for key in keys}
     drawn = [
         confusion_figure(confusion(results, key, True), counts[key], results.model(key).label + estimated, target)

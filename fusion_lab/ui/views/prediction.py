@@ -45,8 +45,8 @@ def about_model(study: Study) -> None:
     model = results.model(chosen_model(results))
     parts = [
         f"{model.label} is refitted on all {counted(len(study.dataset.labels), 'row')} of the study.",
-        "Its probabilities are calibrated on those rows." * model.calibrated,
-        results.threshold_note * (results.threshold.mode != "own"),
+        "Its probabilities are calibrated on those rows." if model.calibrated else "",
+        results.threshold_note if results.threshold.mode != "own" else "",
         "This is research output, not a validated medical device.",
     ]
     say(" ".join(filter(None, parts)), "caption")

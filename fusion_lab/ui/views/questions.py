@@ -64,8 +64,9 @@ def _outcome(dataset: Dataset) -> None:
         choices.about_outcome(positive=dataset.positive if asked else dataset.choices.positive)
 
     outcome, positive = dataset.questions.outcome, dataset.questions.positive
-    agreeing = [f"predict {as_label(dataset.target)}"] * (not outcome.sure)
-    agreeing += [f"{as_label(dataset.classes[0])} is the event"] * (not positive.sure)
+    agreeing = [f"predict {as_label(dataset.target)}"] if not outcome.sure else []
+    if not positive.sure:
+        agreeing.append(f"{as_label(dataset.classes[0])} is the event")
     asking = f"Is {quoted(dataset.target)} the outcome?", f"Is {quoted(dataset.classes[0])} the event?"
     _evidence("outcome", dict(zip(asking, (outcome, positive), strict=True)), ", and ".join(agreeing), confirm)
 
@@ -95,7 +96,7 @@ def _patient(dataset: Dataset) -> None:
     answered = dataset.choices.separate_rows or "group" in dataset.choices.roles.values()
     value = dataset.group_column or (_NOBODY if dataset.groups is None else _COPIES)
     names = [column.name for column in dataset.columns if column.role != "target"]
-    options = [_NOBODY, *[_COPIES] * (value == _COPIES), *[_PROPOSE] * answered, *names]
+    options = [_NOBODY, *([_COPIES] if value == _COPIES else []), *([_PROPOSE] if answered else []), *names]
 
     def change(name: str) -> None:
         choices.set_patient(None if name in (_NOBODY, _COPIES, _PROPOSE) else name, separate_rows=name == _NOBODY)
@@ -104,4 +105,6 @@ def _patient(dataset: Dataset) -> None:
     agreeing = f"{as_label(value)} names the patient" if dataset.group_column else "every row is another patient"
     # Near copies stay together until a column names their patients, or the visitor says that they are different ones.
     asking = f"Does {quoted(value)} name the patient?" if dataset.group_column else "Is every row another patient?"
-    _evidence("patient", {asking: dataset.questions.patient}, agreeing * (value != _COPIES), lambda: change(value))
+    _evidence(
+        "patient", {asking: dataset.questions.patient}, agreeing if value != _COPIES else "", lambda: change(value)
+    )

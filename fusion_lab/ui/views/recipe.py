@@ -28,7 +28,8 @@ def plan_in_words() -> str:
     dataset, recipe = space.dataset, space.recipe
     outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
     members = counted(len(recipe.members), "existing score" if space.fuses_scores else "base classifier")
-    members += f" on {len(dataset.sources)} sources" * bool(recipe.sources)
+    if recipe.sources:
+        members += f" on {len(dataset.sources)} sources"
     return (
         f"{members} will predict {outcome} in {counted(len(dataset.labels), 'row')} of {space.source.title}. Their "
         f"answers are fused by {counted(len(recipe.rules), 'rule')}, of which the verdict judges "
@@ -94,7 +95,7 @@ def search_winners() -> None:
 
     for at, (rule, names) in enumerate(recipe.fusions):
         members = " + ".join(labels.get(name, name) for name in names)
-        hidden = " It is not shown while one of them is not ticked." * bool(set(names) - set(labels))
+        hidden = " It is not shown while one of them is not ticked." if set(names) - set(labels) else ""
         with row("center"):
             button("Remove", f"remove_fusion_{at}", partial(remove, (rule, names)), icon=":material/close:")
             say(
@@ -181,14 +182,16 @@ def validation_settings() -> None:
             _count("validation", "repeats", "Repeats", (1, 50), placeholder="automatic")
         seeds = {"min_value": 0, "max_value": 2**32 - 1, "width": 170}
         bound(st.number_input, "Seed", "seed", recipe.seed, lambda seed: workspace().change(seed=seed), **seeds)
-    repeats = " Repeats split the rows anew, which evens out the luck of one split." * ("repeats" in scheme.options)
+    repeats = (
+        " Repeats split the rows anew, which evens out the luck of one split." if "repeats" in scheme.options else ""
+    )
     say(f"{scheme.explanation}{repeats} The same seed gives the same numbers.", "caption")
     if workspace().dataset.centres is None and workspace().dataset.periods is None:
         link("data", "To validate by centre or by period, name that column on Data")
 
 
 def reduction_settings() -> None:
-    apart = ", for each source apart" * bool(workspace().recipe.sources)
+    apart = ", for each source apart" if workspace().recipe.sources else ""
     with row():
         _count("reduction", "select", "Best features to keep", (0, 100_000), placeholder="automatic")
         _count("reduction", "components", "Principal components", (0, 100_000), placeholder="automatic")

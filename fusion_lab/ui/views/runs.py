@@ -84,7 +84,7 @@ def run_many() -> None:
             lines.append(f"Estimated time: {time.words}.")
         say("\n".join(lines), "caption")
         link("setup", "Change them")
-    leaves = " (they leave your computer)" * is_shared()
+    leaves = " (they leave your computer)" if is_shared() else ""
     uploader(f"Add your own tables, or saved studies{leaves}", "more_runs", _add, several=True)
 
 

@@ -39,7 +39,7 @@ def threshold_and_prevalence(study: Study, keys: list[str], of_class: int, contr
     if results.threshold.mode != "own":
         rates["Median threshold"] = [median_cut(results, key) for key in keys]
     table(rates, "rates", context=context)
-    recalibrated = recalibration_note(results, keys) * (results.threshold.mode != "own")
+    recalibrated = recalibration_note(results, keys) if results.threshold.mode != "own" else ""
     say(" ".join([recalibrated, *undefined_reasons(numbers, RATES)]), "caption")
     here, outcome = risk.prevalence(results, of_class), outcome_words(results, of_class)
     say(f"Here {here:.1%} of the rows are {outcome}. Where that share differs, so do the predictive values.")
@@ -84,7 +84,7 @@ def by_subgroup(study: Study, keys: list[str], of_class: int, controls: DeltaGen
         key = one_of("Model", "subgroup_model", labels_of(results, keys))
     table(cached_on(_subgroups, study, key, column, of_class), "subgroups", context=in_context(results, of_class))
     chance = "A measure is undefined where a subgroup lacks a class. Small subgroups differ widely by chance."
-    estimated = counting_note(results) * (dataset.follow_up is not None)  # otherwise these counts are plain rows
+    estimated = counting_note(results) if dataset.follow_up is not None else ""  # otherwise these counts are plain rows
     say(f"{chance} Each column that you look at here goes in the report. {estimated}", "caption")
     show_threshold(study)
     if study.extras.subgroups.get(column) != key:

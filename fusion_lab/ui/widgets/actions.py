@@ -82,7 +82,9 @@ def show_message(
         note(message, severity)
         with st.container(horizontal=True, vertical_alignment="center"):
             for remedy in complete:
-                label = f"{button_label(remedy, as_label)}" + ", and run again" * (runs and remedy.action != "rerun")
+                label = f"{button_label(remedy, as_label)}" + (
+                    ", and run again" if runs and remedy.action != "rerun" else ""
+                )
                 button(label, numbered(f"remedy_{remedy.action}"), partial(apply or act, remedy))
             for key in elsewhere:
                 link(key, f"Go to {PAGES[key].name}")

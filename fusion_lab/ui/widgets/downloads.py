@@ -59,7 +59,7 @@ def named(ending: str) -> str:
     table = file_stem(about["Table"])
     run = file_stem(about.get("Run", about["Table"]))
     stem = run if run.startswith(table[:30]) else file_stem(f"{table[:30]} {run}")
-    return stem + "_" * (not ending.startswith(".")) + ending
+    return stem + ("_" if not ending.startswith(".") else "") + ending
 
 
 def download(label: str, build: Callable[[], bytes], file_name: str, **look: Any) -> None:

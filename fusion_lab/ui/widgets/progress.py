@@ -90,7 +90,7 @@ def run_button(go_to_results: bool = False, with_findings: bool = False, with_li
         others = [one for one in non_default_settings(space.dataset, space.recipe) if not one.startswith(said)]
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         with st.container(width="stretch"):
-            say(" ".join([how, *[f"With {'; '.join(others)}."] * bool(others), state]), "caption")
+            say(" ".join([how, *([f"With {'; '.join(others)}."] if others else []), state]), "caption")
     if (waiting := trouble()) and TRAINING not in space.jobs:
         note(f"{waiting} Nothing can be trained until that is mended.", "warning")
     if with_findings:

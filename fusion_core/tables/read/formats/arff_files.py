@@ -115,7 +115,8 @@ class _Lines:
         for token in tokens:
             if token == "," or cells[-1]:
                 cells.append("")
-            cells[-1] += token * (token != ",")
+            if token != ",":
+                cells[-1] += token
         return ",".join(cells)
 
 
