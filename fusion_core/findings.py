@@ -1,7 +1,7 @@
 """How the product speaks to its user: errors that say what to do, and findings that say what was done."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -42,12 +42,20 @@ class FusionError(ValueError):
 
 @dataclass(frozen=True)
 class Finding:
-    """One remark in plain text. Serious findings are shown before any result."""
+    """One remark in plain text. Serious findings are shown before any result.
+
+    Where the message quotes patients' keys, ``without_keys`` says the same for a report that others will read.
+    """
 
     code: str
     severity: Severity
     message: str
     remedies: tuple[Remedy, ...] = ()
+    without_keys: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        remedies = tuple(asdict(remedy) for remedy in self.remedies)
+        return {"code": self.code, "severity": self.severity, "message": self.message, "remedies": remedies}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Finding":

@@ -16,7 +16,7 @@ from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views import study as view
 from fusion_lab.ui.views.models import every_model, paired_comparisons
 from fusion_lab.ui.views.parts import by_centre, by_source, centres_of
-from fusion_lab.ui.views.verdict import judgement_of, open_questions, quoted_rival, show_verdict
+from fusion_lab.ui.views.verdict import baseline_line, early_line, open_questions, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import toggle
@@ -38,13 +38,13 @@ def first_curves(early: Study) -> None:
 
 ensure()
 study = view.shown_study(first_curves)
-results, judgement, centres = study.results, judgement_of(study), centres_of(study)
+results, centres = study.results, centres_of(study)
 taken = show_verdict(study, also="" if centres is None else answers.centres_answer(centres, results.risk_word))
 in_view = [one for one in study.findings if one.code in ("searched_model", "headline_by_order")]
 
 left, right = st.columns([5, 2], gap="medium")
 with right:
-    say(f"{judgement.early} {judgement.baseline}")
+    say(f"{cached_on(early_line, study.results)} {cached_on(baseline_line, study.results)}")
     say(captions.ONE_CLASS if len(results.classes) > 2 else "", "caption")
     view.show_setting(study)
     say(assumptions_of(study.dataset.follow_up), "caption")

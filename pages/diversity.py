@@ -79,7 +79,8 @@ left, right = st.columns(2, gap="medium")
 with left:
     chart(counts, "right_and_wrong")
     wrapped_table(["Measure", "Formula", "Value"], lines)
-    say(f"{counting_note(results)} {'Only the patients who have both sources count.' * absences}", "caption")
+    who = "Only the patients who have both sources count." if absences else ""
+    say(f"{counting_note(results)} {who}", "caption")
 with right:
     if diagram is not None:
         chart(diagram, "kappa_error")

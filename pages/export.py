@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fusion_core.findings import FusionError
 from fusion_core.study.equation import equation
 from fusion_core.study.storage import SUFFIX, study_to_bytes
 from fusion_core.tables.wording import quoted
 from fusion_lab.export import inventory
-from fusion_lab.export.calculator import calculator_html, check_possible
+from fusion_lab.export.calculator import calculator_html, why_impossible
 from fusion_lab.export.methods import methods_text
 from fusion_lab.export.predictions import labelled_predictions
 from fusion_lab.export.report import report_html
@@ -88,11 +87,7 @@ with st.grid(2, min_column_width=300):
             "Save the study", lambda _: study_to_bytes(replace(study, views=views)), named(SUFFIX), (study, views)
         )
     with st.card("For others, without patients", icon=":material/code:", height="stretch"):
-        try:
-            check_possible(study.dataset, study.recipe)
-            refusal = ""
-        except FusionError as error:
-            refusal = str(error).partition(". ")[0] + "."
+        refusal, _ = why_impossible(study.dataset, study.recipe)
         offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
         say(f"The Python script reproduces these numbers from your table. {offer}")
         with row():

@@ -6,13 +6,12 @@ from fusion_core.analysis.models import AGAINST
 from fusion_core.study.study import Study
 from fusion_lab.samples import SAMPLES
 from fusion_lab.text import captions
-from fusion_lab.text.answers import without_differences
 from fusion_lab.ui.pages import PAGES, link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import about_headline, show_setting, shown_study
-from fusion_lab.ui.views.verdict import judgement_of, quoted_rival, show_verdict
+from fusion_lab.ui.views.verdict import early_line, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart
@@ -52,7 +51,7 @@ with left:
     rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted_rival(study)]))
     picture(study, rivals, max(290, 490 - taken))
 with right:
-    say(without_differences(judgement_of(study).early), "caption")
+    say(cached_on(early_line, study.results, True), "caption")
     say(captions.ONE_CLASS if len(results.classes) > 2 else "", "caption")
     say(captions.own_rows(results, filter(results.models.get, [AGAINST, *rivals])), "caption")
     say(about_headline(study), "caption")

@@ -35,7 +35,7 @@ def in_a_sentence(study: Study, key: str, of_class: int) -> str:
 
 def fits(results: Results, keys: list[str], of_class: int) -> tuple[pd.DataFrame, str]:
     found = calibration_table(results, keys, of_class)
-    return readable_calibration(found), answers.SLOPE_UNDEFINED * found["slope"].hasnans
+    return readable_calibration(found), answers.SLOPE_UNDEFINED if found["slope"].hasnans else ""
 
 
 def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:

@@ -91,10 +91,11 @@ say(f"The best is {found.best.description}." if len(found.best.members) > MOST_N
 for remark in found.notes:
     note(remark)
 honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."
+ignored = "" if results.threshold.mode == "own" else "The search ignores the threshold."
 say(
     'The winning ("apparent") score is optimistic, as it comes from the rows that chose the winner.'
     f"{honest * found.held_out} "
-    f"{results.positive_note} {'The search ignores the threshold.' * (results.threshold.mode != 'own')}",
+    f"{results.positive_note} {ignored}",
     "caption",
 )
 

@@ -98,7 +98,7 @@ truly = (
 )
 say(
     (f"Row {asked} was not tested in this repeat, so here is the next that was. " if numbers[at] != asked else "")
-    + f"Row {numbers[at]}{f' ({named})' * bool(named)} {truly}. It was tested in fold {tested.fold + 1}, "
+    + f"Row {numbers[at]}{f' ({named})' if named else ''} {truly}. It was tested in fold {tested.fold + 1}, "
     f"against that split's own templates, and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
 figures = cached_on(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)

@@ -29,7 +29,7 @@ def test_type_checkers_see_exactly_the_public_names():
     assert not any(isinstance(line, ast.FunctionDef) for line in stub)  # a __getattr__ would let any name pass
     assert sorted(homes) == fusion_core.__all__
     for name, home in homes.items():
-        assert getattr(import_module(home), name) is getattr(fusion_core, name)
+        assert getattr(import_module(f"fusion_core.{home}"), name) is getattr(fusion_core, name)
         assert getattr(fusion_core, name).__doc__
 
 

@@ -54,17 +54,13 @@ class Verdict:
     text: str
     strongest: Comparison | None = None
 
-    @property
-    def answer(self) -> str:
-        """The opening words of ``text``, without the figures."""
-        return self.text.partition(": ")[0].partition("; ")[0] + "."
 
-
-def verdict(results: Results) -> Verdict:
+def verdict(results: Results, brief: bool = False) -> Verdict:
     """Combining "helped" only if the fusion beat every single member, or every source on the patients who have it.
 
     That is an intersection-union test (Berger, 1982), which needs no correction for their number. "Worse" is judged
     against the best member as chosen on the training rows of each split, since the top held-out score is optimistic.
+    A ``brief`` text leaves out the differences and their intervals.
     """
     evaluation, fusion, best = results.evaluation, results.model(results.headline), results.model(BEST_MEMBER)
     against_best, noun = _judged(results, best), "source" if results.sources else "classifier"
@@ -72,7 +68,7 @@ def verdict(results: Results) -> Verdict:
     tests = [Comparison.of(results, single) for single in singles]
     unbeaten = [single for single, test in zip(singles, tests, strict=True) if test.outcome != "better"]
     outcome: Conclusion = "not_shown"
-    figures = f"{_figures(results, singles[0], f'the strongest single {noun}, {singles[0].label}')}."
+    figures = f"{_figures(results, singles[0], f'the strongest single {noun}, {singles[0].label}', brief)}."
     if len(singles) < 2:
         text = f"There is nothing to combine with one base classifier; its AUC is {evaluation.auc(best).text()}."
     elif not evaluation.inference.intervals:
@@ -84,36 +80,42 @@ def verdict(results: Results) -> Verdict:
         outcome, text = "better", f"Combining helped: {figures}"
     elif against_best.outcome == "worse":
         chosen = f"the best single {noun}, as chosen on the training rows"
-        outcome, text = "worse", f"Combining did worse: {_figures(results, best, chosen)}.{_coarseness(results)}"
+        outcome, text = "worse", f"Combining did worse: {_figures(results, best, chosen, brief)}.{_coarseness(results)}"
     else:
         text = f"Combining was not shown to help: {figures}{_coarseness(results) * (tests[0].difference < 0)}"
         if unbeaten[0] != singles[0]:
-            text += f" It was not shown to beat {unbeaten[0].label} ({_gap(results, unbeaten[0])})."
+            text += f" It was not shown to beat {unbeaten[0].label}{_gap(results, unbeaten[0], brief)}."
         elif tests[0].outcome == "worse" and singles[0] != results.baseline:  # which was named beforehand
             text += " That top score is optimistic, so it does not show that combining did harm."
     return replace(against_best, outcome=outcome, text=text, strongest=tests[0])
 
 
-def against_baseline(results: Results) -> Verdict | None:
-    """The headline fusion against logistic regression on every column, if that is in the pool."""
-    return _second_opinion(results, results.baseline, "logistic regression") if len(results.members) > 1 else None
+def against_baseline(results: Results, subject: str = "It", brief: bool = False) -> Verdict | None:
+    """The headline fusion against logistic regression on every column, if that is in the pool.
+
+    ``subject`` is what the text calls the fusion.
+    """
+    if len(results.members) < 2:
+        return None
+    return _second_opinion(results, results.baseline, "logistic regression", subject, brief)
 
 
-def against_early(results: Results) -> Verdict | None:
+def against_early(results: Results, subject: str = "It", brief: bool = False) -> Verdict | None:
     """The fusion of sources against one model on all of their columns."""
-    found = _second_opinion(results, results.models.get(EARLY), "one model on all the columns")
+    found = _second_opinion(results, results.models.get(EARLY), "one model on all the columns", subject, brief)
     if found and found.outcome == "not_shown" and results.evaluation.inference.tests:
         return replace(found, text=f"{found.text} So one wide model may do as well.")
     return found
 
 
-def against_score(results: Results) -> Verdict | None:
+def against_score(results: Results, subject: str = "It", brief: bool = False) -> Verdict | None:
     """The headline fusion against the score that is in use today, on the patients who have it."""
     if (score := results.models.get(AGAINST)) is None:
         return None
-    found = _second_opinion(results, score, f'the existing score "{score.label}"')
+    found = _second_opinion(results, score, f'the existing score "{score.label}"', subject, brief)
     if found and reversed_score(results):
-        text = f'It was not compared with "{score.label}", which is lower in the positive class and was not flipped.'
+        why = "which is lower in the positive class and was not flipped"
+        text = f'{subject} was not compared with "{score.label}", {why}.'
         return replace(found, outcome="not_shown", text=text)
     return found
 
@@ -140,31 +142,36 @@ def _judged(results: Results, reference: Model) -> Verdict:
     return Verdict(test.outcome, results.headline, reference.key, *figures, mended, added, "")
 
 
-def _second_opinion(results: Results, other: Model | None, name: str) -> Verdict | None:
+def _second_opinion(results: Results, other: Model | None, name: str, subject: str, brief: bool) -> Verdict | None:
     if other is None or not results.evaluation.inference.intervals:
         return None
     found, evaluation = _judged(results, other), results.evaluation
     if np.isnan(found.difference):
-        return replace(found, text=f"It could not be compared with {name}: the rows tested with it lack a class.")
+        text = f"{subject} could not be compared with {name}: the rows tested with it lack a class."
+        return replace(found, text=text)
     leads = {"better": "did better than", "worse": "did worse than", "not_shown": "was not shown to differ from"}
     lead = leads[found.outcome] if evaluation.inference.tests else "was not tested against"
     theirs, fusion = decimal(evaluation.auc(other).value), results.model(results.headline)
     if evaluation.judging(other) is not evaluation:
         ours = decimal(evaluation.auc(fusion, among=other).value)
         theirs += f" on the patients who have it, where {fusion.label} had {ours}"
-    return replace(found, text=f"It {lead} {name}, whose AUC was {theirs} ({_gap(results, other)}).")
+    return replace(found, text=f"{subject} {lead} {name}, whose AUC was {theirs}{_gap(results, other, brief)}.")
 
 
-def _figures(results: Results, other: Model, name: str) -> str:
+def _figures(results: Results, other: Model, name: str, brief: bool) -> str:
     evaluation, fusion = results.evaluation, results.model(results.headline)
     ours, theirs = (decimal(evaluation.auc(side, among=other).value) for side in (fusion, other))
     if evaluation.judging(other) is not evaluation:
         ours = f"{decimal(evaluation.auc(fusion).value)} on all rows, and {ours}"
         name += ", on the patients who have it"
-    return f"{fusion.label} had an AUC of {ours} against {theirs} for {name} ({_gap(results, other)})"
+    return f"{fusion.label} had an AUC of {ours} against {theirs} for {name}{_gap(results, other, brief)}"
 
 
-def _gap(results: Results, other: Model) -> str:
+def _gap(results: Results, other: Model, brief: bool) -> str:
+    return "" if brief else f" ({_difference(results, other)})"
+
+
+def _difference(results: Results, other: Model) -> str:
     """The difference is that of the two AUCs as printed, unless that would stray from it or from its interval."""
     evaluation, fusion = results.evaluation, results.model(results.headline)
     difference, p = evaluation.difference(fusion, other)

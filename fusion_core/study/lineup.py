@@ -19,18 +19,22 @@ def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
     names, sources = tuple(member.name for member in trained), _sources(trained)
     everyone = Model("", "", "fusion", names, sources=tuple(one.source or one.name for one in trained if sources))
 
-    def fusion(key: str, rule: str, subset: Collection[str], label: str) -> Model:
-        crisp = recipe.crisp and RULES[rule].templates
-        label = label.replace(RULES[rule].label, RULES[rule].label + (", crisp" if crisp else ""), 1)
-        return replace(everyone.among(subset), key=key, label=label, rule=rule, crisp=crisp)
+    def is_crisp(rule: str) -> bool:
+        return recipe.crisp and RULES[rule].templates
 
-    models = [fusion(rule, rule, names, RULES[rule].label) for rule in (recipe.headline_rule, *recipe.rules)]
+    def label_of(rule: str) -> str:
+        return f"{RULES[rule].label}, crisp" if is_crisp(rule) else RULES[rule].label
+
+    def fusion(key: str, rule: str, subset: Collection[str], label: str) -> Model:
+        return replace(everyone.among(subset), key=key, label=label, rule=rule, crisp=is_crisp(rule))
+
+    models = [fusion(rule, rule, names, label_of(rule)) for rule in (recipe.headline_rule, *recipe.rules)]
     labels = {member.key: member.label for member in members}
     for number, (rule, subset) in enumerate(recipe.fusions, 1):
         if set(subset) <= set(names):
-            what = f"{RULES[rule].label} of {len(subset)}" if len(subset) > 1 else f"{labels[subset[0]]} alone"
-            label = f"{what} (searched{f' {number}' * (number > 1)})"
-            models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, label))
+            what = f"{label_of(rule)} of {len(subset)}" if len(subset) > 1 else f"{labels[subset[0]]} alone"
+            searched = f"searched {number}" if number > 1 else "searched"
+            models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, f"{what} ({searched})"))
     best = "Best single source" if sources else "Best single classifier"
     models += [
         *sources,

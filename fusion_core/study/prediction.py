@@ -292,7 +292,7 @@ class Prediction:
 
 def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding, ...]:
     """With other libraries than the study was run with, repeat its first split and see whether the supports moved."""
-    then, now = study.training.versions, library_versions()
+    then, now = study.training.versions, library_versions(study.members)
     changes = ", ".join(
         f"{name} {then.get(name)} is now {value}" for name, value in now.items() if then.get(name) != value
     )

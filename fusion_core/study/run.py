@@ -2,10 +2,9 @@
 
 import json
 import platform
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit, fit_members
-from fusion_core.training.members import GIVEN, Member, Settings
+from fusion_core.training.members import GIVEN, Member, Settings, installed_version
 from fusion_core.training.planning import Plan, plan_splits
 from fusion_core.training.pool import all_failed
 from fusion_core.training.preparation import Features, Reduction
@@ -29,11 +28,13 @@ from fusion_core.training.workers import Progress, Workers
 Cache = MutableMapping[str, MemberFit]
 
 
-_installed = cache(version)
+_ALWAYS_USED = ("scikit-learn", "numpy", "scipy", "pandas")
 
 
-def library_versions() -> dict[str, str]:
-    libraries = {name: _installed(name) for name in ("scikit-learn", "numpy", "scipy", "pandas")}
+def library_versions(members: Iterable[Member] = ()) -> dict[str, str]:
+    """The versions that results depend on, with those of the optional libraries that these members need."""
+    needed = sorted({member.entry.needs for member in members if member.entry.needs})
+    libraries = {name: installed_version(name) or "not installed" for name in (*_ALWAYS_USED, *needed)}
     return {"Fusion Lab": fusion_core.__version__, "Python": platform.python_version(), **libraries}
 
 
@@ -46,7 +47,8 @@ def fit_key(dataset: Dataset, recipe: Recipe, member: Member) -> str:
 
 def _cache_key(dataset: Dataset, recipe: Recipe, member: Member, versions: Mapping[str, str]) -> str:
     """A fit from other versions is never taken for one of today's."""
-    return fit_key(dataset, recipe, member) + json.dumps(versions, sort_keys=True)
+    own = {name: versions.get(name) for name in library_versions([member])}
+    return fit_key(dataset, recipe, member) + json.dumps(own, sort_keys=True)
 
 
 def problem_of(dataset: Dataset, reduction: Reduction, seed: int) -> Problem:
@@ -83,7 +85,7 @@ class Run:
     @property
     def is_current(self) -> bool:
         """Whether it was trained with the versions that are running now."""
-        return self.versions == library_versions()
+        return self.versions == library_versions(self.recipe.members)
 
     def fits(self, dataset: Dataset) -> dict[str, MemberFit]:
         """Cache entries for the trained members, so that a later run need not fit them again."""
@@ -114,12 +116,15 @@ class Planned:
         self.reduction, about_width = _settled(dataset, recipe.reduction)
         self.problem = problem_of(dataset, self.reduction, recipe.seed)
         for member in recipe.members:
+            if not member.entry.installed:
+                message = f"{member.label} needs a library that is not installed. Run: {member.entry.install_command}"
+                raise FusionError(message, Remedy("members"))
             self.problem.features.positions(self.problem.scope(member).columns)
         fits = sum(len(member.candidates) for member in self.members)
         self.first = plan_splits(dataset.cohort, dataset.classes, recipe.validation, recipe.seed, fits, once=True)
         self.validation, self.training_rows = self.first.validation, len(self.first.layouts[0].train)
         self.findings = (*self.first.findings, *about_width)
-        self._keys = {one.name: _cache_key(dataset, recipe, one, library_versions()) for one in self.members}
+        self._keys = {one.name: _cache_key(dataset, recipe, one, library_versions([one])) for one in self.members}
 
     @cached_property
     def plan(self) -> Plan:
@@ -174,7 +179,7 @@ class Planned:
             errors,
             tuple(member.name for member in trained if not fits[member.name].converged),
             self.findings,
-            library_versions(),
+            library_versions(self.recipe.members),
         )
 
 
@@ -183,8 +188,8 @@ def _settled(dataset: Dataset, reduction: Reduction) -> tuple[Reduction, tuple[F
     if not dataset.sources:
         return reduction.settled(*dataset.features.shape)
     findings = (
-        replace(finding, message=finding.message.replace("The table", f'The source "{name}"', 1))
+        finding
         for name, columns in dataset.sources.items()
-        for finding in reduction.settled(len(dataset.labels), len(columns))[1]
+        for finding in reduction.settled(len(dataset.labels), len(columns), f'The source "{name}"')[1]
     )
     return reduction, tuple(findings)

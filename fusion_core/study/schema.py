@@ -66,7 +66,17 @@ def _from_version_1(study: Document) -> None:
 def _from_version_2(study: Document) -> None:
     """Bring a study of format version 2 to version 3."""
     migrations.dataset_from_version_2(study["dataset"])
+    for key, mode in study["views"].items():
+        if key.startswith("columns_mode_"):
+            study["views"][key] = "all_but" if mode == "All but these" else "only"
+    for findings in (
+        study["training"]["findings"],
+        study["dataset"]["findings"],
+        study["dataset"]["table"]["findings"],
+    ):
+        migrations.findings_from_version_2(findings)
     for validation in study["extras"]["validations"]:
+        migrations.findings_from_version_2(validation["remarks"])
         for cohort in (validation["cohort"], validation["trained_on"]):
             cohort["period_names"] = {}
             if cohort["follow_up"] is not None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -312,7 +312,7 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
             {"name": c.name, "role": c.role, "kind": c.kind, "missing": c.missing, "mean": c.mean}
             for c in dataset.columns
         ],
-        "findings": [asdict(finding) for finding in dataset.findings],
+        "findings": [finding.as_json() for finding in dataset.findings],
         "follow_up": follow_up_summary(dataset),
         "review": dataset.review.as_json(),
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
-from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.findings import Finding, FusionError, Remedy, Severity
 from fusion_core.tables.checks.vocabulary import names_identifier, names_person
 from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.spelling import Names, as_seen, fold, words
@@ -60,15 +60,19 @@ def match_keys(ours: pd.Series, theirs: pd.Series, title: str) -> tuple[np.ndarr
     at = np.array([position[pairs[value]] if value in pairs else -1 for value in usual.tolist()], dtype=np.int64)
     lacking, unused = ours[at < 0], theirs[~np.isin(np.arange(len(theirs)), at)]
 
-    message = f"Joined on {key}: {title} has {(at >= 0).sum():,} of the {counted(len(ours), 'row')}."
-    if len(lacking):
-        message += f" It lacks {_who(lacking)}; they stay, without its columns."
-    if len(unused):
-        message += f" Not in the first table, and not used: {_who(unused)}."
-    findings = [Finding("joined", "warning" if len(lacking) or len(unused) else "info", message)]
+    def account(with_keys: bool) -> str:
+        message = f"Joined on {key}: {title} has {(at >= 0).sum():,} of the {counted(len(ours), 'row')}."
+        if len(lacking):
+            message += f" It lacks {_who(lacking, with_keys)}; they stay, without its columns."
+        if len(unused):
+            message += f" Not in the first table, and not used: {_who(unused, with_keys)}."
+        return message
+
+    severity: Severity = "warning" if len(lacking) or len(unused) else "info"
+    findings = [Finding("joined", severity, account(with_keys=True), without_keys=account(with_keys=False))]
     if respelt := [f"{quoted(a)} with {quoted(b)}" for a, b in pairs.items() if a != b]:
-        message = f"Keys are spelt another way in {title}. These were matched: {listed(respelt)}."
-        findings.append(Finding("join_spellings", "warning", message))
+        message = f"Keys are spelt another way in {title}. These were matched"
+        findings.append(Finding("join_spellings", "warning", f"{message}: {listed(respelt)}.", (), f"{message}."))
     if again := int(pd.Series(at[at >= 0]).duplicated().sum()):
         message = (
             f"The first table has {counted(again, 'further row')} for the same patients. Each of a patient's rows got "
@@ -78,9 +82,10 @@ def match_keys(ours: pd.Series, theirs: pd.Series, title: str) -> tuple[np.ndarr
     return at, findings
 
 
-def _who(keys: pd.Series) -> str:
+def _who(keys: pd.Series, with_keys: bool) -> str:
     names, blank = keys.dropna().unique(), keys.index[keys.isna()].tolist()
-    parts = [f"{counted(len(names), 'patient')} ({named(names)})"] if len(names) else []
+    examples = f" ({named(names)})" if with_keys else ""
+    parts = [counted(len(names), "patient") + examples] if len(names) else []
     return ", and ".join(parts + ([f"{rows_named(blank)}, without a key"] if blank else []))
 
 

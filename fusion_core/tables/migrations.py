@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+_WITHOUT_KEYS = {
+    "joined": "A further file was joined by the patients' keys. The study's own findings say who was not matched.",
+    "join_spellings": "Keys were spelt another way in a joined file, and were matched.",
+}
+
 # Version 1 wrote into its findings where a setting is made. Quoted text is the user's own, and is passed over.
 _FLAGS = r"--[a-z-]+(?:(?:, | or | and )--[a-z-]+)*"
 _WHERE = re.compile(
@@ -42,3 +47,9 @@ def dataset_from_version_2(dataset: dict[str, Any]) -> None:
     dataset["questions"]["competing"] = {"proposal": [], "evidence": "", "sure": True}
     dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}}
     dataset["table"]["declared"]["coded_one"] = {}
+
+
+def findings_from_version_2(findings: list[dict[str, Any]]) -> None:
+    """Version 2 had no wording without patients' keys."""
+    for finding in findings:
+        finding["without_keys"] = _WITHOUT_KEYS.get(finding["code"], "")

@@ -15,7 +15,7 @@ from fusion_core.tables.table import Declared, JoinedFile, ReadOptions, Table, a
 SCHEMA = Schema(
     {
         Remedy: "action columns values",
-        Finding: "code severity message remedies",
+        Finding: "code severity message remedies without_keys",
         ReadOptions: "separator decimal header_row sheet encoding missing transpose percentages",
         Declared: "target categorical ignored orders coded_one",
         JoinedFile: "name source options renamed",

@@ -1,18 +1,17 @@
 """Records as plain JSON values and arrays, by a written list of their fields, and back again."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
+from cattrs import Converter
 
 from fusion_core.findings import FusionError
 
 Arrays = dict[str, np.ndarray]
-_Reader = Callable[[Any, Arrays], Any]
 
 
 class NewerStudyError(FusionError):
@@ -60,74 +59,58 @@ class Schema:
 
     def rebuild_fields(self, kind: type, names: str, saved: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
         """Some fields of a record of that kind. What is malformed raises one of Python's own errors."""
-        return {name: read(saved[name], arrays) for name, read in _field_readers(self, kind, names).items()}
+        return _fields(_converter(self, arrays), self, kind, names, saved)
 
 
-@cache
-def _field_readers(schema: Schema, kind: type, names: str) -> dict[str, _Reader]:
-    hints = get_type_hints(kind)
-    return {name: _reader(schema, schema.types.get((kind, name), hints[name])) for name in names.split()}
+_hints = cache(get_type_hints)
 
 
-@cache
-def _reader(schema: Schema, kind: Any) -> _Reader:
-    origin, parts = get_origin(kind), get_args(kind)
-    if kind in schema.fields:
-        return _record_reader(schema, kind)
-    if origin in (Union, UnionType):
-        kinds = [part for part in parts if part is not NoneType]
-        some = _reader(schema, kinds[0]) if len(kinds) == 1 else _scalar
-        return lambda saved, arrays: None if saved is None else some(saved, arrays)
-    if origin in (Mapping, dict):
-        item = _reader(schema, parts[1])
-        return lambda saved, arrays: {key: item(value, arrays) for key, value in saved.items()}
-    if origin is Sequence or (origin is tuple and parts[-1] is ...):
-        item = _reader(schema, parts[0])
-        return lambda saved, arrays: saved if isinstance(saved, str) else tuple(item(one, arrays) for one in saved)
-    if origin is tuple:
-        items = [_reader(schema, part) for part in parts]
-        return lambda saved, arrays: tuple(read(one, arrays) for read, one in zip(items, saved, strict=True))
-    if origin is Literal:
-        return lambda saved, _: _one_of(saved, parts)
-    readers: dict[Any, _Reader] = {np.ndarray: _array, pd.DataFrame: _frame, float: _number, Any: lambda v, _: v}
-    return readers.get(kind, _scalar)
+def _fields(converter: Converter, schema: Schema, kind: type, names: str, saved: Mapping[str, Any]) -> dict[str, Any]:
+    types = {name: schema.types.get((kind, name), _hints(kind)[name]) for name in names.split()}
+    return {name: converter.structure(saved[name], annotation) for name, annotation in types.items()}
 
 
-def _record_reader(schema: Schema, kind: type) -> _Reader:
-    def read(saved: Any, arrays: Arrays) -> Any:
+def _converter(schema: Schema, arrays: Arrays) -> Converter:
+    """Reads JSON values as their annotations say. It refuses a wrong type, where cattrs would coerce it."""
+    converter = Converter(detailed_validation=False)
+
+    def record(saved: Any, kind: type) -> Any:
         check_keys(saved, schema.fields[kind].split())
-        values = schema.rebuild_fields(kind, schema.fields[kind], saved, arrays)
+        values = _fields(converter, schema, kind, schema.fields[kind], saved)
         try:
             return kind(**values)
         except FusionError as error:  # such as a rule that is not in today's catalogue
-            reason = str(error).partition(". ")[0].rstrip(".")
-            raise NewerStudyError.of(f"in this one, {reason[0].lower()}{reason[1:]}") from None
+            raise NewerStudyError.of(f"it has a setting that is unknown here ({error})") from None
 
-    return read
+    def frame(saved: Mapping[str, Any], _: type) -> pd.DataFrame:
+        return pd.DataFrame(
+            {name: arrays[part] if isinstance(part, str) else _cells(part) for name, part in saved.items()}
+        )
+
+    converter.register_structure_hook_func(lambda kind: kind in schema.fields, record)
+    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _literal)
+    converter.register_structure_hook_func(lambda kind: kind is np.ndarray, lambda name, _: arrays[name])
+    converter.register_structure_hook(pd.DataFrame, frame)
+    converter.register_structure_hook(float, lambda saved, _: np.nan if saved is None else saved + 0)
+    for scalar in (str, int, bool):
+        converter.register_structure_hook(scalar, _scalar)
+    converter.register_structure_hook(
+        float | str | None, lambda saved, kind: saved if saved is None else _scalar(saved, kind)
+    )
+    return converter
 
 
-def _one_of(saved: Any, known: tuple[Any, ...]) -> Any:
-    if saved not in known:
+def _literal(saved: Any, kind: Any) -> Any:
+    if saved not in get_args(kind):
         raise NewerStudyError.of(f'it has the unknown value "{saved}"')
     return saved
 
 
-def _array(saved: str, arrays: Arrays) -> np.ndarray:
-    return arrays[saved]
+def _cells(column: list[Any]) -> list[Any]:
+    return [tuple(cell) if isinstance(cell, list) else cell for cell in column]
 
 
-def _frame(saved: Mapping[str, Any], arrays: Arrays) -> pd.DataFrame:
-    def cells(part: list[Any]) -> list[Any]:
-        return [tuple(cell) if isinstance(cell, list) else cell for cell in part]
-
-    return pd.DataFrame({name: arrays[part] if isinstance(part, str) else cells(part) for name, part in saved.items()})
-
-
-def _number(saved: Any, _: Arrays) -> float:
-    return np.nan if saved is None else saved + 0
-
-
-def _scalar(saved: Any, _: Arrays) -> Any:
+def _scalar(saved: Any, _: Any) -> Any:
     if not isinstance(saved, str | int | float):
         raise TypeError(saved)
     return saved

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import metadata
 from itertools import product
 from typing import Any
 
@@ -52,6 +54,15 @@ class Option:
         return int(number) if whole else number
 
 
+@cache
+def installed_version(library: str) -> str | None:
+    """The version of a library, or None if it is not installed."""
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:
+        return None
+
+
 @dataclass(frozen=True)
 class Kind:
     """One entry of the catalogue. ``build(settings, shape)`` makes an estimator for a training matrix of that shape."""
@@ -68,6 +79,16 @@ class Kind:
     converged: Callable[[Any], bool] = lambda fitted: True  # a set number of steps is no failure to converge
     cost: tuple[float, float] = (0.003, 0.05)  # of a caller's own kind: seconds a fit, and for each million cells
     follows_weights: bool = False  # given weights, its mean risk is right; a forest's, for one, is not
+    needs: str | None = None  # an optional library, by the name under which pip installs it
+
+    @property
+    def installed(self) -> bool:
+        """Whether the library that it needs is here."""
+        return self.needs is None or installed_version(self.needs) is not None
+
+    @property
+    def install_command(self) -> str:
+        return f"pip install {self.needs}"
 
 
 _WIDTH = Option("width", "Kernel width", "How far a row's influence reaches.", 1.0, (0.05, 20), grid=(0.5, 1.0, 2.0))

@@ -34,16 +34,17 @@ class Reduction:
             raise FusionError("The numbers of columns to select and of components cannot be negative; 0 is off.")
         as_plain_integers(self, "select", "components")
 
-    def settled(self, rows: int, columns: int) -> tuple["Reduction", tuple[Finding, ...]]:
+    def settled(self, rows: int, columns: int, what: str = "The table") -> tuple["Reduction", tuple[Finding, ...]]:
         wide = columns >= ALWAYS_WIDE_FROM or (columns >= WIDE_FROM and columns > rows)
+        select, components = (WIDE_SELECT, WIDE_COMPONENTS) if wide else (0, 0)
         settled = Reduction(
-            wide * WIDE_SELECT if self.select is None else self.select,
-            wide * WIDE_COMPONENTS if self.components is None else self.components,
+            select if self.select is None else self.select,
+            components if self.components is None else self.components,
         )
         if not wide or None not in (self.select, self.components) or not settled.describe():
             return settled, ()
         text = (
-            f"The table is wide ({columns:,} features, {rows:,} rows), so each training set {settled.describe()}. "
+            f"{what} is wide ({columns:,} features, {rows:,} rows), so each training set {settled.describe()}. "
             "You can change both numbers."
         )
         return settled, (Finding("wide_table", "info", text, (Remedy("reduction"),)),)

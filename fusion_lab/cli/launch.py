@@ -34,7 +34,8 @@ def run(arguments: Namespace) -> None:
             flags.append(f"--browser.serverAddress={socket.gethostname()}")
     else:
         hosts += ["localhost", "127.0.0.1", arguments.host]
-        flags += ["--server.headless=true"] * arguments.no_browser
+        if arguments.no_browser:
+            flags.append("--server.headless=true")
     flags += [f"--server.allowedHosts={host}" for host in dict.fromkeys(hosts)]
     if arguments.scheduler:
         os.environ[serving.SCHEDULER] = arguments.scheduler

@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> None:
     why = f"The baseline and the why() columns add up to P({results.classes[0]}). They are not causes."
     say(
         f"Model: {model.label}.{calibrated}{by_horizon} {results.threshold_note}",
-        why * arguments.explain,
+        why if arguments.explain else "",
         stream=sys.stderr,
     )
     print_findings(prediction.findings, sys.stderr)

@@ -7,7 +7,6 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any, TextIO
 
 import pandas as pd
@@ -31,7 +30,7 @@ def _defined(value: Any) -> Any:
 
 def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
     """Findings whose messages name the flags that would mend them."""
-    return [asdict(one) | {"message": with_flags(one.message, one.remedies)} for one in findings]
+    return [one.as_json() | {"message": with_flags(one.message, one.remedies)} for one in findings]
 
 
 def print_json(document: dict[str, Any]) -> None:

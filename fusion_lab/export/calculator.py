@@ -24,17 +24,23 @@ from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.phrases import by_severity, outcome_words
 
 
-def check_possible(dataset: Dataset, recipe: Recipe) -> None:
-    """Raise, with what to do instead, if a study of these can have no equation. It needs no training."""
+def why_impossible(dataset: Dataset, recipe: Recipe) -> tuple[str, tuple[Remedy, ...]]:
+    """Why a study of these can have no calculator, and the remedies. It is empty if it can, and needs no training."""
     if len(dataset.classes) > 2:
-        raise FusionError(f"A calculator needs two classes: merge some, or leave some out. {SHARING}", Remedy("merge"))
+        return "A calculator needs two classes: merge some, or leave some out.", (Remedy("merge"),)
     if recipe.members[0].entry is GIVEN:
-        raise FusionError(f"Existing scores were fused here, so there is no equation for a calculator. {SHARING}")
+        return "Existing scores were fused here, so there is no equation for a calculator.", ()
     if all(member.kind != CLINICAL_BASELINE for member in recipe.for_dataset(dataset).members):
-        raise FusionError(
-            f"A calculator needs logistic regression: add it to the base classifiers, and run again. {SHARING}",
-            Remedy("members", values=(CLINICAL_BASELINE,)),
-        )
+        reason = "A calculator needs logistic regression: add it to the base classifiers, and run again."
+        return reason, (Remedy("members", values=(CLINICAL_BASELINE,)),)
+    return "", ()
+
+
+def check_possible(dataset: Dataset, recipe: Recipe) -> None:
+    """Raise, with what to do instead, if a study of these can have no calculator."""
+    reason, remedies = why_impossible(dataset, recipe)
+    if reason:
+        raise FusionError(f"{reason} {SHARING}", *remedies)
 
 
 def calculator_html(study: Study, run: str = "") -> str:

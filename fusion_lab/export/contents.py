@@ -1,6 +1,5 @@
 """The tables and sentences that the report and the workbook share."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -28,10 +27,6 @@ _REASONS = {
     "no_period": "no period",
     "no_time": "no follow-up time",
     "later_interval": "a later interval of a patient who is counted",
-}
-_KEYS = {
-    "joined": r"""(?:(?<=patient)|(?<=patients)) \(".*?(?:"| more)\)(?=[;,.])""",
-    "join_spellings": r": \".*(?=\.$)",
 }
 _ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}
 _QUESTIONS = {
@@ -126,12 +121,7 @@ def row_flow(study: Study) -> pd.DataFrame:
 
 def without_keys(findings: Iterable[Finding]) -> list[Finding]:
     """The most serious first, and less the patients' keys that those on joined files quote."""
-
-    def cleared(finding: Finding) -> Finding:
-        keys = _KEYS.get(finding.code)
-        return replace(finding, message=re.sub(keys, "", finding.message, flags=re.DOTALL)) if keys else finding
-
-    return [cleared(finding) for finding in by_severity(findings)]
+    return [replace(finding, message=finding.without_keys or finding.message) for finding in by_severity(findings)]
 
 
 def findings_table(study: Study) -> pd.DataFrame:

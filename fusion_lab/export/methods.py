@@ -126,7 +126,7 @@ def _preparation(study: Study) -> list[str]:
     return [
         "Within each training set, missing numbers were replaced by the median and numbers were standardised; "
         "unordered categories were one-hot encoded, with missing as a category of its own.",
-        *(f"Each training set{f' of {name}' * bool(name)} {how}." for name, how in by_source.items() if how),
+        *(f"Each training set{f' of {name}' if name else ''} {how}." for name, how in by_source.items() if how),
         "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
         "that row nor spoke on it, and each rule used those that did."
         if study.problem.available(study.members) is not None
@@ -230,7 +230,7 @@ def _how_checked(study: Study) -> str:
         return "It has not been tested for this way of splitting rows."
     if evaluation.classes > 2 or evaluation.units is not None:
         return f"It has not been tested for {'more than two classes' if evaluation.classes > 2 else 'grouped rows'}."
-    return f"It was checked by simulation{', though with five repeats' * (len(evaluation.repeats) != 5)}."
+    return f"It was checked by simulation{'' if len(evaluation.repeats) == 5 else ', though with five repeats'}."
 
 
 def _statistics(study: Study) -> list[str]:
@@ -244,6 +244,7 @@ def _statistics(study: Study) -> list[str]:
         "within a bound from Wilson's interval on the smallest class. "
         f"The factor of two is Fusion Lab's own correction, and not a published method. {_how_checked(study)}"
     )
+    likewise = ", doubled likewise" if inference.doubled else ""
     return [
         "The AUC was computed from the pooled test predictions of each repeat."
         if evaluation.pooled
@@ -254,7 +255,7 @@ def _statistics(study: Study) -> list[str]:
         + (", summed within rows that belong together" if evaluation.units is not None else "")
         + ".",
         doubled if inference.doubled else "",
-        f"Differences in AUC were tested with the paired variance{', doubled likewise' * inference.doubled}, and "
+        f"Differences in AUC were tested with the paired variance{likewise}, and "
         "Holm's correction was applied to the table of comparisons."
         if inference.tests
         else "Leave-one-out allows no paired test.",

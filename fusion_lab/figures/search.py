@@ -30,7 +30,10 @@ def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure
         for column, name, colour, symbol, dash in _LINES
     ]
     level = guide(
-        [by_size.index.min(), by_size.index.max()], [honest] * 2, "Honest score" * pd.notna(honest), "longdashdot"
+        [by_size.index.min(), by_size.index.max()],
+        [honest] * 2,
+        "Honest score" if pd.notna(honest) else "",
+        "longdashdot",
     )
     x = axis("Base classifiers in the subset", dtick=1)
     return figure([*traces, level], x, axis(f"{measure} (optimistic)"), height=460)

@@ -19,6 +19,7 @@ from fusion_lab.figures.styles import Style, model_styles
 from fusion_lab.figures.theme import BLUE, GREY, shortened
 from fusion_lab.text import captions
 from fusion_lab.text.external_validation import NEW, OWN, group_names
+from fusion_lab.text.phrases import with_horizon
 
 _SIDES = {NEW: Style(BLUE, "circle"), OWN: Style(GREY, "square-open", "dash", 1.7)}
 _BELOW = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
@@ -62,14 +63,18 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
         pictures["external_roc"] = Picture("ROC curves", captions.ROC, drawn)
     curves = sides(lambda results: calibration_curves(results, [key], of_class))
     drawn = calibration_figure(curves, styles, positive, by_horizon, target)
-    pictures["external_calibration"] = Picture("Calibration", captions.CALIBRATION, drawn)
+    pictures["external_calibration"] = Picture(
+        "Calibration", with_horizon(captions.CALIBRATION, validation.own.by_horizon), drawn
+    )
     if validation.cohort.follow_up is not None:
         groups = validation.risk_groups()
         drawn = risk_groups_figure(dict(zip(group_names(groups), groups, strict=True)), dataset)
         pictures["external_risk_groups"] = Picture("Events over time, by predicted risk", _RISK_GROUPS, drawn)
     benefits, everyone = decision_curves(new, keys, of_class), treat_all(new, of_class, keys)
     drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, positive, by_horizon, target)
-    pictures["external_decision"] = Picture("Decision curve", captions.DECISION_CURVE, drawn)
+    pictures["external_decision"] = Picture(
+        "Decision curve", with_horizon(captions.DECISION_CURVE, validation.own.by_horizon), drawn
+    )
     return pictures
 
 

@@ -41,19 +41,19 @@ TEMPLATES = (
     "are means over the splits."
 )
 CALIBRATION = (
-    "On the diagonal, a predicted risk of 20% comes true in 20% of rows. Observed over expected above 1 means risks "
-    "that are too low, and a slope below 1 risks that are too extreme. A lower Brier score is better."
+    "On the diagonal, a predicted {risk} of 20% comes true in 20% of rows. Observed over expected above 1 means "
+    "risks that are too low, and a slope below 1 risks that are too extreme. A lower Brier score is better."
 )
 DECISION_CURVE = (
-    "Net benefit is the cases found less the false alarms, weighted by the risk from which one would act. A model is "
-    "useful at the risks where it lies above both treating all and treating none."
+    "Net benefit is the cases found less the false alarms, weighted by the {risk} from which one would act. A model "
+    "is useful at the risks where it lies above both treating all and treating none."
 )
 PRECISION_RECALL = (
     "As more of the cases are found, how many of the alarms are true? Unlike ROC, this depends on the prevalence."
 )
-CUT_OFFS = "A row is positive when its risk is at least the threshold. One picked from this table is optimistic."
+CUT_OFFS = "A row is positive when its {risk} is at least the threshold. One picked from this table is optimistic."
 CENTRES = (
-    "Each centre's patients are judged by themselves; bars are 95% intervals. Where the predicted risk lies left of "
+    "Each centre's patients are judged by themselves; bars are 95% intervals. Where the predicted {risk} lies left of "
     "the observed share, the model underestimates the risk there."
 )
 SOURCES = (

@@ -37,7 +37,7 @@ def validation_answer(validation: ExternalValidation) -> str:
     lead += f", against {decimal(own.value)} {where}"
     if len(validation.own.classes) > 2:
         return f"{lead}."
-    return f"{lead}; " + calibration_answer(validation.results, key).replace(f"{label}'s", "its", 1)
+    return f"{lead}; " + calibration_answer(validation.results, key, whose="its")
 
 
 def validation_lines(validation: ExternalValidation) -> list[str]:

@@ -1,6 +1,5 @@
 """Small phrases that the command line and the dashboard share."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -21,7 +20,7 @@ def rough_duration(seconds: float) -> str:
 
 def counted(count: float, noun: str) -> str:
     """Such as "1 row", "1,200 rows" or "8.2 rows"."""
-    return f"{count_text(count)} {noun}{'s' * (count_text(count) != '1')}"
+    return f"{count_text(count)} {noun}{'' if count_text(count) == '1' else 's'}"
 
 
 def count_text(count: float) -> str:
@@ -48,13 +47,13 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def with_horizon(text: str, by_horizon: str) -> str:
-    """A general sentence about risks, with the horizon after its first mention of one.
+def with_horizon(caption: str, by_horizon: str = "") -> str:
+    """A caption with its ``{risk}`` filled in.
 
-    >>> with_horizon("Its risk is low, as risks go.", "by 5 years")
-    'Its risk by 5 years is low, as risks go.'
+    >>> with_horizon("Its {risk} is low.", "by 5 years")
+    'Its risk by 5 years is low.'
     """
-    return re.sub(r"\brisks?\b", lambda word: f"{word[0]} {by_horizon}".rstrip(), text, count=1)
+    return caption.format(risk=f"risk {by_horizon}".rstrip())
 
 
 def outcome_words(results: Results, of_class: int = 0) -> str:

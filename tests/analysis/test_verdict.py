@@ -45,7 +45,7 @@ def test_helped_needs_a_win_over_every_member():
 
 def test_a_vote_that_loses_only_by_its_coarseness_says_so():
     verdict = programs(0, 1500, (2.5, 1.2, 1.2), rules=["majority"]).verdict
-    assert (verdict.outcome, verdict.answer) == ("worse", "Combining did worse.")
+    assert verdict.outcome == "worse"
     assert "coarse ROC curve" in verdict.text
     unclear = programs(0, 100, (2.5, 1.2, 1.2), rules=["majority"]).verdict
     assert (unclear.outcome, "coarse ROC curve" in unclear.text) == ("not_shown", True)

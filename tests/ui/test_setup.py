@@ -39,7 +39,7 @@ def test_each_source_has_its_own_pool_and_keeps_one_classifier(visitor):
 def test_all_but_these_lives_as_long_as_its_table(visitor):
     afterwards(visitor.upload(ill()), ["x3"]).open("setup")
     choose(
-        choose(visitor, "columns_mode_logistic", "All but these", "button_group"),
+        choose(visitor, "columns_mode_logistic", "all_but", "button_group"),
         "logistic_columns",
         ["x0"],
         "multiselect",

@@ -108,7 +108,8 @@ def _by_column(column: Coded, by_stem: bool, proposal: PatientColumn | None) -> 
     how = f"the same {quoted(name)}"
     if by_stem:
         counter = column.levels[0].removeprefix(stem_of(column.levels[0]))  # a report must not quote the patient's part
-        how = f"{how} but for its final counter{f' (such as {quoted(counter)})' * bool(counter)}"
+        example = f" (such as {quoted(counter)})" if counter else ""
+        how = f"{how} but for its final counter{example}"
     if written_once(column.codes):
         codes = filled_down(codes)
         how = f"{how}, and the rows below them in which it is blank,"

@@ -123,7 +123,7 @@ class _Signs:
 
     @property
     def evidence(self) -> str:
-        signs = [f"are alike in {self.alike} other column{'s' * (self.alike > 1)}"] if self.alike > 0 else []
+        signs = [f"are alike in {self.alike} other column{'s' if self.alike > 1 else ''}"] if self.alike > 0 else []
         if self.pure:
             signs.append("share their outcome")
         return f"rows with one value {' and '.join(signs)}" if signs else "it repeats as a label does"

@@ -119,9 +119,10 @@ def _matched(first: NewFile, other: NewFile, dataset: Dataset, on: str | None) -
     # The key of a turned file, or one that has another name there, is its first column.
     their_key = their_key or next(filter(names_identifier, body.names), body.names[0])
     if key is None or their_key in dataset.features.columns:
+        example = f", such as {quoted(usual[0])}" if usual[0] else ""
         raise FusionError(
             f"{first.title} and {other.title} share no column that names the patient"
-            f"{f', such as {quoted(usual[0])}' * bool(usual[0])}. The second has {named(body.names)}. Give that column "
+            f"{example}. The second has {named(body.names)}. Give that column "
             "the same name in every file, or say which it is.",
             Remedy("join_on"),
         )

@@ -104,11 +104,8 @@ def _follow_up(
         np.where(known, times, 0.0), events & known, trained.horizon, competing if competing.any() else None
     )
     _refuse_another_unit(follow_up.take(known), trained, name, dataset.time_unit)
-    try:
-        about_horizon = horizon_findings(follow_up.take(known), name, dataset.time_unit)
-    except FusionError as error:
-        cause = str(error).rpartition(" Choose a")[0] or str(error)
-        raise FusionError(f"{cause} Use a study with another horizon, or a file with longer follow-up.") from None
+    advice = "Use a study with another horizon, or a file with longer follow-up."
+    about_horizon = horizon_findings(follow_up.take(known), name, dataset.time_unit, advice)
     return follow_up, known, findings + [replace(finding, remedies=()) for finding in about_horizon]
 
 
@@ -150,10 +147,11 @@ def _refuse_another_unit(new: FollowUp, trained: FollowUp, name: str, unit: str)
     if (ratio < 1 / 3.5 and new.times.max() < trained.horizon) or (ratio > 3.5 and not early[0] < 3 * early[1]):
         factor = max(ratio, 1 / ratio)
         likely = min(_UNITS, key=lambda size: abs(np.log(size / factor)))
+        units = f" {unit}s" if unit else ""
         raise FusionError(
             f"The times in {quoted(name)} seem to be in another unit: they run up to "
             f"{short_number(new.times.max())}, and the study's up to {short_number(trained.times.max())}"
-            f"{f' {unit}s' * bool(unit)}, with the horizon at {short_number(trained.horizon)}. That is about as "
+            f"{units}, with the horizon at {short_number(trained.horizon)}. That is about as "
             f"{_UNITS[likely]} differ. Convert them to the study's unit."
         )
 

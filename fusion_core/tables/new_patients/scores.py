@@ -19,7 +19,8 @@ def check_scores(rows: NewRows, columns: Sequence[str]) -> None:
     cells = outside if could_be else impossible
     name = cells.any().idxmax()
     row = cells[name].idxmax()
-    fault = f"{quoted(name)} is {short_number(scores.at[row, name])}{f' in row {row}' * (len(scores) > 1)}"
+    where = f" in row {row}" if len(scores) > 1 else ""
+    fault = f"{quoted(name)} is {short_number(scores.at[row, name])}{where}"
     fault += ", but a score that is fused must be a probability, from 0 to 1."
     if not could_be:
         raise FusionError(f"{fault} Correct it, or leave the cell empty.")

@@ -131,13 +131,16 @@ def usual_horizon(times: np.ndarray, events: np.ndarray, unit: str) -> float | N
         happened, free = follow_up.by_horizon.sum(), (~follow_up.by_horizon & ~follow_up.censored).sum()
         if happened and free >= max(FEWEST_FOLLOWED, 0.15 * len(times)) and follow_up.weights().max() <= 3:
             best = float(horizon)
-            if horizon_text(horizon, unit) == "5 years" and happened >= 30:
+            if unit in IN_A_YEAR and horizon == round(5 * IN_A_YEAR[unit]) and happened >= 30:
                 break
     return best
 
 
-def horizon_findings(follow_up: FollowUp, name: str, unit: str | None = None) -> list[Finding]:
-    """What to know of a horizon on these rows. One that they cannot judge is refused, with its cause."""
+def horizon_findings(follow_up: FollowUp, name: str, unit: str | None = None, advice: str = "") -> list[Finding]:
+    """What to know of a horizon on these rows. One that they cannot judge is refused, with its cause.
+
+    ``advice`` takes the place of "choose another horizon", for a user who cannot.
+    """
     unit = time_unit(name) if unit is None else unit
     times, events, when = follow_up.times, follow_up.events, horizon_text(follow_up.horizon, unit, name)
     usual = usual_horizon(times, events, unit)
@@ -146,14 +149,16 @@ def horizon_findings(follow_up: FollowUp, name: str, unit: str | None = None) ->
     in_unit = f"The horizon is in the unit of {quoted(name)}, which runs {span}."
     if not follow_up.by_horizon.any():
         first = f"the first is at {short_number(times[events].min())}" if events.any() else "there is none at all"
-        raise FusionError(f"Nobody had the event by {when}: {first}. {in_unit} Choose a later one.", other)
+        raise FusionError(
+            f"Nobody had the event by {when}: {first}. {in_unit} {advice or 'Choose a later one.'}", other
+        )
     free = int(follow_up.followed_to_horizon.sum())
     largest = float(follow_up.weights().max())
     if free < FEWEST_FOLLOWED or largest > LARGEST_WEIGHT or (free < 2 * FEWEST_FOLLOWED and largest > LARGE_WEIGHT):
         who = f"Only {free:,} of {counted(len(times), 'row')}" if free else "No row"
         raise FusionError(
             f"{who} reached the horizon of {when} free of the event, too few to judge a risk by then. {in_unit} "
-            "Choose an earlier one.",
+            f"{advice or 'Choose an earlier one.'}",
             other,
         )
     if largest <= LARGE_WEIGHT:

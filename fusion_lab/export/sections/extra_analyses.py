@@ -1,6 +1,5 @@
 """What else the analyst asked of a study: existing scores, the columns that matter, and a search."""
 
-import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -34,10 +33,8 @@ IMPORTANCE_NOTE = (
 
 def existing_scores(study: Study) -> Iterator[Block | str]:
     results, dataset = study.results, study.dataset
-    if verdict := against_score(results):
-        yield Paragraph(
-            re.sub("^It ", lambda _: f"{results.model(results.headline).label} ", verdict.text), name="against"
-        )
+    if verdict := against_score(results, results.model(results.headline).label):
+        yield Paragraph(verdict.text, name="against")
         yield f'"{results.model(AGAINST).label}" also stands in the tables of results and on the curves above.'
     if not study.extras.scores:
         return

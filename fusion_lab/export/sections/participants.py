@@ -25,7 +25,7 @@ def findings(study: Study) -> Iterator[Block | str]:
     lesser = [finding for finding in contents.without_keys(study.findings) if finding.severity != "serious"]
     yield from (Paragraph(finding.message, finding.severity, "findings") for finding in lesser)
     if not lesser:
-        nothing = f"The checks on the table and the run found nothing {'else ' * bool(study.findings)}to remark on."
+        nothing = f"The checks on the table and the run found nothing {'else ' if study.findings else ''}to remark on."
         yield Paragraph(nothing, name="findings")
     note = "No check can see every leak. An open answer is a guess that the analyst has not confirmed."
     yield TableBlock("questions", contents.questions_table(study.dataset), "What only the analyst can know.", note)

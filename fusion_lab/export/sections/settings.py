@@ -16,7 +16,7 @@ from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.validation import validation_pictures
 from fusion_lab.text import answers, captions, external_validation
 from fusion_lab.text.headings import heading
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import counted, with_horizon
 from fusion_lab.text.result_tables import readable_centres, readable_subgroups
 
 
@@ -37,7 +37,12 @@ def centres(study: Study) -> Iterator[Block | str]:
     if table["auc"].notna().any():
         yield plate("centres_auc", centre_auc_figure(table), "The AUC in each centre.")
     figure = centre_risk_figure(table, outcome)
-    yield plate("centres_risk", figure, "Observed and predicted risk in each centre.", captions.CENTRES)
+    yield plate(
+        "centres_risk",
+        figure,
+        "Observed and predicted risk in each centre.",
+        with_horizon(captions.CENTRES, study.results.by_horizon),
+    )
 
 
 def subgroup_tables(study: Study) -> Iterator[tuple[str, str, int, pd.DataFrame]]:

@@ -1,11 +1,11 @@
 """Each question's answer in one plain sentence, and the notes that go with it. Pages and exports share them."""
 
 from fusion_lab.text.answers.comparing import (
+    below_chance,
     diversity_link,
     search_answer,
     sources_answer,
     verdict_lines,
-    without_differences,
 )
 from fusion_lab.text.answers.labels import changes_answer, diversity_answer, mistakes_answer, templates_answer
 from fusion_lab.text.answers.notes import (
@@ -31,6 +31,7 @@ from fusion_lab.text.answers.risks import (
 
 __all__ = [
     "SLOPE_UNDEFINED",
+    "below_chance",
     "calibration_answer",
     "calibration_figures",
     "centres_answer",
@@ -54,5 +55,4 @@ __all__ = [
     "undefined_reasons",
     "verdict_lines",
     "weights_note",
-    "without_differences",
 ]

@@ -1,7 +1,5 @@
 """Whether combining helped, what each source adds, and what a search found."""
 
-import re
-
 import pandas as pd
 
 from fusion_core.analysis.results import Results
@@ -20,16 +18,16 @@ def verdict_lines(results: Results) -> list[str]:
     """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
     others = (compare(results) for compare in (against_score, against_early, against_baseline))
     lines = [one.text for one in (verdict(results), *others) if one]
+    return lines + below_chance(results)
+
+
+def below_chance(results: Results) -> list[str]:
+    """The warning for a fusion that was not shown to beat guessing, if it was not."""
     area, label = results.estimate(results.headline, "auc"), results.model(results.headline).label
-    if area.low <= 0.5:
-        where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
-        lines.append(f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}.")
-    return lines
-
-
-def without_differences(text: str) -> str:
-    """A verdict, or a line that goes with it, without the bracketed differences and their intervals."""
-    return re.sub(r" \(difference [^)]*\)", "", text)
+    if not area.low <= 0.5:
+        return []
+    where = "lies below 0.5" if area.high < 0.5 else "includes 0.5"
+    return [f"{label} was not shown to beat guessing: the interval of its AUC, {area.text()}, {where}."]
 
 
 def sources_answer(left_out: pd.DataFrame) -> str:

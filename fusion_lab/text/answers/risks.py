@@ -12,11 +12,12 @@ from fusion_lab.text.phrases import counted, listed, outcome_words, percent
 _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
 
 
-def calibration_answer(results: Results, key: str | None = None, of_class: int = 0) -> str:
+def calibration_answer(results: Results, key: str | None = None, of_class: int = 0, whose: str = "") -> str:
     """Whether a model's risks, by default the headline's, are too high, too low, too extreme or too cautious."""
     key = key or results.headline
     fit, subject = calibration(results, key, of_class), f"risks of {outcome_words(results, of_class)}"
-    subject = f"{results.model(key).label}'s {subject}"
+    whose = whose or f"{results.model(key).label}'s"
+    subject = f"{whose} {subject}"
     shares = f"{percent(fit.expected)} predicted, {percent(fit.observed.value)} observed"
     if not results.evaluation.inference.intervals:
         return f"{subject} were tested on its own training rows, which cannot show whether they hold."
@@ -87,10 +88,11 @@ def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
     worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
     others = [str(name) for name in off["name"] if name != worst["name"]]
     also = listed(others) if len(others) <= 3 else f"{len(others)} other centres"
+    elsewhere = f", and it is also off in {also}" if others else ""
     return (
         f"In {worst['name']} the predicted {risk} is {how_far_off(worst['ratio'])} "
         f"({percent(worst['expected'])} predicted, "
-        f"{percent(worst['observed'])} observed){f', and it is also off in {also}' * bool(others)}."
+        f"{percent(worst['observed'])} observed){elsewhere}."
     )
 
 

@@ -15,6 +15,9 @@ from fusion_core.training.preparation import Reduction
 from fusion_lab.ui.state.opened import Joined, OpenedTable
 from fusion_lab.ui.state.training import fitted_to, for_any_table
 
+# Whether a member's own columns are given as those that it reads, or as those that it does not.
+ONLY, ALL_BUT = "only", "all_but"
+
 
 class StudyState:
     """``dataset`` and ``recipe`` are what Run would train. ``study`` is the last result, which may be out of date.
@@ -108,7 +111,7 @@ class StudyState:
         if member.columns is None:
             return None
         wanted = set(member.columns)
-        if self.views.get(f"columns_mode_{member.name}") == "All but these":
+        if self.views.get(f"columns_mode_{member.name}") == ALL_BUT:
             wanted |= set(self.dataset.features.columns) - set(before.features.columns)
         return tuple(name for name in self.dataset.features.columns if name in wanted) or None
 

@@ -96,7 +96,7 @@ def _horizon_menu(dataset: Dataset) -> None:
     assert follow_up is not None
 
     def spelt(horizon: float) -> str:
-        plain = f"{number_text(float(horizon))} {unit}{'s' * (bool(unit) and horizon != 1)}".strip()
+        plain = f"{number_text(float(horizon))} {unit}{'s' if unit and horizon != 1 else ''}".strip()
         said = horizon_text(horizon, unit) if unit else plain
         return plain if said == plain else f"{said} ({plain})"
 

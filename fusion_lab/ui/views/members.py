@@ -10,9 +10,10 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_core.tables.wording import counted, quoted
-from fusion_core.training.members import KINDS, Member, Option
+from fusion_core.training.members import KINDS, Kind, Member, Option
 from fusion_core.training.pools import POOLS, SOURCE_POOL, Preset
 from fusion_core.training.preparation import Ranked
+from fusion_lab.ui.state.study_state import ALL_BUT, ONLY
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.recipe import tick_boxes
 from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
@@ -48,11 +49,17 @@ def presets() -> None:
     bound(st.segmented_control, "Preset", "preset", value, change, help=hint, default=None, **look)
 
 
+def _kind_label(kind: Kind, count: int) -> str:
+    if not kind.installed:
+        return f"{kind.label} (needs: {kind.install_command})"
+    return f"{kind.label} (×{count})" if count > 1 else kind.label
+
+
 def kind_boxes(on_ranks: bool) -> None:
     """The plain kinds, or their variants on ranks."""
     counts = Counter(member.kind for member in workspace().recipe.members)
     offered = {key: kind for key, kind in KINDS.items() if (kind.preparation is Ranked) == on_ranks}
-    labels = {key: kind.label + f" (×{counts[key]})" * (counts[key] > 1) for key, kind in offered.items()}
+    labels = {key: _kind_label(kind, counts[key]) for key, kind in offered.items()}
     tick_boxes("member", labels, set(counts), lambda kind, _: _set_kinds(None, {*counts} ^ {kind}))
 
 
@@ -109,8 +116,8 @@ def _option(member: Member, option: Option) -> None:
 def _own_columns(member: Member) -> None:
     dataset, own = workspace().dataset, set(member.columns or ())
     features = list(dataset.sources.get(member.source or "", dataset.features.columns))
-    only = switch("It learns from", f"columns_mode_{member.name}", ["Only these", "All but these"])
-    inside = only == "Only these"
+    modes = {ONLY: "Only these", ALL_BUT: "All but these"}
+    inside = switch("It learns from", f"columns_mode_{member.name}", modes) == ONLY
 
     def change(chosen: list[str]) -> None:
         picked = set(chosen)

@@ -46,7 +46,7 @@ def opening(
         if validation is not kept:
             riders.append(f"The report judges {label}: a model that is picked for its result here is flattered.")
         warnings = sum(finding.severity == "warning" for finding in kept.findings)
-        say(" ".join([*riders, f"Read the warning{'s' * (warnings > 1)} below." if warnings else ""]))
+        say(" ".join([*riders, f"Read the warning{'s' if warnings > 1 else ''} below." if warnings else ""]))
     pictures = _pictures(validation, study, of_class, first=True)
     for column, (name, picture) in zip(below.columns(2), pictures.items(), strict=False):
         with column:

@@ -1,16 +1,17 @@
 """The verdict, with the open questions above it and what it rests on below."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from math import ceil
 
 import streamlit as st
 
-from fusion_core.analysis.verdict import against_baseline, against_early
+from fusion_core.analysis.results import Results
+from fusion_core.analysis.verdict import Verdict, against_baseline, against_early, against_score, verdict
 from fusion_core.findings import Finding
-from fusion_core.study.reliance import Reliance, rests_on
+from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
-from fusion_lab.text.answers import verdict_lines, without_differences
+from fusion_lab.text.answers import below_chance
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import room_taken
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
@@ -27,52 +28,32 @@ _CODES = {
 }
 
 
-class Judgement:
-    """What is worked out once for a study's verdict, and shown on several pages."""
-
-    def __init__(self, study: Study) -> None:
-        self._study = study
-
-    @cached_property
-    def _asked(self) -> tuple[str, str]:
-        early, baseline = against_early(self._study.results), against_baseline(self._study.results)
-        return early.text if early else "", baseline.text if baseline else ""
-
-    def _named(self, line: str) -> str:
-        """A line that stands apart from the verdict cannot call the fusion "It"."""
-        results = self._study.results
-        return results.model(results.headline).label + line[2:] if line.startswith("It ") else line
-
-    @property
-    def early(self) -> str:
-        """Against one model on every source's columns."""
-        return self._named(self._asked[0])
-
-    @property
-    def baseline(self) -> str:
-        """Against logistic regression, unless the verdict has just quoted that comparison and it is no loss."""
-        verdict, key = self._study.verdict, self._study.results.baseline_key
-        quoted = verdict.strongest and verdict.strongest.model == key and verdict.strongest.outcome != "worse"
-        return "" if quoted else self._named(self._asked[1])
-
-    @cached_property
-    def riders(self) -> list[str]:
-        """What must be read with the verdict: the score to beat, and a result that is no better than guessing."""
-        return [line for line in verdict_lines(self._study.results)[1:] if line not in self._asked]
-
-    @cached_property
-    def reliance(self) -> Reliance:
-        return rests_on(self._study)
+def _text(comparison: Verdict | None) -> str:
+    return comparison.text if comparison else ""
 
 
-def judgement_of(study: Study) -> Judgement:
-    return cached_on(lambda study: Judgement(study), study)
+def early_line(results: Results, brief: bool = False) -> str:
+    """The fusion, by name, against one model on every source's columns."""
+    return _text(against_early(results, results.model(results.headline).label, brief))
+
+
+def baseline_line(results: Results) -> str:
+    """The fusion against logistic regression, unless the verdict has just quoted that comparison and it is no loss."""
+    strongest = verdict(results).strongest
+    if strongest and strongest.model == results.baseline_key and strongest.outcome != "worse":
+        return ""
+    return _text(against_baseline(results, results.model(results.headline).label))
+
+
+def _verdict_and_riders(results: Results, brief: bool) -> list[str]:
+    """The verdict, then what must be read with it: the score to beat, and a result no better than guessing."""
+    return [verdict(results, brief).text, _text(against_score(results, brief=brief)), *below_chance(results)]
 
 
 def quoted_rival(study: Study) -> str:
     """The model whose AUC the verdict sets against the fusion's."""
-    verdict = study.verdict
-    return verdict.strongest.model if verdict.strongest and verdict.outcome != "worse" else verdict.reference
+    found = study.verdict
+    return found.strongest.model if found.strongest and found.outcome != "worse" else found.reference
 
 
 def open_questions(study: Study) -> list[Finding]:
@@ -87,18 +68,15 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
 
     It returns roughly the pixels that it takes on a laptop, with the notices that stand above it.
     """
-    judgement, space = judgement_of(study), workspace()
-    show_findings(open_questions(study), buttons=space.up_to_date)
-    reliance = judgement.reliance
-    verdict = study.verdict.text
-    riders = " ".join(filter(None, [*judgement.riders, also, study.selection_note, reliance.text]))
-    if brief:
-        verdict, riders = without_differences(verdict), without_differences(riders)
-    say(verdict, "verdict")
+    show_findings(open_questions(study), buttons=workspace().up_to_date)
+    reliance = cached_on(rests_on, study)
+    answer, *others = cached_on(_verdict_and_riders, study.results, brief)
+    riders = " ".join(filter(None, [*others, also, study.selection_note, reliance.text]))
+    say(answer, "verdict")
     say(riders)
     lines = ceil(len(riders) / 140) + _unconfirmed(study, reliance.unanswered)
     boxes = room_taken(study, open_questions(study))
-    return boxes + 29 + 27 * ceil(len(verdict) / 120) + 11 * bool(lines) + 26 * lines
+    return boxes + 29 + 27 * ceil(len(answer) / 120) + 11 * bool(lines) + 26 * lines
 
 
 def _unconfirmed(study: Study, to_mark: Sequence[str]) -> int:
