@@ -30,7 +30,7 @@ from fusion_core.metrics.auc import auc
 from fusion_core.metrics.calibration import calibration_slope
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.metrics.measures import MEASURES, Counts
-from fusion_core.profiles import Profiles, Split
+from fusion_core.profiles import Opinions, Profiles, Split
 from fusion_core.training.planning import plan_splits
 from fusion_core.training.workers import no_progress
 from fusion_lab.work.processes import process_pool
@@ -173,7 +173,7 @@ def trial(task: tuple[str, int]) -> dict[str, float]:
     inner_fold = (random.permutation(len(values)) if cohort.units is None else cohort.units) % 5
     profiles, inner = trained(values, cohort, inner_fold, fresh[COLUMNS].to_numpy())
     decider = Decider(MODELS["blend"], MEMBERS, Examples(inner, cohort, None), inner_fold)
-    supports, risks = decider.supports(profiles, None), decider.probabilities(profiles, None)
+    supports, risks = decider.supports(Opinions(profiles)), decider.probabilities(Opinions(profiles))
 
     scores = decider.scores(supports)
     places = fresh.groupby("centre").indices.values() if "centre" in fresh else [np.arange(len(fresh))]

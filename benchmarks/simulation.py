@@ -90,16 +90,16 @@ def trial(task: tuple[str, int]) -> dict[str, float]:
     predictor, results = Predictor.fit(study), study.results
     fresh, truth = scenario.draw(FRESH_ROWS, random)
     features = Features.in_name_order(fresh[list(dataset.features)])
-    profiles, available = predictor.pool.profiles(features), predictor.pool.available(features)
+    opinions = predictor.pool.opinions(features)
     found = {f'says "{outcome}"': float(study.verdict.outcome == outcome) for outcome in ("better", "worse")}
     found["share censored"] = float((~dataset.cohort.known).mean())
     for key in scenario.rules:
         decider, estimate = predictor.decider(results.model(key)), results.estimate(key, "auc")
-        true_auc = auc(decider.scores(decider.supports(profiles, available)), (~truth).astype(int))
+        true_auc = auc(decider.scores(decider.supports(opinions)), (~truth).astype(int))
         found[f"interval covers the AUC: {key}"] = float(estimate.low <= true_auc <= estimate.high)
         if key == results.headline:
             found |= {"AUC, estimated": estimate.value, "AUC, true": true_auc, "AUC, error": estimate.value - true_auc}
-            found |= covered_calibration(study, decider.probabilities(profiles, available)[:, 0], truth)
+            found |= covered_calibration(study, decider.probabilities(opinions)[:, 0], truth)
     if scenario.searched:
         best = search(results, SEARCHED).best
         found |= {"search winner, apparent": best.apparent, "search winner, honest": best.honest.value}

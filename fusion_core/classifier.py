@@ -17,6 +17,7 @@ from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import find_rule
 from fusion_core.fusion.supports import decide
+from fusion_core.profiles import Opinions
 from fusion_core.training.members import DEFAULT_MEMBERS, Member, named_apart
 from fusion_core.training.own_estimators import own_member
 from fusion_core.training.pool import Pool
@@ -144,7 +145,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The rule's supports as shares ``[rows, classes]``, or with ``calibrate`` as risks."""
         profiles = self.decision_profiles(X)
-        scores = self.decider_.scores(self.decider_.supports(profiles))
+        scores = self.decider_.scores(self.decider_.supports(Opinions(profiles)))
         return self.decider_.risks(scores) if self.calibrate else scores
 
     def predict(self, X: Any) -> np.ndarray:

@@ -18,6 +18,22 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
+class Opinions:
+    """What a pool says of some rows, which is all that a model needs to decide them.
+
+    ``profiles`` is ``[rows, members, classes]``. ``available`` ``[rows, members]`` is False where a member abstained,
+    and None if none did.
+    """
+
+    profiles: np.ndarray
+    available: np.ndarray | None = None
+
+    def of_members(self, positions: Sequence[int]) -> "Opinions":
+        available = None if self.available is None else self.available[:, positions]
+        return Opinions(self.profiles[:, positions], available)
+
+
+@dataclass(frozen=True, eq=False)
 class Split:
     """A layout with its profiles, both ``[rows, members, classes]``.
 
@@ -31,6 +47,11 @@ class Split:
     inner: np.ndarray
     available_held_out: np.ndarray | None = None
     available_inner: np.ndarray | None = None
+
+    @property
+    def opinions(self) -> Opinions:
+        """Those on the test rows."""
+        return Opinions(self.held_out, self.available_held_out)
 
 
 @dataclass(frozen=True, eq=False)

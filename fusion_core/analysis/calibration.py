@@ -8,7 +8,7 @@ import pandas as pd
 
 from fusion_core.analysis.results import Curve, Results, heard_rows
 from fusion_core.analysis.tested import Tested
-from fusion_core.metrics.calibration import calibration_bins, calibration_intercept, slope_and_pull
+from fusion_core.metrics.calibration import calibration_bins, calibration_intercept, slope_and_influence
 from fusion_core.metrics.intervals import Estimate, log_interval, normal_test
 from fusion_core.metrics.measures import MEASURES
 
@@ -29,13 +29,13 @@ class Calibration:
 
 
 def calibration(results: Results, key: str, of_class: int = 0) -> Calibration:
-    """Each figure is a mean over the repeats. Intervals come from each row's pull, like the AUC's."""
+    """Each figure is a mean over the repeats. Intervals come from each row's influence, like the AUC's."""
     model = results.model(key)
     rows, risks = results.evaluation.judging(model), results.evaluation.held_out(model).risks[:, of_class]
     parts = [(risks[at], rows.truth[at] == of_class, rows.weights_in(at)) for at in rows.repeats]
-    slopes, pulls = zip(*(slope_and_pull(*part) for part in parts), strict=True)
+    slopes, influences = zip(*(slope_and_influence(*part) for part in parts), strict=True)
     judged = np.isin(rows.split_of, rows.split_of[rows.tested.known]) | (not rows.inference.apart)  # centres that count
-    slope, _ = normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(pulls)))
+    slope, _ = normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(influences)))
     if rows.inference.refitted and not results.evaluation.auc(model).low > 0.5:
         # Risks that hardly vary follow the training rows' share of events, and so run against the tested rows'.
         slope = Estimate(slope.value)
@@ -60,11 +60,11 @@ def observed_and_expected(
         return observed, expected, Estimate(np.nan)
     if not 0 < observed.value < 1:  # the rows do not vary, but a share from so many is still unsure
         return observed, expected, Estimate(*(end / expected for end in observed))
-    ratio, pull = observed.value / expected, np.zeros(len(risks))
+    ratio, influence = observed.value / expected, np.zeros(len(risks))
     for at in rows.repeats:
         on_observed = cohort.each[at] * ((rows.truth[at] == of_class) - observed.value) / (cohort.each[at].sum() or 1)
-        pull[at] = (on_observed - ratio * (risks[at] - expected) / (counted[at].sum() or 1)) / expected
-    return observed, expected, log_interval(ratio, rows.variance(pull))
+        influence[at] = (on_observed - ratio * (risks[at] - expected) / (counted[at].sum() or 1)) / expected
+    return observed, expected, log_interval(ratio, rows.variance(influence))
 
 
 def calibration_table(results: Results, keys: Iterable[str], of_class: int = 0) -> pd.DataFrame:

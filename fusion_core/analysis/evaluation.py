@@ -26,22 +26,18 @@ class HeldOut:
 
     def __init__(self, deciders: list[Decider], profiles: Profiles, folds: list[slice]) -> None:
         self.deciders, self._parts = deciders, list(zip(deciders, profiles.splits, folds, strict=True))
-        supports = [decider.supports(split.held_out, split.available_held_out) for decider, split, _ in self._parts]
+        supports = [decider.supports(split.opinions) for decider, split, _ in self._parts]
         self.scores = np.concatenate([decider.scores(part) for decider, part in zip(deciders, supports, strict=True)])
         joined = np.concatenate(supports)
         self.own_labels, self.ties = decide(joined), tied(joined)
-        heard = [
-            one for decider, split, _ in self._parts if (one := decider.heard(split.available_held_out)) is not None
-        ]
+        heard = [one for decider, split, _ in self._parts if (one := decider.heard(split.opinions)) is not None]
         self.heard = None if all(one.all() for one in heard) else np.concatenate(heard)
 
     @cached_property
     def risks(self) -> np.ndarray:
         if not any(decider.model.calibrated for decider in self.deciders):
             return self.scores
-        return np.concatenate(
-            [by.risks(self.scores[fold], split.available_held_out) for by, split, fold in self._parts]
-        )
+        return np.concatenate([by.risks(self.scores[fold], split.opinions) for by, split, fold in self._parts])
 
 
 class Evaluation(Tested):

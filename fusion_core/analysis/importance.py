@@ -35,13 +35,12 @@ class _Shuffling:
         random = np.random.default_rng([problem.seed, layout.fold])
         rows = random.permutation(layout.test)[:MOST_ROWS]
         features, tested = problem.features.rows(rows), problem.cohort.take(rows)
-        available = pool.available(features)
-        tested = tested.only(decider.heard(available) if self.model.abstains else None)
+        tested = tested.only(decider.heard(pool.opinions(features)) if self.model.abstains else None)
 
         def area(values: np.ndarray) -> float:
             copies = len(values) // len(rows)
             shuffled = replace(features.rows(np.tile(np.arange(len(rows)), copies)), values=values)
-            scores = decider.scores(decider.supports(pool.profiles(shuffled), pool.available(shuffled)))
+            scores = decider.scores(decider.supports(pool.opinions(shuffled)))
             return float(np.mean([auc(part, tested.labels, tested.weights) for part in np.split(scores, copies)]))
 
         intact, drops = area(features.values), []

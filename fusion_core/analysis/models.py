@@ -16,6 +16,7 @@ from fusion_core.fusion.supports import TIE_TOLERANCE
 from fusion_core.metrics.auc import auc
 from fusion_core.metrics.curves import sensitivity_threshold, youden_threshold
 from fusion_core.metrics.measures import brier
+from fusion_core.profiles import Opinions
 from fusion_core.sigmoid import Sigmoids
 from fusion_core.training.pool import Pool
 
@@ -100,8 +101,7 @@ class Decider:
     """What a model learned from one set of inner profiles. It never sees a test label.
 
     ``members`` names the middle axis of the profiles, and ``chosen`` is the model itself or the candidate that it took.
-    Its methods take the profiles ``[rows, members, classes]`` of the whole pool,
-    and who is ``available`` ``[rows, members]``.
+    Its methods take the opinions of the whole pool.
     """
 
     def __init__(self, model: Model, members: tuple[str, ...], inner: Examples, inner_fold: np.ndarray) -> None:
@@ -121,37 +121,38 @@ class Decider:
         inner = Examples(pool.inner, pool.cohort, pool.available_inner)
         return cls(model, tuple(pool.models), inner, pool.layout.inner_fold)
 
-    def heard(self, available: np.ndarray | None) -> np.ndarray | None:
+    def heard(self, opinions: Opinions) -> np.ndarray | None:
         """The rows on which any of its members are available; None stands for all."""
-        return None if available is None else np.logical_or.reduce(available[:, self.positions], axis=1)
+        return None if opinions.available is None else opinions.available[:, self.positions].any(axis=1)
 
-    def supports(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+    def supports(self, opinions: Opinions) -> np.ndarray:
         """Raw supports ``[rows, classes]``."""
         if self.rule is None:
-            return profiles[:, self.positions[0]]
-        return self.rule.supports(
-            profiles[:, self.positions], None if available is None else available[:, self.positions]
-        )
+            return opinions.profiles[:, self.positions[0]]
+        own = opinions.of_members(self.positions)
+        return self.rule.supports(own.profiles, own.available)
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares, for ranking rows."""
         return self.rule.rule.scores(supports) if self.rule else supports
 
-    def risks(self, scores: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+    def risks(self, scores: np.ndarray, opinions: Opinions | None = None) -> np.ndarray:
         """Scores as probabilities, calibrated where they are not probabilities already."""
         if not self.model.calibrated:
             return scores
-        risks, heard = self._sigmoids(_stretched(scores)), self.heard(available)
+        risks = self._sigmoids(_stretched(scores))
+        heard = None if opinions is None else self.heard(opinions)
         return risks if heard is None else np.where(heard[:, None], risks, self._inner.cohort.shares)
 
-    def probabilities(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+    def probabilities(self, opinions: Opinions) -> np.ndarray:
         """From profiles to risks ``[rows, classes]`` in one step."""
-        return self.risks(self.scores(self.supports(profiles, available)), available)
+        return self.risks(self.scores(self.supports(opinions)), opinions)
 
-    def seen(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+    def seen(self, opinions: Opinions) -> np.ndarray:
         """For a rule that memorises: the rows whose votes it has met before."""
         assert self.rule is not None
-        return self.rule.seen(profiles[:, self.positions], None if available is None else available[:, self.positions])
+        own = opinions.of_members(self.positions)
+        return self.rule.seen(own.profiles, own.available)
 
     def cut(self, threshold: Threshold) -> float:
         """The risk from which a row is positive."""
@@ -164,7 +165,7 @@ class Decider:
 
     @property
     def _heard_cohort(self) -> Cohort:
-        return self._inner.cohort.only(self.heard(self._inner.available))
+        return self._inner.cohort.only(self.heard(self._inner.opinions))
 
     @cached_property
     def _sigmoids(self) -> Sigmoids:
@@ -176,7 +177,7 @@ class Decider:
 
     def _inner_scores(self) -> np.ndarray:
         if self.rule is None or self.rule.rule.seen is None:
-            return self.scores(self.supports(self._inner.profiles, self._inner.available))
+            return self.scores(self.supports(self._inner.opinions))
         # A rule that memorises looks perfect on the rows that it learned from, so it is refitted for each inner fold.
         own, supports = self._own_examples(), np.empty_like(self._inner.profiles[:, 0])
         for others, inside in own.crossed(self._inner_fold):

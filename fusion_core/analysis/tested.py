@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.cohort import Cohort
-from fusion_core.metrics.auc import auc, delong_variance, influence, scored_classes
+from fusion_core.metrics.auc import auc, auc_influence, delong_variance, scored_classes
 from fusion_core.metrics.intervals import (
     Estimate,
     auc_interval,
@@ -55,13 +55,13 @@ class Inference:
 
 
 class Ranking(NamedTuple):
-    """An AUC, each row's pull on it, and the classes that it told apart.
+    """An AUC, each row's influence on it, and the classes that it told apart.
 
     ``areas`` has the AUC of each fold or repeat, and ``shares`` what each counts for: 0 where it has none.
     """
 
     area: float
-    pull: np.ndarray
+    influence: np.ndarray
     truth: np.ndarray
     areas: np.ndarray
     shares: np.ndarray
@@ -114,18 +114,20 @@ class Tested:
         if of_class is not None:
             scores, truth = scores[:, [of_class, of_class]], (truth != of_class).astype(int)
         shares = self.auc_shares(truth)
-        areas, pull = np.zeros(len(shares)), np.zeros(len(truth))
+        areas, influence = np.zeros(len(shares)), np.zeros(len(truth))
         if not shares.any():
-            return Ranking(np.nan, pull + np.nan, truth, areas, shares)
+            return Ranking(np.nan, influence + np.nan, truth, areas, shares)
         for part in np.flatnonzero(shares):
             at = self.auc_parts[part]
             areas[part] = auc(scores[at], truth[at], self.weights_in(at))
             if self.inference.apart:
-                pull[at] = influence(scores[at], truth[at], self.weights_in(at))
+                influence[at] = auc_influence(scores[at], truth[at], self.weights_in(at))
         if not self.inference.apart:
             for at in self.repeats:
-                pull[at] = influence(scores[at], truth[at], self.weights_in(at))
-        return Ranking(float(np.average(areas[shares > 0], weights=shares[shares > 0])), pull, truth, areas, shares)
+                influence[at] = auc_influence(scores[at], truth[at], self.weights_in(at))
+        return Ranking(
+            float(np.average(areas[shares > 0], weights=shares[shares > 0])), influence, truth, areas, shares
+        )
 
     def auc_shares(self, truth: np.ndarray | None = None) -> np.ndarray:
         """What each of ``auc_parts`` counts for in the AUC: all alike, but centres by their precision."""
@@ -155,7 +157,7 @@ class Tested:
         truth, units = ranking.truth[first], first if self.units is None else self.units[first]
         smallest = min((len(np.unique(units[truth == k])) for k in np.unique(truth)), default=0)
         if not self.by_centre or np.isnan(ranking.area):
-            variance = self._delong(ranking.pull, ranking.truth)
+            variance = self._delong(ranking.influence, ranking.truth)
             return auc_interval(ranking.area, variance, smallest, self.inference.doubled)
         own, cases, controls = self._in_each_centre(ranking)
         each = np.where(cases < SMALL_CENTRE, auc_variance_from_counts(ranking.area, cases, controls), own)
@@ -165,10 +167,12 @@ class Tested:
     def paired(self, first: Ranking, second: Ranking) -> tuple[Estimate, float]:
         """The first AUC less the second, and the paired test's p."""
         gap = first._replace(
-            area=first.area - second.area, pull=first.pull - second.pull, areas=first.areas - second.areas
+            area=first.area - second.area,
+            influence=first.influence - second.influence,
+            areas=first.areas - second.areas,
         )
         if not self.by_centre or np.isnan(gap.area):
-            return normal_test(gap.area, self._delong(gap.pull, gap.truth) if self.inference.tests else np.nan)
+            return normal_test(gap.area, self._delong(gap.influence, gap.truth) if self.inference.tests else np.nan)
         # A small centre's variance is that of its counts, in the proportion that the other centres show.
         own, cases, controls = self._in_each_centre(gap)
         by_counts, telling = auc_variance_from_counts(0.5, cases, controls), ~np.isnan(own) & (cases > 1)
@@ -184,24 +188,26 @@ class Tested:
         for fold in folds:
             rows = np.flatnonzero((self.split_of == self.split_of[self.folds[fold].start]) & self.tested.known)
             units = None if self.units is None else self.units[rows]
-            own.append(delong_variance(ranking.pull[rows], ranking.truth[rows], units))
+            own.append(delong_variance(ranking.influence[rows], ranking.truth[rows], units))
         return np.array(own), *self._sides(ranking.truth, folds)
 
-    def _delong(self, pull: np.ndarray, truth: np.ndarray) -> float:
-        variance = self._variance(lambda rows, units: delong_variance(pull[rows], truth[rows], units))
+    def _delong(self, influence: np.ndarray, truth: np.ndarray) -> float:
+        variance = self._variance(lambda rows, units: delong_variance(influence[rows], truth[rows], units))
         return 2 * variance if self.inference.doubled else variance
 
-    def _between_centres(self, pull: np.ndarray, counted: np.ndarray) -> float:
+    def _between_centres(self, influence: np.ndarray, counted: np.ndarray) -> float:
         """The variance that the spread between centres implies, for an estimate from rows that count so much."""
         if not self.by_centre or not counted.any():
             return 0.0
-        pulls, sizes = (np.bincount(self.split_of, values) for values in (np.where(counted > 0, pull, 0), counted))
-        return Spread.of(pulls, sizes / sizes.sum()).as_normal_variance
+        influences, sizes = (
+            np.bincount(self.split_of, values) for values in (np.where(counted > 0, influence, 0), counted)
+        )
+        return Spread.of(influences, sizes / sizes.sum()).as_normal_variance
 
-    def variance(self, pull: np.ndarray) -> float:
-        """Of an estimate made in each repeat, from each row's pull on it. Repeats never narrow it."""
-        within = self._variance(lambda rows, units: sum_variance(pull[rows], units))
-        sampled = float(np.maximum(within, self._between_centres(pull, self.tested.each)))
+    def variance(self, influence: np.ndarray) -> float:
+        """Of an estimate made in each repeat, from each row's influence on it. Repeats never narrow it."""
+        within = self._variance(lambda rows, units: sum_variance(influence[rows], units))
+        sampled = float(np.maximum(within, self._between_centres(influence, self.tested.each)))
         return sampled + within if self.inference.refitted else sampled
 
     def _variance(self, of_rows: Callable[[np.ndarray, np.ndarray | None], float]) -> float:
@@ -213,12 +219,12 @@ class Tested:
 
     def mean(self, values: np.ndarray) -> Estimate:
         """The mean of a positive value ``[rows]``, over the rows and then the repeats."""
-        means, pull = [], np.zeros(len(values))
+        means, influence = [], np.zeros(len(values))
         for at in self.repeats:
             shares = self.tested.each[at] / (self.tested.each[at].sum() or np.nan)
             means.append(shares @ values[at])
-            pull[at] = shares * (values[at] - means[-1])
-        return log_interval(float(np.mean(means)), self.variance(pull))
+            influence[at] = shares * (values[at] - means[-1])
+        return log_interval(float(np.mean(means)), self.variance(influence))
 
     def counts(self, predicted: np.ndarray) -> Counts:
         """One confusion matrix for each repeat."""

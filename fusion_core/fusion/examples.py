@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fusion_core.cohort import Cohort
+from fusion_core.profiles import Opinions
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,10 @@ class Examples:
     @classmethod
     def plain(cls, profiles: np.ndarray, labels: np.ndarray) -> "Examples":
         return cls(profiles, Cohort(labels, profiles.shape[-1]))
+
+    @property
+    def opinions(self) -> Opinions:
+        return Opinions(self.profiles, self.available)
 
     @cached_property
     def heard(self) -> np.ndarray:

@@ -61,10 +61,10 @@ def _rank_aucs(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
     return 0.5 + (wins[0] - wins[1]) / (2 * positive.sum() * (~positive).sum())
 
 
-def influence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Each row's pull on the AUC (DeLong, DeLong and Clarke-Pearson, 1988). Subtract two for a paired test."""
+def auc_influence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Each row's influence on the AUC (DeLong, DeLong and Clarke-Pearson, 1988). Subtract two for a paired test."""
     problems = scored_classes(labels, scores.shape[1], weights)
-    pull, each = np.zeros(len(labels)), np.ones(len(labels)) if weights is None else weights
+    influence, each = np.zeros(len(labels)), np.ones(len(labels)) if weights is None else weights
     for k in problems:
         positive = labels == k
         cases, controls = scores[positive, k], scores[~positive, k]
@@ -72,15 +72,15 @@ def influence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray | None
         below = 1 - _placements(controls, cases, None if weights is None else weights[positive])
         area = np.average(above, weights=each[positive])
         for side, placements in ((positive, above), (~positive, below)):
-            pull[side] += (placements - area) * each[side] / each[side].sum()
-    return pull / len(problems) if problems else pull + np.nan
+            influence[side] += (placements - area) * each[side] / each[side].sum()
+    return influence / len(problems) if problems else influence + np.nan
 
 
-def delong_variance(pull: np.ndarray, labels: np.ndarray, units: np.ndarray | None = None) -> float:
-    """The variance of an AUC from its ``influence``. With ``units``, a patient's rows count as one observation."""
+def delong_variance(influence: np.ndarray, labels: np.ndarray, units: np.ndarray | None = None) -> float:
+    """The variance of an AUC from its ``auc_influence``. With ``units``, a patient's rows count as one observation."""
     sizes = np.bincount(labels)
     if (sizes == 1).any():
         return np.nan
     if units is None:
-        return float(sum(size * pull[labels == k].var(ddof=1) for k, size in enumerate(sizes) if size))
-    return sum_variance(pull, units)
+        return float(sum(size * influence[labels == k].var(ddof=1) for k, size in enumerate(sizes) if size))
+    return sum_variance(influence, units)

@@ -22,11 +22,13 @@ def calibration_intercept(risks: np.ndarray, positive: np.ndarray, weights: np.n
 
 def calibration_slope(risks: np.ndarray, positive: np.ndarray, weights: np.ndarray | None = None) -> float:
     """Ideally 1; below 1 the risks are too extreme. Undefined for constant risks, or ones that separate the classes."""
-    return slope_and_pull(risks, positive, weights)[0]
+    return slope_and_influence(risks, positive, weights)[0]
 
 
-def slope_and_pull(risks: np.ndarray, positive: np.ndarray, weights: np.ndarray | None) -> tuple[float, np.ndarray]:
-    """The calibration slope, and each row's pull on it, whose squares sum to the sandwich variance (White, 1982)."""
+def slope_and_influence(
+    risks: np.ndarray, positive: np.ndarray, weights: np.ndarray | None
+) -> tuple[float, np.ndarray]:
+    """The calibration slope, and each row's influence on it, whose squares sum to the sandwich variance (White, 1982)."""
     odds, each = _log_odds(risks), np.ones(len(risks)) if weights is None else weights
     cases, controls = odds[positive & (each > 0)], odds[~positive & (each > 0)]
     if not len(cases) or not len(controls) or cases.min() >= controls.max() or cases.max() <= controls.min():

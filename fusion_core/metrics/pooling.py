@@ -34,15 +34,15 @@ class Spread(NamedTuple):
     freedom: float
 
     @classmethod
-    def of(cls, pulls: np.ndarray, shares: np.ndarray) -> "Spread":
-        """From each centre's share and its pull: that share times its distance from the pooled value.
+    def of(cls, influences: np.ndarray, shares: np.ndarray) -> "Spread":
+        """From each centre's share and its influence: that share times its distance from the pooled value.
 
         It is the robust form of Hartung and Knapp's (2001) variance. One centre alone shows no spread.
         """
-        pulls, shares = pulls[shares > 0], shares[shares > 0]
+        influences, shares = influences[shares > 0], shares[shares > 0]
         if len(shares) < 2:
             return cls(0.0, 1.0)
-        return cls(float((pulls**2 / (1 - shares)).sum()), max(1.0, float(1 / (shares @ shares)) - 1))
+        return cls(float((influences**2 / (1 - shares)).sum()), max(1.0, float(1 / (shares @ shares)) - 1))
 
     @property
     def as_normal_variance(self) -> float:

@@ -16,7 +16,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.fusion.supports import TIE_TOLERANCE, decide
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.profiles import Layout, Profiles, Split
+from fusion_core.profiles import Layout, Opinions, Profiles, Split
 from fusion_core.study.contributions import Contributions, explain
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.run import library_versions
@@ -86,11 +86,12 @@ class Predictor:
         results, rows = self.study.results, self.read(rows)
         decider = self.decider(model if isinstance(model, Model) else results.model(model or results.headline))
         check_scores(rows, [member.label for member in self.study.members if member.entry is GIVEN])
-        profiles, available = self.profiles(Features.in_name_order(rows.features, rows.against))
-        if not np.isfinite(profiles).all():
-            beyond = rows_named(rows.features.index[~np.isfinite(profiles).all(axis=(1, 2))].tolist())
+        opinions = self.opinions(Features.in_name_order(rows.features, rows.against))
+        finite = np.isfinite(opinions.profiles).all(axis=(1, 2))
+        if not finite.all():
+            beyond = rows_named(rows.features.index[~finite].tolist())
             raise FusionError(f"A value in {beyond} is too large to be scored. Correct it, or leave the cell empty.")
-        return Prediction(self, rows, decider, profiles, available)
+        return Prediction(self, rows, decider, opinions)
 
     def score_file(
         self, path: str | Path, model: str | None = None, options: ReadOptions | None = None
@@ -112,25 +113,35 @@ class Predictor:
         name, join = (name or Path(rows).name, joined) if isinstance(rows, str | Path) else (name, ())
         return self.score(self.read(rows, options, join), model).validate(name, options, [Path(f).name for f in joined])
 
-    def profiles(self, features: Features) -> tuple[np.ndarray, np.ndarray | None]:
-        """Profiles ``[rows, members, classes]``, and who is available ``[rows, members]``. A blank score is silent."""
+    def opinions(self, features: Features) -> Opinions:
+        """What the members say of new rows. An existing score that is blank abstains."""
         profiles, available = self.pool.profiles(features), self.pool.available(features)
         given = {member.name for member in self.study.members if member.entry is GIVEN}
         blank = np.isnan(profiles).any(axis=2) & [name in given for name in self.pool.models]
         if not blank.any():
-            return profiles, available
-        return np.where(blank[:, :, None], self.pool.cohort.shares, profiles), ~blank & (available is None or available)
+            return Opinions(profiles, available)
+        filled = np.where(blank[:, :, None], self.pool.cohort.shares, profiles)
+        return Opinions(filled, ~blank if available is None else ~blank & available)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    """New rows with their decision profiles ``[rows, members, classes]``, and who is ``available`` if not all did."""
+    """New rows, what the members say of them, and the model that decides."""
 
     predictor: Predictor
     rows: NewRows
     decider: Decider
-    profiles: np.ndarray
-    available: np.ndarray | None = None
+    opinions: Opinions
+
+    @property
+    def profiles(self) -> np.ndarray:
+        """Decision profiles ``[rows, members, classes]``."""
+        return self.opinions.profiles
+
+    @property
+    def available(self) -> np.ndarray | None:
+        """Which members answered for each row ``[rows, members]``; None if all did."""
+        return self.opinions.available
 
     def __repr__(self) -> str:
         return f"<Prediction by {self.decider.model.label}>\n{self.table()!r}"
@@ -138,20 +149,20 @@ class Prediction:
     @cached_property
     def risks(self) -> np.ndarray:
         """Probabilities ``[rows, classes]``."""
-        return self.decider.probabilities(self.profiles, self.available)
+        return self.decider.probabilities(self.opinions)
 
     @cached_property
     def labels(self) -> np.ndarray:
         """Each row's position in the dataset's classes."""
         threshold = self.predictor.study.recipe.threshold
         if threshold.mode == "own":
-            return decide(self.decider.supports(self.profiles, self.available))
+            return decide(self.decider.supports(self.opinions))
         return apply_cut(self.risks, self.decider.cut(threshold))
 
     @cached_property
     def heard(self) -> np.ndarray:
         """The rows on which any of the model's members are available."""
-        heard = self.decider.heard(self.available)
+        heard = self.decider.heard(self.opinions)
         return np.ones(len(self.profiles), dtype=bool) if heard is None else heard
 
     @cached_property
@@ -199,7 +210,7 @@ class Prediction:
         """
 
         def risk(features: Features) -> np.ndarray:
-            return self.decider.probabilities(*self.predictor.profiles(features))[:, of_class]
+            return self.decider.probabilities(self.predictor.opinions(features))[:, of_class]
 
         rows = self.rows.features if positions is None else self.rows.features.iloc[list(positions)]
         fitted = [self.predictor.pool.models[name] for name in self.decider.chosen.members]

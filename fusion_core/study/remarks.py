@@ -58,7 +58,7 @@ def about_results(results: Results) -> Iterator[Finding]:
     for model in results.models.values():
         if model.rule and RULES[model.rule].seen:
             parts = zip(evaluation.held_out(model).deciders, evaluation.profiles.splits, strict=True)
-            met = [by.seen(split.held_out, split.available_held_out) for by, split in parts]
+            met = [by.seen(split.opinions) for by, split in parts]
             share = f"{1 - np.concatenate(met).mean():.1%}"
             text = f"{model.label} had never seen the votes of {share} of the test rows, and used the majority there."
             yield Finding("unseen_votes", "info", text)

@@ -7,12 +7,12 @@ import numpy as np
 
 from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError
-from fusion_core.profiles import Layout
+from fusion_core.profiles import Layout, Opinions
 from fusion_core.training.fitting import FittedMember
 from fusion_core.training.loop import fit_members
 from fusion_core.training.members import Member
 from fusion_core.training.preparation import Features
-from fusion_core.training.problem import Problem, who_speaks
+from fusion_core.training.problem import Problem, who_is_available
 from fusion_core.training.splits import INNER_FOLDS, assign_folds
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 
@@ -58,8 +58,8 @@ class Pool:
         return cls(models, layout, inner, failed, cohort, None if available is None else available[layout.train])
 
     def available(self, features: Features) -> np.ndarray | None:
-        """Which members speak on new rows ``[rows, members]``; None if all do."""
-        return who_speaks([model.scope for model in self.models.values()], features)
+        """Which members are available on new rows ``[rows, members]``; None if all do."""
+        return who_is_available([model.scope for model in self.models.values()], features)
 
     def profiles(self, features: Features) -> np.ndarray:
         """Decision profiles ``[rows, members, classes]`` of new rows, with the class shares where one is silent."""
@@ -68,6 +68,9 @@ class Pool:
         supports = np.stack([model.supports(matrices[id(model.preparation)]) for model in self.models.values()], axis=1)
         available = self.available(features)
         return supports if available is None else np.where(available[:, :, None], supports, self.cohort.shares)
+
+    def opinions(self, features: Features) -> Opinions:
+        return Opinions(self.profiles(features), self.available(features))
 
 
 def all_failed(errors: dict[str, str]) -> FusionError:

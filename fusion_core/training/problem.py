@@ -31,7 +31,7 @@ class Scope:
         return ~np.isnan(features.values[:, features.positions(self.source)]).all(axis=1)
 
 
-def who_speaks(scopes: Sequence[Scope], features: Features) -> np.ndarray | None:
+def who_is_available(scopes: Sequence[Scope], features: Features) -> np.ndarray | None:
     """The mask ``[rows, members]`` of the members that do not abstain, or None if that is all of them everywhere."""
     present = {scope: scope.present(features) for scope in set(scopes)}
     return None if all(rows.all() for rows in present.values()) else np.column_stack([present[one] for one in scopes])
@@ -57,7 +57,7 @@ class Problem:
         return Scope(columns, reduction, source, member.entry is EXISTING_SCORE)
 
     def available(self, members: Sequence[Member]) -> np.ndarray | None:
-        return who_speaks([self.scope(member) for member in members], self.features)
+        return who_is_available([self.scope(member) for member in members], self.features)
 
     def having(self, features: Features, column: str) -> np.ndarray:
         """The rows that have the source of that column."""

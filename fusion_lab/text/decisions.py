@@ -7,6 +7,7 @@ import numpy as np
 from fusion_core.analysis.models import Decider, Model, Threshold, apply_cut
 from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.fusion.supports import decide, tied
+from fusion_core.profiles import Opinions
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,10 @@ class Decision:
         cls, decider: Decider, profile: np.ndarray, threshold: Threshold, available: np.ndarray | None = None
     ) -> "Decision":
         """``profile`` is ``[members, classes]`` of the whole pool, and ``available`` ``[members]``."""
-        rule, own, row = decider.rule, profile[decider.positions], None if available is None else available[None]
+        rule, own = decider.rule, profile[decider.positions]
+        row = Opinions(profile[None], None if available is None else available[None])
         kept = np.ones(len(own), dtype=bool) if available is None else available[decider.positions]
-        supports = decider.supports(profile[None], row)
+        supports = decider.supports(row)
         risks, winner = decider.risks(decider.scores(supports), row), int(decide(supports)[0])
         cut = None if threshold.mode == "own" else decider.cut(threshold)
         label = winner if cut is None else int(apply_cut(risks, cut)[0])

@@ -13,7 +13,7 @@ from fusion_core.analysis import tested
 from fusion_core.analysis.models import apply_cut
 from fusion_core.analysis.scores import compare_scores
 from fusion_core.cohort import Cohort
-from fusion_core.metrics.auc import auc, binary_auc, delong_variance, influence, many_aucs
+from fusion_core.metrics.auc import auc, auc_influence, binary_auc, delong_variance, many_aucs
 from fusion_core.metrics.calibration import calibration_intercept, calibration_slope
 from fusion_core.metrics.curves import net_benefit, youden_threshold
 from fusion_core.metrics.intervals import holm, wilson
@@ -42,7 +42,7 @@ def case(request):
 def test_auc_and_its_variance(case):
     risks, labels, expected = case
     close([auc(both(risks), labels), *many_aucs(both(risks)[None], labels)], [expected["auc"]] * 2)
-    close(delong_variance(influence(both(risks), labels), labels), expected["delong_var"])
+    close(delong_variance(auc_influence(both(risks), labels), labels), expected["delong_var"])
 
 
 def test_youden_threshold_is_an_observed_score(case):
@@ -95,7 +95,7 @@ def test_three_classes():
     scores, labels = np.array(given["p"]), np.array(given["y"])
     close([tested.Tested(Cohort(labels, 3)).rank(scores, k).area for k in range(3)], expected["ovr_auc"])
     close([auc(scores, labels), *many_aucs(scores[None], labels)], [expected["macro_ovr_auc"]] * 2)
-    close(delong_variance(influence(scores, labels), labels), expected["macro_delong_var"])
+    close(delong_variance(auc_influence(scores, labels), labels), expected["macro_delong_var"])
 
 
 def test_repeated_cross_validation():
@@ -121,7 +121,7 @@ def test_grouped_rows():
     given, expected = REFERENCE["grouped"]["input"], REFERENCE["grouped"]["expected"]
     scores, labels = both(given["score"]), 1 - np.array(given["y"])
     close(binary_auc(scores[:, 0], labels == 0), expected["auc"])
-    close(delong_variance(influence(scores, labels), labels, np.array(given["group"])), expected["cluster_var"])
+    close(delong_variance(auc_influence(scores, labels), labels, np.array(given["group"])), expected["cluster_var"])
 
 
 def test_holm():
