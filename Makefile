@@ -5,13 +5,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 COMPILE := -$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib fusion_core fusion_lab
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-.PHONY: run test pytest test-lowest test-newest lint browser bench
+.PHONY: run test quick pytest test-lowest test-newest lint browser bench
 
 run: .venv/runs
 	$(BIN)/fusion-lab $(ARGS)
 
 test: .venv/tests
 	$(MAKE) --jobs 2 lint pytest
+
+# For daily work: the engine, the reader's files and the pinned releases.
+quick: .venv/tests
+	$(BIN)/ruff check .
+	$(BIN)/$(PYTEST) tests/fusion tests/metrics tests/analysis tests/tables tests/release
 
 pytest: browser
 	$(BIN)/$(PYTEST)

@@ -14,8 +14,9 @@ from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views import study as view
+from fusion_lab.ui.views.centres import by_centre, centres_of
 from fusion_lab.ui.views.models import every_model, paired_comparisons
-from fusion_lab.ui.views.parts import by_centre, by_source, centres_of
+from fusion_lab.ui.views.sources import by_source
 from fusion_lab.ui.views.verdict import baseline_line, early_line, open_questions, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
 from fusion_lab.ui.widgets.caching import cached_on
@@ -32,7 +33,9 @@ def at_first(results: Results, rival: str) -> list[str]:
 
 def first_curves(early: Study) -> None:
     results, of_class = early.results, cached_on(pictures.hardest_class, early.results)
-    drawn = cached_on(pictures.roc, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target)
+    drawn = cached_on(
+        pictures.roc_picture, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target
+    )
     chart(drawn, "roc_curves", width=800)
 
 
@@ -59,7 +62,10 @@ with right:
 with left:
     height = max(290, 580 - taken)
     brief = height < 110 + 44 * len(keys) or len(keys) > 8  # the legend has no room for the intervals
-    chart(cached_on(pictures.roc, results, keys, of_class, height, corner, brief, study.dataset.target), "roc_curves")
+    chart(
+        cached_on(pictures.roc_picture, results, keys, of_class, height, corner, brief, study.dataset.target),
+        "roc_curves",
+    )
     brackets = "Brackets hold 95% intervals. " if results.evaluation.inference.intervals and not brief else ""
     say(f"{captions.ROC} {brackets}{view.about_headline(study)}", "caption")
     say(captions.of_singles(captions.BEST_SINGLE, results) if BEST_MEMBER in keys else "", "caption")

@@ -26,7 +26,7 @@ from fusion_lab.ui.widgets.text import say, wrapped_table
 def first_heatmap(early: Study) -> None:
     if len((results := early.results).members) > 1:
         chart(
-            cached_on(pictures.diversity, results, bool(results.sources), "disagreement"),
+            cached_on(pictures.diversity_picture, results, bool(results.sources), "disagreement"),
             "diversity_heatmap",
             width=800,
         )
@@ -65,7 +65,9 @@ with right:
 with answer:
     say(diversity_answer(agreement, "source" if of_sources else "classifier"), "verdict")
 with left:
-    chart(cached_on(pictures.diversity, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap")
+    chart(
+        cached_on(pictures.diversity_picture, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap"
+    )
 show_threshold(study)
 
 widest = pairs.loc[pairs["disagreement"].fillna(0).idxmax()]

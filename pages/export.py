@@ -16,7 +16,7 @@ from fusion_lab.export.script import script_text
 from fusion_lab.export.sections.model import against_the_fusion, equation_listing, equation_table
 from fusion_lab.export.word import report_docx
 from fusion_lab.export.workbook import workbook_bytes
-from fusion_lab.text.phrases import listed
+from fusion_lab.text.phrases import and_list
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import left_behind
@@ -24,7 +24,7 @@ from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.column_list import column_list
 from fusion_lab.ui.widgets.controls import one_of, row
 from fusion_lab.ui.widgets.display import csv_download, folded
-from fusion_lab.ui.widgets.downloads import long_download, named
+from fusion_lab.ui.widgets.downloads import download_name, long_download
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
@@ -40,14 +40,17 @@ MADE_ON = {
 ensure()
 study, runs = shown_study(), workspace().runs
 run, views = runs.name_of(study), runs.views_to_save(study, workspace().views)
-say(f"Your files will hold {listed(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.", "verdict")
+say(
+    f"Your files will hold {and_list(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.",
+    "verdict",
+)
 if behind := left_behind(study):
     note(
-        f"They will not hold the external validation on {listed([quoted(name) for name in behind])}: that was made for "
+        f"They will not hold the external validation on {and_list([quoted(name) for name in behind])}: that was made for "
         'an earlier run. To validate this one, go to "A file" on Predict, and open it there if it is not on show.',
         "warning",
     )
-unmade = listed([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
+unmade = and_list([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
     (f"Left out until you make them: {unmade}. " if unmade else "")
     + "Other runs, and the risks of single new patients, stay out.",
@@ -66,7 +69,7 @@ with st.grid(2, min_column_width=300):
         rows = st.checkbox("Include each row's prediction", key="report_rows")
         say(HOLDS_PATIENTS if rows else "", "strong")
         with row():
-            basis, page, word = (study, rows, run), named("report.html"), named("report.docx")
+            basis, page, word = (study, rows, run), download_name("report.html"), download_name("report.docx")
             if asking:
                 say(CONFIRM_FIRST, "strong")
             else:
@@ -78,25 +81,31 @@ with st.grid(2, min_column_width=300):
         say("Every table as numbers, every cut-off, and each row's held-out predictions, for Excel.")
         say(HOLDS_PATIENTS, "strong")
         long_download(
-            "Download the workbook", lambda on: workbook_bytes(study, on, run), named("results.xlsx"), (study, run)
+            "Download the workbook",
+            lambda on: workbook_bytes(study, on, run),
+            download_name("results.xlsx"),
+            (study, run),
         )
     with st.card("Saved study", icon=":material/save:", height="stretch"):
         say("Open it on Data to come back to these results. It is the only way to share the fusion itself.")
         say(HOLDS_PATIENTS, "strong")
         long_download(
-            "Save the study", lambda _: study_to_bytes(replace(study, views=views)), named(SUFFIX), (study, views)
+            "Save the study",
+            lambda _: study_to_bytes(replace(study, views=views)),
+            download_name(SUFFIX),
+            (study, views),
         )
     with st.card("For others, without patients", icon=":material/code:", height="stretch"):
         refusal, _ = why_impossible(study.dataset, study.recipe)
         offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
         say(f"The Python script reproduces these numbers from your table. {offer}")
         with row():
-            name = named("reproduce_study.py")
+            name = download_name("reproduce_study.py")
             long_download("Download the script", lambda _: script_text(study, run).encode(), name, (study, run))
             if asking and not refusal:
                 say("For the calculator, confirm the list above.", "strong")
             elif not refusal:
-                name = named("calculator.html")
+                name = download_name("calculator.html")
                 long_download(
                     "Download the calculator", lambda _: calculator_html(study, run).encode(), name, (study, run)
                 )

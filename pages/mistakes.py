@@ -11,7 +11,7 @@ from fusion_core.study.study import Study
 from fusion_lab.figures.matrices import matrices_across
 from fusion_lab.text import answers, captions
 from fusion_lab.text.headings import headed
-from fusion_lab.text.phrases import count_text, counted
+from fusion_lab.text.phrases import count_text, weighted_count
 from fusion_lab.text.result_tables import readable
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
@@ -53,7 +53,7 @@ def changes(study: Study, fusion: str, other: str, repeat: int) -> tuple[pd.Data
     tally = ", ".join(f"{count:,} {change}" for change, count in changed["change"].value_counts(sort=False).items())
     alone = f" in repeat {repeat + 1} alone" if len(study.results.evaluation.repeats) > 1 else ""
     listed = pd.concat([study.identify(changed.index.to_numpy()), headed(changed).reset_index(drop=True)], axis=1)
-    return listed, f"Below: the {counted(len(changed), 'row')} that either got wrong{alone} ({tally})."
+    return listed, f"Below: the {weighted_count(len(changed), 'row')} that either got wrong{alone} ({tally})."
 
 
 ensure()

@@ -14,7 +14,7 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import from_file
 from fusion_lab.ui.views.patient_form import from_form
-from fusion_lab.ui.views.prediction import chosen_model, model_menu
+from fusion_lab.ui.views.prediction import chosen_model, predicting_model_menu
 from fusion_lab.ui.views.study import shown_study
 from fusion_lab.ui.widgets.controls import tabs
 from fusion_lab.ui.widgets.display import chart, table
@@ -29,7 +29,7 @@ def reliance() -> None:
     model, answer = study.results.model(chosen_model(study.results)), st.container()
     left, right = st.columns([10, 3], gap="medium")
     with right:
-        model_menu(study.results)
+        predicting_model_menu(study.results)
         wide = f" Each fold tries only the {MOST_COLUMNS} columns most related to the outcome in its training rows."
         say(
             "Columns that carry the same information cover for each other, so a small fall does not mean that a column "

@@ -17,7 +17,7 @@ from fusion_lab.text.phrases import with_horizon
 from fusion_lab.text.result_tables import curve_table, readable_calibration
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures, thresholds
-from fusion_lab.ui.views.parts import centre_risks, centres_of
+from fusion_lab.ui.views.centres import centre_risks, centres_of
 from fusion_lab.ui.views.study import class_menu, in_context, model_menu, room_taken, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row, tabs

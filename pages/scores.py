@@ -71,8 +71,8 @@ with right:
     link("learn_roc")
     csv_download(lambda: curve_table(compared.curves, "False positive rate", "Sensitivity"), "score_roc_curves")
 table(readable(compared.table, SCORE_MEASURES, intervals_apart=True).drop(columns="Kind"), "scores", context=context)
-say(f"{SCORE_NOTE} {score_views.weights_note(dataset)}", "caption")
-score_views.cut_offs(compared, context)
+say(f"{SCORE_NOTE} {score_views.scores_weights_note(dataset)}", "caption")
+score_views.score_cut_offs(compared, context)
 if len(compared.comparisons):
     st.subheader("Do they differ?", anchor=False)
     table(readable_comparisons(compared.comparisons), "score_comparisons", context=context)

@@ -23,7 +23,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import room_taken, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import button, number, one_of, some_of
+from fusion_lab.ui.widgets.controls import button, number_box, one_of, some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
@@ -59,7 +59,7 @@ with right:
     with st.popover("By diversity", icon=":material/tune:"):
         measures = {key: one.label for key, one in DIVERSITY.items()}
         diversity = one_of("Rank subsets by", "search_diversity", measures, usual.diversity)
-        size = number("Classifiers in each subset", "search_size", (2, MOST_DIVERSE_SIZE), usual.size)
+        size = number_box("Classifiers in each subset", "search_size", (2, MOST_DIVERSE_SIZE), usual.size)
 settings, name = SearchSettings(tuple(rules), measure, diversity, size, study.recipe.crisp), MEASURES[measure].label
 
 with answer:
@@ -80,7 +80,7 @@ with answer:
     if found is not last:
         space.record(search=found)
     say(search_answer(found, MOST_NAMED), "verdict")
-by_size, scatter = cached_on(pictures.searched, found, room_taken(study))
+by_size, scatter = cached_on(pictures.search_pictures, found, room_taken(study))
 with left:
     chart(by_size, "performance_by_size")
 with right:

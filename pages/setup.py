@@ -18,7 +18,7 @@ say(recipe_views.plan_in_words(), "verdict")
 
 with row("center"):
     lead = "Each is trained on its own. Their answers are then fused."
-    recipe_views.heading("Base classifiers", lead, KINDS.values())
+    recipe_views.part_heading("Base classifiers", lead, KINDS.values())
     if not space.fuses_scores:
         st.space("stretch")
         member_views.presets()
@@ -30,7 +30,9 @@ with st.container():
         member_views.pool_controls()
 
 with row("center"):
-    recipe_views.heading("Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values())
+    recipe_views.part_heading(
+        "Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values()
+    )
 recipe_views.rule_boxes(default=True)
 with st.container():
     recipe_views.fusion_on_trial()

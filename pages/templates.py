@@ -23,7 +23,7 @@ from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.decision import source_by_source, worked_out
 from fusion_lab.ui.views.study import repeat_menu, room_taken, show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import button, number, one_of, row, some_of, switch
+from fusion_lab.ui.widgets.controls import button, number_box, one_of, row, some_of, switch
 from fusion_lab.ui.widgets.display import charts, csv_download, table
 from fusion_lab.ui.widgets.text import say
 
@@ -38,7 +38,7 @@ def at_first(classes: tuple[str, ...]) -> list[int]:
 
 def first_templates(early: Study) -> None:
     classes = early.dataset.classes
-    figures = cached_on(pictures.templates, early.results, False, at_first(classes), early.dataset.target)
+    figures = cached_on(pictures.templates_picture, early.results, False, at_first(classes), early.dataset.target)
     charts(figures, "template", matrices_across(classes))
 
 
@@ -65,7 +65,7 @@ with answer:
     members = [member.label for member in results.members]
     say(templates_answer(templates, members, classes, shown[0], template_digits(classes)), "verdict")
 taken, across = room_taken(study) + MENU_PIXELS * (len(classes) > 2), matrices_across(classes)
-figures = cached_on(pictures.templates, results, crisp, shown, study.dataset.target, taken)
+figures = cached_on(pictures.templates_picture, results, crisp, shown, study.dataset.target, taken)
 # A difference that would stand alone on a line goes under the controls.
 above = len(shown) if len(shown) % across == 0 else len(figures)
 with matrices:
@@ -82,7 +82,7 @@ with row():
     positions, disputed = cached_on(tested_rows, results, repeat)
     numbers = study.dataset.features.index.to_numpy()[positions]
     start = int(numbers[disputed.argmax()])
-    asked = number("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), start, width=160)
+    asked = number_box("Row in the file", "row", (int(numbers[0]), int(numbers[-1])), start, width=160)
     at = int(np.searchsorted(numbers, asked))
     following = int(next(iter(numbers[disputed & (numbers > numbers[at])]), start))
     button(

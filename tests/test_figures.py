@@ -47,7 +47,7 @@ def test_mistakes_and_right_answers_differ_in_hue():
 
 def test_the_headline_is_drawn_on_top_and_a_phone_has_the_legend_below():
     results = Study.run(dataset(), Recipe(["lda", "knn"], validation=ONCE)).results
-    drawn = pictures.roc(results, results.highlights, 0, 460)
+    drawn = pictures.roc_picture(results, results.highlights, 0, 460)
     assert [trace.name.partition("<br>")[0] for trace in drawn.data if trace.zorder] == ["Blend"]
     assert (for_phone(drawn).layout.legend.y, drawn.layout.legend.y) == (0, None)
 

@@ -170,7 +170,7 @@ def check_new_patients(study, predictor, new):
     assert why.baseline.item() + why.values.to_numpy().sum() == pytest.approx(prediction.risks[0, 0])
     validation = prediction.validate("new.csv")
     if validation.cohort.follow_up is None:
-        scores = prediction.decider.scores(prediction.decider.supports(prediction.profiles, prediction.available))
+        scores = prediction.decider.scores(prediction.decider.supports(prediction.opinions))
         by_hand = area(new["outcome"], dict(zip(classes, scores.T, strict=True)), classes, np.ones(len(new)))
         assert validation.table["auc"].iloc[0] == pytest.approx(by_hand)
     else:

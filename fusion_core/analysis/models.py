@@ -77,7 +77,7 @@ class Model:
 
     @property
     def abstains(self) -> bool:
-        """Whether it is judged only on the rows on which it spoke. A fusion answers for every row."""
+        """Whether it is judged only on the rows that it could answer. A fusion answers for every row."""
         return self.kind != "fusion" and self.has_scores
 
     def among(self, members: Collection[str]) -> "Model":
@@ -123,7 +123,9 @@ class Decider:
 
     def heard(self, opinions: Opinions) -> np.ndarray | None:
         """The rows on which any of its members are available; None stands for all."""
-        return None if opinions.available is None else opinions.available[:, self.positions].any(axis=1)
+        if opinions.available is None:
+            return None
+        return np.logical_or.reduce(opinions.available[:, self.positions], axis=1)
 
     def supports(self, opinions: Opinions) -> np.ndarray:
         """Raw supports ``[rows, classes]``."""

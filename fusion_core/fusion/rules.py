@@ -31,7 +31,7 @@ def find_rule(key: str) -> Rule:
 class FittedRule:
     """A rule with whatever it learned. With ``crisp``, template rules see votes in place of supports.
 
-    ``shares`` are those of the classes in training, which is all that can be said of a row on which nobody spoke.
+    ``shares`` are those of the classes in training, which is all that can be said of a row on which all abstained.
     """
 
     key: str
@@ -78,7 +78,7 @@ class FittedRule:
         return supports
 
     def hearing(self, profiles: np.ndarray, kept: np.ndarray) -> tuple["FittedRule", np.ndarray]:
-        """This rule, and the profiles that it reads, when only the members marked in ``kept`` have spoken."""
+        """This rule, and the profiles that it reads, when only the members marked in ``kept`` are available."""
         if self.rule.learn is None:
             return self, profiles[..., kept, :]
         if self.rule.among is None:
@@ -98,7 +98,9 @@ class FittedRule:
     def working(self, profile: np.ndarray, available: np.ndarray | None = None) -> list[str]:
         """For one profile ``[members, classes]``, the arithmetic behind each class's support."""
         if available is not None and self.shares is not None and not available.any():
-            return [f"no classifier spoke, so its share of the training rows = {number(one)}" for one in self.shares]
+            return [
+                f"no classifier could answer, so its share of the training rows = {number(one)}" for one in self.shares
+            ]
         fitted, profile = (self, profile) if available is None else self.hearing(profile, available)
         supports = fitted.supports(profile[None])[0]
         steps = (self.rule.working(self.sees(profile), fitted.learned, k) for k in range(len(supports)))

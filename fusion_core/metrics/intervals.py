@@ -71,7 +71,7 @@ def auc_interval(area: float, variance: float, smallest_class: int, on_logit_sca
 
 
 def sum_variance(influence: np.ndarray, units: np.ndarray | None = None) -> float:
-    """The variance of an estimate from each row's influence on it. With ``units``, a patient's rows are one observation."""
+    """The variance of an estimate from each row's influence. With ``units``, a patient is one observation."""
     sums = influence if units is None else np.bincount(np.unique(units, return_inverse=True)[1], influence)
     return float(len(sums) / (len(sums) - 1) * (sums**2).sum()) if len(sums) > 1 else np.nan
 

@@ -44,7 +44,7 @@ class TableBlock:
     label: str = ""
 
     def cells(self) -> Iterator[list[str]]:
-        return ([cell_text(value) for value in row] for row in self.frame.itertuples(index=False, name=None))
+        return ([printed_cell(value) for value in row] for row in self.frame.itertuples(index=False, name=None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def _blocks(items: Iterable[Block | str]) -> tuple[Block, ...]:
     return tuple(block for block in blocks if not isinstance(block, Paragraph) or block.text.strip())
 
 
-def cell_text(value: object) -> str:
+def printed_cell(value: object) -> str:
     if isinstance(value, float):
         return decimal(value)
     return "" if value is None or value is pd.NA else str(value)

@@ -55,7 +55,7 @@ def calculator_html(study: Study, run: str = "") -> str:
         )
     codes = missing_codes(dataset)
     model = {
-        "outcome": contents.outcome_words(dataset),
+        "outcome": contents.outcome_in_full(dataset),
         "intercept": found.intercept,
         "decimal": dataset.table.options.decimal or ".",
         "fields": [_field(term, dataset.features[term.column], codes.get(term.column, [])) for term in found.terms],

@@ -42,12 +42,12 @@ def origin(study: Study, run: str = "") -> str:
     return f'Table "{study.dataset.table.name}", run "{run or study.name}"'
 
 
-def outcome_words(dataset: Dataset, of_class: int = 0) -> str:
+def outcome_in_full(dataset: Dataset, of_class: int = 0) -> str:
     """A class, with its column if it says nothing alone, and with the horizon if there is one."""
     return class_words(dataset.classes[of_class], dataset.by_horizon, dataset.target, most=1000)
 
 
-def left_out(study: Study) -> dict[str, int]:
+def reasons_left_out(study: Study) -> dict[str, int]:
     """How many rows that were read are not in use, each under the first reason that applies."""
     counts = {_REASONS[key]: count for key, count in rows_left_out(study.whole).items() if count or key == "no_outcome"}
     lacking = len(study.whole.labels) - len(study.dataset.labels)
@@ -98,7 +98,7 @@ def outcome_counts(dataset: Dataset) -> dict[str, int]:
     return {name: int(count) for name, count in counts.items()}
 
 
-def tested_rows(study: Study) -> int:
+def tested_row_count(study: Study) -> int:
     evaluation = study.results.evaluation
     return round(len(evaluation.rows) / len(evaluation.repeats))
 
@@ -109,12 +109,12 @@ def row_flow(study: Study) -> pd.DataFrame:
 
     def steps() -> Iterator[tuple[str, int]]:
         yield "Rows read", dataset.rows_read
-        yield from ((f"Left out: {reason}", count) for reason, count in left_out(study).items())
+        yield from ((f"Left out: {reason}", count) for reason, count in reasons_left_out(study).items())
         yield "Rows used", len(dataset.labels)
         yield from ((f"Rows used, {what}", count) for what, count in outcome_counts(dataset).items())
         if dataset.groups is not None:
             yield "Patients" if dataset.group_column else "Presumed patients", len(set(dataset.groups))
-        yield "Rows tested in each repeat", tested_rows(study)
+        yield "Rows tested in each repeat", tested_row_count(study)
 
     return pd.DataFrame(steps(), columns=["Step", "Count"])
 

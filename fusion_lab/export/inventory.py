@@ -3,7 +3,7 @@
 from fusion_core.analysis.models import AGAINST
 from fusion_core.study.study import Study
 from fusion_core.tables.wording import named
-from fusion_lab.text.phrases import listed
+from fusion_lab.text.phrases import and_list
 
 
 def _parts(study: Study) -> dict[str, str]:
@@ -14,7 +14,7 @@ def _parts(study: Study) -> dict[str, str]:
         "an external validation": f"the external validation on {named(outside)}" if outside else "",
         "a table of scores": f"the table of scores for {named(extras.scores)}" if extras.scores else "",
         "subgroups": f"subgroups by {named(extras.subgroups)}" if extras.subgroups else "",
-        "the columns that matter": f"the columns that matter to {listed(relying)}" if relying else "",
+        "the columns that matter": f"the columns that matter to {and_list(relying)}" if relying else "",
         "a search": "the search" if extras.search or study.searched else "",
     }
 

@@ -128,7 +128,7 @@ def _preparation(study: Study) -> list[str]:
         "unordered categories were one-hot encoded, with missing as a category of its own.",
         *(f"Each training set{f' of {name}' if name else ''} {how}." for name, how in by_source.items() if how),
         "A patient who lacked a whole source stayed in the study: that source's classifiers neither learned from "
-        "that row nor spoke on it, and each rule used those that did."
+        "that row nor scored it, and each rule used those that did."
         if study.problem.available(study.members) is not None
         else "",
     ]

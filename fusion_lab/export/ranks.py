@@ -14,7 +14,7 @@ from fusion_lab.export.report import document_html
 from fusion_lab.export.spreadsheet import spreadsheet
 from fusion_lab.export.word import document_docx
 from fusion_lab.figures.ranks import CAPTION, critical_difference_figure
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 from fusion_lab.text.ranks import (
     COUNTS_NOTE,
     friedman_note,
@@ -54,7 +54,7 @@ def ranks_workbook(ranks: Ranks, studies: Sequence[Study] = ()) -> bytes:
 
 def ranks_contents(ranks: Ranks, studies: Sequence[Study] = (), described: bool = True) -> Document:
     """Unless they are ``described`` the runs are only named, for a table that cannot run over a page."""
-    title = f"Models ranked by {MEASURES[ranks.measure].label} over {counted(ranks.values.shape[1], 'run')}"
+    title = f"Models ranked by {MEASURES[ranks.measure].label} over {weighted_count(ranks.values.shape[1], 'run')}"
     document = Document(title, _origin(ranks), tuple(_answer(ranks, studies)), ())
     return document.extended([("Ranks", _ranks(ranks)), ("Every run", _every_run(ranks, studies if described else ()))])
 
@@ -85,7 +85,7 @@ def _two_decimals(table: pd.DataFrame) -> pd.DataFrame:
 def _ranks(ranks: Ranks) -> Iterator[Block]:
     measure, summary = MEASURES[ranks.measure].label, readable_ranks(ranks)
     summary = summary.iloc[:, : -ranks.values.shape[1]]
-    caption = f"Mean ranks by {measure} over {counted(ranks.by_table.shape[1], 'table')}; 1 is best."
+    caption = f"Mean ranks by {measure} over {weighted_count(ranks.by_table.shape[1], 'table')}; 1 is best."
     yield TableBlock("ranks", _two_decimals(summary), caption, sentences(COUNTS_NOTE, _SOURCE))
     yield plate("critical_difference", critical_difference_figure(ranks), "Critical-difference diagram.", CAPTION)
     if ranks.by_measure.shape[1] > 1:

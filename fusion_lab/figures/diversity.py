@@ -12,7 +12,7 @@ from fusion_lab.figures.theme import (
     ORANGE,
     TALL,
     axis,
-    cell_text,
+    cell_annotation,
     figure,
     heatmap,
     literal,
@@ -35,7 +35,7 @@ def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
         measure.limits,
         digits=3 if len(names) <= 8 else 2,
         height=max(TALL, 90 + 24 * len(names)),
-        meta={"names": names, "brief": cell_text(values, 3 if len(names) <= 3 else 2)},
+        meta={"names": names, "brief": cell_annotation(values, 3 if len(names) <= 3 else 2)},
         **titled(title, width=60),
     )
     drawn.update_traces(showscale=True, colorbar={"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}})

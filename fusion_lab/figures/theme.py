@@ -161,7 +161,7 @@ def guide(x: Sequence[float], y: Sequence[float], name: str = "", dash: str = "d
     }
 
 
-def cell_text(values: np.ndarray, digits: int) -> list[list[str]]:
+def cell_annotation(values: np.ndarray, digits: int) -> list[list[str]]:
     """A matrix as it is printed: NaN is blank, and zero has no sign."""
     return [["" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−") for value in row] for row in values]
 
@@ -180,7 +180,7 @@ def heatmap(
 
     ``rows`` and ``columns`` come from ``named_axis``. A NaN cell is blank.
     """
-    text = cell_text(values, digits) if text is None else text
+    text = cell_annotation(values, digits) if text is None else text
     longest = max(values.shape)
     size = 12 if longest > 8 else 20 if values.shape[1] <= 3 and limits[0] >= 0 else 17
     cells = {

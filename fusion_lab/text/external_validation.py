@@ -10,7 +10,7 @@ from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.external import ExternalValidation, RiskGroup
 from fusion_lab.text.answers import SLOPE_UNDEFINED, calibration_answer
 from fusion_lab.text.headings import headed, heading
-from fusion_lab.text.phrases import counted, percent
+from fusion_lab.text.phrases import percent, weighted_count
 
 NEW, OWN = "New patients", "In the study"
 COHORTS_NOTE = (
@@ -30,7 +30,7 @@ def validation_answer(validation: ExternalValidation) -> str:
         area += ", not shown to beat guessing"
     where = "in the study" if validation.own.evaluation.inference.intervals else "on its own training rows"
     heard = int(heard_rows(validation.results, key).sum())
-    rows = f"{counted(heard, 'row')} of {validation.name}" + (
+    rows = f"{weighted_count(heard, 'row')} of {validation.name}" + (
         " that have what it reads" if heard < validation.rows else ""
     )
     lead = f"On {rows}, {label} had {area}"
@@ -50,7 +50,7 @@ def validation_note(validation: ExternalValidation) -> str:
     left_out, results = validation.rows_read - validation.rows, validation.results
     parts = [
         "One fixed model, fitted on all of the study's rows, scored the new patients. In brackets are 95% intervals.",
-        f"Left out for having no known outcome: {counted(left_out, 'row')}." if left_out else "",
+        f"Left out for having no known outcome: {weighted_count(left_out, 'row')}." if left_out else "",
         "Each cohort is weighted for its own censoring." if validation.cohort.follow_up is not None else "",
         results.positive_note,
     ]

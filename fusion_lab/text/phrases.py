@@ -18,7 +18,7 @@ def rough_duration(seconds: float) -> str:
     return f"about {round(seconds / 60)} minutes" if seconds < 5400 else f"about {round(seconds / 3600)} hours"
 
 
-def counted(count: float, noun: str) -> str:
+def weighted_count(count: float, noun: str) -> str:
     """Such as "1 row", "1,200 rows" or "8.2 rows"."""
     return f"{count_text(count)} {noun}{'' if count_text(count) == '1' else 's'}"
 
@@ -43,7 +43,7 @@ def _fine(share: float) -> str:
     return "under 0.1%" if share < 0.0005 else "over 99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-def listed(names: Sequence[str], last: str = "and") -> str:
+def and_list(names: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

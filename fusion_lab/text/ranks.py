@@ -8,7 +8,7 @@ import pandas as pd
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.ranks import MANY_TABLES, Ranks
 from fusion_core.study.study import Study
-from fusion_lab.text.phrases import counted, listed
+from fusion_lab.text.phrases import and_list, weighted_count
 
 SAVED_NAME = "run_name"  # among a saved study's views
 COUNTS_NOTE = (
@@ -38,7 +38,7 @@ def ranks_answer(ranks: Ranks) -> str:
     """Who comes first, and whether that is more than chance."""
     means, labels, tables = ranks.table["mean_rank"], ranks.table["label"], ranks.by_table.shape[1]
     first = labels[means == means.min()].tolist()
-    who = listed(first) if len(first) <= 3 else counted(len(first), "model")
+    who = and_list(first) if len(first) <= 3 else weighted_count(len(first), "model")
     lead = f"{who} {'ranks' if len(first) == 1 else 'rank'} first by {MEASURES[ranks.measure].label}"
     if tables < 2:
         return f"{lead} on this one table, which is too few for a test."

@@ -16,7 +16,7 @@ from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
 from fusion_lab.text.decisions import Decision
 from fusion_lab.text.headings import headed
-from fusion_lab.text.phrases import count_text, counted, p_text
+from fusion_lab.text.phrases import count_text, p_text, weighted_count
 
 TOP = "top, optimistic"
 
@@ -57,7 +57,7 @@ def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
         if (searched := study.searched.get(key)) and not np.isnan(honest := searched.winner.honest.value):
             marks.append(f"honest {MEASURES[searched.measure].label} {decimal(honest)}")
         if not heard.all():
-            marks.append(f"on {counted(len(np.unique(results.evaluation.rows[heard])), 'row')}")
+            marks.append(f"on {weighted_count(len(np.unique(results.evaluation.rows[heard])), 'row')}")
         notes.append("; ".join(marks))
     return notes
 

@@ -75,7 +75,7 @@ def warm_up(workers: bool = False) -> None:
 
 
 def _surround(page: Page, heading: Any) -> None:
-    """The libraries load only now, so that a cold server has already given the visitor something to read."""
+    """Load the libraries and draw what surrounds every page. A cold server shows the page's title first."""
     ahead = st.container(key="hidden_ahead")
     if not _loaded.is_set():  # meanwhile, an empty chart has the browser load its charting library
         ahead.plotly_chart(_Blank())

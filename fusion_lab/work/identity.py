@@ -43,12 +43,12 @@ def checked_call() -> Callable[[dict[str, str], bytes], tuple[str, Any, bytes | 
 
         try:
             from fusion_lab.work.identity import identity
-            from fusion_lab.work.worker import answer
+            from fusion_lab.work.worker import run_pickled_task
 
             found = identity()
         except Exception:  # whatever is installed there may fail in any way
             found = None
-        return get_worker().address, found, answer(message) if found == expected else None
+        return get_worker().address, found, run_pickled_task(message) if found == expected else None
 
     return call
 

@@ -25,7 +25,7 @@ _CLOSED = "The workers were stopped before the work was done. Start it again."
 _Tasks = SimpleQueue[tuple[Future, bytes] | None]
 
 
-class _Seat:
+class _WorkerProcess:
     """One process, and the thread that feeds it from the queue and replaces it when it dies."""
 
     def __init__(self, tasks: _Tasks) -> None:
@@ -107,7 +107,7 @@ class ProcessPool(SharedWorkers):
         super().__init__()
         self.size, self._closed = size, False
         self._tasks: _Tasks = SimpleQueue()
-        self._seats = [_Seat(self._tasks) for _ in range(size)]
+        self._seats = [_WorkerProcess(self._tasks) for _ in range(size)]
 
     def _submit(self, function: Callable[[Any], Any], task: Any) -> Future:
         future: Future = Future()

@@ -127,7 +127,7 @@ def estimate(planned: Planned, workers: int = 1) -> Duration:
 
 
 def _fits(member: Member, rows: float, columns: float, classes: int) -> float:
-    """One fit of each candidate. A kind of the caller's own goes by the cost that it states."""
+    """The estimated cost of fitting each of a member's candidate settings once."""
     rows, (fixed, per_million) = min(rows, member.entry.most_rows or rows), member.entry.cost
     if cost := _COSTS.get(member.kind):
         return sum(cost(settings, rows, columns, classes) for settings in member.candidates)

@@ -30,7 +30,7 @@ def receive(pipe: IO[bytes]) -> bytes:
     return message
 
 
-def answer(message: bytes) -> bytes:
+def run_pickled_task(message: bytes) -> bytes:
     """From a function and its task to its result and its error, one of which is None; all pickled."""
     try:
         function, task = pickle.loads(message)
@@ -62,7 +62,7 @@ def main(preloaded: str) -> None:
     import_and_freeze(preloaded)
     try:
         while True:
-            send(answers, answer(messages.get()))
+            send(answers, run_pickled_task(messages.get()))
     except BrokenPipeError:
         os._exit(0)
 

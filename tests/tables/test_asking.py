@@ -8,7 +8,7 @@ import pytest
 from fusion_core.findings import Remedy
 from fusion_core.tables import inspect, make_dataset, read_path
 from fusion_core.tables.checks.evidence import Check, Sign, Weight
-from fusion_core.tables.checks.policy import WIDE, decide
+from fusion_core.tables.checks.policy import WIDE, weigh_signs
 from fusion_core.tables.review import with_answers
 
 N = 240
@@ -197,5 +197,5 @@ def test_a_check_that_was_skipped_is_not_passed(prepare, rng, said):
 )
 def test_a_column_is_proposed_on_proof_or_on_two_independent_signs_that_agree(signs, proposed):
     found = {Check(str(at), what, reads, print): Sign(weight, "") for at, (what, reads, weight) in enumerate(signs)}
-    suspicion = decide(found)
+    suspicion = weigh_signs(found)
     assert (suspicion and suspicion.proposed) == proposed

@@ -1,6 +1,7 @@
 """What the server shares between visitors, keeps between starts, and lets go of."""
 
 import gc
+import inspect
 import secrets
 import socket
 import time
@@ -8,6 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+from streamlit.runtime import Runtime, RuntimeConfig
+from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.runtime import AsyncObjects
 
 from fusion_core import Recipe, Validation
 from fusion_core.study.study import Study
@@ -131,6 +137,23 @@ def test_a_run_past_the_size_limit_is_refused_and_not_offered(visitor):
     visitor.space.change(members=Recipe().members, validation=Validation(folds=20, repeats=50))
     assert "This cannot be run yet" in visitor.open("setup").text
     assert "run" not in [button.key for button in visitor.app.button]
+
+
+def test_the_internals_that_free_a_visitors_data_have_not_moved():
+    """The dashboard would only log a move, and patients' data would stay in memory."""
+    server = Runtime(RuntimeConfig("app.py", MemoryMediaFileStorage("/media"), MemoryUploadedFileManager("/upload")))
+    try:
+        assert internals.is_connected("nobody") is False
+        internals._redraw_or_end.__wrapped__("nobody")
+        assert callable(server._get_async_objs)
+        assert "eventloop" in AsyncObjects._fields
+        assert "self._client_state" in inspect.getsource(AppSession)
+        assert list(inspect.signature(MemoryUploadedFileManager.remove_file).parameters)[1:] == [
+            "session_id",
+            "file_id",
+        ]
+    finally:
+        Runtime._instance = None
 
 
 @pytest.mark.parametrize("call", [internals.is_connected, internals.release])

@@ -121,7 +121,7 @@ class TableEvidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ColumnEvidence:
     """One column of a table."""
 
     column: Coded
@@ -163,5 +163,5 @@ class Check:
     name: str
     suggests: Literal["time", "outcome", "record"]
     reads: Literal["name", "labels", "values", "other columns"]
-    find: Callable[[Evidence], Sign | None]
+    find: Callable[[ColumnEvidence], Sign | None]
     for_wide_tables: bool = True

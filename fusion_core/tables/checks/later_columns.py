@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 
 from fusion_core.tables.checks import times, vocabulary
 from fusion_core.tables.checks.bookkeeping import is_bookkeeping
-from fusion_core.tables.checks.evidence import MOST_STATES, Check, Evidence, Sign, Weight
+from fusion_core.tables.checks.evidence import MOST_STATES, Check, ColumnEvidence, Sign, Weight
 from fusion_core.tables.checks.giveaways import association, gives_away
 from fusion_core.tables.wording import quoted
 
@@ -31,7 +31,7 @@ IN_ORDER = 0.55
 ENDS_EARLY = 0.75
 
 
-def _named_as_time(evidence: Evidence) -> Sign | None:
+def _named_as_time(evidence: ColumnEvidence) -> Sign | None:
     column, table = evidence.column, evidence.table
     if times.named_as_follow_up(column):
         return _by_name(evidence, "follow-up time, by its name")
@@ -46,12 +46,12 @@ def _named_as_time(evidence: Evidence) -> Sign | None:
     return Sign(Weight.HINT, "named as a time")
 
 
-def _by_name(evidence: Evidence, reason: str) -> Sign:
+def _by_name(evidence: ColumnEvidence, reason: str) -> Sign:
     """A word such as "prior" makes a name less telling, but it clears nothing."""
     return Sign(Weight.WEAK if evidence.words & vocabulary.EARLIER else Weight.GOOD, reason)
 
 
-def _shaped_as_time(evidence: Evidence) -> Sign | None:
+def _shaped_as_time(evidence: ColumnEvidence) -> Sign | None:
     if not evidence.may_be_time:
         return None
     if evidence.table.shaped_as_time(evidence.column):
@@ -59,7 +59,7 @@ def _shaped_as_time(evidence: Evidence) -> Sign | None:
     return Sign(Weight.HINT, "its values could be times")
 
 
-def _ends_with_a_time(evidence: Evidence) -> Sign | None:
+def _ends_with_a_time(evidence: ColumnEvidence) -> Sign | None:
     name, paired = evidence.column.name, evidence.table.paired
     if name not in paired.partners:
         return None
@@ -68,12 +68,12 @@ def _ends_with_a_time(evidence: Evidence) -> Sign | None:
     return Sign(Weight.PROOF if explained else Weight.GOOD, f"a time that often ends with {quoted(partner)}")
 
 
-def _inside_follow_up(evidence: Evidence) -> Sign | None:
+def _inside_follow_up(evidence: ColumnEvidence) -> Sign | None:
     time = evidence.table.follow_up_around(evidence.column)
     return Sign(Weight.GOOD, f"a time that never passes {quoted(time.name)}") if time else None
 
 
-def _named_as_outcome(evidence: Evidence) -> Sign | None:
+def _named_as_outcome(evidence: ColumnEvidence) -> Sign | None:
     column, words = evidence.column, evidence.words
     of_few_states = column.distinct <= MOST_STATES
     # Dead space is a measurement, and so is vital capacity.
@@ -92,13 +92,13 @@ def _named_as_outcome(evidence: Evidence) -> Sign | None:
     return None
 
 
-def _labelled_as_outcome(evidence: Evidence) -> Sign | None:
+def _labelled_as_outcome(evidence: ColumnEvidence) -> Sign | None:
     if not vocabulary.tells_fate(evidence.column):
         return None
     return Sign(Weight.WEAK, f"another outcome, by values such as {quoted(evidence.column.levels[-1])}")
 
 
-def _status_of_a_time(evidence: Evidence) -> Sign | None:
+def _status_of_a_time(evidence: ColumnEvidence) -> Sign | None:
     column, table = evidence.column, evidence.table
     if column.distinct != 2:
         return None
@@ -114,7 +114,7 @@ def _status_of_a_time(evidence: Evidence) -> Sign | None:
     return None
 
 
-def _ends_follow_up(evidence: Evidence) -> Sign | None:
+def _ends_follow_up(evidence: ColumnEvidence) -> Sign | None:
     """No risk factor tells who is followed briefly as well as the event that ends follow-up does."""
     column, table = evidence.column, evidence.table
     if column.distinct != 2:
@@ -126,7 +126,7 @@ def _ends_follow_up(evidence: Evidence) -> Sign | None:
     return None
 
 
-def _follows_the_outcome(evidence: Evidence) -> Sign | None:
+def _follows_the_outcome(evidence: ColumnEvidence) -> Sign | None:
     """A sign can all but settle a diagnosis, so less is asked of a prognosis."""
     if evidence.association < RELATED:
         return None
@@ -140,13 +140,13 @@ def _follows_the_outcome(evidence: Evidence) -> Sign | None:
     return Sign(Weight.HINT, "it goes with the outcome")
 
 
-def _gives_the_outcome_away(evidence: Evidence) -> Sign | None:
+def _gives_the_outcome_away(evidence: ColumnEvidence) -> Sign | None:
     column, table = evidence.column, evidence.table
     how = gives_away(column, table.outcome.codes, column.name in table.categorical, column.name not in table.sourced)
     return Sign(Weight.WEAK, how) if how else None
 
 
-def _filled_in_one_class(evidence: Evidence) -> Sign | None:
+def _filled_in_one_class(evidence: ColumnEvidence) -> Sign | None:
     column, outcome = evidence.column, evidence.table.outcome
     if column.filled == len(column.codes):
         return None
@@ -161,7 +161,7 @@ def _filled_in_one_class(evidence: Evidence) -> Sign | None:
     return Sign(Weight.PROOF, f"filled in {only} where the outcome is {quoted(outcome.levels[most])}")
 
 
-def _gaps_follow_the_outcome(evidence: Evidence) -> Sign | None:
+def _gaps_follow_the_outcome(evidence: ColumnEvidence) -> Sign | None:
     table, gaps = evidence.table, evidence.gaps
     if not gaps.any() or evidence.column.name in table.sourced or table.outcome.distinct > 2:
         return None
@@ -173,7 +173,7 @@ def _gaps_follow_the_outcome(evidence: Evidence) -> Sign | None:
     return Sign(Weight.WEAK, "whether it is filled in follows the outcome")
 
 
-def _constant_in_one_class(evidence: Evidence) -> Sign | None:
+def _constant_in_one_class(evidence: ColumnEvidence) -> Sign | None:
     """One stand-in, such as 0 or "none", for all of one class, and varied values in the others."""
     column, outcome = evidence.column, evidence.table.outcome
     if column.distinct <= 2 or outcome.distinct > 2 or 2 * column.counts.max() < outcome.counts.min():
@@ -191,11 +191,11 @@ def _constant_in_one_class(evidence: Evidence) -> Sign | None:
     return Sign(Weight.WEAK, f"it is {quoted(column.labels[usual])} wherever the outcome is {where}")
 
 
-def _kept_by_a_program(evidence: Evidence) -> Sign | None:
+def _kept_by_a_program(evidence: ColumnEvidence) -> Sign | None:
     return Sign(Weight.PROOF, "a form's or a program's own record") if is_bookkeeping(evidence.column) else None
 
 
-def _numbered_like_records(evidence: Evidence) -> Sign | None:
+def _numbered_like_records(evidence: ColumnEvidence) -> Sign | None:
     column = evidence.column
     if column.numbers is None or column.distinct < max(FEWEST_RECORDS, column.filled) or not column.whole:
         return None

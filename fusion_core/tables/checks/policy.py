@@ -7,7 +7,7 @@ proof together. Any other sign above a hint makes it a question for the user. No
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fusion_core.tables.checks.evidence import Check, Evidence, Sign, TableEvidence, Weight
+from fusion_core.tables.checks.evidence import Check, ColumnEvidence, Sign, TableEvidence, Weight
 from fusion_core.tables.checks.later_columns import CHECKS
 
 # Past so many columns, some column has any shape by chance.
@@ -40,14 +40,14 @@ def run_checks(table: TableEvidence) -> CheckResults:
     checks = [check for check in CHECKS if check not in not_run]
     suspicions = {}
     for name, column in table.columns.items():
-        evidence = Evidence(column, table)
+        evidence = ColumnEvidence(column, table)
         signs = {check: sign for check in checks if (sign := check.find(evidence))}
-        if suspicion := decide(signs):
+        if suspicion := weigh_signs(signs):
             suspicions[name] = suspicion
     return CheckResults(suspicions, not_run, f"as among over {WIDE} columns they find something by chance")
 
 
-def decide(signs: Mapping[Check, Sign]) -> Suspicion | None:
+def weigh_signs(signs: Mapping[Check, Sign]) -> Suspicion | None:
     """What the signs in one column add up to."""
     telling = [check for check, sign in signs.items() if sign.weight > Weight.HINT]
     if not telling:

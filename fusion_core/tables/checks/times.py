@@ -159,7 +159,7 @@ def of_other_things(times: Sequence[Coded], switches: Sequence[Coded], outcome: 
     }
     said = vocabulary.meanings(outcome.name)
     if said & vocabulary.DEATH and not said & {*vocabulary.EVENT, "free"}:
-        # Nothing ends later than a life.
+        # No other endpoint's time can exceed the time to death.
         usual = {time.name: np.nanmean(time.floats()) for time in times}
         return within | {name for name, other in paired.partners.items() if usual[name] < usual[other]}
     theirs = set(paired.time_of_status.values())

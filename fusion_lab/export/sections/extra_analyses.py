@@ -21,7 +21,7 @@ from fusion_lab.figures.styles import score_styles
 from fusion_lab.text.answers import diversity_link
 from fusion_lab.text.captions import SCORE_NOTE, SCORE_ON_ALL_ROWS
 from fusion_lab.text.headings import headed
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 from fusion_lab.text.result_tables import readable, readable_comparisons, readable_ranking
 
 MOST_LISTED = 15
@@ -38,9 +38,9 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
         yield f'"{results.model(AGAINST).label}" also stands in the tables of results and on the curves above.'
     if not study.extras.scores:
         return
-    compared, outcome = compare_scores(study.whole, study.extras.scores), contents.outcome_words(dataset)
+    compared, outcome = compare_scores(study.whole, study.extras.scores), contents.outcome_in_full(dataset)
     yield from (Paragraph(one.message, one.severity) for one in compared.findings if one not in study.whole.findings)
-    caption = f"Columns judged as scores for {outcome}, on the {counted(compared.rows, 'row')} with all of them."
+    caption = f"Columns judged as scores for {outcome}, on the {weighted_count(compared.rows, 'row')} with all of them."
     table = readable(compared.table, SCORE_MEASURES, marks_apart=True).drop(columns="Kind")
     twice = dataset.against is not None and dataset.against.name in study.extras.scores
     yield TableBlock(
@@ -56,7 +56,7 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     yield plate("score_roc", figure, f"ROC curves of those scores for {outcome}.")
 
 
-def importance(study: Study) -> Iterator[Block | str]:
+def importance_blocks(study: Study) -> Iterator[Block | str]:
     for number, (key, table) in enumerate(study.extras.importance.items(), 1):
         first = (
             f", for the first {MOST_LISTED} of {len(table):,}; the workbook has them all"

@@ -12,7 +12,7 @@ from fusion_core.study.study import Study
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Paragraph, TableBlock, sentences
 from fusion_lab.export.sections.participants import without_repeats
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 
 MOST_TERMS = 150
 SHARING = (
@@ -46,7 +46,7 @@ def equation_table(found: Equation) -> pd.DataFrame:
 
 def equation_note(study: Study) -> str:
     return (
-        f"The log odds of {contents.outcome_words(study.dataset)} are the intercept, plus each number times its "
+        f"The log odds of {contents.outcome_in_full(study.dataset)} are the intercept, plus each number times its "
         "coefficient, plus the coefficient of each category; risk = 1 / (1 + exp(−log odds)). A number's odds ratio "
         "is for one unit of the table's own, and a category's is against the one that has 1. The fit is penalised, so "
         "odds ratios are drawn towards 1, have no intervals, and are not causes."
@@ -71,7 +71,7 @@ def _named(found: Equation) -> str:
 def against_the_fusion(study: Study, found: Equation) -> str:
     """Which model an equation is, and what is given up by using it in the fusion's place."""
     results, gap = study.results, found.difference
-    size = f"{counted(len(found.terms), 'column')} of {counted(len(study.dataset.labels), 'row')}"
+    size = f"{weighted_count(len(found.terms), 'column')} of {weighted_count(len(study.dataset.labels), 'row')}"
     which = f"This is {_named(found)}, fitted on {size}"
     if not results.evaluation.inference.intervals:
         return f"{which}. It was tested only on its own training rows, so its AUC of {found.auc.text()} is optimistic."

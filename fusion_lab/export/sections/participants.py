@@ -58,13 +58,13 @@ def follow_up(study: Study) -> Iterator[Block | str]:
 def _stages(study: Study) -> Iterator[Stage]:
     dataset = study.dataset
     yield Stage([f"{counted(dataset.rows_read, 'row')} read", dataset.table.name])
-    left_out = [f"{count:,}: {reason}" for reason, count in contents.left_out(study).items() if count]
+    left_out = [f"{count:,}: {reason}" for reason, count in contents.reasons_left_out(study).items() if count]
     used = f"{counted(len(dataset.labels), 'row')} analysed"
     if dataset.groups is not None:
         used += ", of " + counted(len(set(dataset.groups)), "patient" if dataset.group_column else "presumed patient")
     outcomes = [f"{what}: {count:,}" for what, count in contents.outcome_counts(dataset).items()]
     yield Stage([used, *outcomes], left_out and ["Left out", *left_out])
-    tested, splits = contents.tested_rows(study), study.training.profiles.splits
+    tested, splits = contents.tested_row_count(study), study.training.profiles.splits
     each = " in each repeat" if len(study.results.evaluation.repeats) > 1 else ""
     untested = (
         [f"{counted(len(splits[0].layout.train), 'row')} only trained{each}"] if tested < len(dataset.labels) else []

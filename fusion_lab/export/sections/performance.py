@@ -65,7 +65,7 @@ def answer_lines(study: Study) -> list[str]:
     for one in study.extras.validations:
         lines.append(one.with_flaws(f"External validation. {external_validation.validation_answer(one)}"))
     if dataset.follow_up is not None:
-        lines.append(f"Every risk is of {contents.outcome_words(dataset)}. {assumptions_of(dataset.follow_up)}")
+        lines.append(f"Every risk is of {contents.outcome_in_full(dataset)}. {assumptions_of(dataset.follow_up)}")
     return [line for line in lines if line]
 
 
@@ -120,7 +120,7 @@ def roc(study: Study) -> Iterator[Block | str]:
         yield f"Figures show the first {MOST_CLASSES_DRAWN} classes; the workbook has them all."
     for k in classes_drawn(results):
         curves, name = results.roc(results.highlights, k), results.classes[k]
-        caption = f"ROC curves for {contents.outcome_words(study.dataset, k)}"
+        caption = f"ROC curves for {contents.outcome_in_full(study.dataset, k)}"
         figure = roc_figure(curves, styles, name, False, results.by_horizon, target=study.dataset.target)
         yield plate(f"roc_{k + 1}", figure, f"{caption}.")
         if len(results.classes) == 2 and crowd_the_corner(curves):
@@ -153,7 +153,7 @@ def risks(study: Study) -> Iterator[Block | str]:
         + (" Only patients whom all these models can judge count." if fewer else "")
     )
     for k in classes_drawn(results):
-        name, outcome = results.classes[k], contents.outcome_words(study.dataset, k)
+        name, outcome = results.classes[k], contents.outcome_in_full(study.dataset, k)
         yield answers.calibration_answer(results, results.headline, k)
         figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon, study.dataset.target)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")

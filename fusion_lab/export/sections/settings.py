@@ -16,7 +16,7 @@ from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
 from fusion_lab.figures.validation import validation_pictures
 from fusion_lab.text import answers, captions, external_validation
 from fusion_lab.text.headings import heading
-from fusion_lab.text.phrases import counted, with_horizon
+from fusion_lab.text.phrases import weighted_count, with_horizon
 from fusion_lab.text.result_tables import readable_centres, readable_subgroups
 
 
@@ -25,7 +25,7 @@ def centres(study: Study) -> Iterator[Block | str]:
     if dataset.centres is None:
         return
     table, label = centre_table(results, dataset.centres), results.model(results.headline).label
-    outcome = contents.outcome_words(dataset)
+    outcome = contents.outcome_in_full(dataset)
     yield sentences(
         answers.centres_answer(table, f"risk of {outcome}"),
         answers.centres_spread(table),
@@ -52,7 +52,7 @@ def subgroup_tables(study: Study) -> Iterator[tuple[str, str, int, pd.DataFrame]
             yield column, key, k, subgroup_table(study.results, key, subgroups(study.dataset, column), k)
 
 
-def by_subgroup(study: Study) -> Iterator[Block | str]:
+def subgroup_blocks(study: Study) -> Iterator[Block | str]:
     results = study.results
     if study.extras.subgroups:
         yield sentences(
@@ -61,15 +61,17 @@ def by_subgroup(study: Study) -> Iterator[Block | str]:
             answers.counting_note(results),
         )
     for number, (column, key, k, table) in enumerate(subgroup_tables(study), 1):
-        caption = f'{results.model(key).label} by "{column}", for {contents.outcome_words(study.dataset, k)}.'
+        caption = f'{results.model(key).label} by "{column}", for {contents.outcome_in_full(study.dataset, k)}.'
         shown = readable_subgroups(table, results.classes[k]).drop(columns=heading("accuracy"))
         yield TableBlock(f"subgroups_{number}", shown, caption)
 
 
 def outside_rows(validation: ExternalValidation) -> str:
     files, unknown = " and ".join([validation.name, *validation.joined]), validation.rows_read - validation.rows
-    left_out = f" Left out for lacking an outcome: {counted(unknown, 'row')}." if unknown else ""
-    return f"{counted(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed.{left_out}"
+    left_out = f" Left out for lacking an outcome: {weighted_count(unknown, 'row')}." if unknown else ""
+    return (
+        f"{weighted_count(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed.{left_out}"
+    )
 
 
 def external(study: Study) -> Iterator[Block | str]:
@@ -103,5 +105,5 @@ def _external(study: Study, validation: ExternalValidation, name: str) -> Iterat
         yield plate(
             f"{name}_{key.removeprefix('external_')}", picture.figure, f"{picture.title}: {where}.", picture.caption
         )
-    caption = f"The patients of {where} by their predicted risk of {contents.outcome_words(study.dataset)}."
+    caption = f"The patients of {where} by their predicted risk of {contents.outcome_in_full(study.dataset)}."
     yield TableBlock(f"{name}_groups", external_validation.risk_groups_table(validation), caption)

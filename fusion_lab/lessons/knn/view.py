@@ -12,7 +12,7 @@ from fusion_lab.lessons.shared.notation import per_cent
 from fusion_lab.lessons.shared.picture import regions
 from fusion_lab.lessons.shared.playground import Playground, data_menu, playground
 from fusion_lab.lessons.shared.teaching import ending, measurements, opening, scores, worked
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
@@ -64,7 +64,9 @@ def choosing_k() -> None:
     plane, errors = ground.plane, model.errors()
     training, test = plane.scores(model.supports)
     forgotten, wrong = training.rows - training.right, test.rows - test.right
-    left, right = opening(f"With k = {model.k} it gets {forgotten} training and {counted(wrong, 'test row')} wrong.")
+    left, right = opening(
+        f"With k = {model.k} it gets {forgotten} training and {weighted_count(wrong, 'test row')} wrong."
+    )
     with left:
         ground.show(regions(plane, model.grid_supports()))
     with right:

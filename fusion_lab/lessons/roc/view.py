@@ -9,7 +9,7 @@ from fusion_lab.lessons.shared.controls import percent, slider, spaced, steps
 from fusion_lab.lessons.shared.marks import four_counts
 from fusion_lab.lessons.shared.notation import per_cent
 from fusion_lab.lessons.shared.teaching import ask_first, ending, predicting, share, worked
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart, csv_download
 from fusion_lab.ui.widgets.text import say
@@ -37,7 +37,10 @@ def threshold() -> None:
     test = _set_up()
     (found, _), (alarms, _) = test.matrix
     sick, healthy = test.sizes
-    say(f"This threshold finds {found:,} of the {sick:,} sick and raises {counted(alarms, 'false alarm')}.", "verdict")
+    say(
+        f"This threshold finds {found:,} of the {sick:,} sick and raises {weighted_count(alarms, 'false alarm')}.",
+        "verdict",
+    )
     left, middle, right = st.columns([4, 3, 3.8])
     with left:
         chart(distributions(test), "score_distributions")

@@ -12,7 +12,7 @@ from fusion_core.fusion.working import short
 from fusion_core.training.members import Member
 from fusion_lab.lessons.shared.plane import Plane
 from fusion_lab.lessons.trees.impurity import Criterion
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 
 MOST_SPLITS = 20
 _ALL_FIGURES = 15
@@ -170,6 +170,6 @@ def story(root: Node, case: np.ndarray, classes: Sequence[str]) -> str:
     if end.question:
         steps.append(f"{end.question.name} is {case[end.question.column]}, which has no branch, so it stops here")
     tie = ", a tie that goes to the first class" if (end.counts == end.counts.max()).sum() > 1 else ""
-    there = f"{end.counts.max()} of the {counted(end.counts.sum(), 'training row')} there"
+    there = f"{end.counts.max()} of the {weighted_count(end.counts.sum(), 'training row')} there"
     verdict = f"{classes[end.label]} ({there}{tie})"
     return " → ".join([*steps, verdict])

@@ -9,7 +9,7 @@ from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.text.phrases import listed
+from fusion_lab.text.phrases import and_list
 
 _FEWEST_SUBSETS = 10  # four classifiers give eleven, and three only four
 
@@ -41,7 +41,7 @@ def sources_answer(left_out: pd.DataFrame) -> str:
     if not (shown := left_out["name"][left_out["low"] > 0].tolist()):
         return f"No one source was shown to add to all the others; {most}."
     rest = "; the rest were not" if len(shown) < len(left_out) else ""
-    return f"{listed(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
+    return f"{and_list(shown)} {'was' if len(shown) == 1 else 'were each'} shown to add to the other sources{rest}."
 
 
 def search_answer(found: Search, most_named: int | None = None) -> str:

@@ -8,18 +8,18 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import mended_and_added
-from fusion_lab.text.phrases import count_text, counted, outcome_words, percent
+from fusion_lab.text.phrases import count_text, outcome_words, percent, weighted_count
 
 
 def mistakes_answer(results: Results, key: str) -> str:
     """The mistakes of one model, in the counts of its confusion matrix."""
     counts, label = confusion(results, key).to_numpy(), results.model(key).label
     if not (wrong := counts - np.diag(counts.diagonal())).any():
-        return f"{label} made no mistake on {counted(counts.sum(), 'row')}."
+        return f"{label} made no mistake on {weighted_count(counts.sum(), 'row')}."
     if len(counts) > 2:
         true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
         return (
-            f"{label} was wrong on {count_text(wrong.sum())} of {counted(counts.sum(), 'row')}, most often by taking "
+            f"{label} was wrong on {count_text(wrong.sum())} of {weighted_count(counts.sum(), 'row')}, most often by taking "
             f'"{true}" for "{said}" ({count_text(wrong.max())} of them).'
         )
     errors, totals = wrong.sum(axis=1), counts.sum(axis=1)

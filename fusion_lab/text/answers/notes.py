@@ -13,7 +13,7 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.text.decisions import Decision
-from fusion_lab.text.phrases import count_text, counted, listed
+from fusion_lab.text.phrases import and_list, count_text, weighted_count
 
 SLOPE_UNDEFINED = "The slope is undefined where the risks are all equal, or separate the classes perfectly."
 
@@ -34,7 +34,7 @@ def weights_note(results: Results) -> str:
     events, censored = first.follow_up.by_horizon.sum(), first.follow_up.censored.sum()
     weights, (cases, others) = first.each[first.known], first.totals
     return (
-        f"Of {counted(len(first), 'tested row')}, {events:,} had the event {results.by_horizon}, "
+        f"Of {weighted_count(len(first), 'tested row')}, {events:,} had the event {results.by_horizon}, "
         f"{len(first) - events - censored:,} were known to be free of it, and {censored:,} left follow-up "
         "earlier (were censored). Those count for nothing. Every other row counts for one over its chance of having "
         f"stayed in follow-up for as long as its outcome took, here from {weights.min():.2f} to {weights.max():.2f}. "
@@ -65,7 +65,7 @@ def recalibration_note(results: Results, keys: Iterable[str]) -> str:
     if not names:
         return ""
     names = names if len(names) <= 6 else [*names[:5], f"{len(names) - 5} more"]
-    return f"The scores of {listed(names)} were turned into risks (calibrated) on the training rows."
+    return f"The scores of {and_list(names)} were turned into risks (calibrated) on the training rows."
 
 
 def is_recalibrated(model: Model) -> bool:

@@ -7,7 +7,7 @@ from fusion_core.analysis.calibration import calibration
 from fusion_core.analysis.results import Results
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.study.sample_size import SampleSize
-from fusion_lab.text.phrases import counted, listed, outcome_words, percent
+from fusion_lab.text.phrases import and_list, outcome_words, percent, weighted_count
 
 _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third", 0.5: "half"}
 
@@ -87,7 +87,7 @@ def centres_answer(centres: pd.DataFrame, risk: str = "risk") -> str:
         return f"{text}, allowing for the number of centres." if _looks_off(centres).any() else f"{text}."
     worst = off.loc[(off["observed"] - off["expected"]).abs().idxmax()]
     others = [str(name) for name in off["name"] if name != worst["name"]]
-    also = listed(others) if len(others) <= 3 else f"{len(others)} other centres"
+    also = and_list(others) if len(others) <= 3 else f"{len(others)} other centres"
     elsewhere = f", and it is also off in {also}" if others else ""
     return (
         f"In {worst['name']} the predicted {risk} is {how_far_off(worst['ratio'])} "
@@ -101,7 +101,7 @@ def centres_spread(centres: pd.DataFrame) -> str:
     deviation, least, most = map(decimal, centres["auc"].agg(["std", "min", "max"]))
     lacking = [str(name) for name in centres["name"][centres["auc"].isna()]]
     cause = "a class" + (" or of follow-up to the horizon" if centres["observed"].isna().any() else "")
-    undefined = f" It is undefined in {listed(lacking)}, for lack of {cause}." if lacking else ""
+    undefined = f" It is undefined in {and_list(lacking)}, for lack of {cause}." if lacking else ""
     if (count := centres["auc"].count()) < 2:
         return f"Too few centres have an AUC to show a spread.{undefined}"
     return f"Over {count} centres the AUC runs from {least} to {most}, with an SD of {deviation}.{undefined}"
@@ -109,7 +109,7 @@ def centres_spread(centres: pd.DataFrame) -> str:
 
 def sample_size_answer(size: SampleSize) -> str:
     strength = "a modest signal" if size.auc is None else f"an AUC of {size.auc:.2f}"
-    given = f"{counted(size.parameters, 'parameter')}, an outcome in {size.prevalence:.0%} and {strength}"
+    given = f"{weighted_count(size.parameters, 'parameter')}, an outcome in {size.prevalence:.0%} and {strength}"
     has = "which is enough" if size.enough else "so its risks may shift with more data, and fewer columns would help"
     return (
         f"For {given}, Riley's criteria (2019) ask for {size.needed:,} patients. This study has {size.patients:,} "

@@ -28,7 +28,7 @@ def _guarded(call: Callable[P, T]) -> Callable[P, T | None]:
 
 @_guarded
 def forget_upload(file_id: str) -> None:
-    """Otherwise an upload's bytes stay for as long as the tab is open."""
+    """Free an upload's bytes, which Streamlit would keep for as long as the tab is open."""
     from streamlit.runtime.scriptrunner import get_script_run_ctx
 
     if context := get_script_run_ctx():

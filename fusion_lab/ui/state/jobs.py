@@ -52,7 +52,7 @@ def trouble() -> str:
 
 
 def running_jobs() -> int:
-    """Of all visitors."""
+    """The jobs that are running, those of all visitors together."""
     return len(_running)
 
 

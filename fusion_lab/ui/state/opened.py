@@ -86,7 +86,7 @@ class OpenedTable:
             return source._refused(error)
 
     def joining(self, joined: tuple[Joined, ...], on: str | None) -> "OpenedTable":
-        """With these further files instead of any earlier ones."""
+        """This table with these further files joined, in place of any earlier ones."""
         source = replace(self, joined=joined, on=on, sample=None, table=None)
         try:
             return source._assembled()
@@ -94,7 +94,7 @@ class OpenedTable:
             return source._refused(error)
 
     def chosen(self, choices: Choices) -> "OpenedTable":
-        """With these choices. It raises if they give no dataset.
+        """This table prepared by other choices. It raises if they give no dataset.
 
         Answers are kept by column, so that none vouches for a column that these choices bring in.
         """
@@ -129,7 +129,7 @@ class OpenedTable:
 
     @property
     def nbytes(self) -> int:
-        """Roughly: the files, the table and the features."""
+        """Roughly the memory that the files, the table and the features take."""
         files = len(self.data or b"") + sum(len(one.data) for one in self.joined)
         return files + (0 if self.table is None else 24 * self.table.frame.size)
 

@@ -29,14 +29,14 @@ class KeptRun:
 
 
 def _identity(study: Study) -> tuple:
-    """Studies that differ only in rules, threshold or extras are one run, since those need no training."""
+    """What tells one run from another: its table and training, but not its rules or threshold."""
     recipe = study.recipe
     how = recipe.members, study.training.validation, recipe.reduction, recipe.seed
     return study.dataset.table.name, study.dataset.fingerprint, how
 
 
 class Runs:
-    """Oldest first. Past a limit the oldest go, and ``dropped`` names them.
+    """A visitor's finished runs, oldest first. Past a limit the oldest are removed, and ``dropped`` names them.
 
     ``tables`` are uploads that were added to be run, ``ticked`` is what the next batch has, and ``measure`` ranks.
     """
@@ -83,7 +83,7 @@ class Runs:
             self._name_apart()
 
     def rename(self, run: KeptRun, title: str) -> None:
-        """An empty title brings back the name that it was given."""
+        """Give a run a title. An empty one restores its automatic name."""
         title = " ".join(title.split())
         if len(title) > LONGEST_NAME:
             raise FusionError(f"A run's name may have {LONGEST_NAME} characters at most.")
@@ -129,7 +129,7 @@ class Runs:
 
     @property
     def nbytes(self) -> int:
-        """Roughly, with each table counted once."""
+        """Roughly the memory that the runs take, with each table counted once."""
         tables = {id(source.table): source.nbytes for source in (*(run.source for run in self), *self.tables)}
         return sum(tables.values()) + sum(study_bytes(run.study) for run in self)
 

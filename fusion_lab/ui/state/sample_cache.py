@@ -31,7 +31,7 @@ SAMPLE_FITS = FitCache()
 
 @cached({}, condition=threading.Condition())
 def sample_table(key: str) -> OpenedTable:
-    """One object for everyone, however many arrive together: it is what marks a table as public."""
+    """A sample, read once and shared by all visitors. Being this very object marks a table as public."""
     return OpenedTable.of(sample_dataset(key), key)
 
 
@@ -40,7 +40,7 @@ def is_public(source: OpenedTable, dataset: Dataset) -> bool:
 
 
 def sample_recipe(key: str, recipe: Recipe) -> Recipe:
-    """A visitor's settings, as they apply to a sample. One that is made for a validation scheme brings it."""
+    """A visitor's settings fitted to a sample, with the sample's own validation scheme if it has one."""
     if (own := SAMPLES[key].validation) != Validation():
         recipe = replace(recipe, validation=own)
     return fitted_to(recipe, sample_table(key).whole)

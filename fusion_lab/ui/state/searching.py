@@ -39,7 +39,7 @@ def is_quick(results: Results, settings: SearchSettings) -> bool:
 
 @dataclass(eq=False)
 class SharedSearch:
-    """A job's work. The first visitor searches while the others watch, and if that one cancels, the next takes over."""
+    """A search of a sample that runs once for all visitors. If its visitor cancels, the next takes over."""
 
     results: Results
     settings: SearchSettings

@@ -84,7 +84,7 @@ class StudyState:
 
     @property
     def _joinable(self) -> OpenedTable:
-        """A join that failed waits aside like any refused file, so that its key column can still be chosen."""
+        """The table that a join applies to: the one whose join just failed, or else the one in use."""
         return self.refused if self.refused and self.refused.first is self.source.first else self.source
 
     def _rejoin(self, joined: tuple[Joined, ...], on: str | None) -> None:
@@ -164,5 +164,5 @@ class StudyState:
             self._show(replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
 
     def _show(self, study: Study) -> None:
-        """Every change to the study on show passes through here."""
+        """Make this the study that the results pages show."""
         self.study = study

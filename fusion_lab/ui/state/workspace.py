@@ -69,7 +69,7 @@ class Workspace(StudyState):
         self.change(validation=sample_cache.sample_recipe(key, self.recipe).validation)
 
     def open_file(self, name: str, data: bytes) -> None:
-        """A table or a saved study."""
+        """Open an uploaded table or saved study."""
         if _is_study(name, data):
             self.return_to(self._add_study(data))
         else:
@@ -89,7 +89,7 @@ class Workspace(StudyState):
         self.recipe, self.study, self.set_aside = recipe, None, earlier
 
     def go_back(self) -> None:
-        """To the work that a link set aside."""
+        """Return to the work that a sample's link replaced."""
         if earlier := self.set_aside:
             self._leave_table()
             vars(self).update(vars(earlier))
@@ -169,7 +169,7 @@ class Workspace(StudyState):
         return self._preview.study if (job := self.jobs.get(TRAINING)) and job.running else None
 
     def run_if_sample(self) -> None:
-        """A visitor who has no results yet need not ask for a sample's. Home's do not wait for a cluster."""
+        """Start training if a sample is in use and has no results yet. Home's sample does not wait for a cluster."""
         if self.study is None and self.source.sample and TRAINING not in self.jobs:
             self.run(pooled=not (self.is_as_it_started and serving.has_cluster()))
 
@@ -218,7 +218,7 @@ class Workspace(StudyState):
         self.refused, self.views, self.entries = None, run.views, {}
 
     def remove_run(self, run: KeptRun) -> None:
-        """If it is the run in use, its results leave the other pages too. Its table stays."""
+        """Forget a run. If the results pages show it, they are emptied, but its table stays in use."""
         if self.runs.find(self.study) is run:
             self.study = None
         self.runs.remove(run)
@@ -226,7 +226,7 @@ class Workspace(StudyState):
         self._memos = {}
 
     def add_to_runs(self, name: str, data: bytes) -> None:
-        """A saved study joins the runs, and a table those that can be run. The table in use stays."""
+        """Add a saved study to the runs, or a table to those that a batch can run. The table in use stays."""
         if _is_study(name, data):
             self._add_study(data).compared = True
         elif (source := OpenedTable.read(name, data)).dataset is None:
@@ -264,7 +264,7 @@ class Workspace(StudyState):
     # Background work
 
     def start(self, name: str, label: str, work: Work, basis: object = None, pooled: bool = True) -> None:
-        """A visitor has one job of each name, so this replaces any other."""
+        """Start a background job, and cancel the visitor's earlier one of that name."""
         self._cancel(name)
         self.jobs[name] = Job(label, work, basis, pooled)
 
@@ -286,7 +286,7 @@ class Workspace(StudyState):
 
     @property
     def nbytes(self) -> int:
-        """Roughly what this visitor alone holds."""
+        """Roughly the memory that is held for this visitor alone."""
         if not self.has_work:
             return 0
         sources = (self.source, self.refused, self.set_aside and self.set_aside.source)

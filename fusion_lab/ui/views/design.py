@@ -63,7 +63,7 @@ def _endings(dataset: Dataset) -> None:
 
 
 def _time_menus(dataset: Dataset, key: str) -> None:
-    """A column of times; or of dates, which waits in the entries until it has its starting dates."""
+    """The menu of the follow-up time. A column of dates also gets a menu for the starting date."""
     entries, dates = workspace().entries, list(dataset.table.dates)
     time = entries.get(_ENDING) if entries.get(_ENDING) in dates else dataset.time_column
     fitting = [c.name for c in dataset.columns if c.role != "target" and (c.mean is not None or c.name in dates)]
@@ -129,7 +129,7 @@ def follow_up_picture(dataset: Dataset) -> None:
 
 
 def design_controls(dataset: Dataset) -> None:
-    """A menu for each purpose, with what it brings."""
+    """The menus for the follow-up time, the centre, the period and the score to beat."""
     time, against, centre, period = st.columns(4, gap="medium")
     with time:
         _time_menus(dataset, "design_time")

@@ -26,7 +26,7 @@ _DRAFT = "source_draft"
 
 
 def sources_offer(dataset: Dataset) -> None:
-    """One press, where the columns' names begin with their sources."""
+    """A button that groups the columns into sources, if their names begin with the sources' names."""
     proposed = {} if dataset.sources else workspace().memo("prefixes", dataset, lambda: propose_sources(dataset))
     if proposed:
         with st.container(gap="xsmall"):
@@ -121,7 +121,7 @@ def _new_source(dataset: Dataset) -> None:
 
 
 def _range(names: list[str], one: str, other: str) -> list[str]:
-    """A range as the choices take it, or its names where an end has two dots of its own."""
+    """Adjacent columns as "first..last", or one by one if a name itself contains two dots."""
     first, last = sorted(map(names.index, (one, other)))
     return names[first : last + 1] if ".." in f"{one}. {other}" else [f"{names[first]}..{names[last]}"]
 

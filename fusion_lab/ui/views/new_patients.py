@@ -22,11 +22,18 @@ from fusion_lab.ui.state.remedies import READING, mended_options
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import validation as validation_views
-from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
+from fusion_lab.ui.views.prediction import (
+    about_model,
+    chosen_model,
+    one_patient,
+    predicting_model_menu,
+    refitted,
+    scored,
+)
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
 from fusion_lab.ui.views.study import class_menu, outcome_on_axis
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings, show_message
-from fusion_lab.ui.widgets.controls import bound, button, number, uploader
+from fusion_lab.ui.widgets.controls import bound, button, number_box, uploader
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import note, say
 
@@ -69,7 +76,7 @@ def _mend(remedy: Remedy) -> None:
 
 
 def _about_the_file(findings: Iterable[Finding]) -> list[Finding]:
-    """With only those remedies that read the new file again. Any other would change the study."""
+    """Keep only the remedies that read the new file again. Any other would change the study."""
     return [replace(one, remedies=tuple(fix for fix in one.remedies if fix.action in READING)) for one in findings]
 
 
@@ -196,7 +203,7 @@ def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> 
         look = {"options": list(dict.fromkeys(filter(None, [upload.on, *names]))), "accept_new_options": True}
         look |= {"index": None, "placeholder": "Work it out"}
         bound(st.selectbox, "Joined on", "new_join_on", upload.on, lambda on: _change(on=on), **look)
-    model_menu(study.results)
+    predicting_model_menu(study.results)
     if set(kept) - {shown}:
 
         def show(name: str | None) -> None:
@@ -248,7 +255,7 @@ def _each_row(prediction: Prediction, folding: bool) -> None:
     with place or st.container():
         numbers = prediction.rows.features.index
         first, last = int(numbers.min()), int(numbers.max())
-        chosen = number("Why? The patient in this row of the file", "new_row", (first, last), first, width=280)
+        chosen = number_box("Why? The patient in this row of the file", "new_row", (first, last), first, width=280)
         if chosen not in numbers:
             note(f"Row {chosen:,} of the file has no patient.")
             return

@@ -14,7 +14,14 @@ from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.wording import named
 from fusion_lab.text.phrases import outcome_words
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.prediction import about_model, chosen_model, model_menu, one_patient, refitted, scored
+from fusion_lab.ui.views.prediction import (
+    about_model,
+    chosen_model,
+    one_patient,
+    predicting_model_menu,
+    refitted,
+    scored,
+)
 from fusion_lab.ui.widgets.actions import show_error, show_findings
 from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
@@ -37,7 +44,7 @@ class _Form:
 
 
 def _typeable(dataset: Dataset) -> list[Field]:
-    """Every field; or where there are too many, those of the smallest sources."""
+    """The columns that get a field in the form: all, or if there are too many, those of the smallest sources."""
     fitting: set[str] = set()
     for columns in sorted(dataset.sources.values(), key=len) or [tuple(dataset.features.columns)]:
         if len(fitting) + len(columns) <= MOST_FIELDS:
@@ -60,7 +67,7 @@ def from_form(study: Study) -> None:
             _fields(form, fields)
         if wide := [source for source in dataset.sources if source not in {one.source for one in fields}]:
             say(f"Too many columns to type, and so absent here: {named(wide)}. Use a file to give them.", "caption")
-        model_menu(study.results)
+        predicting_model_menu(study.results)
         about_model(study)
     with right:
         _answer(study, form, fields)
@@ -127,7 +134,7 @@ def _answer(study: Study, form: _Form, fields: Sequence[Field]) -> None:
         return
 
     def as_percentages(remedy: Remedy) -> None:
-        """In the fields themselves, so that the form shows what is used."""
+        """Divide the typed values by 100 in their fields, so that the form shows what is used."""
         read = new_rows_from_values(values, dataset, remedy.columns).features.iloc[0].dropna()
         form.typed |= {name: number_text(round(read[name], 12)) for name in remedy.columns if name in read}
         form.sent = form.values(fields)

@@ -36,7 +36,7 @@ def roc_curves(results: Results, keys: list[str], of_class: int) -> list[Curve]:
     return cached_on(Results.roc, results, keys, of_class)
 
 
-def roc(
+def roc_picture(
     results: Results,
     keys: list[str],
     of_class: int,
@@ -45,7 +45,7 @@ def roc(
     brief: bool = False,
     target: str = "",
 ) -> go.Figure:
-    """Unless ``corner`` says, it zooms where the curves crowd."""
+    """The ROC chart. It zooms on the corner if ``corner`` says so, or by default where the curves crowd there."""
     curves, styles = roc_curves(results, keys, of_class), model_styles(results.models.values())
     corner = crowd_the_corner(curves) if corner is None else corner
     drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief, target)
@@ -95,11 +95,13 @@ def agreement(results: Results, of_sources: bool) -> Agreement:
     return cached_on(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
 
 
-def diversity(results: Results, of_sources: bool, measure: str, taken: int = 0) -> go.Figure:
+def diversity_picture(results: Results, of_sources: bool, measure: str, taken: int = 0) -> go.Figure:
     return lowered(diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure]), taken)
 
 
-def templates(results: Results, crisp: bool, shown: list[int], target: str = "", taken: int = 0) -> list[go.Figure]:
+def templates_picture(
+    results: Results, crisp: bool, shown: list[int], target: str = "", taken: int = 0
+) -> list[go.Figure]:
     members = [member.label for member in results.members]
     return template_figures(
         cached_on(mean_templates, results, crisp), members, results.classes, shown, target, TALL - taken
@@ -112,7 +114,7 @@ def profile_and_templates(results: Results, repeat: int, position: int, rule: Mo
     return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.classes)
 
 
-def searched(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure | None]:
+def search_pictures(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure | None]:
     """Performance against a subset's size, and against its diversity if that is ever defined."""
     name, measure = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
     scatter = diversity_scatter(found.by_subset, name, measure) if found.by_subset["diversity"].count() else None

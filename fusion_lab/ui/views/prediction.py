@@ -36,7 +36,7 @@ def chosen_model(results: Results) -> str:
     return key if (key := workspace().views.get(_MODEL)) in _offered(results) else results.headline
 
 
-def model_menu(results: Results) -> None:
+def predicting_model_menu(results: Results) -> None:
     one_of("Model", _MODEL, labels_of(results, _offered(results)), results.headline)
 
 

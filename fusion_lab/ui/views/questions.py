@@ -76,7 +76,7 @@ def _set_positive(name: str | None) -> None:
 
 
 def _events(dataset: Dataset) -> None:
-    """With follow-up, several values may be the event, and every other one competes or is censoring."""
+    """The menu of the values that count as the event, in a study with follow-up."""
     basis = dataset.table, dataset.target
     values = workspace().memo("outcome_values", basis, lambda: sorted(outcome_classes(*basis)))
     events = [value for value in values if dataset.class_of.get(value) == 0]

@@ -11,7 +11,7 @@ from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.ranks import Ranks, compare_studies
 from fusion_lab.export.ranks import ranks_docx, ranks_latex, ranks_workbook
 from fusion_lab.figures.ranks import CAPTION, critical_difference_figure
-from fusion_lab.text.phrases import counted, listed
+from fusion_lab.text.phrases import and_list, weighted_count
 from fusion_lab.text.ranks import (
     COUNTS_NOTE,
     friedman_note,
@@ -40,7 +40,7 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
         note(str(error), "serious")
         _measure_menu()
         return
-    stem = file_stem(f"ranks by {measure}, {counted(len(runs), 'run')} of {' '.join(ranks.by_table.columns)}")
+    stem = file_stem(f"ranks by {measure}, {weighted_count(len(runs), 'run')} of {' '.join(ranks.by_table.columns)}")
     show_findings(finding for finding in ranks.findings if finding.severity == "serious")
     _doubts(runs, ranks)
     say(ranks_answer(ranks), "verdict")
@@ -75,14 +75,14 @@ def _measure_menu() -> None:
 
 
 def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
-    """A leak in one table flatters the ranks too, and a batch's runs are never seen one by one."""
+    """Warn of ranked runs that have a serious finding or an open question."""
     doubted = (run for run in runs if any(one.severity == "serious" for one in run.study.dataset.findings))
     if tables := list(dict.fromkeys(run.source.title for run in doubted)):
-        note(f"There is a serious warning about {listed(tables)}. Open one of its runs below to read it.", "serious")
+        note(f"There is a serious warning about {and_list(tables)}. Open one of its runs below to read it.", "serious")
     guessed = dict.fromkeys(run.source.title for run in runs if open_questions(run.study))
     if unsure := [title for title in guessed if title not in tables]:
         what = "The outcome, its event, the patient or what was known only afterwards is a guess"
-        note(f"{what} in {listed(unsure)}. Open one of its runs below to check it.", "warning")
+        note(f"{what} in {and_list(unsure)}. Open one of its runs below to check it.", "warning")
     if ranks.by_table.shape[1] > len({run.source.title for run in runs}):
         note(
             "Files of one name with different contents count as separate tables. If one replaces another, untick the "
@@ -92,7 +92,7 @@ def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
 
 
 def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
-    """Whole names would leave room for two runs, so each stands under its table, by what sets it apart there."""
+    """The table of each model's figure in each run, with the runs grouped under their tables."""
     frame, measure = readable_ranks(ranks), MEASURES[ranks.measure].label
     headings = [("", "Model"), ("", "Mean rank"), *(("Against the best single", one) for one in frame.columns[2:5])]
     by_table: dict[str, list[KeptRun]] = {}
@@ -110,7 +110,7 @@ def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
 
 
 def _short_names(runs: Sequence[KeptRun]) -> list[str]:
-    """For the runs of one table: the visitor's own names, else the schemes, else what differs, else the whole."""
+    """The shortest headings that tell one table's runs apart."""
     parts = [run.name.split(", ") for run in runs]
     schemes = [run.study.training.validation.entry.label for run in runs]
     differing = [", ".join(one for one in own if not all(one in other for other in parts)) for own in parts]

@@ -37,7 +37,7 @@ def plan_in_words() -> str:
     )
 
 
-def heading(title: str, lead: str, entries: Iterable[Any]) -> None:
+def part_heading(title: str, lead: str, entries: Iterable[Any]) -> None:
     """A part's title, with one place that explains all of its entries."""
     st.subheader(title, anchor=False, width="content")
     with st.popover("What are these?", type="tertiary", icon=":material/help:", key=f"about_{title}"):

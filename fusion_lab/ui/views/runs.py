@@ -89,7 +89,7 @@ def run_many() -> None:
 
 
 def _add(name: str, data: bytes) -> None:
-    """A table that is added here is ticked too."""
+    """Take an upload on Runs. A table is also ticked for the next batch."""
     space = workspace()
     before = space.own_tables()
     space.add_to_runs(name, data)

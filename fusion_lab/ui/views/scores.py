@@ -11,7 +11,7 @@ from fusion_core.analysis.scores import ScoreComparison
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
-from fusion_lab.export.contents import outcome_words
+from fusion_lab.export.contents import outcome_in_full
 from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.headings import headed
 from fusion_lab.text.phrases import p_text
@@ -57,7 +57,7 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
     """How good the best score is, and whether it is shown to beat the next."""
     ranked = compared.table.sort_values("auc", ascending=False, kind="stable")
     best, area = ranked.index[0], estimate_in(ranked.iloc[0], "auc")
-    finding = outcome_words(dataset)
+    finding = outcome_in_full(dataset)
     if stands_in:
         return (
             f"No column looks like an existing score, so choose yours. The one that does best alone is {quoted(best)}, "
@@ -84,7 +84,7 @@ def _p(p: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def weights_note(dataset: Dataset) -> str:
+def scores_weights_note(dataset: Dataset) -> str:
     if dataset.follow_up is None:
         return ""
     return (
@@ -93,7 +93,7 @@ def weights_note(dataset: Dataset) -> str:
     )
 
 
-def cut_offs(compared: ScoreComparison, context: Mapping[str, str]) -> None:
+def score_cut_offs(compared: ScoreComparison, context: Mapping[str, str]) -> None:
     """Sensitivity, specificity and predictive values at each value of one score, in its own units."""
     if (place := folded("Every cut-off", "score_cut_offs")).open:
         with place:

@@ -21,7 +21,7 @@ from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.study import in_context, labels_of, median_cut, show_threshold, threshold_controls
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import number, one_of, switch
+from fusion_lab.ui.widgets.controls import number_box, one_of, switch
 from fusion_lab.ui.widgets.display import table
 from fusion_lab.ui.widgets.text import say
 
@@ -43,7 +43,7 @@ def threshold_and_prevalence(study: Study, keys: list[str], of_class: int, contr
     say(" ".join([recalibrated, *undefined_reasons(numbers, RATES)]), "caption")
     here, outcome = risk.prevalence(results, of_class), outcome_words(results, of_class)
     say(f"Here {here:.1%} of the rows are {outcome}. Where that share differs, so do the predictive values.")
-    share = number("Restate for a prevalence of (%)", "prevalence", (0.01, 99.99), 5.0, step=1.0, width=240)
+    share = number_box("Restate for a prevalence of (%)", "prevalence", (0.01, 99.99), 5.0, step=1.0, width=240)
     restated = headed(risk.restated(results, keys, share / 100, of_class))
     table(restated, "restated", context=context | {"Prevalence": f"{share}%"})
     link("learn_roc")

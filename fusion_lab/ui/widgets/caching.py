@@ -17,7 +17,7 @@ _MISSING = object()
 _lock = threading.Lock()
 
 
-class Finished(go.Figure):
+class FrozenFigure(go.Figure):
     """A figure as plain values, which Streamlit sends without checking or copying. It can no longer be changed."""
 
     def __init__(self, figure: go.Figure) -> None:
@@ -27,8 +27,8 @@ class Finished(go.Figure):
         return self.plain
 
 
-class _Shelf:
-    """It lies in its owner, so that it is removed with a visitor's data. A copy of the owner does not inherit it."""
+class _OwnersCache:
+    """Cached values, stored on their owner so that they are freed with it. A copy of the owner starts empty."""
 
     def __init__(self, owner: object = None) -> None:
         self.owner, self.making = owner, threading.RLock()
@@ -39,14 +39,14 @@ class _Shelf:
             return self.made.get(key, _MISSING)
 
     def __reduce__(self) -> tuple:
-        return _Shelf, ()
+        return _OwnersCache, ()
 
 
 def cached_on(make: Callable[Concatenate[Owner, P], T], owner: Owner, /, *choices: P.args, **named: P.kwargs) -> T:
     """``make(owner, *choices)``, worked out once for as long as the ``owner``, such as a ``Results``, lives.
 
     ``make`` must read nothing but its arguments, and the caller must not change what it gets. The choices are plain
-    values, or lists of them. A figure comes back ``Finished``, so give it its last touches inside ``make``.
+    values, or lists of them. A figure comes back frozen, so give it its last touches inside ``make``.
     """
     if make.__closure__:
         raise TypeError(f"{make.__qualname__} reads more than its arguments, so what it makes cannot be kept.")
@@ -54,10 +54,10 @@ def cached_on(make: Callable[Concatenate[Owner, P], T], owner: Owner, /, *choice
     with _lock:
         shelf = vars(owner).get("_shelf")
         if shelf is None or shelf.owner is not owner:
-            shelf = vars(owner)["_shelf"] = _Shelf(owner)
+            shelf = vars(owner)["_shelf"] = _OwnersCache(owner)
     if (made := shelf.get(key)) is not _MISSING:
         return made
-    # A class that arrives together waits for the first to make it, though never for long.
+    # Computed once; other visitors wait for the result, for two seconds at most.
     first = shelf.making.acquire(timeout=2)
     try:
         if (made := shelf.get(key)) is _MISSING:
@@ -78,4 +78,4 @@ def _hashable(choice: Any) -> Hashable:
 def _finished(made: Any) -> Any:
     if type(made) in (list, tuple):
         return type(made)(map(_finished, made))
-    return Finished(made) if type(made) is go.Figure else made
+    return FrozenFigure(made) if type(made) is go.Figure else made

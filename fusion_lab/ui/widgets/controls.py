@@ -13,7 +13,7 @@ from fusion_lab.ui.widgets.scripts import narrow
 from fusion_lab.ui.widgets.text import note
 
 __all__ = [
-    "attempt", "bound", "button", "number", "one_of", "row", "show_refusal", "some_of", "switch", "tabs", "toggle",
+    "attempt", "bound", "button", "number_box", "one_of", "row", "show_refusal", "some_of", "switch", "tabs", "toggle",
     "uploader",
 ]  # fmt: skip
 
@@ -102,7 +102,7 @@ def toggle(label: str, key: str, default: bool = False, **more: Any) -> bool:
     return _view(st.toggle, label, key, bool(workspace().views.get(key, default)), **more)
 
 
-def number(label: str, key: str, limits: tuple[Number, Number], default: Number, **more: Any) -> Number:
+def number_box(label: str, key: str, limits: tuple[Number, Number], default: Number, **more: Any) -> Number:
     kept, (low, high) = workspace().views.get(key), limits
     value = kept if isinstance(kept, type(default)) and low <= kept <= high else default
     return _view(st.number_input, label, key, value, min_value=low, max_value=high, **more)

@@ -11,7 +11,7 @@ import streamlit as st
 
 from fusion_lab.export.csv_text import headed_apart, to_csv
 from fusion_lab.figures.theme import chart_config, for_phone
-from fusion_lab.ui.widgets.downloads import download, named, subject
+from fusion_lab.ui.widgets.downloads import download, download_name, subject
 from fusion_lab.ui.widgets.scripts import narrow
 
 IMAGE_FORMAT = "image_format"
@@ -36,7 +36,7 @@ def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> 
     if word := _stamp.get():
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False, "textangle": -30}
         figure = go.Figure(figure.to_dict()).add_annotation(text=word, font_size=30, opacity=0.45, **middle)
-    config = chart_config(file_name or named(name), st.session_state.get(IMAGE_FORMAT, "png"))
+    config = chart_config(file_name or download_name(name), st.session_state.get(IMAGE_FORMAT, "png"))
     return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
 
@@ -98,7 +98,7 @@ def csv_download(
         whole = pd.concat([rows.reset_index(drop=True), pd.DataFrame(about, range(len(rows)))], axis=1)
         return to_csv(headed_apart(whole) if about else rows).encode("utf-8-sig")
 
-    download(label, build, named(f"{name}.csv"), type="tertiary", key=f"download_{name}.csv")
+    download(label, build, download_name(f"{name}.csv"), type="tertiary", key=f"download_{name}.csv")
 
 
 def folded(label: str, key: str) -> Any:

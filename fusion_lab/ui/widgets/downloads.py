@@ -52,7 +52,7 @@ def file_stem(text: str) -> str:
     return stem if len(stem) <= _LONGEST_STEM else f"{stem[: _LONGEST_STEM - 7]}_{digest}"
 
 
-def named(ending: str) -> str:
+def download_name(ending: str) -> str:
     """A file's name: this page's table and run, then ``ending``, such as "report.html" or ".fusion"."""
     if not (about := subject()):
         return ending

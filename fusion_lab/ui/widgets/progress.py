@@ -7,7 +7,7 @@ import streamlit as st
 from fusion_core.findings import FusionError
 from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
-from fusion_lab.text.phrases import counted
+from fusion_lab.text.phrases import weighted_count
 from fusion_lab.ui.pages import PAGES, current_page
 from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
@@ -85,8 +85,8 @@ def run_button(go_to_results: bool = False, with_findings: bool = False, with_li
             "Run", "run", lambda: workspace().run(), type="primary", icon=":material/play_arrow:", width=130
         )
         time = f"Estimated time: {estimate(planned, pool_size()).words}."
-        how = f"{counted(len(space.recipe.members), 'base classifier')}, by {planned.validation.describe()}."
-        said = (counted(len(space.recipe.members), "base classifier"), space.recipe.validation.describe())
+        how = f"{weighted_count(len(space.recipe.members), 'base classifier')}, by {planned.validation.describe()}."
+        said = (weighted_count(len(space.recipe.members), "base classifier"), space.recipe.validation.describe())
         others = [one for one in non_default_settings(space.dataset, space.recipe) if not one.startswith(said)]
         state = "The results are up to date." if space.up_to_date and not space.from_other_versions else time
         with st.container(width="stretch"):

@@ -1,4 +1,4 @@
-"""A study's result part by part: source by source, and centre by centre."""
+"""A study's result in each centre."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -6,37 +6,17 @@ import streamlit as st
 
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.study.study import Study
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
-from fusion_lab.figures.sources import left_out_figure
 from fusion_lab.figures.styles import class_words
 from fusion_lab.text import captions
-from fusion_lab.text.answers import centres_spread, sources_answer
+from fusion_lab.text.answers import centres_spread
 from fusion_lab.text.phrases import with_horizon
-from fusion_lab.text.result_tables import readable_centres, readable_sources
+from fusion_lab.text.result_tables import readable_centres
 from fusion_lab.ui.views.study import in_context
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.display import chart, table
 from fusion_lab.ui.widgets.text import say
-
-
-def _sources(study: Study) -> tuple[str, go.Figure, pd.DataFrame]:
-    left_out = left_out_table(study.results)
-    both = readable_sources(source_table(study.results, study.dataset), left_out)
-    return sources_answer(left_out), left_out_figure(left_out), both
-
-
-def by_source(study: Study) -> None:
-    answer, figure, both = cached_on(_sources, study)
-    st.subheader("What does each source add?", anchor=False)
-    say(answer, "strong")
-    left, right = st.columns([5, 2], gap="medium")
-    with left:
-        chart(figure, "sources_left_out")
-    with right:
-        say(captions.SOURCES, "caption")
-    table(both, "sources")
 
 
 def _centres(study: Study, key: str, of_class: int) -> pd.DataFrame:
