@@ -46,8 +46,8 @@ say(
 )
 if behind := left_behind(study):
     note(
-        f"They will not hold the external validation on {and_list([quoted(name) for name in behind])}: that was made for "
-        'an earlier run. To validate this one, go to "A file" on Predict, and open it there if it is not on show.',
+        f"They will not hold the external validation on {and_list([quoted(name) for name in behind])}: that was "
+        'made for an earlier run. To validate this one, go to "A file" on Predict, and open it there if need be.',
         "warning",
     )
 unmade = and_list([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])

@@ -28,7 +28,7 @@ def calibration_slope(risks: np.ndarray, positive: np.ndarray, weights: np.ndarr
 def slope_and_influence(
     risks: np.ndarray, positive: np.ndarray, weights: np.ndarray | None
 ) -> tuple[float, np.ndarray]:
-    """The calibration slope, and each row's influence on it, whose squares sum to the sandwich variance (White, 1982)."""
+    """The calibration slope, and each row's influence, whose squares sum to the sandwich variance (White, 1982)."""
     odds, each = _log_odds(risks), np.ones(len(risks)) if weights is None else weights
     cases, controls = odds[positive & (each > 0)], odds[~positive & (each > 0)]
     if not len(cases) or not len(controls) or cases.min() >= controls.max() or cases.max() <= controls.min():

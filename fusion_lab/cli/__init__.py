@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 from fusion_core.findings import FusionError
 from fusion_lab.cli.arguments import build_parser
-from fusion_lab.importing import import_and_freeze
+from importlib import import_module
 from fusion_lab.text.remedy_flags import with_flags
 from fusion_lab.work.stopping import prompt_interrupt
 
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Each command has a module of its own, so it loads only the libraries that it needs.
         with prompt_interrupt() if arguments.command else nullcontext():
-            import_and_freeze(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
+            import_module(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:
         print(f"fusion-lab: {with_flags(str(error), error.remedies)}", file=sys.stderr)

@@ -9,21 +9,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_lab.importing import loading_while_serving
 from fusion_lab.ui.pages import PAGES, Page, link
 from fusion_lab.ui.widgets.text import STYLE, say
 
 _loading, _loaded = threading.Lock(), threading.Event()
-
-
-class _Blank(go.Figure):
-    """An empty chart. Unlike a real figure it never looks at NumPy, which another thread may have half loaded."""
-
-    def __init__(self) -> None:
-        pass
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"data": [], "layout": {}}
 
 
 def main() -> None:
@@ -65,10 +54,9 @@ def warm_up(workers: bool = False) -> None:
     """Load the libraries and the study that visitors start from, which takes a few seconds the first time."""
     with _loading:  # threads that import the same libraries at once can find them half loaded
         if not _loaded.is_set():
-            with loading_while_serving():
-                import_module("fusion_lab.ui.widgets.tab")
-                import_module("fusion_lab.ui.views.study")
-                import_module("fusion_lab.ui.state.sample_cache").starting_point()
+            import_module("fusion_lab.ui.widgets.tab")
+            import_module("fusion_lab.ui.views.study")
+            import_module("fusion_lab.ui.state.sample_cache").starting_point()
             _loaded.set()
     if workers:
         import_module("fusion_lab.ui.state.jobs").workers()
@@ -76,9 +64,6 @@ def warm_up(workers: bool = False) -> None:
 
 def _surround(page: Page, heading: Any) -> None:
     """Load the libraries and draw what surrounds every page. A cold server shows the page's title first."""
-    ahead = st.container(key="hidden_ahead")
-    if not _loaded.is_set():  # meanwhile, an empty chart has the browser load its charting library
-        ahead.plotly_chart(_Blank())
     warm_up()
     if page.key in ("data", "setup", "runs"):
         with suppress(FusionError):  # a wrong address of a cluster is for Run to report

@@ -14,7 +14,7 @@ from typing import IO
 
 import cloudpickle
 
-from fusion_lab.importing import import_and_freeze
+from importlib import import_module
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
@@ -59,7 +59,7 @@ def main(preloaded: str) -> None:
     sys.stdout = sys.stderr
     messages: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(tasks, messages), daemon=True).start()
-    import_and_freeze(preloaded)
+    import_module(preloaded)
     try:
         while True:
             send(answers, run_pickled_task(messages.get()))

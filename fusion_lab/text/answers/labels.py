@@ -19,7 +19,8 @@ def mistakes_answer(results: Results, key: str) -> str:
     if len(counts) > 2:
         true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
         return (
-            f"{label} was wrong on {count_text(wrong.sum())} of {weighted_count(counts.sum(), 'row')}, most often by taking "
+            f"{label} was wrong on {count_text(wrong.sum())} of {weighted_count(counts.sum(), 'row')}, "
+            "most often by taking "
             f'"{true}" for "{said}" ({count_text(wrong.max())} of them).'
         )
     errors, totals = wrong.sum(axis=1), counts.sum(axis=1)
