@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
 
 from fusion_core.findings import FusionError
 from fusion_lab.cli.arguments import build_parser
-from importlib import import_module
 from fusion_lab.text.remedy_flags import with_flags
 from fusion_lab.work.stopping import prompt_interrupt
 

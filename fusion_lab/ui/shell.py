@@ -5,7 +5,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.findings import FusionError

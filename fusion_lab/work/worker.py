@@ -9,12 +9,11 @@ import signal
 import sys
 import threading
 import traceback
+from importlib import import_module
 from queue import SimpleQueue
 from typing import IO
 
 import cloudpickle
-
-from importlib import import_module
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
