@@ -73,9 +73,9 @@ show_threshold(study)
 widest = pairs.loc[pairs["disagreement"].fillna(0).idxmax()]
 st.subheader("One pair", anchor=False)
 with row():
-    first = one_of("First", "first", dict(enumerate(names)), names.index(widest["first"]))
-    rest = {at: name for at, name in enumerate(names) if at != first}
-    second = one_of("Second", "second", rest, names.index(widest["second"]))
+    first = names.index(one_of("First", "first", names, widest["first"]))
+    rest = [name for name in names if name != names[first]]
+    second = names.index(one_of("Second", "second", rest, widest["second"]))
 counts, lines, diagram, band = cached_on(one_pair, agreement, first, second)
 left, right = st.columns(2, gap="medium")
 with left:

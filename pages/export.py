@@ -1,11 +1,8 @@
 """Export: the report, the workbook, the saved study, the script and the calculator."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from fusion_core.study.equation import equation
-from fusion_core.study.storage import SUFFIX, study_to_bytes
 from fusion_core.tables.wording import quoted
 from fusion_lab.export import inventory
 from fusion_lab.export.calculator import calculator_html, why_impossible
@@ -24,7 +21,7 @@ from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.column_list import column_list
 from fusion_lab.ui.widgets.controls import one_of, row
 from fusion_lab.ui.widgets.display import csv_download, folded
-from fusion_lab.ui.widgets.downloads import download_name, long_download
+from fusion_lab.ui.widgets.downloads import download_name, long_download, save_study_button
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
 
 HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
@@ -39,7 +36,7 @@ MADE_ON = {
 
 ensure()
 study, runs = shown_study(), workspace().runs
-run, views = runs.name_of(study), runs.views_to_save(study, workspace().views)
+run = runs.name_of(study)
 say(
     f"Your files will hold {and_list(['the verdict', 'the results', 'the methods', *inventory.held(study)])}.",
     "verdict",
@@ -89,12 +86,7 @@ with st.grid(2, min_column_width=300):
     with st.card("Saved study", icon=":material/save:", height="stretch"):
         say("Open it on Data to come back to these results. It is the only way to share the fusion itself.")
         say(HOLDS_PATIENTS, "strong")
-        long_download(
-            "Save the study",
-            lambda _: study_to_bytes(replace(study, views=views)),
-            download_name(SUFFIX),
-            (study, views),
-        )
+        save_study_button("Save the study")
     with st.card("For others, without patients", icon=":material/code:", height="stretch"):
         refusal, _ = why_impossible(study.dataset, study.recipe)
         offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."

@@ -108,7 +108,8 @@ fusions = {model.label: model for model in (similarity, *results.models.values()
 table(cached_on(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
 show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
-worked = fusions[one_of("Show the arithmetic of", "worked_rule", list(fusions), width=320)]
+offered = {"": f"{similarity.label}, as pictured"} | {label: label for label in fusions if label != similarity.label}
+worked = fusions.get(one_of("Show the arithmetic of", "worked_rule", offered, width=320), similarity)
 decision = tested.decision(worked)
 of_class = decision.label if len(classes) > 2 else 0
 if not source_by_source(results, tested.decider(worked), tested.profile, tested.available, of_class):

@@ -13,14 +13,13 @@ from fusion_core.findings import FusionError
 from fusion_core.tables.records import NewerStudyError
 
 FORMAT, VERSION = "fusion-lab-study", 3
-MOST_BYTES, MOST_UNPACKED, MOST_JSON = 200 * 2**20, 2**30, 150 * 2**20
+# Above all that the limits on a table and on a run allow together, so that whatever can be run can be saved.
+MOST_BYTES, MOST_UNPACKED, MOST_JSON = 4 * 2**30, 4 * 2**30, 600 * 2**20
+# One visitor's file must not take the memory of a server that others share.
+MOST_UNPACKED_WHEN_SHARED = 2**30
 _MANIFEST, _DOCUMENT = "manifest.json", "study.json"
 
 DAMAGED = "The saved study is damaged: it was cut short or altered after saving. Use another copy."
-_TOO_LARGE = (
-    f"A saved study may take {MOST_BYTES // 2**20} MB, and {MOST_UNPACKED // 2**20:,} MB unpacked; this one is larger. "
-    "Use fewer repeats, base classifiers or columns."
-)
 
 
 def looks_like_study(data: bytes) -> bool:
@@ -30,15 +29,15 @@ def looks_like_study(data: bytes) -> bool:
 
 def check_size(size: int) -> None:
     if size > MOST_BYTES:
-        raise FusionError(_TOO_LARGE)
+        raise _too_large(MOST_BYTES)
 
 
 def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
-    files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode()}
+    files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode(errors="replace")}
     for name, array in arrays.items():
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)
         files[f"{name}.npy"] = buffer.getvalue()
-    _check_unpacked({name: len(content) for name, content in files.items()})
+    _check_unpacked({name: len(content) for name, content in files.items()}, MOST_UNPACKED)
     checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "version": VERSION, "sha256": checksums}, indent=1))
@@ -48,7 +47,7 @@ def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes
     return buffer.getvalue()
 
 
-def unpack(data: bytes) -> tuple[int, dict[str, Any], dict[str, np.ndarray]]:
+def unpack(data: bytes, most_unpacked: int | None = None) -> tuple[int, dict[str, Any], dict[str, np.ndarray]]:
     """The version of the format, the document and the arrays."""
     check_size(len(data))
     if not data.startswith(b"PK"):
@@ -56,7 +55,7 @@ def unpack(data: bytes) -> tuple[int, dict[str, Any], dict[str, np.ndarray]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-            _check_unpacked(sizes)
+            _check_unpacked(sizes, most_unpacked or MOST_UNPACKED)
             if _MANIFEST not in sizes:
                 raise FusionError("This is not a saved study: it has no manifest. Choose a .fusion file.")
 
@@ -87,6 +86,14 @@ def _array(content: bytes) -> np.ndarray:
     return array
 
 
-def _check_unpacked(sizes: Mapping[str, int]) -> None:
-    if sum(sizes.values()) > MOST_UNPACKED or max(sizes.get(_DOCUMENT, 0), sizes.get(_MANIFEST, 0)) > MOST_JSON:
-        raise FusionError(_TOO_LARGE)
+def _check_unpacked(sizes: Mapping[str, int], most: int) -> None:
+    most_json = MOST_JSON * most / MOST_UNPACKED
+    if sum(sizes.values()) > most or max(sizes.get(_DOCUMENT, 0), sizes.get(_MANIFEST, 0)) > most_json:
+        raise _too_large(most)
+
+
+def _too_large(most: int) -> FusionError:
+    return FusionError(
+        f"Here a saved study may take {most // 2**20:,} MB, packed or unpacked, and this one is larger. If it is one "
+        "that Fusion Lab saved, open it on your own computer."
+    )

@@ -1,9 +1,11 @@
 """Saving and opening a study. A file holds the table, the recipe and the profiles, and never a fitted model."""
 
 import os
+import secrets
+import shutil
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -48,8 +50,8 @@ def study_to_bytes(study: Study) -> bytes:
         raise FusionError("A study with your own estimators cannot be saved, as a file holds no code.") from None
 
 
-def study_from_bytes(data: bytes) -> Study:
-    version, document, arrays = archive.unpack(data)
+def study_from_bytes(data: bytes, most_unpacked: int | None = None) -> Study:
+    version, document, arrays = archive.unpack(data, most_unpacked)
 
     def within(folder: str) -> Arrays:
         return {name.removeprefix(folder): array for name, array in arrays.items() if name.startswith(folder)}
@@ -135,11 +137,16 @@ def _run(saved: dict[str, Any], arrays: Arrays, dataset: Dataset) -> Run:
 
 
 def write_atomically(path: str | Path, content: bytes) -> None:
-    """Replace the file in one step, so that a failure leaves whatever was there before."""
-    path, draft = Path(path), None
+    """Replace the file in one step, so that a failure leaves whatever was there before.
+
+    It keeps the permissions of the file that it replaces. A new file gets those of the umask.
+    """
+    path = Path(path)
+    draft = path.with_name(f".fusion-lab-{secrets.token_hex(8)}")
     try:
-        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-            draft = Path(file.name)
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -147,8 +154,8 @@ def write_atomically(path: str | Path, content: bytes) -> None:
     except OSError as error:
         raise FusionError(f'"{path}" could not be written: {error.strerror}. Choose another name or folder.') from None
     finally:
-        if draft:
-            draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def save_study(study: Study, path: str | Path) -> None:
@@ -161,6 +168,6 @@ def open_study(path: str | Path) -> Study:
     try:
         with Path(path).open("rb") as file:
             archive.check_size(os.fstat(file.fileno()).st_size)
-            return study_from_bytes(file.read(archive.MOST_BYTES + 1))
+            return study_from_bytes(file.read())
     except OSError as error:
         raise FusionError(f'"{path}" could not be opened: {error.strerror}. Check its name and folder.') from None

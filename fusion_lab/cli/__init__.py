@@ -9,7 +9,7 @@ from importlib import import_module
 from fusion_core.findings import FusionError
 from fusion_lab.cli.arguments import build_parser
 from fusion_lab.text.remedy_flags import with_flags
-from fusion_lab.work.stopping import prompt_interrupt
+from fusion_lab.work.stopping import prompt_interrupt, tidy_exit
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         # Each command has a module of its own, so it loads only the libraries that it needs.
-        with prompt_interrupt() if arguments.command else nullcontext():
+        with tidy_exit(), prompt_interrupt() if arguments.command else nullcontext():
             import_module(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:

@@ -7,13 +7,15 @@ import socket
 import sys
 import threading
 from argparse import Namespace
+from collections.abc import Callable
 from importlib import import_module
 
 from fusion_core.findings import FusionError
+from fusion_core.study.archive import MOST_BYTES
 from fusion_lab import lessons
 from fusion_lab.resources import APP_FOLDER
 from fusion_lab.ui import shell, views
-from fusion_lab.ui.state import serving
+from fusion_lab.ui.state import internals, serving
 
 _ALLOWED_HOSTS = "STREAMLIT_SERVER_ALLOWED_HOSTS"
 
@@ -26,7 +28,9 @@ def run(arguments: Namespace) -> None:
     if arguments.port:
         flags.append(f"--server.port={arguments.port}")
     hosts = os.environ.get(_ALLOWED_HOSTS, "").split()
-    if shared := arguments.shared or not serving.is_loopback(arguments.host) or serving.asked_to_share():
+    reachable = not all(map(serving.is_loopback, [arguments.host, *hosts]))
+    shared = arguments.shared or reachable or serving.asked_to_share()
+    if shared:
         os.environ[serving.SHARED] = "1"
         hosts = hosts or ["*"]
         flags += ["--server.headless=true", "--client.showErrorDetails=none"]
@@ -34,6 +38,7 @@ def run(arguments: Namespace) -> None:
             flags.append(f"--browser.serverAddress={socket.gethostname()}")
     else:
         hosts += ["localhost", "127.0.0.1", arguments.host]
+        flags.append(f"--server.maxUploadSize={MOST_BYTES // 2**20}")  # any study that it can save
         if arguments.no_browser:
             flags.append("--server.headless=true")
     flags += [f"--server.allowedHosts={host}" for host in dict.fromkeys(hosts)]
@@ -52,7 +57,28 @@ def run(arguments: Namespace) -> None:
         threading.Thread(target=shell.warm_up, name="Loading", daemon=True).start()  # while the browser opens
     if study_file:
         print(f"Every visitor starts from {study_file}, and can see and download all of its rows.", file=sys.stderr)
+    internals.intercept_interrupt(_may_stop())
     streamlit(["run", str(APP_FOLDER / "app.py"), *flags])
+
+
+def _may_stop() -> Callable[[], bool]:
+    """Whether Ctrl-C should end the server. The first one only warns, if there are runs that no file holds."""
+    warned = False
+
+    def may_stop() -> bool:
+        nonlocal warned
+        visitors = sys.modules.get("fusion_lab.ui.state.visitors")
+        count = getattr(visitors, "unsaved_run_count", int)()  # nobody has run anything before that is loaded
+        if warned or not count:
+            return True
+        warned = True
+        print(
+            f"\nRuns that are not saved: {count}. Save them in the browser, or press Ctrl-C again to discard them.",
+            file=sys.stderr,
+        )
+        return False
+
+    return may_stop
 
 
 def _load_views() -> None:

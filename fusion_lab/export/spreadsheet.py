@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from fusion_core.findings import FusionError
 
 MOST_CHARACTERS, MOST_ROWS, MOST_COLUMNS = 32_767, 1_048_575, 16_384  # Excel's own limits
 _CUT = " [cut to fit the cell]"
@@ -93,5 +96,10 @@ class Spreadsheet:
 @contextmanager
 def spreadsheet(buffer: io.BytesIO, origin: str) -> Iterator[Spreadsheet]:
     """Rows wait in a private temporary folder instead of in memory. It is removed however the writing ends."""
-    with TemporaryDirectory() as folder, Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as book:
-        yield Spreadsheet(book, origin)
+    try:
+        with TemporaryDirectory() as folder, Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as book:
+            yield Spreadsheet(book, origin)
+    except (OSError, FileCreateError) as error:
+        raise FusionError(
+            f"The workbook needs room in the temporary folder ({error}). Free some, or set TMPDIR."
+        ) from None

@@ -27,11 +27,12 @@ def main() -> None:
     st.html(STYLE)
     heading = st.container(horizontal=True, vertical_alignment="center", key="heading")
     heading.title(page.question, anchor=False, width="content")
+    training, deliveries = st.container(key="training"), st.container(key="deliveries")
     if page.lead:
         st.markdown(page.lead)
 
     try:
-        _surround(page, heading)
+        _surround(page, heading, training, deliveries)
         st.session_state["_via_shell"] = True
         current.run()
     except FusionError as error:
@@ -61,7 +62,7 @@ def warm_up(workers: bool = False) -> None:
         import_module("fusion_lab.ui.state.jobs").workers()
 
 
-def _surround(page: Page, heading: Any) -> None:
+def _surround(page: Page, heading: Any, training: Any, deliveries: Any) -> None:
     """Load the libraries and draw what surrounds every page. A cold server shows the page's title first."""
     warm_up()
     if page.key in ("data", "setup", "runs"):
@@ -73,13 +74,23 @@ def _surround(page: Page, heading: Any) -> None:
     with st.container():
         space = tab.restore_session(page)
         tab.notices(space)
-        downloads.deliver()
-        if not page.shows_results and progress.is_training() and (job := space.jobs.get(TRAINING)):
-            progress.watch(TRAINING, job)
     if page.shows_results:
         space.run_if_sample()
-        with heading:
+        if job := space.jobs.get(TRAINING):
+            job.wait(0.1)
+            space.collect()
+    # A bar redraws itself, even just after its page has been left. So it stands in the same place on every page.
+    with training:
+        if progress.is_training() and (job := space.jobs.get(TRAINING)):
+            progress.watch(TRAINING, job)
+    with deliveries:
+        downloads.deliver()
+    with heading:
+        if page.shows_results:
             say(space.on_show(), "subject")
+            downloads.save_reminder()
+        if page.group != "Learn":
+            tab.undo_button(space)
     with st.sidebar:
         display.image_format_switch()
         tab.removal_button()

@@ -28,11 +28,12 @@ _Tasks = SimpleQueue[tuple[Future, bytes] | None]
 class _WorkerProcess:
     """One process, and the thread that feeds it from the queue and replaces it when it dies."""
 
-    def __init__(self, tasks: _Tasks) -> None:
+    def __init__(self, tasks: _Tasks, low_priority: bool) -> None:
+        self._low_priority = low_priority
         self._tasks, self._lock, self._closed = tasks, threading.Lock(), False
         self._current: Future | None = None
         self._killed = False
-        self._process: Any = _start()
+        self._process: Any = _start(self._low_priority)
         self.thread = threading.Thread(target=self._serve, name="Feeding a worker", daemon=True)
         self.thread.start()
 
@@ -83,7 +84,7 @@ class _WorkerProcess:
     def _replace(self) -> None:
         self._bury()
         if not self._closed:
-            self._process, self._killed = _start(), False
+            self._process, self._killed = _start(self._low_priority), False
 
     def _bury(self) -> None:
         self._process.kill()
@@ -93,21 +94,23 @@ class _WorkerProcess:
                 pipe.close()
 
 
-def _start() -> subprocess.Popen[bytes]:
+def _start(low_priority: bool) -> subprocess.Popen[bytes]:
     """The worker looks for code exactly where this process does."""
     environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     command = [sys.executable, "-P", "-m", worker.__name__, PRELOADED]
+    if low_priority:
+        command.append("--low-priority")
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
 class ProcessPool(SharedWorkers):
     """A cancelled job's running tasks are killed, and no other job's. The processes end with this one."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, low_priority: bool = False) -> None:
         super().__init__()
         self.size, self._closed = size, False
         self._tasks: _Tasks = SimpleQueue()
-        self._seats = [_WorkerProcess(self._tasks) for _ in range(size)]
+        self._seats = [_WorkerProcess(self._tasks, low_priority) for _ in range(size)]
 
     def _submit(self, function: Callable[[Any], Any], task: Any) -> Future:
         future: Future = Future()
@@ -138,6 +141,9 @@ class ProcessPool(SharedWorkers):
             seat.thread.join()
 
 
-def process_pool(size: int) -> ProcessPool:
-    """``size`` local processes, which start loading scikit-learn at once."""
-    return ProcessPool(size)
+def process_pool(size: int, low_priority: bool = False) -> ProcessPool:
+    """``size`` local processes, which start loading scikit-learn at once.
+
+    With ``low_priority`` they give way to other work, such as the pages that a class waits for.
+    """
+    return ProcessPool(size, low_priority)

@@ -1,14 +1,33 @@
-"""Ctrl-C that acts at once."""
+"""Ctrl-C that acts at once, and other signals that let temporary files be removed."""
 
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 PATIENCE = 0.8  # seconds for Python to unwind by itself
 INTERRUPTED = 128 + signal.SIGINT
+
+
+@contextmanager
+def tidy_exit() -> Iterator[None]:
+    """Within the block, SIGTERM and SIGHUP unwind as an exception does, so that no patient's row stays on disk."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A signal that is being ignored, as under nohup, stays so.
+    defaults = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in defaults:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in defaults:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextmanager

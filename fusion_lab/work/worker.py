@@ -48,10 +48,10 @@ def _listen(pipe: IO[bytes], messages: SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
-def main(preloaded: str) -> None:
+def main(preloaded: str, low_priority: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's to act on
-    if hasattr(os, "nice"):
-        os.nice(10)  # give way to the pages that visitors wait for
+    if low_priority and hasattr(os, "nice"):
+        os.nice(10)
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a classifier prints must not pass for an answer
@@ -67,4 +67,4 @@ def main(preloaded: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], low_priority="--low-priority" in sys.argv)

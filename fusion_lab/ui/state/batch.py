@@ -14,35 +14,31 @@ from fusion_core.training.workers import Progress, Workers
 from fusion_lab.ui.state import runs, sample_cache
 from fusion_lab.ui.state.jobs import CancelledError, unexpected
 from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.study_state import StudyState
 from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
+from fusion_lab.ui.state.work import Work
 from fusion_lab.work.timing import Duration, estimate
 
 
-def _wanted(
-    desk: StudyState, sources: Sequence[OpenedTable], schemes: Sequence[str]
-) -> Iterator[tuple[OpenedTable, Recipe]]:
-    general = for_any_table(desk.recipe, desk.whole)
+def _wanted(work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Iterator[tuple[OpenedTable, Recipe]]:
+    general = for_any_table(work.recipe, work.whole)
     for source in sources:
-        recipe = desk.recipe if source is desk.source and not desk.fuses_scores else fitted_to(general, source.whole)
+        recipe = work.recipe if source is work.source and not work.fuses_scores else fitted_to(general, source.whole)
         for scheme in schemes:
             yield source, replace(recipe, validation=replace(recipe.validation, scheme=scheme, until=None))
 
 
 class Batch:
-    """Runs with the desk's classifiers and rules, made one after another.
+    """Runs with the work's classifiers and rules, made one after another.
 
     ``finished`` fills as they end, so that cancelling keeps those that are done.
     """
 
-    def __init__(
-        self, desk: StudyState, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache
-    ) -> None:
+    def __init__(self, work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache) -> None:
         if not sources or not schemes:
             raise FusionError("Tick at least one table and one validation scheme.")
         if len(sources) * len(schemes) > runs.MOST_RUNS:
             raise FusionError(f"At most {runs.MOST_RUNS} runs are kept. Tick fewer tables or schemes.")
-        self._wanted, self._fits = list(_wanted(desk, sources, schemes)), fits
+        self._wanted, self._fits = list(_wanted(work, sources, schemes)), fits
         self.total, self.made = len(self._wanted), 0
         self.finished: deque[tuple[OpenedTable, Study]] = deque()
         self._failed: list[tuple[str, str, str]] = []

@@ -1,9 +1,10 @@
 """Every use of Streamlit's internals. If a later version has moved one, the dashboard logs that once and carries on."""
 
 import logging
+import signal
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -74,3 +75,18 @@ def _redraw_or_end(connection: str) -> None:
         active.session.request_rerun(ClientState(page_script_hash=active.session._client_state.page_script_hash))
     else:
         server.close_session(connection)
+
+
+@_guarded
+def intercept_interrupt(may_stop: Callable[[], bool]) -> None:
+    """Have Ctrl-C ask ``may_stop`` before Streamlit's own handler ends the server."""
+    from streamlit.web import bootstrap
+
+    install = bootstrap._set_up_signal_handler
+
+    def install_ours(server: Any) -> None:
+        install(server)
+        stop: Any = signal.getsignal(signal.SIGINT)
+        signal.signal(signal.SIGINT, lambda *received: may_stop() and stop(*received))
+
+    bootstrap._set_up_signal_handler = install_ours

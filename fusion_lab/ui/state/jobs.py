@@ -19,7 +19,7 @@ from fusion_lab.work.timing import Countdown
 
 MOST_WORKERS = 4  # unless --jobs asks for more; each holds about 200 MB
 
-Work = Callable[[Workers, Progress], Any]
+Task = Callable[[Workers, Progress], Any]
 
 
 @cached({})
@@ -36,7 +36,7 @@ def workers() -> Workers:
     """The pool that all visitors share, started on first use. It waits for no scheduler."""
     if address := os.environ.get(serving.SCHEDULER):
         return cluster(address)
-    return process_pool(_local_size())
+    return process_pool(_local_size(), low_priority=serving.is_shared())
 
 
 def pool_size() -> int:
@@ -72,7 +72,7 @@ class Job:
     Work that is not ``pooled`` runs in the server's own process, and so needs no scheduler.
     """
 
-    def __init__(self, label: str, work: Work, basis: object = None, pooled: bool = True) -> None:
+    def __init__(self, label: str, work: Task, basis: object = None, pooled: bool = True) -> None:
         self.label = label
         self.basis: Any = basis
         self.share, self.error, self.cancelled = 0.0, "", False
@@ -108,7 +108,7 @@ class Job:
         self.share = min(1.0, done / max(total, 1))
         self.countdown.note(self.share)
 
-    def _run(self, work: Work) -> None:
+    def _run(self, work: Task) -> None:
         try:
             result = work(workers() if self.pooled else IN_PROCESS, self._report)
             self.result = None if self.cancelled else result

@@ -1,13 +1,19 @@
 """A table as a visitor gave it, with how it is read and what they decided about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables import Choices, Dataset, ReadOptions, Table, make_dataset, matching_columns, read_table
 from fusion_core.tables.joining import join_tables
 from fusion_core.tables.review import known_beforehand
+
+_HASHED_COLUMNS = 200
 
 
 class Joined(NamedTuple):
@@ -24,7 +30,7 @@ class OpenedTable:
 
     Only an upload has ``data`` to read again. ``first`` is its table, and ``table`` that with the ``joined`` ones,
     which are matched ``on`` a column (None: work it out). ``shown`` names the columns that were listed above Run when
-    it was pressed.
+    it was pressed. ``sheets_left`` holds how the workbook's other sheets were set up when they were left.
     """
 
     name: str
@@ -40,6 +46,7 @@ class OpenedTable:
     joined: tuple[Joined, ...] = ()
     on: str | None = None
     shown: frozenset[str] = frozenset()
+    sheets_left: Mapping[str | None, "OpenedTable"] = field(default_factory=dict)
 
     @classmethod
     def read(cls, name: str, data: bytes, options: ReadOptions | None = None) -> "OpenedTable":
@@ -61,6 +68,15 @@ class OpenedTable:
         several = self.first is not None and len(self.first.sheets) > 1
         return f"{self.name}, sheet {self.first.options.sheet}" if self.first and several else self.name
 
+    @cached_property
+    def identity(self) -> str:
+        """What tells this table from another, whatever their names: the file's bytes and the sheet."""
+        if self.data is None:
+            assert self.first is not None
+            return f"{self.name} {pd.util.hash_pandas_object(self.first.frame.iloc[:, :_HASHED_COLUMNS]).sum()}"
+        sheet = self.first.options.sheet if self.first else self.options.sheet
+        return f"{sha256(self.data).hexdigest()} {self.name} {sheet}"
+
     @property
     def has_unseen_columns(self) -> bool:
         """Whether the list of the strongest columns holds one that has been neither answered nor shown at a run."""
@@ -74,11 +90,16 @@ class OpenedTable:
         return options.sheet not in (self.options.sheet, read)
 
     def read_again(self, options: ReadOptions) -> "OpenedTable":
-        """The same file, with the choices that still fit it. Another sheet is another table, and starts afresh."""
+        """The same file, with the choices that still fit it. Another sheet is another table, with its own."""
         if self.data is None:
             raise FusionError("Only an uploaded table can be read another way. Open the file itself.")
         if self.is_other_sheet(options) and (self.first or self.options.sheet):
-            return OpenedTable(self.name, self.data, fresh := ReadOptions(sheet=options.sheet)).read_again(fresh)
+            left = dict(self.sheets_left)
+            if self.first and self.dataset:
+                left[self.first.options.sheet] = replace(self, sheets_left={}, table=None, first=None, dataset=None)
+            other = left.pop(options.sheet, None) or OpenedTable(self.name, self.data)
+            own = replace(other.options, sheet=options.sheet)
+            return replace(other, options=own, sheets_left=left).read_again(own)
         source = replace(self, options=options, first=None, table=None)
         try:
             return replace(source, first=read_table(self.data, self.name, options))._assembled()

@@ -134,8 +134,9 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
     return replace(choices, **changes)
 
 
-def mended_recipe(recipe: Recipe, remedy: Remedy) -> Recipe:
+def mended_settings(recipe: Recipe, remedy: Remedy) -> dict[str, Any]:
+    """The fields of the recipe that a remedy changes."""
     if remedy.action == "rules":
-        return replace(recipe, rules=(*recipe.rules, *remedy.values))
+        return {"rules": (*recipe.rules, *remedy.values)}
     name, kind = {"validation": ("scheme", str), "repeats": ("repeats", int), "until": ("until", str)}[remedy.action]
-    return replace(recipe, validation=replace(recipe.validation, **{name: kind(remedy.values[0])}))
+    return {"validation": replace(recipe.validation, **{name: kind(remedy.values[0])})}

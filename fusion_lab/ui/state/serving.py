@@ -1,12 +1,14 @@
 """How this server was started. The launcher passes its flags through the environment."""
 
 import os
+from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
 
 SHARED, SCHEDULER, JOBS = "FUSION_LAB_SHARED", "FUSION_LAB_SCHEDULER", "FUSION_LAB_JOBS"
 
 STUDY, CACHE = "FUSION_LAB_STUDY", "FUSION_LAB_CACHE"
+_FORWARDING = ("forwarded", "via", "x-real-ip")
 
 
 def cache_folder() -> Path:
@@ -31,8 +33,15 @@ def asked_to_share() -> bool:
     return os.environ.get(SHARED, "0") not in ("", "0")
 
 
+def note_request(headers: Mapping[str, str]) -> None:
+    """A request that came through a proxy shows that others can reach this server, which is shared from then on."""
+    if any(name.lower() in _FORWARDING or name.lower().startswith("x-forwarded-") for name in headers):
+        os.environ[SHARED] = "1"
+
+
 def is_shared() -> bool:
-    """Whether visitors may be strangers to each other: asked for, or implied by any address but loopback."""
+    """Whether visitors may be strangers: asked for, or implied by a proxy, or by any address or host name not local."""
     import streamlit as st
 
-    return asked_to_share() or not is_loopback(st.get_option("server.address"))
+    hosts = [st.get_option("server.address"), *st.get_option("server.allowedHosts")]
+    return asked_to_share() or not all(map(is_loopback, hosts))

@@ -4,21 +4,27 @@ import threading
 from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 from cachetools import LRUCache
 
 from fusion_core.analysis.models import Threshold
+from fusion_core.cohort import Cohort
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned, Run
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
+from fusion_core.tables.prepare.periods import last_period
+from fusion_core.tables.spelling import is_number
 from fusion_core.training.loop import MemberFit
 from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN
 from fusion_core.training.preparation import Reduction
-from fusion_core.training.splits import Validation
+from fusion_core.training.splits import SCHEMES, Validation
 from fusion_core.training.workers import Progress, Workers
 from fusion_lab.text.answers import verdict_lines
 
 _FIT_BYTES = 256 * 2**20
+
+_MOST_PERIODS = 300
 
 
 class FitCache(MutableMapping[str, MemberFit]):
@@ -71,6 +77,25 @@ def for_any_table(recipe: Recipe, dataset: Dataset) -> Recipe:
         recipe, members=members, validation=validation, reduction=Reduction(), threshold=Threshold(), fusions=()
     )
     return general.for_dataset(replace(dataset, sources={}))
+
+
+def last_periods(cohort: Cohort) -> list[float | str]:
+    """Periods that can be the last to train on, as ``Validation.until`` holds them."""
+    assert cohort.periods is not None
+    periods = list(cohort.period_names) or np.unique(cohort.periods).tolist()
+    earlier = periods[:-1] or periods
+    return [float(one) if is_number(str(one)) else one for one in earlier[:: 1 + len(earlier) // _MOST_PERIODS]]
+
+
+def validated_by(scheme: str, validation: Validation, cohort: Cohort) -> Validation:
+    """The validation with another scheme. One by period starts by training on two thirds of the known outcomes."""
+    until = None
+    if "until" in SCHEMES[scheme].options and cohort.periods is not None:
+        known = cohort.periods[cohort.known]
+        until = min(
+            last_periods(cohort), key=lambda cut: abs(np.mean(known <= last_period(cut, cohort.period_names)) - 2 / 3)
+        )
+    return replace(validation, scheme=scheme, until=until)
 
 
 def _usual_scheme(validation: Validation) -> Validation:

@@ -1,6 +1,7 @@
 """Which workspace belongs to which visitor, and when it is removed.
 
 A workspace is kept under a random token, which only its own browser tab holds. No address or cookie names it.
+On the user's own computer, a second random key in the browser's storage lets a new tab continue a closed one's work.
 """
 
 import gc
@@ -21,7 +22,8 @@ from fusion_lab.ui.state.workspace import Workspace
 SHARED_IDLE_MINUTES, SHARED_CLOSED_MINUTES, LOCAL_IDLE_MINUTES = 60, 5, 24 * 60
 MOST_BYTES, MOST_VISITORS = 4 * 2**30, 400
 SWEEP_SECONDS = 20
-TOKEN, GONE, RELOAD = "_token", "_gone", "_reload"
+TOKEN, BROWSER, GONE, RELOAD = "_token", "_browser", "_gone", "_reload"
+_admitting = threading.Lock()
 
 
 @dataclass
@@ -32,6 +34,7 @@ class _Visit:
     seen: float
     open_at: float
     connections: set[str] = field(default_factory=set)
+    browser: str | None = None
 
 
 class Visitors:
@@ -64,6 +67,25 @@ class Visitors:
             if connection:
                 visit.connections.add(connection)
             return visit.space
+
+    def belongs_to(self, token: str, browser: str) -> None:
+        with self._lock:
+            if visit := self._visits.get(token):
+                visit.browser = browser
+
+    def of_browser(self, browser: str) -> dict[str, Workspace]:
+        """The workspaces of one browser's tabs by token, the most recently seen last."""
+        with self._lock:
+            return {token: visit.space for token, visit in self._visits.items() if visit.browser == browser}
+
+    def unsaved_run_count(self) -> int:
+        # A signal handler calls this, so it must not wait for the lock.
+        return sum(len(visit.space.unsaved_runs) for visit in list(self._visits.values()))
+
+    def share(self) -> None:
+        """From now on, remove work as soon as a shared server does."""
+        self._idle = min(self._idle, 60 * SHARED_IDLE_MINUTES)
+        self._closed = min(self._closed, 60 * SHARED_CLOSED_MINUTES)
 
     def remove(self, token: str | None, but: str | None = None) -> None:
         """Stop a visitor's work and drop all that they gave, here and in every connection of theirs ``but`` one."""
@@ -106,6 +128,8 @@ def _visitors() -> Visitors:
     def keep_sweeping() -> None:
         while True:
             time.sleep(SWEEP_SECONDS)
+            if is_shared():
+                visitors.share()
             visitors.sweep()
 
     threading.Thread(target=keep_sweeping, name="Sweeper", daemon=True).start()
@@ -114,26 +138,61 @@ def _visitors() -> Visitors:
 
 def workspace() -> Workspace:
     """This connection's workspace. The connection holds only its token, so an idle tab keeps no data alive."""
-    space = _visitors().find(st.session_state.get(TOKEN), connection := internals.this_connection())
-    if space is None:
-        if st.session_state.pop("_had_work", False):
-            st.session_state[GONE] = st.session_state[RELOAD] = "expired"
-        st.session_state[TOKEN], space = _visitors().admit()
-        _visitors().find(st.session_state[TOKEN], connection)
+    connection = internals.this_connection()
+    if space := _visitors().find(st.session_state.get(TOKEN), connection):
+        return space
+    with _admitting:  # two runs of one tab's script can overlap, and must not get a workspace each
+        space = _visitors().find(st.session_state.get(TOKEN), connection)
+        if space is None:
+            if st.session_state.pop("_had_work", False):
+                st.session_state[GONE] = st.session_state[RELOAD] = "expired"
+            st.session_state[TOKEN], space = _visitors().admit()
+            _visitors().find(st.session_state[TOKEN], connection)
     return space
 
 
 def resume(token: str, had_work: bool) -> None:
-    """Go on with the workspace whose token the tab brought, or note that it is gone."""
+    """Go on with the workspace whose token the tab brought, or note that it is gone.
+
+    Work that this connection has begun meanwhile is never given up for it.
+    """
+    own = st.session_state.get(TOKEN)
+    begun = _visitors().find(own)
+    if own == token or (begun is not None and begun.has_work):
+        return
     if _visitors().find(token) is not None:
-        if (spare := st.session_state.get(TOKEN)) != token:
-            _visitors().remove(spare, but=internals.this_connection())
+        _visitors().remove(own, but=internals.this_connection())
         st.session_state[TOKEN] = token
     elif had_work:
         st.session_state[GONE] = "expired"
 
 
+def browser_key() -> str | None:
+    """The key of this tab's browser, under which its workspace is now noted. A shared server has none."""
+    if is_shared():
+        return None
+    browser = st.session_state.setdefault(BROWSER, secrets.token_urlsafe(24))
+    _visitors().belongs_to(st.session_state[TOKEN], browser)
+    return browser
+
+
+def work_in_other_tabs() -> dict[str, Workspace]:
+    """This browser's other workspaces that hold work, by token."""
+    spaces = _visitors().of_browser(browser) if (browser := browser_key()) else {}
+    return {token: space for token, space in spaces.items() if token != st.session_state[TOKEN] and space.has_work}
+
+
+def unsaved_run_count() -> int:
+    """How many runs of all visitors would be lost if the server stopped."""
+    return _visitors().unsaved_run_count()
+
+
 def remove_my_data() -> None:
-    _visitors().remove(st.session_state.get(TOKEN), but=internals.this_connection())
+    """Remove this tab's work, and on the user's own computer that of the browser's other tabs."""
+    for token in (*work_in_other_tabs(), st.session_state.get(TOKEN)):
+        _visitors().remove(token, but=internals.this_connection())
+    browser = st.session_state.get(BROWSER)
     st.session_state.clear()
     st.session_state[GONE] = st.session_state[RELOAD] = "removed"
+    if browser:
+        st.session_state[BROWSER] = browser

@@ -1,66 +1,229 @@
-"""All that the server holds for one visitor: their desk, their runs and their background work."""
+"""All that the server holds for one visitor: the snapshot of their work, its history, and their background jobs."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 from typing import Any, TypeVar
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.study.archive import looks_like_study
+from fusion_core.study.archive import MOST_UNPACKED, MOST_UNPACKED_WHEN_SHARED, looks_like_study
 from fusion_core.study.naming import study_name
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
+from fusion_core.tables import Choices, Dataset, ReadOptions
 from fusion_core.tables.review import with_answers
 from fusion_lab.ui.state import remedies, sample_cache, serving
 from fusion_lab.ui.state.batch import Batch
-from fusion_lab.ui.state.jobs import Job, Work
-from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.runs import KeptRun, Runs
-from fusion_lab.ui.state.study_state import StudyState
+from fusion_lab.ui.state.jobs import Job, Task
+from fusion_lab.ui.state.opened import Joined, OpenedTable
+from fusion_lab.ui.state.runs import KeptRun, Runs, study_bytes
+from fusion_lab.ui.state.snapshot import Snapshot, training_of
 from fusion_lab.ui.state.training import FitCache, Preview, train
+from fusion_lab.ui.state.work import Work
 
 T = TypeVar("T")
 TRAINING, MANY = "training", "many"
+UNDO_STEPS = 20
 
 
 def _is_study(name: str, data: bytes) -> bool:
     return looks_like_study(data) or name.lower().endswith(SUFFIX)
 
 
-class Workspace(StudyState):
-    """``ordered`` names the downloads on their way, and ``set_aside`` is the work that a link took the place of."""
+def _is_a_change(before: Snapshot, after: Snapshot) -> bool:
+    """Whether there is something to undo. Having seen the list of columns, or having saved, is no choice."""
+
+    def chosen(now: Snapshot) -> tuple:
+        runs = [(run.number, run.title, run.compared) for run in now.runs if run.number <= before.runs.last_number]
+        extras = now.work.study and now.work.study.extras.validations
+        return now.work.dataset, now.work.recipe, now.work.refused, extras or (), runs, now.runs.tables
+
+    return chosen(before) != chosen(after)
+
+
+class Workspace:
+    """Pages read the work through this, and every change replaces ``snapshot`` as a whole.
+
+    ``ordered`` names the downloads on their way, and ``on_runs`` holds what is chosen on the page Runs.
+    """
 
     def __init__(self) -> None:
-        super().__init__(*sample_cache.starting_point())
-        self.runs = Runs()
+        source, recipe, study = sample_cache.starting_point()
+        work = Work(source, study.dataset if study else source.whole, recipe, study)
+        self.snapshot = Snapshot(replace(work, views=dict(study.views)) if study else work)
         self.batch: Batch | None = None
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
-        self.set_aside: StudyState | None = None
+        self.on_runs: dict[str, Any] = {}
+        self._lock = threading.RLock()
+        self._history: deque[Snapshot] = deque(maxlen=UNDO_STEPS)
         self._fits, self._preview = FitCache(), Preview()
         self._memos: dict[str, tuple[object, Any]] = {}
-        self._start = self.dataset, self.recipe
-        if self.study:
-            self._keep_run(self.source)
-        for run in self.runs:
-            self.runs.recall_title(run)
+        self._start = work
+        if study and not source.sample:
+            self._step(lambda now: now.keeping_study(source))
+            self.mark_saved(study)
         self._runs_at_start = len(self.runs)
 
     @property
+    def work(self) -> Work:
+        return self.snapshot.work
+
+    @property
+    def runs(self) -> Runs:
+        return self.snapshot.runs
+
+    @property
+    def set_aside(self) -> Work | None:
+        return self.snapshot.set_aside
+
+    @property
+    def source(self) -> OpenedTable:
+        return self.snapshot.work.source
+
+    @property
+    def whole(self) -> Dataset:
+        return self.snapshot.work.whole
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.snapshot.work.dataset
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.snapshot.work.recipe
+
+    @property
+    def study(self) -> Study | None:
+        return self.snapshot.work.study
+
+    @property
+    def refused(self) -> OpenedTable | None:
+        return self.snapshot.work.refused
+
+    @property
+    def views(self) -> dict[str, Any]:
+        return self.snapshot.work.views
+
+    @property
+    def entries(self) -> dict[str, Any]:
+        return self.snapshot.work.entries
+
+    @property
+    def up_to_date(self) -> bool:
+        return self.snapshot.work.up_to_date
+
+    @property
+    def fuses_scores(self) -> bool:
+        return self.snapshot.work.fuses_scores
+
+    @property
+    def run_in_use(self) -> KeptRun | None:
+        return self.runs.get(self.work.run)
+
+    @property
     def is_as_it_started(self) -> bool:
-        return (self.dataset, self.recipe) == self._start
+        return (self.dataset, self.recipe) == (self._start.dataset, self._start.recipe)
 
     @property
     def has_work(self) -> bool:
         """Whether the visitor has given or changed anything that they would miss."""
         given = self.refused or self.entries or self.runs.tables or self.set_aside or self.batch
-        return bool(given) or not self.is_as_it_started or len(self.runs) != self._runs_at_start
+        undoable = any(earlier.work.source.sample is None for earlier in list(self._history))
+        return bool(given) or undoable or not self.is_as_it_started or len(self.runs) != self._runs_at_start
 
     def clear(self) -> None:
         """Stop all work and let go of everything, whoever may still hold this workspace."""
         self.cancel_jobs()
         vars(self).update(vars(Workspace()))
+
+    # Changing, and undoing
+
+    def _step(self, change: Callable[[Snapshot], Snapshot]) -> None:
+        with self._lock:
+            self.snapshot = change(self.snapshot)
+
+    def _edit(self, change: Callable[[Work], Work]) -> None:
+        self._step(lambda now: now.with_work(change(now.work)))
+
+    @contextmanager
+    def choice(self) -> Iterator[None]:
+        """One action of the visitor's. It is one step to undo, and if it is refused, none of it happens."""
+        with self._lock:
+            before = self.snapshot
+            try:
+                yield
+            except FusionError:
+                self.snapshot = before
+                raise
+            if _is_a_change(before, self.snapshot):
+                self._history.append(before)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
+
+    def undo(self) -> None:
+        """Take back the last choice. A run that has ended since then is kept."""
+        with self._lock:
+            if not self._history:
+                return
+            earlier, now = self._history.pop(), self.snapshot
+            if (earlier.work.dataset, earlier.work.recipe) != (now.work.dataset, now.work.recipe):
+                self._cancel(TRAINING)
+            since = tuple(run for run in now.runs if run.number > earlier.runs.last_number)
+            runs = replace(earlier.runs, kept=earlier.runs.kept + since, last_number=now.runs.last_number)
+            self.snapshot, self._memos = replace(earlier, runs=runs), {}
+
+    def choose(self, choices: Choices, refused: bool = False) -> None:
+        """Change the outcome, the classes or the columns' roles: of the table in use, or of the refused one."""
+        if refused and self.refused:
+            self.open_source(self.refused.tried(choices))
+        else:
+            self._edit(lambda work: work.with_choices(choices))
+
+    def answer(self, afterwards: Sequence[str] = (), beforehand: Sequence[str] = ()) -> None:
+        self._edit(lambda work: work.with_answers(afterwards, beforehand))
+
+    def read_again(self, options: ReadOptions, refused: bool = False) -> None:
+        work = self.work.read_again(options, refused)
+        if work.source.identity != self.source.identity:
+            self._leave_table()
+        self._edit(lambda _: work)
+
+    def join(self, name: str, data: bytes, options: ReadOptions | None = None) -> None:
+        """Add a file or a sheet as a source."""
+        table, added = self.work.joinable, Joined(name, data, options or ReadOptions())
+        if added not in table.joined:
+            self._edit(lambda work: work.joining((*table.joined, added), table.on))
+
+    def unjoin(self, joined: Joined) -> None:
+        table = self.work.joinable
+        self._edit(lambda work: work.joining(tuple(one for one in table.joined if one != joined), table.on))
+
+    def join_on(self, column: str | None) -> None:
+        self._edit(lambda work: work.joining(work.joinable.joined, column))
+
+    def dismiss_refused(self) -> None:
+        self._edit(lambda work: replace(work, refused=None))
+
+    def fuse_scores(self, names: Sequence[str]) -> None:
+        self._edit(lambda work: work.fusing(names))
+
+    def change(self, **settings: Any) -> None:
+        self._edit(lambda work: work.with_settings(**settings))
+
+    def restyle(self, **settings: Any) -> None:
+        self._edit(lambda work: work.restyled(**settings))
+
+    def record(self, **extras: Any) -> None:
+        self._edit(lambda work: work.with_extras(**extras))
 
     # Opening
 
@@ -78,25 +241,26 @@ class Workspace(StudyState):
     def open_source(self, source: OpenedTable) -> None:
         if source.dataset is not None:
             self._leave_table()
-        super().open_source(source)
+        self._edit(lambda work: work.with_table(source))
 
     def follow_link(self, sample: str, recipe: Recipe) -> None:
+        """Open a sample with these settings, and set the visitor's own work aside."""
         earlier = self.set_aside
         if self.has_work and not (earlier and self.source.sample):
-            earlier = StudyState(self.source, self.recipe, self.study)
-            earlier.dataset, earlier.views, earlier.entries = self.dataset, self.views, self.entries
-        self.open_sample(sample)
-        self.recipe, self.study, self.set_aside = recipe, None, earlier
+            earlier = self.work
+        self._leave_table()
+        source = sample_cache.sample_table(sample)
+        self._step(lambda now: Snapshot(Work(source, source.whole, recipe), now.runs, earlier))
 
     def go_back(self) -> None:
         """Return to the work that a sample's link replaced."""
         if earlier := self.set_aside:
             self._leave_table()
-            vars(self).update(vars(earlier))
+            self._step(lambda now: replace(now, work=earlier))
 
     def _leave_table(self) -> None:
         self.cancel_jobs(but=(MANY, *(f"download_{name}" for name in self.ordered)))
-        self.set_aside = None
+        self._step(Snapshot.leaving_table)
 
     def apply(self, remedy: Remedy, refused: bool = False) -> None:
         """Do what a complete remedy says: to the table in use and the recipe, or to the refused file."""
@@ -112,8 +276,7 @@ class Workspace(StudyState):
         elif remedy.action in remedies.READING:
             self.read_again(remedies.mended_options(source.options, remedy), refused)
         elif remedy.action in remedies.TRAINING:
-            self.recipe = remedies.mended_recipe(self.recipe, remedy)
-            self._follow()
+            self._edit(lambda work: work.with_settings(**remedies.mended_settings(work.recipe, remedy)))
         else:
             self.choose(remedies.mended_choices(source.choices, source.dataset, remedy), refused)
 
@@ -148,7 +311,7 @@ class Workspace(StudyState):
 
     def run(self, pooled: bool = True) -> None:
         """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
-        self.source = self.source.list_shown()
+        self._edit(lambda work: replace(work, source=work.source.list_shown()))
         if self.up_to_date and not self.from_other_versions:
             self._keep_run(self.source, asked=True)
         elif self._public and (ready := sample_cache.ready_study(self.dataset, self.recipe)):
@@ -170,91 +333,109 @@ class Workspace(StudyState):
 
     def run_if_sample(self) -> None:
         """Start training if a sample is in use and has no results yet. Home's sample does not wait for a cluster."""
-        if self.study is None and self.source.sample and TRAINING not in self.jobs:
+        was_removed = self.work.run is not None and self.study is None
+        if self.study is None and not was_removed and self.source.sample and TRAINING not in self.jobs:
             self.run(pooled=not (self.is_as_it_started and serving.has_cluster()))
 
     def collect(self) -> None:
         """Take the studies of finished trainings."""
-        if (job := self.jobs.get(TRAINING)) and not job.running and job.result:
-            self._take(job.basis, self.jobs.pop(TRAINING, job).result)
-            self._follow()
-        while self.batch and self.batch.finished:
-            self.runs.keep(*self.batch.finished.popleft(), in_use=self.study).compared = True
+        with self._lock:
+            if (job := self.jobs.get(TRAINING)) and not job.running and job.result:
+                self._take(job.basis, self.jobs.pop(TRAINING).result)
+            while self.batch and self.batch.finished:
+                source, study = self.batch.finished.popleft()
+                self.snapshot = self.snapshot.adding_run(source, study, training_of(source, study), compared=True)
 
     def _take(self, source: OpenedTable, study: Study) -> None:
-        """Show a new study. Which scores and subgroups to report needs no training, so it passes on within a table."""
-        before = self.study.extras if self.study and self.study.dataset.table is study.dataset.table else study.extras
-        columns = study.dataset.table.frame.columns
-        scores = tuple(name for name in self.views.get("scores") or before.scores if str(name) in columns)
-        subgroups = {name: model for name, model in before.subgroups.items() if model in study.results.models}
-        self.study = study.with_extras(scores=scores, subgroups=subgroups) if scores or subgroups else study
-        self._keep_run(source)
+        self._edit(lambda work: work.with_study(study))
+        self._keep_run(self.source if self.up_to_date else source)
 
     # Runs
 
     def _keep_run(self, source: OpenedTable, asked: bool = False) -> None:
         """The sample study that greets everyone is no run of the visitor's, until they press Run for it."""
-        assert self.study is not None
         if asked or not (source.sample and self.is_as_it_started):
-            self.runs.keep(source, self.study).views = self.views
-
-    def _show(self, study: Study) -> None:
-        super()._show(study)
-        self.runs.update(study)
+            self._step(lambda now: now.keeping_study(source))
 
     def on_show(self) -> str:
         """The study that the results pages show, in a few words."""
         if self.study is None or ((job := self.jobs.get(TRAINING)) and job.running):
             return f"{'Sample' if self.source.sample else 'Your study'}: {study_name(self.dataset, self.recipe)}"
-        run = self.runs.find(self.study)
-        source = run.source if run else self.source if self.up_to_date else None
-        given = self.study.dataset is self._start[0]
-        whose = "Sample" if (source.sample if source else given) else "Starting study" if given else "Your study"
+        run, start = self.run_in_use, self._start
+        source = run.source if run else self.source if self.up_to_date else start.source
+        if source.sample:
+            whose = "Sample"
+        elif start.study and self.study.training is start.study.training:
+            whose = "Starting study"
+        else:
+            whose = "Your study"
         return f"{whose}: {self.runs.name_of(self.study)}"
 
-    def return_to(self, run: KeptRun) -> None:
-        self._leave_table()
-        self.source, self.dataset, self.recipe, self.study = run.source, run.study.dataset, run.study.recipe, run.study
-        self.refused, self.views, self.entries = None, run.views, {}
+    @property
+    def unsaved_runs(self) -> list[KeptRun]:
+        """The runs on the visitor's own tables that no file holds as they now are."""
+        return [run for run in self.runs if not run.saved and not run.source.sample]
 
-    def remove_run(self, run: KeptRun) -> None:
-        """Forget a run. If the results pages show it, they are emptied, but its table stays in use."""
-        if self.runs.find(self.study) is run:
-            self.study = None
-        self.runs.remove(run)
-        self.runs.dropped.clear()
+    def mark_saved(self, study: Study) -> None:
+        for run in self.runs:
+            if run.study is study:
+                self.change_run(run.number, saved=True)
+
+    def change_run(self, number: int, **changes: Any) -> None:
+        self._step(lambda now: replace(now, runs=now.runs.changing(number, **changes)))
+
+    def rename_run(self, number: int, title: str) -> None:
+        self._step(lambda now: replace(now, runs=now.runs.renaming(number, title)))
+
+    def return_to(self, number: int) -> None:
+        self._leave_table()
+        self._step(lambda now: now.opening_run(number))
+
+    def remove_run(self, number: int) -> None:
+        self._step(lambda now: now.without_run(number))
         self._memos = {}
 
-    def add_to_runs(self, name: str, data: bytes) -> None:
-        """Add a saved study to the runs, or a table to those that a batch can run. The table in use stays."""
+    def add_to_runs(self, name: str, data: bytes) -> OpenedTable | None:
+        """Add a saved study to the runs, or a table to those that a batch can run, and return the table."""
         if _is_study(name, data):
-            self._add_study(data).compared = True
-        elif (source := OpenedTable.read(name, data)).dataset is None:
+            self.change_run(self._add_study(data), compared=True)
+            return None
+        source = OpenedTable.read(name, data)
+        if source.dataset is None:
             raise FusionError(source.error)
-        else:
-            self.runs.add_table(source)
+        self._offer(self.own_tables().get(source.identity, source))
+        return source
 
-    def _add_study(self, data: bytes) -> KeptRun:
-        study = study_from_bytes(data)
-        run = self.runs.keep(OpenedTable.of(study.whole), study, in_use=self.study)
-        run.views = dict(study.views)
-        self.runs.recall_title(run)
-        return run
+    def _offer(self, source: OpenedTable) -> None:
+        self._step(lambda now: replace(now, runs=now.runs.with_table(source)))
+
+    def remove_tables(self) -> None:
+        self._step(lambda now: replace(now, runs=replace(now.runs, tables=())))
+
+    def _add_study(self, data: bytes) -> int:
+        """Keep a saved study as a run, and return its number."""
+        origin = sha256(data).hexdigest()
+        if self.runs.made_by(origin) is None:
+            study = study_from_bytes(data, MOST_UNPACKED_WHEN_SHARED if serving.is_shared() else MOST_UNPACKED)
+            self._step(lambda now: now.adding_run(OpenedTable.of(study.whole), study, origin, saved=True))
+        run = self.runs.made_by(origin)
+        assert run is not None
+        return run.number
 
     def own_tables(self) -> dict[str, OpenedTable]:
-        """The visitor's tables by title, each as it was last set up."""
+        """The visitor's tables by their identity, each as it was last set up."""
         sources = (*(run.source for run in self.runs), *self.runs.tables, self.source)
-        return {source.title: source for source in sources if not sample_cache.is_public(source, source.whole)}
+        return {one.identity: one for one in sources if not sample_cache.is_public(one, one.whole)}
 
     def answer_for(self, source: OpenedTable, afterwards: Sequence[str] = (), beforehand: Sequence[str] = ()) -> None:
         """Say when these columns of one of the visitor's tables are known."""
         if source is self.source:
             self.answer(afterwards, beforehand)
         else:
-            self.runs.add_table(source.chosen(with_answers(source.whole, afterwards, beforehand)))
+            self._offer(source.chosen(with_answers(source.whole, afterwards, beforehand)))
 
     def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Batch:
-        return Batch(self, sources, schemes, self._fits)
+        return Batch(self.work, sources, schemes, self._fits)
 
     def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> None:
         self.collect()
@@ -263,7 +444,7 @@ class Workspace(StudyState):
 
     # Background work
 
-    def start(self, name: str, label: str, work: Work, basis: object = None, pooled: bool = True) -> None:
+    def start(self, name: str, label: str, work: Task, basis: object = None, pooled: bool = True) -> None:
         """Start a background job, and cancel the visitor's earlier one of that name."""
         self._cancel(name)
         self.jobs[name] = Job(label, work, basis, pooled)
@@ -289,8 +470,12 @@ class Workspace(StudyState):
         """Roughly the memory that is held for this visitor alone."""
         if not self.has_work:
             return 0
-        sources = (self.source, self.refused, self.set_aside and self.set_aside.source)
-        uploads = sum(source.nbytes for source in sources if source and source.data)
+        works = [self.work, *filter(None, [self.set_aside]), *(earlier.work for earlier in list(self._history))]
+        sources = {id(one.table): one for work in works for one in (work.source, work.refused) if one and one.data}
+        kept = {id(run.study.training) for run in self.runs}
+        studies = {id(work.study.training): work.study for work in works if work.study and not work.source.sample}
+        uploads = sum(source.nbytes for source in sources.values())
+        uploads += sum(study_bytes(study) for key, study in studies.items() if key not in kept)
         files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
         return uploads + files + 4 * _bytes_in(list(self.entries.values())) + self._fits.nbytes + self.runs.nbytes
 

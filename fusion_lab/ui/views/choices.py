@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,8 @@ from fusion_core.tables.prepare.follow_up import durations
 from fusion_core.tables.review import known_beforehand
 from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.recipe import set_scheme
 
 NO_FOLLOW_UP: dict[str, Any] = {"time": None, "time_from": None, "horizon": None, "events": (), "competing": None}
-# The validation scheme that a centre or a period is named for.
-_SCHEME_OF = {"centre": "centres", "period": "temporal"}
 
 
 def choose(choices: Choices | None = None, **changes: Any) -> None:
@@ -98,12 +96,15 @@ def set_follow_up(time: str | None, time_from: str | None = None) -> None:
     choices = _freed([name for name in (time, time_from) if name])
     # One event value is the positive class, which may still be an open question.
     events = dataset.choices.events or (offer.events if len(dataset.classes) > 2 else ())
-    choose(choices, target=dataset.target, time=time, time_from=time_from, horizon=horizon, events=events)
+    follow = partial(choose, choices, target=dataset.target, time=time, time_from=time_from, events=events)
+    if dataset.follow_up is not None and offer.unit == dataset.time_unit:
+        with suppress(FusionError):  # the new times may not reach the horizon in use
+            follow(horizon=dataset.follow_up.horizon)
+            return
+    follow(horizon=horizon)
 
 
 def set_purpose(purpose: str, name: str | None) -> None:
     """The centre, the period or the score to beat. Naming a centre or a period also validates by it."""
     changes: dict[str, Any] = {purpose: name}
     choose(_freed([name] if name else []), **changes)
-    if name and purpose in _SCHEME_OF:
-        set_scheme(_SCHEME_OF[purpose])

@@ -13,8 +13,8 @@ from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.members import KINDS, Kind, Member, Option
 from fusion_core.training.pools import POOLS, SOURCE_POOL, Preset
 from fusion_core.training.preparation import Ranked
-from fusion_lab.ui.state.study_state import ALL_BUT, ONLY
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.state.work import ALL_BUT, ONLY
 from fusion_lab.ui.views.recipe import tick_boxes
 from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
 from fusion_lab.ui.widgets.text import as_label, say
@@ -60,7 +60,12 @@ def kind_boxes(on_ranks: bool) -> None:
     counts = Counter(member.kind for member in workspace().recipe.members)
     offered = {key: kind for key, kind in KINDS.items() if (kind.preparation is Ranked) == on_ranks}
     labels = {key: _kind_label(kind, counts[key]) for key, kind in offered.items()}
-    tick_boxes("member", labels, set(counts), lambda kind, _: _set_kinds(None, {*counts} ^ {kind}))
+    tick_boxes("member", labels, set(counts), _tick_kind)
+
+
+def _tick_kind(kind: str, ticked: bool) -> None:
+    kinds = {member.kind for member in workspace().recipe.members}
+    _set_kinds(None, kinds | {kind} if ticked else kinds - {kind})
 
 
 def pool_controls() -> None:

@@ -10,7 +10,7 @@ import streamlit as st
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, ReadOptions, matching_columns, propose_sources, source_presence
 from fusion_core.tables.wording import counted, listed, named, quoted
-from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.opened import Joined, OpenedTable
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import Workspace
@@ -158,8 +158,8 @@ def _join_on(column: str | None) -> None:
     _rejoin(lambda space: space.join_on(column))
 
 
-def _remove_file(position: int) -> None:
-    _rejoin(lambda space: space.unjoin(position))
+def _remove_file(joined: Joined) -> None:
+    _rejoin(lambda space: space.unjoin(joined))
 
 
 def _more_files(source: OpenedTable) -> None:

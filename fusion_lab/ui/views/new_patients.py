@@ -80,10 +80,13 @@ def _about_the_file(findings: Iterable[Finding]) -> list[Finding]:
     return [replace(one, remedies=tuple(fix for fix in one.remedies if fix.action in READING)) for one in findings]
 
 
-def _forget(name: str) -> None:
+def _forget(name: str, validated: bool) -> None:
+    """Close the file on show, and with it the validation that it gave, if it gave one."""
     space = workspace()
     if (upload := _upload()) and upload.name == name:
         del space.entries[_ENTRY]
+    if not validated:
+        return
     space.entries.setdefault(_WANTED, {})[name] = False
     if space.study:
         space.record(validations=tuple(one for one in space.study.extras.validations if one.name != name))
@@ -106,7 +109,7 @@ def from_file(study: Study) -> None:
         prediction = _predicted(study, upload) if (upload := _upload()) else None
     kept = _kept_validations()
     if upload:
-        validation = kept.get(upload.name) if prediction else None
+        validation = kept.get(upload.name) if prediction and prediction.rows.cohort is not None else None
         findings = _about_the_file(validation.findings if validation else prediction.findings if prediction else ())
     else:  # as after opening a saved study: there is no file to read again
         validation = kept.get(workspace().views.get("kept_validation", ""), next(reversed(kept.values()), None))
@@ -119,7 +122,7 @@ def from_file(study: Study) -> None:
         show_findings([one for one in findings if one.severity == "serious"], apply=_mend)
     with side:
         of_class = class_menu(study.results) if validation else 0
-        _controls(study, shown.name, kept)
+        _controls(study, shown.name, kept, validation is not None)
     if validation:
         validation = validation_views.opening(validation, study, of_class, top, pictures)
     elif prediction:
@@ -144,7 +147,7 @@ def _kept_validations() -> dict[str, ExternalValidation]:
 
 
 def _predicted(study: Study, upload: _Upload) -> Prediction | None:
-    """The upload's prediction; or None, with the reason shown. Its validation is kept with the study, or ended."""
+    """The upload's prediction; or None, with the reason shown. Its validation is kept with the study."""
     space, (name, data, options, joined, on) = workspace(), upload
     read = partial(read_new_rows, data, name, study.dataset, options, joined, on)
     prediction = validation = None
@@ -162,9 +165,6 @@ def _predicted(study: Study, upload: _Upload) -> Prediction | None:
     if validation and _kept_validations().get(name) is not validation:
         space.record(validation=validation)
         space.entries.setdefault(_WANTED, {})[name] = True
-    elif prediction and not validation and name in _kept_validations():
-        space.record(validations=tuple(one for one in _kept_validations().values() if one.name != name))
-        space.entries.setdefault(_WANTED, {})[name] = False
     return prediction
 
 
@@ -191,7 +191,7 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
         csv_download(dataset.features.head(0), "new_patients", label, plain=True)
 
 
-def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> None:
+def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation], validated: bool) -> None:
     """``shown`` names the file on show."""
     upload, leaves = _upload(), _LEAVES if is_shared() else ""
     uploader(f"Another file{leaves}", "new_patients", _take)
@@ -204,18 +204,20 @@ def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation]) -> 
         look |= {"index": None, "placeholder": "Work it out"}
         bound(st.selectbox, "Joined on", "new_join_on", upload.on, lambda on: _change(on=on), **look)
     predicting_model_menu(study.results)
-    if set(kept) - {shown}:
+    if set(kept) - ({shown} if validated else set()):
 
         def show(name: str | None) -> None:
             workspace().entries.pop(_ENTRY, None)
             workspace().views["kept_validation"] = name
 
-        value = shown if shown in kept else None
+        value = shown if validated else None
         look = {"options": list(kept)} | ({} if value else {"index": None})
         bound(st.selectbox, "Validations kept with the study", "kept_validation", value, show, **look)
-    if shown in kept:
+    if validated:
         say("This validation is kept with the study, for its file and its report.", "caption")
-    button("Remove this file", "forget_new", partial(_forget, shown), type="tertiary", icon=":material/close:")
+    button(
+        "Remove this file", "forget_new", partial(_forget, shown, validated), type="tertiary", icon=":material/close:"
+    )
 
 
 def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: DeltaGenerator) -> None:

@@ -35,7 +35,7 @@ def open_controls() -> None:
 
 
 def _open_file(name: str, data: bytes) -> None:
-    workspace().refused = None  # the last file's error goes, also if this one brings its own
+    workspace().dismiss_refused()  # the last file's error goes, also if this one brings its own
     workspace().open_file(name, data)
 
 

@@ -33,7 +33,7 @@ from fusion_lab.ui.widgets.text import note, say
 
 def show_ranks(runs: Sequence[KeptRun]) -> None:
     space = workspace()
-    studies, names, measure = [run.study for run in runs], [run.name for run in runs], space.runs.measure
+    studies, names, measure = [run.study for run in runs], [space.runs.names[run.number] for run in runs], _measure()
     try:
         ranks = space.memo("ranks", (studies, names, measure), lambda: compare_studies(studies, measure, names))
     except FusionError as error:
@@ -66,12 +66,16 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
         table(ranks_by_measure(ranks), f"{stem}_and_other_measures", digits=2)
 
 
+def _measure() -> str:
+    return workspace().on_runs.get("measure", "auc")
+
+
 def _measure_menu() -> None:
     def use(measure: str) -> None:
-        workspace().runs.measure = measure
+        workspace().on_runs["measure"] = measure
 
     look = {"options": list(MEASURES), "format_func": lambda key: MEASURES[key].label}
-    bound(st.selectbox, "Rank by", "ranked_by", workspace().runs.measure, use, **look)
+    bound(st.selectbox, "Rank by", "ranked_by", _measure(), use, **look)
 
 
 def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
@@ -111,11 +115,11 @@ def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
 
 def _short_names(runs: Sequence[KeptRun]) -> list[str]:
     """The shortest headings that tell one table's runs apart."""
-    parts = [run.name.split(", ") for run in runs]
+    parts = [workspace().runs.names[run.number].split(", ") for run in runs]
     schemes = [run.study.training.validation.entry.label for run in runs]
     differing = [", ".join(one for one in own if not all(one in other for other in parts)) for own in parts]
     for short in (schemes, [one or "As usual" for one in differing]):
         names = [run.title or name for run, name in zip(runs, short, strict=True)]
         if len(set(names)) == len(names):
             return names
-    return [run.name for run in runs]
+    return [workspace().runs.names[run.number] for run in runs]

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from fusion_core.cohort import Cohort
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.tables.prepare.periods import last_period
-from fusion_core.tables.spelling import is_number
 from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.ui.pages import link
+from fusion_lab.ui.state.training import last_periods, validated_by
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
-
-_MOST_PERIODS = 300
 
 
 def plan_in_words() -> str:
@@ -123,21 +120,8 @@ def _count(part: str, name: str, label: str, limits: tuple[Any, Any], **more: An
 
 
 def set_scheme(key: str) -> None:
-    """Validate so. A split by period starts out training on about two thirds of the known outcomes."""
-    space, until = workspace(), None
-    cohort = space.dataset.cohort
-    if "until" in SCHEMES[key].options and cohort.periods is not None:
-        known, cuts = cohort.periods[cohort.known], _cuts(cohort)
-        until = min(cuts, key=lambda cut: abs(np.mean(known <= last_period(cut, cohort.period_names)) - 2 / 3))
-    space.change(validation=replace(space.recipe.validation, scheme=key, until=until))
-
-
-def _cuts(cohort: Cohort) -> list[float | str]:
-    """Periods that can be the last to train on, as ``Validation.until`` holds them."""
-    assert cohort.periods is not None
-    periods = list(cohort.period_names) or np.unique(cohort.periods).tolist()
-    earlier = periods[:-1] or periods
-    return [float(one) if is_number(str(one)) else one for one in earlier[:: 1 + len(earlier) // _MOST_PERIODS]]
+    space = workspace()
+    space.change(validation=validated_by(key, space.recipe.validation, space.dataset.cohort))
 
 
 def _scheme_menus() -> None:
@@ -148,7 +132,7 @@ def _scheme_menus() -> None:
     bound(st.selectbox, "Validate by", "scheme", validation.scheme, set_scheme, **look)
     if "until" in validation.entry.options and cohort.periods is not None:
         periods = np.sort(cohort.periods)
-        cuts = _cuts(cohort)
+        cuts = last_periods(cohort)
         if validation.until is not None and validation.until not in cuts:
             cuts.append(validation.until)
 

@@ -1,5 +1,6 @@
 """The parts of the Runs page that make runs and manage them."""
 
+from collections import Counter
 from functools import partial
 
 import streamlit as st
@@ -39,16 +40,18 @@ def batch_progress() -> bool:
 
 
 def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> list[str]:
-    kept = [one for one in workspace().runs.ticked.get(key, usual) if one in options]
+    kept = [one for one in workspace().on_runs.get(key, usual) if one in options]
     look = {"options": list(options), "format_func": options.get, "selection_mode": "multi"}
-    return bound(st.pills, label, key, kept, lambda new: workspace().runs.ticked.update({key: new}), **look)
+    return bound(st.pills, label, key, kept, lambda new: workspace().on_runs.update({key: new}), **look)
 
 
 def run_many() -> None:
     space = workspace()
     st.subheader("Run many at once", anchor=False)
-    own = {f"own:{title}": source for title, source in space.own_tables().items()}
-    labels = {key: as_label(source.title) for key, source in own.items()}
+    own, labels, seen = space.own_tables(), {}, Counter[str]()
+    for key, source in own.items():
+        seen[source.title] += 1
+        labels[key] = as_label(source.title if seen[source.title] == 1 else f"{source.title} ({seen[source.title]})")
     tables = _ticks("Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [])
     sources = [own.get(key) or sample_table(key) for key in tables]
     offered = {
@@ -89,12 +92,12 @@ def run_many() -> None:
 
 
 def _add(name: str, data: bytes) -> None:
-    """Take an upload on Runs. A table is also ticked for the next batch."""
+    """Take an upload on Runs. A table is ticked for the next batch, in place of one of its name that has been run."""
     space = workspace()
-    before = space.own_tables()
-    space.add_to_runs(name, data)
-    added = [f"own:{table.title}" for table in space.runs.tables if before.get(table.title) is not table]
-    space.runs.ticked["many_tables"] = list(dict.fromkeys([*space.runs.ticked.get("many_tables", []), *added]))
+    if added := space.add_to_runs(name, data):
+        outdated = {run.source.identity for run in space.runs if run.source.title == added.title}
+        ticked = [key for key in space.on_runs.get("many_tables", []) if key not in outdated]
+        space.on_runs["many_tables"] = list(dict.fromkeys([*ticked, added.identity]))
 
 
 def run_list() -> None:
@@ -104,9 +107,9 @@ def run_list() -> None:
     st.subheader("Your runs", anchor=False)
     with st.container(gap="xsmall"):
         for run in space.runs:
-            _line(run, run is space.runs.find(space.study))
+            _line(run, run is space.run_in_use)
     if space.runs.tables:
-        button("Remove the added tables", "remove_tables", lambda: workspace().runs.tables.clear(), type="tertiary")
+        button("Remove the added tables", "remove_tables", lambda: workspace().remove_tables(), type="tertiary")
     say(
         f"{len(space.runs)} of at most {MOST_RUNS} runs, in {space.runs.nbytes / 2**20:,.0f} of "
         f"{MOST_RUN_BYTES // 2**20} MB. Past either limit the oldest go. To keep a run for good, open it and save it.",
@@ -118,12 +121,18 @@ def _line(run: KeptRun, in_use: bool) -> None:
     key, hidden = f"run_{run.number}", {"label_visibility": "collapsed"}
     results = run.study.results
     with st.container(horizontal=True, vertical_alignment="center"):
-        bound(st.checkbox, "Rank", f"{key}_ranked", run.compared, partial(setattr, run, "compared"))
-        rename = partial(workspace().runs.rename, run)
-        bound(st.text_input, "Name", f"{key}_name", run.name, rename, max_chars=2 * LONGEST_NAME, **hidden)
+        bound(
+            st.checkbox,
+            "Rank",
+            f"{key}_ranked",
+            run.compared,
+            lambda on: workspace().change_run(run.number, compared=on),
+        )
+        name, rename = workspace().runs.names[run.number], partial(workspace().rename_run, run.number)
+        bound(st.text_input, "Name", f"{key}_name", name, rename, max_chars=2 * LONGEST_NAME, **hidden)
         with st.container(width=170):
             auc = decimal(results.table.loc[results.headline, "auc"])
             say(f"{results.model(results.headline).label}: AUC {auc}", "caption")
-        if button("In use" if in_use else "Open", f"{key}_open", lambda: workspace().return_to(run), width=80):
+        if button("In use" if in_use else "Open", f"{key}_open", lambda: workspace().return_to(run.number), width=80):
             st.switch_page(PAGES["compare"].path)
-        button("Remove", f"{key}_remove", lambda: workspace().remove_run(run), type="tertiary")
+        button("Remove", f"{key}_remove", lambda: workspace().remove_run(run.number), type="tertiary")

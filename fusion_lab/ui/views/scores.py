@@ -1,13 +1,14 @@
 """The parts of the Existing scores page: which columns look like scores, the page's answer, and fusing them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from fusion_core.analysis.results import estimate_in
 from fusion_core.analysis.scores import ScoreComparison
+from fusion_core.findings import Remedy
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
@@ -19,7 +20,7 @@ from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import button, one_of
 from fusion_lab.ui.widgets.display import folded, table
-from fusion_lab.ui.widgets.text import say
+from fusion_lab.ui.widgets.text import as_label, say
 
 _SCORE_WORDS = {"score", "index", "risk", "prob", "probability", "pred", "predicted", "prediction", "rating", "reader"}
 _MOST_PROPOSED, _CHANCE = 4, 0.5
@@ -133,11 +134,14 @@ def fuse_controls(compared: ScoreComparison, dataset: Dataset) -> None:
     numbers = dataset.table.frame.loc[dataset.features.index, compared.table.index]
     could_be = tuple(numbers.columns[numbers.min().ge(0) & numbers.max().between(1, 100, "right")])
     if could_be and len(could_be) + len(probabilities) > 1 and source.data is not None:
-        options = replace(source.options, percentages=(*source.options.percentages, *could_be))
+        say("These run from 0 to 100, and so can be fused only if they are percentages. Say so of each that is.")
+        with st.container(horizontal=True):
+            for name in could_be:
+                divide = partial(_read_as_percentages, name, list(compared.table.index))
+                button(f"{as_label(name)} is a percentage", f"read_percentages_{name}", divide)
 
-        def divide() -> None:
-            workspace().views["scores"] = list(compared.table.index)
-            workspace().read_again(options)
 
-        say(f"From 0 to 100, and so fit to be fused only if they are percentages: {named(could_be)}.")
-        button("Read them as percentages", "read_percentages", divide)
+def _read_as_percentages(name: str, scores: list[str]) -> None:
+    space = workspace()
+    space.views["scores"] = scores
+    space.apply(Remedy("percentages", (name,)))

@@ -34,13 +34,12 @@ def shown_study(provisional: Callable[[Study], object] | None = None) -> Study:
     """
     space = workspace()
     if job := space.jobs.get(TRAINING):
-        job.wait(0.1)
         if provisional:  # drawing a screen to wait at would hold up curves that are a moment away
             job.wait_while_young(1.5, until=lambda: space.provisional)
         space.collect()
     with st.container(gap="xsmall"):
-        if (job := space.jobs.get(TRAINING)) and (is_training() or not space.up_to_date):
-            watch(TRAINING, job)
+        if (job := space.jobs.get(TRAINING)) and not is_training() and not space.up_to_date:
+            watch(TRAINING, job)  # why it failed, or that it was cancelled
         if is_training():
             _while_training(provisional)
             st.stop()

@@ -85,7 +85,7 @@ def refused_upload(source: OpenedTable) -> None:
         with st.expander(ANOTHER_WAY, expanded=table is None):
             read_again(source, "retry", refused=True)
     with row("center"):
-        button("Dismiss", "dismiss", lambda: setattr(workspace(), "refused", None))
+        button("Dismiss", "dismiss", workspace().dismiss_refused)
         say(f"Nothing was lost: {space.source.title} is still in use.", "caption")
 
 

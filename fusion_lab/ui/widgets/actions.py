@@ -18,11 +18,12 @@ Apply = Callable[[Remedy], object]
 
 
 def attempt(key: str, action: Callable[[], object]) -> Callable[[], None]:
-    """A callback whose refusal is kept for ``show_refusal`` to put beside the control."""
+    """A callback that can be undone, and whose refusal is kept for ``show_refusal`` to put beside the control."""
 
     def callback() -> None:
         try:
-            action()
+            with workspace().choice():
+                action()
         except FusionError as error:
             st.session_state[f"_refused_{key}"] = str(error)
 

@@ -10,16 +10,18 @@ import re
 import secrets
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 from cachetools import cached
 
+from fusion_core.study.storage import SUFFIX, study_to_bytes
 from fusion_core.training.workers import Progress
 from fusion_lab.ui.pages import current_page
 from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.progress import watch
+from fusion_lab.ui.widgets.progress import is_training, watch
 from fusion_lab.ui.widgets.scripts import answer_of, run_script
 from fusion_lab.ui.widgets.text import note
 
@@ -78,8 +80,26 @@ def long_download(label: str, build: Callable[[Progress], bytes], file_name: str
     job = workspace().jobs.get(_job_of(file_name))
     building = job is not None and job.running and job.basis == (basis,)
     st.button(label, on_click=lambda: _order(file_name, build, (basis,)), **{**look, "disabled": building})
-    if job and building:
+    if job and building and look.get("type") != "tertiary":
         watch(_job_of(file_name), job)
+
+
+def save_study_button(label: str, **look: Any) -> None:
+    """Download the study on show as a file, and note that its run is saved."""
+    space = workspace()
+    study = space.study
+    assert study is not None
+    views = space.runs.views_to_save(study, space.views)
+    long_download(
+        label, lambda _: study_to_bytes(replace(study, views=views)), download_name(SUFFIX), (study, views), **look
+    )
+
+
+def save_reminder() -> None:
+    """Beside the name of a run that no file holds: that it is not saved, and the button that saves it."""
+    space = workspace()
+    if space.run_in_use in space.unsaved_runs and not is_training():
+        save_study_button("Not saved. Save", key="save_now", type="tertiary", icon=":material/save:")
 
 
 def _job_of(file_name: str) -> str:
@@ -133,6 +153,9 @@ def _send() -> None:
             )
             continue
         space.ordered.pop(file_name, None)
+        if file_name.endswith(SUFFIX):
+            ((study, _),) = job.basis
+            space.mark_saved(study)
         if job.basis is None:
             space.jobs.pop(_job_of(file_name), None)
     if not space.ordered:

@@ -9,7 +9,7 @@ from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
 from fusion_lab.text.phrases import weighted_count
 from fusion_lab.ui.pages import PAGES, current_page
-from fusion_lab.ui.state.jobs import Job, Work, pool_size, running_jobs, trouble
+from fusion_lab.ui.state.jobs import Job, Task, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY, TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message
@@ -99,7 +99,7 @@ def run_button(go_to_results: bool = False, with_findings: bool = False, with_li
         st.switch_page(PAGES["compare"].path)
 
 
-def on_request(name: str, label: str, basis: object, work: Work, ask: str, unasked: bool = False) -> Any:
+def on_request(name: str, label: str, basis: object, work: Task, ask: str, unasked: bool = False) -> Any:
     """The result of ``work`` for this ``basis``, or None until there is one.
 
     The work starts when the button ``ask`` is pressed, or with ``unasked`` at once.

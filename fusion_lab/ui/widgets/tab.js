@@ -1,5 +1,14 @@
 // What only the browser's tab can do: hold the token of its work, keep its address true, and suit a phone.
-const STORE = "fusion_lab";
+const STORE = "fusion_lab", BROWSER = "fusion_lab_browser";
+
+// The key that all of this browser's tabs share, on the user's own computer.
+function browserKey() {
+  try {
+    return localStorage.getItem(BROWSER);
+  } catch {
+    return null;
+  }
+}
 
 function remembered() {
   try {
@@ -32,8 +41,9 @@ export default function ({ data, setStateValue }) {
   const phone = matchMedia("(max-width: 640px)");
   phone.onchange = () => setStateValue("narrow", phone.matches);
   if (phone.matches !== data.narrow) phone.onchange();
-  if (!data.settled && (data.token === null || (held && held.token !== data.token))) {
-    setStateValue("held", { ...held, answers: data.asking });
+  const otherKey = data.browser && browserKey() && browserKey() !== data.browser;
+  if (!data.settled && (data.token === null || (held && held.token !== data.token) || otherKey)) {
+    setStateValue("held", { ...held, browser: browserKey(), answers: data.asking });
     return;
   }
   if (data.query !== null && location.search.slice(1) !== data.query) {
@@ -41,6 +51,7 @@ export default function ({ data, setStateValue }) {
   }
   try {
     sessionStorage.setItem(STORE, JSON.stringify({ token: data.token, had_work: data.had_work, gone: data.reload }));
+    if (data.browser) localStorage.setItem(BROWSER, data.browser);
     // It names nobody. It only tells the server to wait for the token before it draws a page.
     document.cookie = `${data.cookie}=1; path=/; SameSite=Strict; max-age=31536000`;
     if (data.reload) location.reload();

@@ -10,15 +10,19 @@ from fusion_lab.ui.pages import Page
 from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import link_to, linked_study
 from fusion_lab.ui.state.sample_cache import is_public
-from fusion_lab.ui.state.visitors import GONE, RELOAD, TOKEN, workspace
+from fusion_lab.ui.state.serving import note_request
+from fusion_lab.ui.state.visitors import BROWSER, GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
 from fusion_lab.ui.widgets.scripts import TAB, answer_of, narrow, run_script
 from fusion_lab.ui.widgets.text import note
 
+_SHORTEST_KEY = 20
+
 
 def restore_session(page: Page) -> Workspace:
     """The visitor's workspace, brought up to date. While a returning browser is asked for its token, the run ends."""
+    note_request(st.context.headers)
     state, cookie = st.session_state, f"fusion_lab_{st.get_option('server.port')}_seen"
     asking = state.setdefault("_asking", secrets.token_hex(4))
     data = {
@@ -34,6 +38,8 @@ def restore_session(page: Page) -> Workspace:
     if not state.get("_settled") and isinstance(held, dict) and held.get("answers") == asking:
         state["_settled"] = True
         visitors.resume(str(held.get("token")), bool(held.get("had_work")))
+        if isinstance(held.get("browser"), str) and len(held["browser"]) >= _SHORTEST_KEY:
+            state[BROWSER] = held["browser"]
         if held.get("gone") in ("expired", "removed"):
             state[GONE] = held["gone"]
         state.pop("_arrived", None)
@@ -53,6 +59,7 @@ def restore_session(page: Page) -> Workspace:
     state["_settled"] = state.get("_settled") or GONE in state
     data |= {
         "token": state[TOKEN],
+        "browser": visitors.browser_key(),
         "settled": state["_settled"],
         "had_work": space.has_work,
         "reload": state.get(RELOAD),
@@ -95,6 +102,10 @@ def notices(space: Workspace) -> None:
     if instead == id(space.source):  # it lapses once the visitor opens another table
         text = f"The link was not followed, so this is not the study that it names. {problem}"
         _notice(text, "dismiss_link", lambda: state.pop("_bad_link", None))
+    if not space.has_work and (others := visitors.work_in_other_tabs()):
+        token, latest = others.popitem()
+        text = f"Your work on {latest.source.title} from another tab is still here."
+        _notice(text, "continue_work", lambda: visitors.resume(token, had_work=True), "Continue")
     if space.set_aside:
         text = f"A link opened {space.source.title}. Your work on {space.set_aside.source.title} is set aside."
         _notice(text, "go_back", lambda: workspace().go_back(), "Back to my work")
@@ -107,6 +118,14 @@ def _notice(text: str, key: str, action: Callable[[], object], label: str = "Dis
         button(label, key, action)
 
 
+def undo_button(space: Workspace) -> None:
+    """Not through ``button``, which would make undoing itself a step to undo."""
+    if space.can_undo:
+        st.button("Undo", key="undo", on_click=lambda: workspace().undo(), icon=":material/undo:", type="tertiary")
+
+
 def removal_button() -> None:
     hint = "Removes your tables, runs and results from the server at once. Save a study first if you want to keep it."
-    button("Remove my data", "remove_my_data", visitors.remove_my_data, icon=":material/delete:", help=hint)
+    st.button(
+        "Remove my data", key="remove_my_data", on_click=visitors.remove_my_data, icon=":material/delete:", help=hint
+    )

@@ -1,0 +1,80 @@
+"""All that a visitor would miss, as one value: their work, their runs, and the work that a link set aside."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from fusion_core.findings import FusionError
+from fusion_core.study.study import Study
+from fusion_lab.text.ranks import saved_name
+from fusion_lab.ui.state.opened import OpenedTable
+from fusion_lab.ui.state.runs import Runs
+from fusion_lab.ui.state.work import Work
+
+
+def training_of(source: OpenedTable, study: Study) -> object:
+    """The origin of a trained run: two with the same are the very same result."""
+    return source.identity, study.dataset.fingerprint, study.dataset.choices, study.recipe, study.training.versions
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Each method returns the next snapshot. Only the run that the work belongs to ever follows a change."""
+
+    work: Work
+    runs: Runs = field(default_factory=Runs)
+    set_aside: Work | None = None
+
+    def with_work(self, work: Work) -> "Snapshot":
+        runs, run = self.runs, self.runs.get(work.run)
+        if run and work.study and run.study is not work.study:
+            source = work.source if work.study.dataset is work.dataset else run.source
+            runs = runs.changing(run.number, source=source, study=work.study, origin=None, saved=False)
+        return replace(self, work=work, runs=runs)
+
+    def leaving_table(self) -> "Snapshot":
+        """Before another table is opened: remember how this one was set up, if a batch could run it."""
+        source, runs = self.work.source, self.runs
+        offered = {table.identity for table in (*runs.tables, *(run.source for run in runs))}
+        if source.identity in offered and not source.sample:
+            with suppress(FusionError):  # without room, a batch runs it as its last run had it
+                runs = runs.with_table(source)
+        return replace(self, runs=runs, set_aside=None)
+
+    def keeping_study(self, source: OpenedTable) -> "Snapshot":
+        """Make the study on show a kept run, unless it is one."""
+        work = self.work
+        if work.study is None or self.runs.get(work.run):
+            return self
+        origin = training_of(source, work.study)
+        runs = self.runs.adding(source, work.study, origin)
+        run = runs.made_by(origin)
+        assert run is not None
+        runs = runs.changing(run.number, source=source, study=work.study, views=work.views)
+        return replace(self, work=replace(work, run=run.number), runs=runs)
+
+    def adding_run(self, source: OpenedTable, study: Study, origin: object, **fields: bool) -> "Snapshot":
+        """Keep a run beside the work, under the name that it was saved with if that is free."""
+        runs = self.runs.adding(source, study, origin, self.work.run)
+        run = runs.made_by(origin)
+        assert run is not None
+        if (title := saved_name(study)) and not run.title:
+            with suppress(FusionError):
+                runs = runs.renaming(
+                    run.number, f"{title} (run {run.number})" if title in runs.names.values() else title
+                )
+        return replace(self, runs=runs.changing(run.number, **fields))
+
+    def opening_run(self, number: int) -> "Snapshot":
+        if (run := self.runs.get(number)) is None:
+            return self
+        work = Work(run.source, run.study.dataset, run.study.recipe, run.study, number, views=run.views)
+        return replace(self.leaving_table(), work=work)
+
+    def without_run(self, number: int) -> "Snapshot":
+        """Forget a run. If the results pages show it, they are emptied, but its table stays in use."""
+
+        def emptied(work: Work) -> Work:
+            return replace(work, study=None) if work.run == number else work
+
+        runs = replace(self.runs.without(number), dropped=())
+        return Snapshot(emptied(self.work), runs, self.set_aside and emptied(self.set_aside))

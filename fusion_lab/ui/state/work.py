@@ -1,0 +1,192 @@
+"""A visitor's work as one value: the table in use, its settings and its study. Nothing here calls Streamlit.
+
+Every change is a method that returns the new value and says what that is, so a change that arrives twice does no harm.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fusion_core.analysis.models import Threshold
+from fusion_core.study.given_scores import as_members
+from fusion_core.study.recipe import Recipe
+from fusion_core.study.study import Study
+from fusion_core.tables import Choices, Dataset, ReadOptions
+from fusion_core.tables.review import with_answers
+from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN, Member
+from fusion_core.training.preparation import Reduction
+from fusion_lab.ui.state.opened import Joined, OpenedTable
+from fusion_lab.ui.state.training import fitted_to, for_any_table, validated_by
+
+# Whether a member's own columns are given as those that it reads, or as those that it does not.
+ONLY, ALL_BUT = "only", "all_but"
+# The validation scheme that a centre or a period is named for.
+_SCHEME_OF = {"centre": "centres", "period": "temporal"}
+
+
+@dataclass(frozen=True)
+class Work:
+    """``dataset`` and ``recipe`` are what Run would train. ``study`` is the last result, which may be out of date.
+
+    ``run`` is the number of the kept run that the study belongs to. ``refused`` is an upload that gave no dataset;
+    until it does, the table before it stays in use. ``views`` holds what is chosen on the results pages, which a saved
+    study keeps, and ``entries`` whatever else was typed or uploaded. Those two are changed in place, as they bear on
+    no result.
+    """
+
+    source: OpenedTable
+    dataset: Dataset
+    recipe: Recipe
+    study: Study | None = None
+    run: int | None = None
+    refused: OpenedTable | None = None
+    views: dict[str, Any] = field(default_factory=dict, compare=False)
+    entries: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def whole(self) -> Dataset:
+        """The source's dataset. It is ``dataset`` too, except while existing scores are being fused."""
+        return self.source.whole
+
+    @property
+    def fuses_scores(self) -> bool:
+        return self.recipe.members[0].entry is GIVEN
+
+    @property
+    def up_to_date(self) -> bool:
+        return self.study is not None and self.study.covers(self.dataset, self.recipe)
+
+    # The table
+
+    def with_table(self, source: OpenedTable) -> "Work":
+        """Take another table, and drop whatever was chosen about the last. One that gave no dataset waits aside."""
+        if source.dataset is None:
+            return replace(self, refused=source)
+        recipe = for_any_table(self.recipe, self.whole)
+        return replace(self, recipe=recipe, refused=None, views={}, entries={})._using(source)
+
+    def with_choices(self, choices: Choices) -> "Work":
+        """Change the outcome, the classes or the columns' roles. Naming a centre or a period also validates by it."""
+        before = self.source.choices
+        if choices == before:
+            return self
+        work = self._using(self.source.chosen(_with_ended_follow_up(choices, before)))
+        for purpose, scheme in _SCHEME_OF.items():
+            if getattr(choices, purpose) not in (None, getattr(before, purpose)):
+                work = work.with_settings(validation=validated_by(scheme, work.recipe.validation, work.dataset.cohort))
+        return work
+
+    def with_answers(self, afterwards: Sequence[str] = (), beforehand: Sequence[str] = ()) -> "Work":
+        """Say when these columns are known. Scores that are being fused stay so, unless one is known afterwards."""
+        choices, scores = with_answers(self.whole, afterwards, beforehand), list(self.dataset.features.columns)
+        if self.fuses_scores and not set(scores) & set(afterwards):
+            return replace(self, source=self.source.chosen(choices)).fusing(scores)
+        return self.with_choices(choices)
+
+    def read_again(self, options: ReadOptions, refused: bool = False) -> "Work":
+        """Read the upload another way. What was chosen stays, unless another sheet makes it another table."""
+        source = self.refused if refused and self.refused else self.source
+        if source is self.source and options == source.options:
+            return self
+        again = source.read_again(options)
+        if source is self.source and again.dataset is not None and not source.is_other_sheet(options):
+            return replace(self, refused=None)._using(again)
+        return self.with_table(again)
+
+    @property
+    def joinable(self) -> OpenedTable:
+        """The table that a join applies to: the one whose join just failed, or else the one in use."""
+        return self.refused if self.refused and self.refused.first is self.source.first else self.source
+
+    def joining(self, joined: tuple[Joined, ...], on: str | None) -> "Work":
+        """Make these the further files, matched on that column."""
+        source = self.source.joining(joined, on if joined else None)
+        if source.dataset is None:
+            return replace(self, refused=source)
+        return replace(self, refused=None)._using(source)
+
+    def _using(self, source: OpenedTable) -> "Work":
+        """Take a source's dataset, and drop the settings that do not fit it."""
+        before, dataset, recipe = self.whole, source.whole, self.recipe
+        if self.fuses_scores:
+            recipe = replace(recipe, members=DEFAULT_MEMBERS, reduction=Reduction())
+        members = [replace(member, columns=self._columns_of(member, dataset)) for member in recipe.members]
+        same_event = (dataset.target, dataset.classes) == (before.target, before.classes)
+        recipe = replace(recipe, members=members, threshold=recipe.threshold if same_event else Threshold())
+        work = replace(self, source=source, dataset=dataset, recipe=fitted_to(recipe, dataset))
+        return work.with_settings(fusions=work.recipe.fusions if work.up_to_date else ())
+
+    def _columns_of(self, member: Member, dataset: Dataset) -> tuple[str, ...] | None:
+        """A member's own columns in a new dataset. One that reads all but some also reads any new feature."""
+        if member.columns is None:
+            return None
+        wanted = set(member.columns)
+        if self.views.get(f"columns_mode_{member.name}") == ALL_BUT:
+            wanted |= set(dataset.features.columns) - set(self.whole.features.columns)
+        return tuple(name for name in dataset.features.columns if name in wanted) or None
+
+    def fusing(self, scores: Sequence[str]) -> "Work":
+        """Make columns of probabilities the members, or with none go back to trained ones."""
+        if not scores:
+            return self._using(self.source)
+        dataset, recipe = as_members(self.whole, scores, self.recipe)
+        return replace(self, dataset=dataset, recipe=recipe)._followed()
+
+    # The recipe and its study
+
+    def with_settings(self, **settings: Any) -> "Work":
+        return replace(self, recipe=replace(self.recipe, **settings))._followed()
+
+    def restyled(self, **settings: Any) -> "Work":
+        """Change something that needs no training, in the study on show even if that is out of date."""
+        assert self.study is not None
+        study = self.study.with_recipe(replace(self.study.recipe, **settings))
+        if study.dataset.fingerprint == self.dataset.fingerprint:
+            return replace(self, study=study, recipe=replace(self.recipe, **settings))
+        return replace(self, study=study)
+
+    def with_extras(self, **extras: Any) -> "Work":
+        """Keep with the study something that was made from it, such as a search, for its file and its exports."""
+        assert self.study is not None
+        return replace(self, study=self.study.with_extras(**extras))
+
+    def with_study(self, study: Study) -> "Work":
+        """Show a newly trained study, which is no kept run yet.
+
+        Within one table it inherits what needs no training: the scores and subgroups to report, and on the same rows
+        and splits the honest scores of the winners that it has adopted.
+        """
+        before = self.study if self.study and self.study.dataset.table is study.dataset.table else study
+        columns = study.dataset.table.frame.columns
+        scores = tuple(name for name in self.views.get("scores") or before.extras.scores if str(name) in columns)
+        subgroups = {name: model for name, model in before.extras.subgroups.items() if model in study.results.models}
+        kept = [member for member in study.recipe.members if member.name in before.recipe.names]
+        winners = before.extras.winners if kept and before.covers(study.dataset, _only(study.recipe, kept)) else ()
+        if scores or subgroups or winners:
+            study = study.with_extras(scores=scores, subgroups=subgroups, winners=winners)
+        return replace(self, study=study, run=None)._followed()
+
+    def _followed(self) -> "Work":
+        """Let the study take on every change that its profiles already answer."""
+        if not (self.study and self.up_to_date) or (self.study.dataset, self.study.recipe) == (
+            self.dataset,
+            self.recipe,
+        ):
+            return self
+        extras, columns = self.study.extras, self.dataset.table.frame.columns
+        subgroups = {name: model for name, model in extras.subgroups.items() if name in columns}
+        extras = replace(extras, subgroups=subgroups, scores=tuple(one for one in extras.scores if one in columns))
+        return replace(self, study=replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
+
+
+def _only(recipe: Recipe, members: Sequence[Member]) -> Recipe:
+    return replace(recipe, members=members, fusions=())
+
+
+def _with_ended_follow_up(choices: Choices, before: Choices) -> Choices:
+    """A column that was the follow-up time is known only afterwards, so it does not come back as a feature."""
+    in_use = (choices.time, choices.time_from, choices.target, *choices.roles, *(choices.afterwards or ()))
+    if before.time is None or before.time in in_use:
+        return choices
+    beforehand = choices.beforehand and tuple(name for name in choices.beforehand if name != before.time)
+    return replace(choices, afterwards=(*(choices.afterwards or ()), before.time), beforehand=beforehand)
