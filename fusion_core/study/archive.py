@@ -33,7 +33,7 @@ def check_size(size: int) -> None:
 
 
 def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
-    files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode(errors="replace")}
+    files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode()}
     for name, array in arrays.items():
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)
         files[f"{name}.npy"] = buffer.getvalue()

@@ -1,6 +1,7 @@
 """What a new run would correct in a study that an earlier release saved."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,15 @@ def with_corrections(study: Study) -> Study:
     if study.results.evaluation.inference.refitted:
         message = "The intervals of rates and calibration now allow for refitting, and may be wider than when saved."
         found.append(Finding("corrected", "info", message))
-    return replace(study, training=replace(study.training, findings=(*study.training.findings, *found)))
+    training = replace(study.training, findings=(*study.training.findings, *found))
+    return replace(study, training=training, views=_with_pair_by_name(study))
+
+
+def _with_pair_by_name(study: Study) -> dict[str, Any]:
+    """The views, with the pair on Diversity by name, where earlier releases kept two positions."""
+    labels = dict(enumerate(model.label for model in study.results.singles))
+    positions = {key: study.views.get(key) for key in ("first", "second")}
+    return {**study.views, **{key: labels[at] for key, at in positions.items() if isinstance(at, int) and at in labels}}
 
 
 def _read_otherwise(saved: Dataset) -> list[Finding]:

@@ -25,7 +25,7 @@ from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
 from fusion_core.tables.new_patients.comparison import side_by_side
 from fusion_core.tables.new_patients.rows import new_rows_from_frame
 from fusion_core.tables.new_patients.scores import check_scores
-from fusion_core.tables.read.reading import AUTOMATIC
+from fusion_core.tables.read.reading import AUTOMATIC, file_name
 from fusion_core.tables.wording import quoted, rows_named
 from fusion_core.training.members import GIVEN
 from fusion_core.training.planning import plan_splits
@@ -78,8 +78,8 @@ class Predictor:
             if join:
                 raise FusionError("Files are joined to a file. Give its path, or merge the data frames first.")
             return rows if isinstance(rows, NewRows) else new_rows_from_frame(rows, dataset, options)
-        others = [(Path(path).name, read_bytes(path)) for path in ([join] if isinstance(join, str | Path) else join)]
-        return read_new_rows(read_bytes(rows), Path(rows).name, dataset, options, others, on)
+        others = [(file_name(path), read_bytes(path)) for path in ([join] if isinstance(join, str | Path) else join)]
+        return read_new_rows(read_bytes(rows), file_name(rows), dataset, options, others, on)
 
     def score(self, rows: Patients, model: str | Model | None = None) -> "Prediction":
         """Score a data frame, a file or rows already read, by default with the study's headline fusion."""
@@ -110,8 +110,8 @@ class Predictor:
 
         ``joined`` are further files, read if ``rows`` is a file too. Keep it with ``with_extras(validation=...)``.
         """
-        name, join = (name or Path(rows).name, joined) if isinstance(rows, str | Path) else (name, ())
-        return self.score(self.read(rows, options, join), model).validate(name, options, [Path(f).name for f in joined])
+        name, join = (name or file_name(rows), joined) if isinstance(rows, str | Path) else (name, ())
+        return self.score(self.read(rows, options, join), model).validate(name, options, [file_name(f) for f in joined])
 
     def opinions(self, features: Features) -> Opinions:
         """What the members say of new rows. An existing score that is blank abstains."""

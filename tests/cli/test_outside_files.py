@@ -1,8 +1,15 @@
 """Outside files that would flatter a validation or mislead it, and options that do not go together."""
 
+import os
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
+
+from fusion_core import open_study
+from fusion_lab.cli import main
+from tests.made_up import frame
 
 ONE = ("--target", "Befund", "--positive", "krank")
 FAST = ("--members", "logistic,lda", "--rules", "average", "--repeats", "1", "--jobs", "1")
@@ -79,3 +86,21 @@ def test_the_follow_up_of_score_is_of_the_rows_that_were_scored(command):
 def test_options_that_would_do_nothing_are_refused(command):
     assert "Use --time" in command("inspect", "table.csv", "--time-from", "x0", code=2)
     assert "given twice" in command("inspect", "table.csv", "--join", "table.csv", code=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_utf8_is_saved(tmp_path):
+    frame().to_csv(table := tmp_path / os.fsdecode(b"caf\xe9.csv"), index=False)
+    assert (
+        main(["evaluate", str(table), "--members", "lda", "--repeats", "1", "--save", str(tmp_path / "a.fusion")]) == 0
+    )
+    assert open_study(tmp_path / "a.fusion").dataset.table.name == "caf?.csv"
+
+
+def test_without_a_temporary_folder_the_other_files_and_the_results_are_kept(tmp_path, monkeypatch, capsys):
+    frame().to_csv(tmp_path / "a.csv", index=False)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    files = ["--workbook", str(tmp_path / "a.xlsx"), "--script", str(tmp_path / "a.py")]
+    assert main(["evaluate", str(tmp_path / "a.csv"), "--members", "lda,knn", "--repeats", "1", *files]) == 2
+    printed = capsys.readouterr()
+    assert ("Combining" in printed.out, "temporary folder" in printed.err, (tmp_path / "a.py").exists()) == (True,) * 3

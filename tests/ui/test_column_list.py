@@ -54,10 +54,10 @@ def test_a_run_of_adjacent_columns_is_ticked_at_once(visitor):
 
 
 def test_a_batch_shows_the_list_of_a_table_that_was_never_on_data(visitor):
-    visitor.space.add_to_runs("other.csv", frame().to_csv(index=False).encode())
-    visitor.space.runs.ticked["many_tables"] = ["own:other.csv"]
+    added = visitor.space.add_to_runs("other.csv", frame().to_csv(index=False).encode())
+    visitor.space.on_runs["many_tables"] = [added.identity]
     visitor.open("runs").app.checkbox("many_0_later_x0").check()
-    assert visitor.redraw().space.own_tables()["other.csv"].whole.later_columns == ("x0",)
+    assert visitor.redraw().space.own_tables()[added.identity].whole.later_columns == ("x0",)
 
 
 def test_a_sample_comes_answered(visitor):

@@ -100,7 +100,9 @@ def test_mean_counts_give_the_rates_and_the_diversity_beside_them(show):
     visitor.open("diversity").app.selectbox("pairwise").select("q")
     heatmap, pair = visitor.redraw().charts[:2]
     (a, b), (c, d) = printed(pair)
-    first, second = (visitor.app.selectbox(key).value for key in ("first", "second"))
+    first, second = (
+        visitor.app.selectbox("first").options.index(visitor.app.selectbox(key).value) for key in ("first", "second")
+    )
     assert heatmap["data"][0]["text"][first][second] == f"{(a * d - b * c) / (a * d + b * c):.3f}".replace("-", "−")
 
     one, other, difference = map(printed, visitor.open("templates").charts[:3])

@@ -68,23 +68,22 @@ def test_a_fault_in_one_run_spares_the_rest_and_cancel_keeps_those_that_ended(vi
 
 def test_a_run_s_own_name_is_saved_with_it(visitor):
     space = visitor.upload(frame()).run().space
-    run = space.runs.find(space.study)
 
     def saved():
-        return study_to_bytes(replace(run.study, views=space.runs.views_to_save(run.study, space.views)))
+        return study_to_bytes(replace(space.study, views=space.runs.views_to_save(space.study, space.views)))
 
-    space.runs.rename(run, "Chapter 2")
+    space.rename_run(space.work.run, "Chapter 2")
     file = saved()
-    space.remove_run(run)
+    space.remove_run(space.work.run)
     assert "Your study: Chapter 2" in visitor.upload(file, "saved.fusion").open("compare").text
-    space.runs.rename(run := space.runs.find(space.study), "")
+    space.rename_run(space.work.run, "")
     assert "run_name" not in study_from_bytes(saved()).views
 
-    space.remove_run(run)
+    space.remove_run(space.work.run)
     visitor.upload(frame(seed=1), "other.csv").run()
-    space.runs.rename(space.runs.find(space.study), "Chapter 2")
+    space.rename_run(space.work.run, "Chapter 2")
     space.add_to_runs("saved.fusion", file)
-    assert [run.name for run in space.runs] == ["Chapter 2", "Chapter 2 (run 4)"]
+    assert list(space.runs.names.values()) == ["Chapter 2", "Chapter 2 (run 4)"]
 
 
 def test_a_guessed_outcome_and_a_replaced_file_are_not_ranked_in_silence(visitor):

@@ -91,7 +91,8 @@ def test_percentages_are_offered_before_they_are_fused(visitor):
     table = ill().assign(score_a=lambda t: 100 * expit(t["x0"]), score_b=lambda t: 100 * expit(-t["x1"]))
     visitor.upload(table).open("scores")
     assert "fuse_scores" not in {button.key for button in visitor.app.button}
-    features = visitor.press("read_percentages").press("fuse_scores").finish().space.study.dataset.features
+    assert visitor.press("read_percentages_score_a").space.source.options.percentages == ("score_a",)
+    features = visitor.press("read_percentages_score_b").press("fuse_scores").finish().space.study.dataset.features
     assert features["score_a"].to_numpy() == pytest.approx(expit(table["x0"]))
 
 

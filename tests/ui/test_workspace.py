@@ -93,11 +93,11 @@ def test_sources_come_with_a_joined_file_and_go_with_it(space):
     space.choose(Choices("outcome", "b"))
     space.join("strangers.csv", as_file(frame(seed=1)[["x2", "x3"]].head(50)))
     assert (space.refused.error != "", space.source.joined) == (True, ())
-    space.refused = None
+    space.dismiss_refused()
     space.join("lab.csv", as_file(table[["patient_id", "x2", "x3"]].sample(frac=1, random_state=0)))
     assert (space.recipe.sources, space.recipe.headline_rule) == (("clinic", "lab"), "evidence")
     assert (space.dataset.positive, space.dataset.features["x2"].tolist()) == ("b", pytest.approx(table["x2"].tolist()))
-    space.unjoin(0)
+    space.unjoin(space.source.joined[0])
     assert space.recipe == Recipe(PAIR, validation=ONCE)
 
 
@@ -171,15 +171,15 @@ def test_runs_are_kept_named_apart_and_returned_to(space):
     ran(space, members=["lda"])
     space.restyle(threshold=Threshold("fixed", 0.3))
     one, two, three = space.runs
-    assert len({one.name, two.name, three.name}) == 3
+    assert len(set(space.runs.names.values())) == 3
     assert (two.study.recipe.names, three.study.recipe.threshold.value) == (tuple(PAIR), 0.3)
-    space.runs.rename(one, " Chapter  2 ")
+    space.rename_run(one.number, " Chapter  2 ")
     with pytest.raises(FusionError, match='Another run is called "Chapter 2"'):
-        space.runs.rename(two, "Chapter 2")
+        space.rename_run(two.number, "Chapter 2")
     space.open_sample("golub")
-    space.return_to(one)
+    space.return_to(one.number)
     assert (space.study, space.up_to_date, space.on_show()) == (first, True, "Your study: Chapter 2")
-    space.remove_run(one)
+    space.remove_run(one.number)
     assert (space.study, list(space.runs)) == (None, [two, three])
 
 
@@ -188,7 +188,7 @@ def test_past_the_limit_the_oldest_run_goes_and_is_named(space, monkeypatch):
     one = space.runs.nbytes
     monkeypatch.setattr(runs, "MOST_RUN_BYTES", 2 * ran(space, seed=1).runs.nbytes - one - 1)
     assert [run.study.recipe.seed for run in ran(space, seed=2).runs] == [1, 2]
-    assert space.runs.dropped == [oldest.name]
+    assert space.runs.dropped == (oldest.study.name,)
 
 
 def test_one_run_that_fails_does_not_stop_the_rest(space):
@@ -202,7 +202,7 @@ def test_one_run_that_fails_does_not_stop_the_rest(space):
 
 def test_a_table_that_no_scheme_suits_is_reported_once(space):
     space.add_to_runs("tiny.csv", as_file(frame(counts=(2, 9))))
-    space.run_many([space.own_tables()["tiny.csv"]], ["stratified", "holdout"])
+    space.run_many([one for one in space.own_tables().values() if one.name == "tiny.csv"], ["stratified", "holdout"])
     (failure,) = finished(space).batch.failures
     assert failure.startswith("tiny.csv, by 2 schemes, was not run. The class")
 

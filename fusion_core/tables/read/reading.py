@@ -24,9 +24,14 @@ def read_table(data: bytes, name: str, options: ReadOptions = AUTOMATIC) -> Tabl
     return _table(open_file(data, options), name, options)
 
 
+def file_name(path: str | Path) -> str:
+    """A file's name as text that can be saved and printed, even if the system's name for it is not UTF-8."""
+    return Path(path).name.encode(errors="replace").decode()
+
+
 def read_path(path: str | Path, options: ReadOptions = AUTOMATIC) -> Table:
     """Read a file on disk."""
-    return read_table(read_bytes(path), Path(path).name, options)
+    return read_table(read_bytes(path), file_name(path), options)
 
 
 def table_from_frame(frame: pd.DataFrame, name: str = "table", options: ReadOptions = AUTOMATIC) -> Table:

@@ -193,4 +193,4 @@ def joined_files(source: OpenedTable, key: str = "join") -> None:
     for position, one in enumerate(source.joined):
         with st.container(horizontal=True, vertical_alignment="center", width=380):
             say(quoted(one.name) + (f", sheet {quoted(one.options.sheet)}" if one.options.sheet else ""))
-            button("Remove", f"un{key}_{position}", partial(_remove_file, position), type="tertiary")
+            button("Remove", f"un{key}_{position}", partial(_remove_file, one), type="tertiary")

@@ -1,0 +1,267 @@
+"""A visitor's work is neither lost nor mixed up: each fault that was met, and random sequences of choices."""
+
+import io
+import os
+import random
+import stat
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fusion_core import Choices, FusionError, ReadOptions, Threshold, Validation
+from fusion_core.analysis.search import SearchSettings, search
+from fusion_core.findings import Remedy
+from fusion_core.study import archive
+from fusion_core.study.storage import study_to_bytes, write_atomically
+from fusion_core.tables import limits
+from fusion_core.training import planning
+from fusion_lab.ui.state import serving, visitors
+from fusion_lab.ui.state.links import linked_study
+from fusion_lab.ui.state.workspace import Workspace
+from tests.made_up import frame
+
+QUICK = {"members": ["lda", "logistic"], "validation": Validation(folds=3, repeats=1)}
+
+
+def as_file(table):
+    return table.to_csv(index=False).encode()
+
+
+def finished(space):
+    assert all(job.wait(120) for job in list(space.jobs.values()))
+    space.collect()
+    return space
+
+
+def ran(space):
+    space.run()
+    return finished(space)
+
+
+@pytest.fixture
+def space(visitor):
+    space = Workspace()
+    space.open_file("mine.csv", as_file(frame().assign(year=[2001, 2002, 2003, 2004] * 20, ward=["u", "v"] * 40)))
+    space.change(**QUICK)
+    return space
+
+
+def test_an_earlier_save_and_a_second_batch_leave_a_changed_run_alone(space):
+    earlier = study_to_bytes(ran(space).study)
+    space.restyle(threshold=Threshold("fixed", 0.3))
+    changed = space.run_in_use
+    for _ in range(2):
+        space.add_to_runs("earlier.fusion", earlier)
+    assert (space.runs.get(changed.number), len(space.runs)) == (changed, 2)
+    space.open_file("other.csv", as_file(frame(seed=1)))
+    for _ in range(2):
+        space.run_many([changed.source], ["stratified"])
+        finished(space)
+    assert (space.runs.get(changed.number), len(space.runs)) == (changed, 3)
+
+
+def test_following_a_link_again_leaves_its_changed_run_alone(space):
+    link = linked_study({"sample": "heart_cleveland", "members": "lda,logistic", "repeats": "1"})
+    space.follow_link(*link)
+    ran(space).restyle(threshold=Threshold("fixed", 0.3))
+    changed = space.run_in_use
+    space.follow_link(*link)
+    assert ran(space).runs.get(changed.number) == changed
+
+
+def test_a_removed_run_does_not_come_back(space):
+    space.open_sample("heart_cleveland")
+    ran(space).remove_run(space.work.run)
+    space.run_if_sample()
+    assert len(finished(space).runs) == 0
+
+
+def test_files_of_one_name_are_told_apart(visitor):
+    visitor.open("runs").app.file_uploader[0].set_value(
+        [("data.csv", as_file(frame(seed=n)), "text/csv") for n in (0, 1)]
+    )
+    space = visitor.redraw().space
+    assert len(space.on_runs["many_tables"]) == 2
+    space.change(**QUICK)
+    visitor.press("run_many").finish().app.file_uploader[0].upload("data.csv", as_file(frame(seed=2)))
+    (ticked,) = visitor.redraw().space.on_runs["many_tables"]
+    assert space.own_tables()[ticked].data == as_file(frame(seed=2))
+
+
+def test_a_file_without_outcomes_leaves_the_validation_of_its_name(visitor):
+    visitor.upload(frame()).run(**QUICK).upload(frame(seed=1), "new.csv", "predict").finish()
+    (kept,) = visitor.space.study.extras.validations
+    visitor.upload(frame(seed=2).drop(columns="outcome"), "new.csv", "predict").finish().press("forget_new")
+    assert visitor.space.study.extras.validations == (kept,)
+
+
+def test_the_old_follow_up_time_does_not_become_a_feature(visitor):
+    random = np.random.default_rng(0)
+    table = frame(counts=(100, 100)).assign(
+        t=random.uniform(1, 90, 200).round(1), u=random.uniform(1, 90, 200).round(1)
+    )
+    visitor.upload(table).space.choose(Choices("outcome", "a", time="t", horizon=37))
+    visitor.redraw().app.selectbox("time").set_value("u")
+    dataset = visitor.redraw().space.dataset
+    assert (dataset.time_column, dataset.follow_up.horizon, dataset.later_columns) == ("u", 37, ("t",))
+
+
+def test_a_corrected_outcome_reaches_a_later_batch(space):
+    added = space.add_to_runs(space.source.name, space.source.data)
+    space.apply(Remedy("target", ("ward",)))
+    space.open_sample("heart_cleveland")
+    assert space.own_tables()[added.identity].whole.target == "ward"
+
+
+def test_a_look_at_another_sheet_keeps_the_corrections(space):
+    with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
+        frame().to_excel(writer, sheet_name="one", index=False)
+        frame(counts=(20, 20)).to_excel(writer, sheet_name="two", index=False)
+    space.open_file("book.xlsx", book.getvalue())
+    space.answer(afterwards=["x1"])
+    space.read_again(ReadOptions(sheet="two"))
+    assert space.whole.later_columns == ()
+    space.read_again(ReadOptions(sheet="one"))
+    assert space.whole.later_columns == ("x1",)
+
+
+def test_a_period_named_by_a_button_validates_by_it(space):
+    space.apply(Remedy("period", ("year",)))
+    assert (space.recipe.validation.scheme, space.recipe.validation.until) == ("temporal", 2003)
+
+
+def test_the_pair_on_diversity_outlives_another_classifier(visitor):
+    visitor.upload(frame()).run(members=["logistic", "lda", "knn", "tree"]).open("diversity")
+    visitor.app.selectbox("first").set_value("Decision tree")
+    visitor.redraw().space.change(members=["lda", "knn", "tree"])
+    assert visitor.redraw().app.selectbox("first").value == "Decision tree"
+
+
+def test_an_adopted_winner_keeps_its_honest_score_when_a_classifier_is_added(space):
+    found = search(ran(space).study.results, SearchSettings(("average", "product")))
+    space.record(search=found)
+    space.restyle(fusions=[(found.best.rule, found.best.members)])
+    space.change(members=["lda", "logistic", "tree"])
+    assert [one.winner for one in ran(space).study.searched.values()] == [found.best]
+
+
+def test_a_tick_that_arrives_twice_sets_what_it_says(visitor):
+    visitor.upload(frame()).space.change(members=["lda", "knn"])
+    visitor.open("setup").app.checkbox("member_tree").check()
+    visitor.space.change(members=["lda", "knn", "tree"])
+    assert set(visitor.redraw().space.recipe.names) == {"lda", "knn", "tree"}
+
+
+def test_undo_on_the_page(visitor):
+    visitor.upload(frame()).app.checkbox("list_later_x0").check()
+    assert visitor.redraw().space.whole.later_columns == ("x0",)
+    assert visitor.press("undo").space.whole.later_columns == ()
+    assert visitor.press("undo").space.source.sample is not None
+
+
+def test_a_late_token_never_replaces_work_that_has_begun(visitor, monkeypatch):
+    room = visitors._visitors()
+    stale, _ = room.admit()
+    own, space = room.admit()
+    space.open_file("mine.csv", as_file(frame()))
+    monkeypatch.setattr(visitors.st, "session_state", {visitors.TOKEN: own})
+    visitors.resume(stale, had_work=False)
+    assert visitors.workspace().source.name == "mine.csv"
+
+
+def random_event(chance, space):
+    """Something that a visitor can do now, as a function that may be called twice."""
+    column = chance.choice(["x0", "x1", "x2"])
+    events = [
+        lambda: space.answer(afterwards=[column]),
+        lambda: space.answer(beforehand=[column]),
+        lambda value=chance.choice(["outcome", "ward"]): space.apply(Remedy("target", (value,))),
+        lambda: space.apply(Remedy("categorical", ("year",))),
+        lambda value=chance.sample(["lda", "logistic", "gaussian_nb"], 2): space.change(members=value),
+        lambda value=chance.randrange(2): space.change(seed=value),
+        lambda: ran(space),
+        lambda: ran(space),
+    ]
+    if space.study:
+        events.append(lambda value=chance.choice([0.3, 0.6]): space.restyle(threshold=Threshold("fixed", value)))
+    if space.runs:
+        number = chance.choice([run.number for run in space.runs])
+        events += [
+            lambda: space.return_to(number),
+            lambda: space.remove_run(number),
+            lambda: space.rename_run(number, f"run {number}"),
+        ]
+    return chance.choice(events)
+
+
+def described(space):
+    runs = [(run.number, run.title, run.study.recipe, run.study.dataset.fingerprint) for run in space.runs]
+    return space.dataset.choices, space.recipe, space.study and space.study.recipe, runs
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_twice_is_once_undo_restores_and_no_other_run_changes(space, seed):
+    chance = random.Random(seed)
+    for _ in range(25):
+        event, before, studies = (
+            random_event(chance, space),
+            space.snapshot,
+            {run.number: run.study for run in space.runs},
+        )
+        steps, was = len(space._history), described(space)
+        with space.choice():
+            event()
+        once = described(space)
+        with space.choice():
+            event()
+        assert described(space) == once
+        for run in space.runs:
+            assert (
+                run.number == before.work.run
+                or run.study is studies.get(run.number, run.study)
+                or run is space.run_in_use
+            )
+        if len(space._history) > steps and chance.random() < 0.3:
+            space.undo()
+            assert described(space) == was
+
+
+def test_a_refused_choice_changes_nothing(space):
+    before = space.snapshot
+
+    def half_done():
+        with space.choice():
+            space.change(seed=5)
+            space.choose(replace(space.source.choices, target="nothing"))
+
+    with pytest.raises(FusionError):
+        half_done()
+    assert space.snapshot is before
+
+
+def test_the_largest_run_can_be_saved():
+    """Supports, and at most as much again for the splits' rows; the table's cells, and the features."""
+    assert min(archive.MOST_BYTES, archive.MOST_UNPACKED) > 2 * planning.MOST_BYTES + 2 * 8 * limits.MAX_CELLS
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permissions as on Unix")
+def test_a_written_file_follows_the_umask_or_the_file_that_it_replaces(tmp_path):
+    earlier = os.umask(0o027)
+    try:
+        write_atomically(path := tmp_path / "study", b"one")
+    finally:
+        os.umask(earlier)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o640
+    path.chmod(0o664)
+    write_atomically(path, b"two")
+    assert stat.S_IMODE(path.stat().st_mode) == 0o664
+
+
+def test_a_forwarded_request_makes_the_server_shared(visitor, monkeypatch):
+    monkeypatch.setenv(serving.SHARED, "0")
+    serving.note_request({"Host": "localhost"})
+    assert not serving.is_shared()
+    serving.note_request({"X-Forwarded-For": "10.0.0.7"})
+    assert serving.is_shared()
