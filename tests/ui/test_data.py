@@ -41,7 +41,7 @@ def roles(visitor):
 def test_a_clean_table_shows_only_the_list(visitor):
     said = 'In use: mine.csv, 80 rows, to predict "outcome" from 4 columns.'
     assert said in visitor.upload(ill()).text
-    assert {key for key in buttons(visitor) if not key.startswith("download")} == {"run", "list_confirm"}
+    assert {key for key in buttons(visitor) if not key.startswith("download")} == {"run", "list_confirm", "undo"}
     main = visitor.app.main
     assert ([one.key for one in (*main.selectbox, *main.multiselect)], len(main.tabs)) == (
         ["sample", "target", "positive", "patient"],

@@ -173,19 +173,21 @@ def test_a_late_token_never_replaces_work_that_has_begun(visitor, monkeypatch):
 
 def random_event(chance, space):
     """Something that a visitor can do now, as a function that may be called twice."""
-    column = chance.choice(["x0", "x1", "x2"])
+    column, target = chance.choice(["x0", "x1", "x2"]), chance.choice(["outcome", "ward"])
+    members, seed = chance.sample(["lda", "logistic", "gaussian_nb"], 2), chance.randrange(2)
+    cut = chance.choice([0.3, 0.6])
     events = [
         lambda: space.answer(afterwards=[column]),
         lambda: space.answer(beforehand=[column]),
-        lambda value=chance.choice(["outcome", "ward"]): space.apply(Remedy("target", (value,))),
+        lambda: space.apply(Remedy("target", (target,))),
         lambda: space.apply(Remedy("categorical", ("year",))),
-        lambda value=chance.sample(["lda", "logistic", "gaussian_nb"], 2): space.change(members=value),
-        lambda value=chance.randrange(2): space.change(seed=value),
+        lambda: space.change(members=members),
+        lambda: space.change(seed=seed),
         lambda: ran(space),
         lambda: ran(space),
     ]
     if space.study:
-        events.append(lambda value=chance.choice([0.3, 0.6]): space.restyle(threshold=Threshold("fixed", value)))
+        events.append(lambda: space.restyle(threshold=Threshold("fixed", cut)))
     if space.runs:
         number = chance.choice([run.number for run in space.runs])
         events += [
@@ -238,7 +240,7 @@ def test_a_refused_choice_changes_nothing(space):
 
     with pytest.raises(FusionError):
         half_done()
-    assert space.snapshot is before
+    assert space.snapshot == before
 
 
 def test_the_largest_run_can_be_saved():

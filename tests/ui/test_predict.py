@@ -103,7 +103,7 @@ def test_a_validation_answers_first_and_is_kept_with_the_study(visitor):
     assert (said[0] in other.text, other.charts) == (True, visitor.charts)
     assert other.press("forget_new").space.study.extras.validations == ()
     visitor.upload(new.drop(columns="outcome"), "new.csv", "predict")
-    assert ("new.csv: 80 rows scored" in visitor.text, visitor.space.study.extras.validations) == (True, ())
+    assert ("new.csv: 80 rows scored" in visitor.text, len(visitor.space.study.extras.validations)) == (True, 1)
 
 
 def test_one_of_three_classes_is_validated_against_the_rest(visitor):

@@ -7,7 +7,7 @@ from fusion_core.findings import FusionError
 from fusion_core.study.study import Study
 from fusion_lab.text.ranks import saved_name
 from fusion_lab.ui.state.opened import OpenedTable
-from fusion_lab.ui.state.runs import Runs
+from fusion_lab.ui.state.runs import KeptRun, Runs
 from fusion_lab.ui.state.work import Work
 
 
@@ -24,8 +24,15 @@ class Snapshot:
     runs: Runs = field(default_factory=Runs)
     set_aside: Work | None = None
 
+    def run_of(self, work: Work) -> KeptRun | None:
+        """The run that the work's study belongs to. With other members it is another run, which Run would keep."""
+        run = self.runs.get(work.run)
+        if run is None or work.study is None or run.study.recipe.members != work.study.recipe.members:
+            return None
+        return run
+
     def with_work(self, work: Work) -> "Snapshot":
-        runs, run = self.runs, self.runs.get(work.run)
+        runs, run = self.runs, self.run_of(work)
         if run and work.study and run.study is not work.study:
             source = work.source if work.study.dataset is work.dataset else run.source
             runs = runs.changing(run.number, source=source, study=work.study, origin=None, saved=False)
@@ -43,7 +50,7 @@ class Snapshot:
     def keeping_study(self, source: OpenedTable) -> "Snapshot":
         """Make the study on show a kept run, unless it is one."""
         work = self.work
-        if work.study is None or self.runs.get(work.run):
+        if work.study is None or self.run_of(work):
             return self
         origin = training_of(source, work.study)
         runs = self.runs.adding(source, work.study, origin)

@@ -125,7 +125,7 @@ class Workspace:
 
     @property
     def run_in_use(self) -> KeptRun | None:
-        return self.runs.get(self.work.run)
+        return self.snapshot.run_of(self.work)
 
     @property
     def is_as_it_started(self) -> bool:
@@ -160,7 +160,8 @@ class Workspace:
             try:
                 yield
             except FusionError:
-                self.snapshot = before
+                # An earlier refusal that the action dismissed stays so, lest two errors show at once.
+                self.snapshot = before if self.refused else replace(before, work=replace(before.work, refused=None))
                 raise
             if _is_a_change(before, self.snapshot):
                 self._history.append(before)
@@ -361,7 +362,7 @@ class Workspace:
         """The study that the results pages show, in a few words."""
         if self.study is None or ((job := self.jobs.get(TRAINING)) and job.running):
             return f"{'Sample' if self.source.sample else 'Your study'}: {study_name(self.dataset, self.recipe)}"
-        run, start = self.run_in_use, self._start
+        run, start = self.runs.get(self.work.run), self._start
         source = run.source if run else self.source if self.up_to_date else start.source
         if source.sample:
             whose = "Sample"

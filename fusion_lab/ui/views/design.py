@@ -56,7 +56,8 @@ def _endings(dataset: Dataset) -> None:
     bound(st.multiselect, label, "competing", list(question.proposal), change, placeholder="None", **look)
     if not question.sure:
         with row("center"):
-            say(f"This is a guess. {question.evidence}", "strong")
+            with st.container(width="stretch"):
+                say(f"This is a guess. {question.evidence}", "strong")
             button(
                 "Yes, that competes", "confirm_competing", lambda: change(question.proposal), icon=":material/check:"
             )
@@ -122,7 +123,7 @@ def follow_up_picture(dataset: Dataset) -> None:
     follow_up = dataset.follow_up
     assert follow_up is not None
     chart(survival_figure(dataset, height=215), "kaplan_meier")
-    endings = "; ".join(f"{one.spelt(dataset.target)}, {one.rows:,} ({one.kind})" for one in dataset.endings)
+    endings = "; ".join(f"{quoted(one.spelt(dataset.target))} in {one.rows:,} ({one.kind})" for one in dataset.endings)
     say(f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {by_the_horizon(follow_up)}", "caption")
     if endings:
         say(f"How follow-up ends, at any time: {endings}.", "caption")
