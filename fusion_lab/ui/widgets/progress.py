@@ -39,17 +39,20 @@ def watch(name: str, job: Job, uncollected: bool = False) -> None:
             st.rerun()
         if has_preview() and not previewed:
             st.rerun()
-        with row():
-            waiting = trouble() if current.pooled else ""
-            left = current.countdown.left if name != MANY and not waiting else None  # runs differ too much to go by
-            done = f"{current.share:.0%}" + (f", {left.words} left" if left else "")
-            st.progress(current.share, f"{current.label}… {done}. You may look at other pages meanwhile.")
-            st.button("Cancel", key=f"cancel_{name}", on_click=lambda: _cancel(name))
+        waiting = trouble() if current.pooled else ""
+        left = current.countdown.left if name != MANY and not waiting else None  # runs differ too much to go by
+        done = f"{current.share:.0%}" + (f", {left.words} left" if left else "")
+        st.progress(current.share, f"{current.label}… {done}. You may look at other pages meanwhile.")
         if waiting:
             note(f"{waiting} Waiting for that to be mended; your work is kept.", "warning")
 
     if job.running or uncollected or (job.result is not None and name == TRAINING):
-        bar()
+        with row():
+            place = st.container(width="stretch")
+            # Outside the fragment, where a click during a change of page would be dropped.
+            st.button("Cancel", key=f"cancel_{name}", on_click=lambda: _cancel(name))
+        with place:
+            bar()
     elif job.error:
         show_message(job.error, "serious", job.remedies)
     elif job.cancelled:
