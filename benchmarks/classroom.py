@@ -10,12 +10,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.lessons import CASES
 from benchmarks.measuring import megabytes_of, report, run_parts
 from benchmarks.server import Server, dashboard
 from benchmarks.visitor import visiting
 from fusion_lab.samples import SAMPLES
+from fusion_lab.ui.state.visitors import SWEEP_SECONDS
 
 PAUSE = 10.0
 
@@ -65,10 +67,32 @@ def one_class(students: int, own_seed: bool = False) -> None:
         f"{1000 * busy / len(times):.0f} ms of the server's processor for each; "
         f"Run to verdict: median {np.median(waits):.1f} s, slowest {max(waits):.1f} s"
     )
-    report(f"{title}: 95th centile of the answers", float(np.percentile(times, 95)), " s", under=3, digits=2, note=note)
+    report(f"{title}: 95th centile of the answers", float(np.percentile(times, 95)), " s", under=2, digits=2, note=note)
     report(f"{title}: peak memory of server and workers", peak, " MB", under=2000, digits=0)
+
+
+def three_passes(students: int = 60) -> None:
+    """The server's memory after each of three classes has uploaded, run, and removed its data."""
+
+    def one_student(server: Server, number: int) -> None:
+        values = np.random.default_rng(number).normal(size=(300, 12)).round(2)
+        table = pd.DataFrame(values).add_prefix("x").assign(outcome=1 * (values[:, 0] + values[:, 1] > 0))
+        with visiting(server, "data?sample=wdbc&members=lda,logistic&repeats=1") as one:
+            one.upload("mine.csv", table.to_csv(index=False).encode())
+            one.change("run")
+            one.await_results()
+            one.change("remove_my_data")
+
+    with dashboard("--shared") as server, ThreadPoolExecutor(10) as threads:
+        sizes = [server.process.memory_info().rss / 2**20]
+        for first in range(0, 3 * students, students):
+            list(threads.map(partial(one_student, server), range(first, first + students)))
+            time.sleep(SWEEP_SECONDS + 1)
+            sizes.append(server.process.memory_info().rss / 2**20)
+    note = "MB at the start and after each pass: " + ", ".join(f"{size:.0f}" for size in sizes)
+    report("growth of the server in the third pass", sizes[3] - sizes[2], " MB", under=20, digits=0, note=note)
 
 
 if __name__ == "__main__":
     classes = {"hundred": (100, False), "thirty": (30, False), "seeds": (30, True)}
-    run_parts({name: partial(one_class, *how) for name, how in classes.items()}, __doc__)
+    run_parts({name: partial(one_class, *how) for name, how in classes.items()} | {"memory": three_passes}, __doc__)

@@ -99,6 +99,8 @@ def spreadsheet(buffer: io.BytesIO, origin: str) -> Iterator[Spreadsheet]:
     try:
         with TemporaryDirectory() as folder, Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as book:
             yield Spreadsheet(book, origin)
+    except InterruptedError:
+        raise
     except (OSError, FileCreateError) as error:
         raise FusionError(
             f"The workbook needs room in the temporary folder ({error}). Free some, or set TMPDIR."

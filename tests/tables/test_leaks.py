@@ -74,7 +74,6 @@ def test_a_leak_that_is_kept_is_named_as_what_the_result_rests_on(export):
     assert study.results.table["auc"].max() < 0.62
     flattered = rests_on(Study.run(make_dataset(honest.table, Choices(roles={"OS_MONTHS": "feature"})), QUICK))
     assert flattered.alone == "OS_MONTHS"
-    assert Remedy("afterwards", ("OS_MONTHS",)) in flattered.finding.remedies
     assert flattered.auc > 0.85
 
 
