@@ -5,6 +5,7 @@ Every change is a method that returns the new value and says what that is, so a 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from fusion_core.analysis.models import Threshold
@@ -52,7 +53,7 @@ class Work:
     def fuses_scores(self) -> bool:
         return self.recipe.members[0].entry is GIVEN
 
-    @property
+    @cached_property
     def up_to_date(self) -> bool:
         return self.study is not None and self.study.covers(self.dataset, self.recipe)
 
