@@ -16,7 +16,7 @@ from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views import study as view
 from fusion_lab.ui.views.centres import by_centre, centres_of
 from fusion_lab.ui.views.models import every_model, paired_comparisons
-from fusion_lab.ui.views.sources import by_source
+from fusion_lab.ui.views.source_results import by_source
 from fusion_lab.ui.views.verdict import baseline_line, early_line, open_questions, quoted_rival, show_verdict
 from fusion_lab.ui.widgets.actions import fold_findings, show_findings
 from fusion_lab.ui.widgets.caching import cached_on

@@ -1,6 +1,6 @@
 """From bytes to a typed Table to a Dataset, with the checks for leaks and limits."""
 
-from fusion_core.tables.checks.target import outcome_candidates
+from fusion_core.tables.checks.outcome_guess import outcome_candidates
 from fusion_core.tables.dataset import (
     Choices,
     Column,

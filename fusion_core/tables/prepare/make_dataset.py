@@ -8,7 +8,7 @@ import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.checks.duplicates import copied, equal_rows, join
-from fusion_core.tables.checks.target import propose_target
+from fusion_core.tables.checks.outcome_guess import propose_target
 from fusion_core.tables.coding import Coded, code_as_written, code_columns, code_numbers
 from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Question, Questions, Role, as_features
 from fusion_core.tables.prepare import centres_and_periods, sources
