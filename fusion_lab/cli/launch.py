@@ -15,7 +15,7 @@ from fusion_core.study.archive import MOST_BYTES
 from fusion_lab import lessons
 from fusion_lab.resources import APP_FOLDER
 from fusion_lab.ui import shell, views
-from fusion_lab.ui.state import internals, serving
+from fusion_lab.ui.server import internals, serving
 
 _ALLOWED_HOSTS = "STREAMLIT_SERVER_ALLOWED_HOSTS"
 

@@ -59,7 +59,7 @@ def warm_up(workers: bool = False) -> None:
             import_module("fusion_lab.ui.state.sample_cache").starting_point()
             _loaded.set()
     if workers:
-        import_module("fusion_lab.ui.state.jobs").workers()
+        import_module("fusion_lab.ui.server.jobs").workers()
 
 
 def _surround(page: Page, heading: Any, training: Any, deliveries: Any) -> None:

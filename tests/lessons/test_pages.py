@@ -16,7 +16,7 @@ from fusion_lab.lessons.fusion import view as fusion_views
 from fusion_lab.lessons.shared import playground
 from fusion_lab.ui import shell
 from fusion_lab.ui.pages import PAGES
-from fusion_lab.ui.state import serving
+from fusion_lab.ui.server import serving
 from fusion_lab.ui.state.links import linked_study
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.workspace import Workspace

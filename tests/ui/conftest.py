@@ -9,7 +9,8 @@ from streamlit.testing.v1 import AppTest
 from fusion_core.training import loop
 from fusion_core.training.workers import IN_PROCESS
 from fusion_lab.ui.pages import PAGES
-from fusion_lab.ui.state import jobs, visitors
+from fusion_lab.ui.server import jobs
+from fusion_lab.ui.state import visitors
 from tests.made_up import ONCE, QUICK
 
 ROOT = Path(__file__).parents[2]

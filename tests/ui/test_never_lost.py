@@ -17,7 +17,8 @@ from fusion_core.study import archive
 from fusion_core.study.storage import study_to_bytes, write_atomically
 from fusion_core.tables import limits
 from fusion_core.training import planning
-from fusion_lab.ui.state import serving, visitors
+from fusion_lab.ui.server import serving
+from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import linked_study
 from fusion_lab.ui.state.workspace import Workspace
 from tests.made_up import frame

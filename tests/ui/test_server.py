@@ -18,7 +18,8 @@ from streamlit.runtime.runtime import AsyncObjects
 from fusion_core import Recipe, Validation
 from fusion_core.study.study import Study
 from fusion_core.tables import Table
-from fusion_lab.ui.state import internals, jobs, sample_cache, visitors
+from fusion_lab.ui.server import internals, jobs
+from fusion_lab.ui.state import sample_cache, visitors
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.work import cluster
 from tests.made_up import ONCE, frame

@@ -15,7 +15,8 @@ from fusion_core import Member, Validation
 from fusion_core.study.storage import study_to_bytes
 from fusion_core.tables import ReadOptions
 from fusion_core.training import loop
-from fusion_lab.ui.state import internals, visitors
+from fusion_lab.ui.server import internals
+from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.visitors import Visitors
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.controls import uploader

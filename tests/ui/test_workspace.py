@@ -17,7 +17,8 @@ from fusion_core.training import loop
 from fusion_core.training.pools import POOLS
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.workers import IN_PROCESS
-from fusion_lab.ui.state import jobs, links, remedies, runs
+from fusion_lab.ui.server import jobs
+from fusion_lab.ui.state import links, remedies, runs
 from fusion_lab.ui.state.workspace import MANY, Workspace
 from tests.made_up import ONCE, frame
 

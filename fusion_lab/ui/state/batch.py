@@ -11,8 +11,8 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
 from fusion_core.study.study import Study
 from fusion_core.training.workers import Progress, Workers
+from fusion_lab.ui.server.jobs import CancelledError, unexpected
 from fusion_lab.ui.state import runs, sample_cache
-from fusion_lab.ui.state.jobs import CancelledError, unexpected
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.training import FitCache, fitted_to, for_any_table, train
 from fusion_lab.ui.state.work import Work

@@ -21,7 +21,7 @@ from fusion_core.tables import Dataset
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import Progress, Workers
 from fusion_lab.samples import FIRST_SAMPLE, SAMPLES, sample_dataset
-from fusion_lab.ui.state import serving
+from fusion_lab.ui.server import serving
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.training import FitCache, Preview, fitted_to, made_ready, train
 

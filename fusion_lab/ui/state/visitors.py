@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 import streamlit as st
 from cachetools import cached
 
-from fusion_lab.ui.state import internals
-from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.server import internals
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.workspace import Workspace
 
 SHARED_IDLE_MINUTES, SHARED_CLOSED_MINUTES, LOCAL_IDLE_MINUTES = 60, 5, 24 * 60

@@ -18,9 +18,10 @@ from fusion_core.study.storage import SUFFIX, study_from_bytes
 from fusion_core.study.study import Study
 from fusion_core.tables import Choices, Dataset, ReadOptions
 from fusion_core.tables.review import with_answers
-from fusion_lab.ui.state import remedies, sample_cache, serving
+from fusion_lab.ui.server import serving
+from fusion_lab.ui.server.jobs import Job, Task
+from fusion_lab.ui.state import remedies, sample_cache
 from fusion_lab.ui.state.batch import Batch
-from fusion_lab.ui.state.jobs import Job, Task
 from fusion_lab.ui.state.opened import Joined, OpenedTable
 from fusion_lab.ui.state.runs import KeptRun, Runs, study_bytes
 from fusion_lab.ui.state.snapshot import Snapshot, training_of

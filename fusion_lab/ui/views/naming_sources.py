@@ -10,8 +10,8 @@ import streamlit as st
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables import Dataset, ReadOptions, matching_columns, propose_sources, source_presence
 from fusion_core.tables.wording import counted, listed, named, quoted
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.opened import Joined, OpenedTable
-from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.views import choices

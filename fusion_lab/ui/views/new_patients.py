@@ -18,8 +18,8 @@ from fusion_core.tables.wording import counted, listed, quoted
 from fusion_lab.figures.data import new_risks_figure
 from fusion_lab.samples import SAMPLES
 from fusion_lab.text.phrases import outcome_words
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.remedies import READING, mended_options
-from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import validation as validation_views
 from fusion_lab.ui.views.prediction import (

@@ -4,7 +4,7 @@ import streamlit as st
 
 from fusion_core.tables import MAX_BYTES
 from fusion_lab.samples import FIRST_SAMPLE, SAMPLES
-from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.visitors import SHARED_CLOSED_MINUTES, SHARED_IDLE_MINUTES, workspace
 from fusion_lab.ui.widgets.controls import bound, uploader
 from fusion_lab.ui.widgets.downloads import download

@@ -11,10 +11,10 @@ from fusion_core.tables.wording import quoted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES, link
-from fusion_lab.ui.state.jobs import pool_size
+from fusion_lab.ui.server.jobs import pool_size
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.runs import LONGEST_NAME, MOST_RUN_BYTES, MOST_RUNS, KeptRun
 from fusion_lab.ui.state.sample_cache import sample_table
-from fusion_lab.ui.state.serving import is_shared
 from fusion_lab.ui.state.training import for_any_table
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY

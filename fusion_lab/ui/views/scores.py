@@ -81,8 +81,7 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
 
 
 def _p(p: float) -> str:
-    text = p_text(p)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
+    return f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
 
 
 def scores_weights_note(dataset: Dataset) -> str:

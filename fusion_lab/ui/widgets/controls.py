@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_lab.ui.state.internals import forget_upload
+from fusion_lab.ui.server.internals import forget_upload
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.actions import attempt, button, show_refusal
 from fusion_lab.ui.widgets.scripts import narrow

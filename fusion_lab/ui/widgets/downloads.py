@@ -19,7 +19,7 @@ from cachetools import cached
 from fusion_core.study.storage import SUFFIX, study_to_bytes
 from fusion_core.training.workers import Progress
 from fusion_lab.ui.pages import current_page
-from fusion_lab.ui.state.serving import is_shared
+from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.progress import is_training, watch
 from fusion_lab.ui.widgets.scripts import answer_of, run_script

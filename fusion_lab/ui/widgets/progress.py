@@ -9,7 +9,7 @@ from fusion_core.study.naming import non_default_settings
 from fusion_core.study.remarks import about_sampling
 from fusion_lab.text.phrases import weighted_count
 from fusion_lab.ui.pages import PAGES, current_page
-from fusion_lab.ui.state.jobs import Job, Task, pool_size, running_jobs, trouble
+from fusion_lab.ui.server.jobs import Job, Task, pool_size, running_jobs, trouble
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import MANY, TRAINING
 from fusion_lab.ui.widgets.actions import button, show_error, show_findings, show_message

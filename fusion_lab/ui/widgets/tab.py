@@ -7,10 +7,10 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_lab.ui.pages import Page
+from fusion_lab.ui.server.serving import note_request
 from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import link_to, linked_study
 from fusion_lab.ui.state.sample_cache import is_public
-from fusion_lab.ui.state.serving import note_request
 from fusion_lab.ui.state.visitors import BROWSER, GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button

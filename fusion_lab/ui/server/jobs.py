@@ -12,7 +12,7 @@ from joblib import cpu_count
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers
-from fusion_lab.ui.state import serving
+from fusion_lab.ui.server import serving
 from fusion_lab.work.cluster import cluster
 from fusion_lab.work.processes import process_pool
 from fusion_lab.work.timing import Countdown
