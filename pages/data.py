@@ -13,8 +13,9 @@ from fusion_lab.ui.views import table as table_views
 from fusion_lab.ui.views.columns import column_editor
 from fusion_lab.ui.views.naming_sources import source_controls, sources_offer
 from fusion_lab.ui.views.opening import open_controls
+from fusion_lab.ui.views.own_cohort import cohort_controls
 from fusion_lab.ui.views.questions import ASKED, outcome_and_patient
-from fusion_lab.ui.views.reading import ANOTHER_WAY
+from fusion_lab.ui.views.reading import ANOTHER_WAY, guessed_encoding
 from fusion_lab.ui.widgets.actions import show_findings
 from fusion_lab.ui.widgets.controls import one_of, tabs
 from fusion_lab.ui.widgets.display import chart, csv_download, folded
@@ -67,6 +68,8 @@ if sample:
 
 def reading() -> None:
     say(describe_reading(dataset.table))
+    if source.data is not None:
+        guessed_encoding(dataset.table, source.options, space.read_again)
     show_findings(finding for finding in notes if finding.code not in ("target", "positive"))  # the questions say so
     if source.data is not None and (overrides := folded(ANOTHER_WAY, "overrides")).open:
         with overrides:
@@ -106,6 +109,8 @@ tabs(
     {
         "What was done": reading,
         "Columns": columns,
+        "Rows and new columns": lambda: cohort_controls(dataset),
+        "Table 1": lambda: table_views.table_one(dataset),
         "Sources": lambda: source_controls(dataset),
         "Time, place and score to beat": lambda: design.design_controls(dataset),
     },

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 ColumnKind = Literal["numeric", "categorical"]
+# The level that the blanks of a column of ticks get.
+UNTICKED = "(blank)"
 # The choices that name a column which describes the study, and is no feature.
 PURPOSES = {
     "time": "the follow-up time",
@@ -44,6 +46,8 @@ class Choices:
     ``afterwards`` is the whole set of columns known only after the outcome, or None for the proposal. To answer column
     by column, give ``beforehand`` too: a column in neither then gets the proposal. A role overrides both.
 
+    ``derive`` gives new columns by name as formulas, and ``where`` the conditions that a row must meet to be used.
+
     >>> Choices(target="died", time="months", horizon=60, sources={"heart": ("ECG*", "echo*")}).horizon
     60
     """
@@ -67,6 +71,8 @@ class Choices:
     separate_rows: bool = False
     beforehand: tuple[str, ...] | None = None
     competing: tuple[str, ...] | None = None
+    where: tuple[str, ...] = ()
+    derive: Mapping[str, str] = field(default_factory=dict)
 
     def answers(self, column: str) -> bool:
         """Whether the user has said when this column is known."""
@@ -112,6 +118,15 @@ class Questions(NamedTuple):
     positive: Question = Question()
     patient: Question = Question()
     competing: Question = Question()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """A condition, the ``rows`` that it removed, and how many of those went for having no value."""
+
+    where: str
+    rows: int
+    unknown: int
 
 
 @dataclass(frozen=True)
@@ -175,6 +190,7 @@ class Dataset:
     endings: tuple[Ending, ...] = ()
     intervals: tuple[str, ...] = ()
     period_names: Mapping[str, float] = field(default_factory=dict)
+    excluded: tuple[Exclusion, ...] = ()
 
     def __repr__(self) -> str:
         classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])
@@ -314,6 +330,7 @@ def inspect(dataset: Dataset) -> dict[str, Any]:
         ],
         "findings": [finding.as_json() for finding in dataset.findings],
         "follow_up": follow_up_summary(dataset),
+        "excluded": [{"where": one.where, "rows": one.rows} for one in dataset.excluded],
         "review": dataset.review.as_json(),
     }
 

@@ -103,6 +103,7 @@ def _join(table: Table, first: Table, other: Table, source: str, title: str, key
             ours.ignored + renamed(theirs.ignored),
             {**ours.orders, **{names[n]: order for n, order in theirs.orders.items() if n in names}},
             {**ours.coded_one, **{names[n]: label for n, label in theirs.coded_one.items() if n in names}},
+            {**ours.codes, **{names[n]: labels for n, labels in theirs.codes.items() if n in names}},
         ),
         sources={**table.sources, source: tuple(names.values())},
         joined=(*table.joined, JoinedFile(other.name, source, options, {b: a for a, b in names.items() if a != b})),

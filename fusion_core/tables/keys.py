@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy, Severity
-from fusion_core.tables.checks.vocabulary import names_identifier, names_person
 from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.spelling import Names, as_seen, fold, words
 from fusion_core.tables.table import Table
+from fusion_core.tables.vocabulary import names_identifier, names_person
 from fusion_core.tables.wording import counted, listed, named, quoted, rows_named
 
 _MOST_TRIED = 20

@@ -43,10 +43,11 @@ def dataset_from_version_2(dataset: dict[str, Any]) -> None:
     choices = dataset["choices"]
     choices["beforehand"] = None if choices["afterwards"] is None else []
     del dataset["questions"]["afterwards"]
-    choices["competing"] = None
+    choices |= {"competing": None, "where": [], "derive": {}}
     dataset["questions"]["competing"] = {"proposal": [], "evidence": "", "sure": True}
-    dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}}
-    dataset["table"]["declared"]["coded_one"] = {}
+    dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}, "excluded": []}
+    dataset["table"]["derived"] = []
+    dataset["table"]["declared"] |= {"coded_one": {}, "codes": {}}
 
 
 def findings_from_version_2(findings: list[dict[str, Any]]) -> None:

@@ -7,7 +7,17 @@ import pandas as pd
 
 from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.dataset import Choices, Column, Dataset, Ending, Question, Questions, as_features, as_matrix
+from fusion_core.tables.dataset import (
+    Choices,
+    Column,
+    Dataset,
+    Ending,
+    Exclusion,
+    Question,
+    Questions,
+    as_features,
+    as_matrix,
+)
 from fusion_core.tables.records import Arrays, Schema, check_keys
 from fusion_core.tables.table import Declared, JoinedFile, ReadOptions, Table, assemble, is_numeric
 
@@ -17,21 +27,22 @@ SCHEMA = Schema(
         Remedy: "action columns values",
         Finding: "code severity message remedies without_keys",
         ReadOptions: "separator decimal header_row sheet encoding missing transpose percentages",
-        Declared: "target categorical ignored orders coded_one",
+        Declared: "target categorical ignored orders coded_one codes",
         JoinedFile: "name source options renamed",
         Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
-        "period against afterwards separate_rows beforehand competing",
+        "period against afterwards separate_rows beforehand competing where derive",
         Column: "name role kind missing mean levels ordered reason",
         Question: "proposal evidence sure",
         Questions: "outcome positive patient competing",
+        Exclusion: "where rows unknown",
         Ending: "column value kind rows time",
     }
 )
 # The fields that are saved as they are. The others have arrays, and are written out below.
-TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined"
+TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined derived"
 DATASET_FIELDS = (
     "choices columns target classes positive class_of group_column group_by_stem findings sources questions suspicions "
-    "endings intervals period_names"
+    "endings intervals period_names excluded"
 )
 _SERIES = ("centres", "periods", "against")
 

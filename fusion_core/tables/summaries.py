@@ -11,6 +11,7 @@ from fusion_core.tables.checks.giveaways import crosstab
 from fusion_core.tables.coding import Coded, code_columns, code_numbers
 from fusion_core.tables.dataset import Column, Dataset, as_matrix
 from fusion_core.tables.prepare.outcome import values_not_known
+from fusion_core.tables.prepare.own_cohort import kept_rows
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.spelling import Names, short_number
 from fusion_core.tables.table import is_numeric
@@ -18,6 +19,7 @@ from fusion_core.tables.wording import counted, named, quoted
 
 MISSING, OTHER = "missing", "(other)"
 _MAX_LEVELS, _BINS, _EXAMPLES, _MAP_COLUMNS = 20, 20, 3, 2000
+_COUNTED_VALUES = 5
 
 
 def column_overview(dataset: Dataset) -> pd.DataFrame:
@@ -60,10 +62,10 @@ def _summary(column: Column, coded: Coded) -> str:
 def rows_left_out(dataset: Dataset) -> dict[str, int]:
     """The rows read but not used, by their first reason: no_outcome, left_out (a class), no_centre, no_period, no_time.
 
-    Start-stop rows add later_interval. With the rows in use, they add up to the rows read.
+    Start-stop rows add later_interval. With the rows in use and ``excluded``, they add up to the rows read.
     """
     table = dataset.table
-    gone = ~table.frame.index.isin(dataset.features.index)
+    gone = ~table.frame.index.isin(dataset.features.index) & kept_rows(table.frame, dataset.choices.where)[0]
     target = code_columns(table, [dataset.target])[dataset.target]
     unknown = values_not_known(target, dataset.choices)
     lacking = {
@@ -160,7 +162,8 @@ def features_by_outcome(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame
     for name in dataset.features.columns[:max_columns]:
         coded = _column(dataset, name)
         missing = str(len(labels) - coded.filled)
-        if coded.numbers is not None and coded.distinct > 2:
+        is_score = coded.whole and coded.distinct <= _COUNTED_VALUES
+        if coded.numbers is not None and coded.distinct > 2 and not is_score:
             rows.append([name, "median [IQR]", *(_median(coded.floats()[mask]) for mask in members.values()), missing])
             continue
         levels, counts = _level_counts(coded, labels, FEW_VALUES)
@@ -184,13 +187,20 @@ def subgroups(dataset: Dataset, column: str) -> pd.Series:
 
 
 def score_columns(dataset: Dataset, names: Sequence[str]) -> pd.DataFrame:
-    """Number columns of the table, whatever their role, at the rows in use."""
+    """Number columns of the table, whatever their role, at the rows in use. Ordered categories count from 1."""
     known = Names(dataset.table.frame.columns)
     scores = dataset.table.frame.loc[dataset.features.index, list(dict.fromkeys(known[name] for name in names))]
+    for name, order in dataset.choices.orders.items():
+        if known[name] in scores:
+            levels, places = Names(order), {level: place + 1.0 for place, level in enumerate(order)}
+            written = dataset.table.text([known[name]]).loc[scores.index, known[name]]
+            scores[known[name]] = written.map(
+                {cell: places[levels[cell]] for cell in written.dropna().unique()}
+            ).astype(float)
     for name in scores.columns[~is_numeric(scores)]:
         raise FusionError(
             f"{quoted(name)} holds text ({named(scores[name].dropna().unique())}), and a score must be a number. "
-            "Choose another column, or write the scores as numbers."
+            "Give its categories an order from low risk to high, or choose another column."
         )
     return scores
 

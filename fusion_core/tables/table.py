@@ -42,7 +42,8 @@ class ReadOptions:
 class Declared:
     """What the file itself says of its columns, in the formats that can.
 
-    ``coded_one`` gives, for each column with labels on the codes 0 and 1, the label of the 1.
+    ``coded_one`` gives, for each column with labels on the codes 0 and 1, the label of the 1. ``codes`` gives each
+    labelled column's labels by their codes.
     """
 
     target: str | None = None
@@ -50,6 +51,7 @@ class Declared:
     ignored: tuple[str, ...] = ()
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     coded_one: Mapping[str, str] = field(default_factory=dict)
+    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Table:
 
     A table made of several files has the columns of each in ``sources``, the first file's first. Their rows were
     matched by the column ``joined_on``, which is in no source, and ``joined`` describes the files after the first.
+    A dataset's table ends with the columns that were ``derived`` from the others.
     """
 
     name: str
@@ -86,6 +89,7 @@ class Table:
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     joined_on: str | None = None
     joined: tuple[JoinedFile, ...] = ()
+    derived: tuple[str, ...] = ()
 
     @property
     def rereading(self) -> ReadOptions:

@@ -73,6 +73,8 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add("--group", metavar="C", help="the column that names the patient, or none")
     add("--exclude", metavar="C,...", help="columns to leave out", **_MANY)
     add("--include", metavar="C,...", help="columns to use although a guard left them out", **_MANY)
+    add("--where", metavar="EXPR", help="keep the rows where this is true", **_MANY)
+    add("--derive", metavar="NAME=EXPR", help="a new column, worked out from each row's values", **_MANY)
     add("--competing", metavar="V,...", help="values that rule the event out: the outcome's, C=V, or none", **_MANY)
     add("--afterwards", metavar="C,...", help="all the columns known only after the outcome, or none", **_MANY)
     add("--categorical", metavar="C,...", help="number codes that are categories", **_MANY)

@@ -87,7 +87,8 @@ def _answer(texts: Iterable[str], columns: Collection[str]) -> tuple[str, ...] |
 
 def dataset_from(arguments: Namespace) -> Dataset:
     table = _table_from(arguments)
-    columns = set(table.frame.columns)
+    derive = pairs(arguments.derive, "--derive")
+    columns = {*table.frame.columns, *derive}
     roles: dict[str, Role] = dict.fromkeys(listed(arguments.exclude, columns), "ignored")
     roles |= dict.fromkeys(listed(arguments.include, columns), "feature")
     for purpose in ("time", "time_from", "centre", "period", "against"):
@@ -119,5 +120,7 @@ def dataset_from(arguments: Namespace) -> Dataset:
         afterwards=_answer(arguments.afterwards, columns),
         competing=_answer(arguments.competing, ()),
         separate_rows=separate,
+        where=tuple(arguments.where),
+        derive=derive,
     )
     return make_dataset(table, choices)

@@ -14,6 +14,7 @@ from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.tables.new_patients.codes import missing_codes
 from fusion_core.tables.new_patients.form import MOST_FIELDS
+from fusion_core.tables.prepare.own_cohort import made_from
 from fusion_core.tables.spelling import number_text
 from fusion_core.training.members import CLINICAL_BASELINE, GIVEN
 from fusion_lab.export import contents
@@ -54,6 +55,7 @@ def calculator_html(study: Study, run: str = "") -> str:
             Remedy("reduction"),
         )
     codes = missing_codes(dataset)
+    needed = made_from(dataset.features.columns, dataset.choices.derive, dataset.table.frame)
     model = {
         "outcome": contents.outcome_in_full(dataset),
         "intercept": found.intercept,
@@ -64,6 +66,10 @@ def calculator_html(study: Study, run: str = "") -> str:
     return page_template("calculator.html").render(
         title=f"Risk calculator: {dataset.target} = {outcome_words(study.results)}",
         disclaimer=contents.DISCLAIMER,
+        formulas=[
+            *(f"Work out {name} as {formula}." for name, formula in dataset.choices.derive.items() if name in needed),
+            *(f"It is only for patients where {condition}." for condition in dataset.choices.where),
+        ],
         unconfirmed=study.dataset.review.statement,
         serious=[finding.message for finding in by_severity(study.findings) if finding.severity == "serious"],
         which=sentences(against_the_fusion(study, found), *_elsewhere(study, found)),

@@ -49,7 +49,10 @@ def outcome_in_full(dataset: Dataset, of_class: int = 0) -> str:
 
 def reasons_left_out(study: Study) -> dict[str, int]:
     """How many rows that were read are not in use, each under the first reason that applies."""
-    counts = {_REASONS[key]: count for key, count in rows_left_out(study.whole).items() if count or key == "no_outcome"}
+    counts = {f"not {one.where}": one.rows for one in study.whole.excluded}
+    counts |= {
+        _REASONS[key]: count for key, count in rows_left_out(study.whole).items() if count or key == "no_outcome"
+    }
     lacking = len(study.whole.labels) - len(study.dataset.labels)
     return counts | ({"lacking a score": lacking} if lacking else {})
 
@@ -78,6 +81,8 @@ def changes_made(dataset: Dataset) -> list[str]:
     """What the analyst said of the columns' kinds and of the classes."""
     choices = dataset.choices
     return [
+        *(f"{quoted(name)} was worked out as {formula}." for name, formula in choices.derive.items()),
+        *(f"Only rows where {condition} were kept." for condition in choices.where),
         *(f"{quoted(name)} was taken as {kind}." for name, kind in choices.kinds.items()),
         *(f"{quoted(name)} was put in the order {', '.join(order)}." for name, order in choices.orders.items()),
         *(f"The class {quoted(old)} was merged into {quoted(new)}." for old, new in choices.merge.items()),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fusion_core.analysis.models import AGAINST, EARLY
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
-from fusion_core.tables.wording import counted
+from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.members import CUSTOM, GIVEN, PIPELINE, Member
 from fusion_lab.export import contents
 from fusion_lab.export.blocks import sentences
@@ -64,6 +64,8 @@ def _data(study: Study) -> list[str]:
         f"The predictors came from these sources: {sources}." if sources else "",
         f"The analyst left out {_named(chosen)}." if bool(chosen) and _trained(study) else "",
         f"Left out as known only after the outcome: {_named(later)}." if later else "",
+        *(f"{quoted(name)} was worked out as {formula}." for name, formula in dataset.choices.derive.items()),
+        *(f"Keeping the rows where {one.where} excluded {one.rows:,}." for one in dataset.excluded),
         dataset.review.statement,
         study.selection_note,
     ]

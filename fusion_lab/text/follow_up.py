@@ -1,6 +1,7 @@
 """Sentences on follow-up: what became of the rows, and what a risk by a horizon assumes."""
 
 from fusion_core.cohort import FollowUp
+from fusion_core.tables import Dataset
 from fusion_core.tables.wording import counted
 
 
@@ -22,3 +23,14 @@ def assumptions_of(follow_up: FollowUp | None) -> str:
     if follow_up.competing is None:
         return f"{unrelated}, and that nothing competes with the event."
     return f"{unrelated}. A patient with a competing event counts as known to be free of the event."
+
+
+def median_follow_up(dataset: Dataset) -> str:
+    """The time by which half would have left follow-up if none had an event (Schemper and Smith, 1996)."""
+    assert dataset.follow_up is not None
+    curve = dataset.follow_up.censoring()
+    reached = curve.times[curve.free <= 0.5]
+    if not len(reached):
+        return "The median follow-up is undefined, as fewer than half would have been censored."
+    unit = f"{dataset.time_unit}s" if dataset.time_unit else f'in the unit of "{dataset.time_column}"'
+    return f"The median follow-up, by the reversed Kaplan-Meier curve, is {reached[0]:,.4g} {unit}."

@@ -45,7 +45,7 @@ def test_a_clean_table_shows_only_the_list(visitor):
     main = visitor.app.main
     assert ([one.key for one in (*main.selectbox, *main.multiselect)], len(main.tabs)) == (
         ["sample", "target", "positive", "patient"],
-        4,
+        6,
     )
     assert "Would you know these at the moment of predicting?" in visitor.text
     assert "Merge or leave out classes" not in [one.label for one in visitor.tab("data_view", "Columns").app.expander]

@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from fusion_core.tables.checks import times, vocabulary
+from fusion_core.tables import vocabulary
+from fusion_core.tables.checks import times
 from fusion_core.tables.checks.giveaways import association
 from fusion_core.tables.checks.strength import crosstab
 from fusion_core.tables.coding import Coded

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 

@@ -8,7 +8,8 @@ import re
 import numpy as np
 from scipy.special import bdtrc
 
-from fusion_core.tables.checks import times, vocabulary
+from fusion_core.tables import vocabulary
+from fusion_core.tables.checks import times
 from fusion_core.tables.checks.bookkeeping import is_bookkeeping
 from fusion_core.tables.checks.evidence import MOST_STATES, Check, ColumnEvidence, Sign, Weight
 from fusion_core.tables.checks.giveaways import association, gives_away

@@ -1,7 +1,7 @@
 """What is the outcome? The likeliest column, its evidence, and whether that is sure."""
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.checks.bookkeeping import is_bookkeeping
 from fusion_core.tables.checks.identifiers import is_free_text
 from fusion_core.tables.checks.times import TIMING, go_together, may_be_time

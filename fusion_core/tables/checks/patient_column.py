@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.checks.identifiers import holds_readings
 from fusion_core.tables.checks.likeness import WithinGroupSimilarity
 from fusion_core.tables.checks.patients import (

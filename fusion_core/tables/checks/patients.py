@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import chdtr
 
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded, code_text
 from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 

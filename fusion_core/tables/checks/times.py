@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.cohort import FollowUp
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.wording import UNIT_OF, time_unit
 

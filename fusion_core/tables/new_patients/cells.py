@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.findings import Finding, Remedy
-from fusion_core.tables.dataset import Dataset, as_matrix
+from fusion_core.tables.dataset import UNTICKED, Dataset, as_matrix
 from fusion_core.tables.new_patients.columns import NewColumn, NewColumns
 from fusion_core.tables.new_patients.ranges import another_unit, far_outside
 from fusion_core.tables.read.cells import BLANK, BOUND, GAP, NEGATED, PLAIN, SYMBOL, TEXT, UNIT, matches, unit_of
@@ -71,7 +71,10 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
             _check_numbers(column, name, cells, trained[:, position], len(features), notes, remarks)
             fault, code = _UNREADABLE, "unreadable"
         else:
-            cells, expected = look_up(column, {level: code for code, level in enumerate(feature.levels)}), nowhere
+            levels = {level: code for code, level in enumerate(feature.levels)}
+            cells, expected = look_up(column, with_codes(levels, dataset, name)), nowhere
+            if UNTICKED in levels:
+                cells[column.style == BLANK] = levels[UNTICKED]
             fault, code = _UNSEEN, "unseen_category"
         values[:, position] = cells
         if (gaps := np.isnan(cells)).any():
@@ -102,6 +105,12 @@ def _lacking_sources(columns: NewColumns, dataset: Dataset, notes: Notes) -> dic
         notes.add(empty, f"{source}: no values, so the answer rests on the other sources")
         lacks |= dict.fromkeys(names, empty)
     return lacks
+
+
+def with_codes(known: Mapping[str, float], dataset: Dataset, name: str) -> dict[str, float]:
+    """What each label of a column stands for, and also each code that the study's file had under that label."""
+    codes = dataset.table.declared.codes.get(name, {})
+    return {code: known[label] for code, label in codes.items() if label in known} | dict(known)
 
 
 def look_up(column: NewColumn, known: Mapping[str, float]) -> np.ndarray:

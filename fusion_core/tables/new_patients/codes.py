@@ -1,5 +1,7 @@
 """Which numbers a study takes for "not known" in a new patient."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from fusion_core.tables.dataset import Dataset
@@ -20,5 +22,6 @@ def missing_codes(dataset: Dataset) -> dict[str, list[float]]:
     tried = sorted({*_USUAL, *(-code for code in _USUAL), *(float(code) for code in chosen if is_number(code))})
     numeric = [name for name, column in dataset.features.items() if column.dtype.kind == "f"]
     rows = pd.DataFrame({name: tried if name in numeric else None for name in dataset.features}, range(len(tried)))
+    dataset = replace(dataset, choices=replace(dataset.choices, derive={}, where=()))  # each is typed as it is
     read = new_rows_from_frame(rows, dataset).features
     return {str(name): rows[name][read[name].isna().to_numpy()].tolist() for name in numeric}

@@ -11,14 +11,17 @@ import pyarrow as pa
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.new_patients.files import NewFile, pair_name
+from fusion_core.tables.prepare.expressions import Expression
+from fusion_core.tables.prepare.own_cohort import made_from
 from fusion_core.tables.read.cells import GAP
 from fusion_core.tables.read.columns.column_types import percentage_columns
 from fusion_core.tables.read.columns.decimals import settle_decimals
 from fusion_core.tables.read.columns.missing import ChosenCodes
 from fusion_core.tables.read.columns.pairs import split_pairs
+from fusion_core.tables.read.formats.frames import from_frame
 from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.spelling import Names, fold
-from fusion_core.tables.table import part_names
+from fusion_core.tables.table import ReadOptions, part_names
 from fusion_core.tables.wording import SHOWN, counted, listed, named, quoted
 
 
@@ -69,12 +72,22 @@ def match_columns(files: Sequence[NewFile], dataset: Dataset) -> NewColumns:
     return columns
 
 
+def add_frame(columns: NewColumns, frame: pd.DataFrame, dataset: Dataset) -> None:
+    """Add columns that were worked out for the same rows."""
+    raw = from_frame(frame)
+    body = Body(raw.grid, np.arange(len(frame)), np.arange(frame.shape[1]), list(frame.columns), None, [])
+    _add(columns, NewFile("The derived columns", body, ReadOptions()), dataset)
+
+
 def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
     body, options, trained = file.body, file.options, dataset.table.options
     names = _training_names(body.names, [c.name for c in dataset.columns if c.name not in columns.known])
     measured = {c.name for c in dataset.columns if c.kind == "numeric" and c.role == "feature"}
     measured |= {dataset.time_column or "", "" if dataset.against is None else str(dataset.against.name)}
     measured |= {*dataset.intervals[1:], *(ending.time for ending in dataset.endings if ending.time)}
+    for text in (*dataset.choices.derive.values(), *dataset.choices.where):
+        inputs = Expression(text, dataset.table.frame.columns).inputs
+        measured |= {name for name in inputs if dataset.table.frame[name].dtype.kind == "f"}
     numeric = np.array([name in measured for name in names], bool)
 
     value, style, marks = body.arrays()
@@ -109,11 +122,17 @@ def _training_names(names: list[str], wanted: list[str]) -> list[str | None]:
 
 
 def _check_features(columns: NewColumns, dataset: Dataset, title: str) -> None:
-    lacking = {source: names for source, names in dataset.sources.items() if columns.known.keys().isdisjoint(names)}
+    lacking = {
+        source: names
+        for source, names in dataset.sources.items()
+        if columns.known.keys().isdisjoint(made_from(names, dataset.choices.derive, dataset.table.frame))
+    }
     if len(lacking) == len(dataset.sources):
         lacking = {}
     excused = {name for names in lacking.values() for name in names}
-    if absent := [name for name in dataset.features.columns if name not in columns.known and name not in excused]:
+    derive = {name: formula for name, formula in dataset.choices.derive.items() if name not in columns.known}
+    needed = made_from((name for name in dataset.features if name not in excused), derive, dataset.table.frame)
+    if absent := [name for name in needed if name not in columns.known and name not in derive]:
         others, hints = {fold(name): name for name in columns.extra}, []
         for name in absent[:SHOWN]:
             near = get_close_matches(fold(name), others, n=1, cutoff=0.4)

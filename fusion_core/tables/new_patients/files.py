@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks.vocabulary import names_identifier
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.keys import match_keys
 from fusion_core.tables.read.cells import GAP
@@ -19,6 +18,7 @@ from fusion_core.tables.read.layout.locating import find_body
 from fusion_core.tables.read.layout.transpose import turn, turned_header
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions, part_names
+from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import counted, named, quoted
 
 _SEARCHED_COLUMNS = 300

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from fusion_core.tables.dataset import Dataset
+from fusion_core.tables.prepare.own_cohort import raw_columns
 
 MOST_FIELDS = 120
 
@@ -19,11 +20,17 @@ class Field:
 
 
 def form_fields(dataset: Dataset) -> list[Field]:
+    """A field for each feature. In place of a derived one, there are those that it is worked out from."""
     fields, source_of = [], {name: source for source, names in dataset.sources.items() for name in names}
-    for name, column in dataset.features.items():
+    for name in raw_columns(dataset):
+        column = (
+            dataset.features[name] if name in dataset.features else dataset.table.frame[name][dataset.features.index]
+        )
         known = column.dropna()
-        if column.dtype.kind != "f":
-            fields.append(Field(name, next(iter(known.mode()), None), tuple(column.cat.categories)))
+        if name in dataset.table.dates:
+            fields.append(Field(name, None))
+        elif column.dtype.kind != "f":
+            fields.append(Field(name, next(iter(known.mode()), None), tuple(column.astype("category").cat.categories)))
         elif known.empty:
             fields.append(Field(name, None))
         else:

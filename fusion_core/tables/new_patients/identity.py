@@ -7,11 +7,11 @@ from fusion_core.findings import Finding
 from fusion_core.tables.checks.duplicates import copied, equal_rows, join, shared_beyond_chance
 from fusion_core.tables.checks.identifiers import is_counter
 from fusion_core.tables.checks.patients import filled_down, stem_of, written_once
-from fusion_core.tables.checks.vocabulary import names_identifier
 from fusion_core.tables.coding import code_columns, number_sets
 from fusion_core.tables.dataset import Dataset, as_matrix
 from fusion_core.tables.new_patients.columns import NewColumn, NewColumns
 from fusion_core.tables.spelling import fold
+from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import counted, quoted, rows_named
 
 _GRADES = 20

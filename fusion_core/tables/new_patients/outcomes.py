@@ -8,7 +8,7 @@ import pandas as pd
 from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding, FusionError
 from fusion_core.tables.dataset import Dataset
-from fusion_core.tables.new_patients.cells import look_up, read_numbers
+from fusion_core.tables.new_patients.cells import look_up, read_numbers, with_codes
 from fusion_core.tables.new_patients.columns import NewColumn, NewColumns
 from fusion_core.tables.new_patients.ranges import another_unit
 from fusion_core.tables.prepare.follow_up import durations, horizon_findings, refuse_lopsided_gaps
@@ -36,11 +36,12 @@ class NewOutcomes:
     findings: list[Finding]
 
 
-def read_outcomes(columns: NewColumns, dataset: Dataset, units: np.ndarray | None) -> NewOutcomes:
+def read_outcomes(columns: NewColumns, dataset: Dataset, units: np.ndarray | None, eligible: np.ndarray) -> NewOutcomes:
     """A fault in the outcomes is a finding, not an error, since the rows can be scored all the same."""
     if (column := columns.known.get(dataset.target)) is None:
         return NewOutcomes(None, None, [])
     labels, findings = _labels(column, dataset)
+    labels = np.where(eligible, labels, -1)
     known, classes = labels >= 0, len(dataset.classes)
     if not known.any():
         return NewOutcomes(labels, None, findings)
@@ -60,7 +61,7 @@ def read_outcomes(columns: NewColumns, dataset: Dataset, units: np.ndarray | Non
 
 
 def _labels(column: NewColumn, dataset: Dataset) -> tuple[np.ndarray, list[Finding]]:
-    found = look_up(column, dataset.class_of)
+    found = look_up(column, with_codes(dataset.class_of, dataset, dataset.target))
     labels = np.where(np.isnan(found), -1, found).astype(np.int64)
     strange = (labels < 0) & (column.style > GAP)
     if not strange.any():
@@ -117,7 +118,7 @@ def _competing(columns: NewColumns, dataset: Dataset, times: np.ndarray) -> np.n
             raise FusionError(
                 f"The file lacks {quoted(ending.column)}, which says who had the competing event. Add it."
             )
-        rows = look_up(columns.known[ending.column], {ending.value: 1}) == 1
+        rows = look_up(columns.known[ending.column], with_codes({ending.value: 1}, dataset, ending.column)) == 1
         if ending.time is not None and ending.time in columns.known:
             trained = dataset.table.frame[ending.time].to_numpy(float)
             rows &= ~(read_numbers(columns.known[ending.time], dataset.table, ending.time, trained)[0] > times)

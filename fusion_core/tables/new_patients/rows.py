@@ -15,6 +15,7 @@ from fusion_core.tables.new_patients.columns import NewColumns, match_columns
 from fusion_core.tables.new_patients.files import NewFile, new_file, open_files
 from fusion_core.tables.new_patients.identity import identify
 from fusion_core.tables.new_patients.outcomes import NO_VALIDATION, read_against, read_outcomes
+from fusion_core.tables.new_patients.own_cohort import add_derived, outside_the_cohort
 from fusion_core.tables.new_patients.ranges import far_outside
 from fusion_core.tables.read.cells import COMMA_OR_THOUSANDS, EXCUSE, POINT_OR_THOUSANDS, classify
 from fusion_core.tables.read.formats.frames import from_frame
@@ -78,6 +79,7 @@ def read_new_rows(
     no file has is missing in every row.
     """
     columns = match_columns(open_files([(name, data), *joined], dataset, options, on), dataset)
+    add_derived(columns, dataset)
     return _new_rows(columns, read_cells(columns, dataset), dataset)
 
 
@@ -93,6 +95,7 @@ def new_rows_from_frame(frame: pd.DataFrame, dataset: Dataset, options: ReadOpti
             raise FusionError(f"The data frame has several columns called {named(repeated)}. Keep one of each.")
         file = NewFile("The data frame", Body(raw.grid, rows, places, names, None, []), options)
     columns = match_columns([file], dataset)
+    add_derived(columns, dataset)
     return _new_rows(columns, read_cells(columns, dataset), dataset)
 
 
@@ -106,6 +109,7 @@ def new_rows_from_values(values: Mapping[str, object], dataset: Dataset, percent
     cells = [_typed(value, features.get(name), dataset) for name, value in values.items()]
     body = Body(Grid.from_rows([(1, [*cells, ""])]), np.arange(1), np.arange(len(cells)), list(values), None, [])
     columns = match_columns([NewFile("The form", body, ReadOptions(percentages=tuple(percentages)), True)], dataset)
+    add_derived(columns, dataset)
     read = read_cells(columns, dataset)
     for name in read.unreadable:
         if (column := columns.known[name]).style[0] != EXCUSE:
@@ -139,9 +143,10 @@ def _typed(value: object, name: str | None, dataset: Dataset) -> str:
 def _new_rows(columns: NewColumns, cells: NewCells, dataset: Dataset) -> NewRows:
     features = as_features(cells.values, [c for c in dataset.columns if c.role == "feature"], columns.rows)
     ids, units, about_patients = identify(columns, dataset, cells.values)
-    outcomes = read_outcomes(columns, dataset, units)
+    unlike, about_cohort = outside_the_cohort(columns, dataset)
+    outcomes = read_outcomes(columns, dataset, units, eligible=np.array(unlike) == "")
     against, about_score = read_against(columns, dataset)
-    findings = [*columns.findings, *cells.findings, *outcomes.findings, *about_score, *about_patients]
+    findings = [*columns.findings, *cells.findings, *about_cohort, *outcomes.findings, *about_score, *about_patients]
     if unused := [name for name in columns.extra if name not in ids]:
         findings.append(Finding("extra_columns", "info", f"Not in the training table, and not used: {named(unused)}."))
     if len(gaps := np.setdiff1d(np.arange(columns.rows[0], columns.rows[-1]), columns.rows)):
@@ -150,7 +155,7 @@ def _new_rows(columns: NewColumns, cells: NewCells, dataset: Dataset) -> NewRows
     return NewRows(
         features=features,
         ids=ids,
-        warnings=tuple(cells.warnings),
+        warnings=tuple("; ".join(filter(None, pair)) for pair in zip(unlike, cells.warnings, strict=True)),
         labels=outcomes.labels,
         units=units,
         findings=tuple(findings),

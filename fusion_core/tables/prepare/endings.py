@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks import times, vocabulary
+from fusion_core.tables import vocabulary
+from fusion_core.tables.checks import times
 from fusion_core.tables.coding import Coded, code_numbers
 from fusion_core.tables.dataset import Ending, Question
 from fusion_core.tables.spelling import Names, is_number

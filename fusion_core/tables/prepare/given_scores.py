@@ -43,7 +43,7 @@ def of_scores(dataset: Dataset, names: Sequence[str]) -> Dataset:
         *(one for one in fused.findings if one.code != "given_scores"),
         Finding("given_scores", "warning", text),
     )
-    return replace(fused, table=table, choices=dataset.choices, findings=findings)
+    return replace(fused, table=table, choices=dataset.choices, findings=findings, excluded=dataset.excluded)
 
 
 def whole_of(dataset: Dataset) -> Dataset:

@@ -6,7 +6,8 @@ from itertools import permutations
 import numpy as np
 
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks import times, vocabulary
+from fusion_core.tables import vocabulary
+from fusion_core.tables.checks import times
 from fusion_core.tables.checks.policy import Suspicion
 from fusion_core.tables.coding import Coded
 from fusion_core.tables.prepare.follow_up import durations, usual_horizon

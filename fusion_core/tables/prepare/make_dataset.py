@@ -10,8 +10,18 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.checks.duplicates import copied, equal_rows, join
 from fusion_core.tables.checks.outcome_guess import propose_target
 from fusion_core.tables.coding import Coded, code_as_written, code_columns, code_numbers
-from fusion_core.tables.dataset import Choices, Column, ColumnKind, Dataset, Question, Questions, Role, as_features
-from fusion_core.tables.prepare import centres_and_periods, sources
+from fusion_core.tables.dataset import (
+    UNTICKED,
+    Choices,
+    Column,
+    ColumnKind,
+    Dataset,
+    Question,
+    Questions,
+    Role,
+    as_features,
+)
+from fusion_core.tables.prepare import centres_and_periods, own_cohort, sources
 from fusion_core.tables.prepare.choices import purposes_of, with_exact_names
 from fusion_core.tables.prepare.outcome import Outcome, respelt_finding
 from fusion_core.tables.prepare.roles import assign_roles
@@ -24,13 +34,17 @@ from fusion_core.tables.wording import SHOWN, Remarks, counted, listed, named, q
 PROPOSED = Choices()
 WIDE = 200
 SMALL_CLASS = 10
+FEWEST_TICKS = 5
 EVENTS_PER_FEATURE = 10
 
 
 def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     """Apply the choices, propose whatever they leave open, and run every guard."""
+    table, about_derived = own_cohort.with_derived(table, choices.derive)
+    kept, excluded = own_cohort.kept_rows(table.frame, choices.where)
     try:
-        dataset = _prepared(table, with_exact_names(table, choices))
+        cohort = table if kept.all() else replace(table, frame=table.frame[kept])
+        dataset = _prepared(cohort, with_exact_names(table, choices))
     except FusionError as error:
         # A table that was read wrongly fails in ways that do not show it.
         for doubt in (finding for finding in table.findings if finding.code in ("turned", "header_doubt")):
@@ -40,14 +54,15 @@ def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
             )
             raise FusionError(message, *doubt.remedies, *error.remedies) from None
         raise
-    return replace(dataset, choices=choices)
+    dataset = replace(dataset, table=table, choices=choices, excluded=excluded)
+    return replace(dataset, findings=(*dataset.findings, *about_derived, *own_cohort.about_conditions(dataset)))
 
 
 def _prepared(table: Table, choices: Choices) -> Dataset:
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
     findings, asked = _still_true(table.findings, choices), Question((choices.target or "",), "As you chose.")
     if choices.target is None:
-        taken = {*choices.roles, *purposes, *(choices.afterwards or ())}
+        taken = {*table.derived, *choices.roles, *purposes, *(choices.afterwards or ())}
         asked, finding = propose_target(table, {name: c for name, c in columns.items() if name not in taken})
         findings.append(finding)
     target = asked.proposal[0]
@@ -64,8 +79,19 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
             columns[name] = _of_kind(table, columns[name], kind, outcome.used, remarks)
 
     source_of = sources.source_of_columns(table, choices.sources)
+    for name, column in columns.items():
+        if name not in source_of and name not in purposes and _is_ticked(column, outcome):
+            columns[name] = _with_blanks_as_a_level(column)
+            message = f'{quoted(name)} has only {quoted(column.labels[0])} or a blank, so a blank was taken as "no".'
+            remarks.add(name, Finding("ticks", "info", message, (Remedy("exclude", (name,)),)))
     candidates = {name: column for name, column in columns.items() if name not in purposes}
     assigned = assign_roles(table, candidates, outcome, choices, source_of, columns.get(choices.time or ""))
+    later = [name for name, reason in assigned.reasons.items() if reason in ("afterwards", "competing_column")]
+    for name, why in own_cohort.tied_to_the_outcome(
+        table, choices.derive, target, [*later, choices.time or ""]
+    ).items():
+        if name in candidates and (assigned.roles[name] == "feature" or name in later):
+            assigned.roles[name], assigned.reasons[name], assigned.suspicions[name] = "ignored", "afterwards", why
     reasons, grouping = assigned.reasons | purposes, assigned.grouping
     kinds = dict.fromkeys(table.declared.categorical, "categorical") | dict(choices.kinds)
     described = {target: Column(target, "target", "categorical", 0, None, outcome.classes)}
@@ -126,6 +152,18 @@ def _still_true(findings: Iterable[Finding], choices: Choices) -> list[Finding]:
         for finding in findings
         if not any(remedy.action == "categorical" and in_force(remedy) for remedy in finding.remedies)
     ]
+
+
+def _is_ticked(column: Coded, outcome: Outcome) -> bool:
+    """Whether a column holds one mark or a blank. One that is marked in a single class tells of the outcome instead."""
+    marked = column.codes >= 0
+    enough = min(column.filled, len(marked) - column.filled) >= FEWEST_TICKS
+    return column.distinct == 1 and enough and len(np.unique(outcome.event.codes[marked])) > 1
+
+
+def _with_blanks_as_a_level(column: Coded) -> Coded:
+    codes = (column.codes < 0).astype(np.int32)
+    return Coded(column.name, codes, np.bincount(codes), levels=(column.labels[0], UNTICKED))
 
 
 def _of_kind(table: Table, column: Coded, kind: ColumnKind, used: np.ndarray, remarks: Remarks) -> Coded:

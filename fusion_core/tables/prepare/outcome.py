@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.coding import Coded, code_as_written, code_columns
 from fusion_core.tables.dataset import Choices, Ending, Question
 from fusion_core.tables.limits import MAX_CLASSES

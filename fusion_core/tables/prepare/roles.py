@@ -20,13 +20,13 @@ from fusion_core.tables.checks.patient_column import PatientColumn, find_patient
 from fusion_core.tables.checks.patients import named_as_label
 from fusion_core.tables.checks.policy import run_checks
 from fusion_core.tables.checks.times import years_of_entry
-from fusion_core.tables.checks.vocabulary import names_identifier
 from fusion_core.tables.coding import Coded, code_columns
 from fusion_core.tables.dataset import Choices, Role
 from fusion_core.tables.prepare.afterwards import findings_on_later_columns, left_out
 from fusion_core.tables.prepare.horizon_offer import horizon_offer
 from fusion_core.tables.prepare.outcome import Outcome
 from fusion_core.tables.table import Table
+from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import Remarks, counted, quoted
 
 MANY_LEVELS = 50

@@ -6,7 +6,7 @@ import numpy as np
 
 from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
-from fusion_core.tables.checks import vocabulary
+from fusion_core.tables import vocabulary
 from fusion_core.tables.checks.times import shortness
 from fusion_core.tables.coding import Coded, code_columns, code_numbers
 from fusion_core.tables.dataset import PURPOSES, Choices, Question

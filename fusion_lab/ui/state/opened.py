@@ -139,7 +139,7 @@ class OpenedTable:
             others = [read_table(one.data, one.name, replace(one.options, **codes)) for one in self.joined]
             table = join_tables(table, others, self.on)
         source, refusals = replace(self, table=table), []
-        for choices in _ever_fewer(self.choices, list(table.frame.columns)):
+        for choices in _ever_fewer(self.choices, list(dict.fromkeys([*table.frame.columns, *self.choices.derive]))):
             if (tried := source.tried(choices)).dataset is not None:
                 return tried
             refusals.append(tried)
@@ -155,8 +155,8 @@ class OpenedTable:
         return files + (0 if self.table is None else 24 * self.table.frame.size)
 
 
-def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
-    """The choices about columns that still exist; then also without those about values, which a reading may respell."""
+def without_columns(choices: Choices, names: list[str]) -> Choices:
+    """The choices less those about any column that is not among ``names``."""
     columns = set(names)
     kept = replace(
         choices,
@@ -174,6 +174,12 @@ def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
         kept = replace(kept, time=None, time_from=None, horizon=None, events=(), competing=None)
     if choices.target not in (None, *columns):
         kept = replace(kept, target=None, positive=None, merge={}, leave_out=())
+    return kept
+
+
+def _ever_fewer(choices: Choices, names: list[str]) -> Iterator[Choices]:
+    """The choices about columns that still exist; then also without those about values, which a reading may respell."""
+    kept = without_columns(choices, names)
     yield kept
     if (fewer := replace(kept, positive=None, merge={}, leave_out=(), orders={}, competing=None)) != kept:
         yield fewer

@@ -209,6 +209,11 @@ class Workspace:
         table = self.work.joinable
         self._edit(lambda work: work.joining(tuple(one for one in table.joined if one != joined), table.on))
 
+    def join_sheet(self, joined: Joined, sheet: str | None) -> None:
+        """Take another sheet of a joined workbook."""
+        table, other = self.work.joinable, joined._replace(options=replace(joined.options, sheet=sheet))
+        self._edit(lambda work: work.joining(tuple(other if one == joined else one for one in table.joined), table.on))
+
     def join_on(self, column: str | None) -> None:
         self._edit(lambda work: work.joining(work.joinable.joined, column))
 

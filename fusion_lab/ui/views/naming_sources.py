@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from fusion_core.findings import Finding, FusionError
-from fusion_core.tables import Dataset, ReadOptions, matching_columns, propose_sources, source_presence
+from fusion_core.tables import Dataset, ReadOptions, matching_columns, propose_sources, sheet_names, source_presence
 from fusion_core.tables.wording import counted, listed, named, quoted
 from fusion_lab.ui.server.serving import is_shared
 from fusion_lab.ui.state.opened import Joined, OpenedTable
@@ -158,6 +158,10 @@ def _join_on(column: str | None) -> None:
     _rejoin(lambda space: space.join_on(column))
 
 
+def _use_sheet(joined: Joined, sheet: str | None) -> None:
+    _rejoin(lambda space: space.join_sheet(joined, sheet))
+
+
 def _remove_file(joined: Joined) -> None:
     _rejoin(lambda space: space.unjoin(joined))
 
@@ -193,4 +197,15 @@ def joined_files(source: OpenedTable, key: str = "join") -> None:
     for position, one in enumerate(source.joined):
         with st.container(horizontal=True, vertical_alignment="center", width=380):
             say(quoted(one.name) + (f", sheet {quoted(one.options.sheet)}" if one.options.sheet else ""))
+            sheets = workspace().memo(f"{key}_sheets_{position}", one.data, partial(sheet_names, one.data))
+            if len(sheets) > 1:
+                look = {"options": sheets, "index": None, "placeholder": "The largest sheet"}
+                bound(
+                    st.selectbox,
+                    "Sheet",
+                    f"{key}_sheet_{position}",
+                    one.options.sheet,
+                    partial(_use_sheet, one),
+                    **look,
+                )
             button("Remove", f"un{key}_{position}", partial(_remove_file, one), type="tertiary")

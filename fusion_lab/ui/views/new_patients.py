@@ -14,6 +14,7 @@ from fusion_core.study.external import ExternalValidation
 from fusion_core.study.prediction import Prediction
 from fusion_core.study.study import Study
 from fusion_core.tables import ReadOptions, read_new_rows
+from fusion_core.tables.prepare.own_cohort import raw_columns
 from fusion_core.tables.wording import counted, listed, quoted
 from fusion_lab.figures.data import new_risks_figure
 from fusion_lab.samples import SAMPLES
@@ -188,7 +189,7 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
     with below:
         uploader("A file of new patients" + (_LEAVES if is_shared() else ""), "new_patients", _take)
         label = "Columns are matched by name: download an empty file that has them"
-        csv_download(dataset.features.head(0), "new_patients", label, plain=True)
+        csv_download(dataset.table.frame[raw_columns(dataset)].head(0), "new_patients", label, plain=True)
 
 
 def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation], validated: bool) -> None:

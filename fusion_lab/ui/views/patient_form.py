@@ -10,6 +10,7 @@ from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, new_rows_from_values
 from fusion_core.tables.new_patients.form import MOST_FIELDS, Field, form_fields
+from fusion_core.tables.prepare.own_cohort import raw_columns
 from fusion_core.tables.spelling import number_text, short_number
 from fusion_core.tables.wording import named
 from fusion_lab.text.phrases import outcome_words
@@ -49,7 +50,11 @@ def _typeable(dataset: Dataset) -> list[Field]:
     for columns in sorted(dataset.sources.values(), key=len) or [tuple(dataset.features.columns)]:
         if len(fitting) + len(columns) <= MOST_FIELDS:
             fitting.update(columns)
-    return [one for one in form_fields(dataset) if one.name in fitting] if fitting else []
+    return (
+        [one for one in form_fields(dataset) if one.name in fitting or one.name not in dataset.features]
+        if fitting
+        else []
+    )
 
 
 def from_form(study: Study) -> None:
@@ -139,7 +144,7 @@ def _answer(study: Study, form: _Form, fields: Sequence[Field]) -> None:
         form.typed |= {name: number_text(round(read[name], 12)) for name in remedy.columns if name in read}
         form.sent = form.values(fields)
 
-    whole = dict.fromkeys(dataset.features.columns, "") | values
+    whole = dict.fromkeys(raw_columns(dataset), "") | values
     try:
         rows = workspace().memo("typed", (dataset, values), lambda: new_rows_from_values(whole, dataset))
         if (predictor := refitted(study)) is None:

@@ -8,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import ReadOptions, sheet_names
+from fusion_core.tables import ReadOptions, Table, sheet_names
 from fusion_core.tables.read.columns.missing import code_in_words
+from fusion_core.tables.wording import named
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.text import say
@@ -23,11 +24,31 @@ _OVERRIDES: dict[str, tuple[str, dict[Any, str]]] = {
     "encoding": (
         "Encoding",
         {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western", "cp1250": "Central European"}
-        | {"cp1251": "Cyrillic", "cp1253": "Greek"},
+        | {"cp1251": "Cyrillic", "cp1253": "Greek", "cp1254": "Turkish", "cp1255": "Hebrew", "cp1256": "Arabic"}
+        | {"cp1257": "Baltic", "cp1258": "Vietnamese", "gb18030": "Simplified Chinese"}
+        | {"big5hkscs": "Traditional Chinese", "cp932": "Japanese", "cp949": "Korean"},
     ),
 }
 
+_ROWS_SEARCHED = 200
 Read = Callable[[ReadOptions], object]
+
+
+def guessed_encoding(table: Table, options: ReadOptions, read: Read) -> None:
+    """A few words cannot settle an encoding other than UTF, so they are shown as read, beside the menu for it."""
+    used, (label, names) = table.options.encoding or "", _OVERRIDES["encoding"]
+    texts = table.frame.select_dtypes(exclude="number").head(_ROWS_SEARCHED).iloc[:, :_ROWS_SEARCHED]
+    if used.startswith("utf") or used not in names:
+        return
+    words = dict.fromkeys([*table.frame.columns, *texts.stack().dropna()])
+    if accented := [word for word in words if not word.isascii()]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            look = {"options": list(names), "format_func": names.get, "width": 200}
+            bound(
+                st.selectbox, label, "guessed_encoding", used, lambda new: read(replace(options, encoding=new)), **look
+            )
+            with st.container(width="stretch"):
+                say(f"Are these spelt rightly? {named(accented)}. If not, choose the file's alphabet.")
 
 
 def reading_overrides(data: bytes, options: ReadOptions, key: str, read: Read, columns: Sequence[str] = ()) -> None:

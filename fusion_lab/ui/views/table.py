@@ -7,8 +7,9 @@ from functools import partial
 import streamlit as st
 
 from fusion_core.findings import Finding, FusionError
-from fusion_core.tables import Dataset, outcome_candidates, outcome_classes
+from fusion_core.tables import Dataset, characteristics, outcome_candidates, outcome_classes
 from fusion_core.tables.wording import counted, listed, quoted
+from fusion_lab.text.follow_up import median_follow_up
 from fusion_lab.ui.state.opened import OpenedTable
 from fusion_lab.ui.state.remedies import READING
 from fusion_lab.ui.state.visitors import workspace
@@ -18,6 +19,7 @@ from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
 from fusion_lab.ui.widgets.actions import show_message
 from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.display import folded
+from fusion_lab.ui.widgets.display import table as show_table
 from fusion_lab.ui.widgets.text import say
 
 _NAMES_SHOWN = 90  # letters
@@ -87,6 +89,13 @@ def refused_upload(source: OpenedTable) -> None:
     with row("center"):
         button("Dismiss", "dismiss", workspace().dismiss_refused)
         say(f"Nothing was lost: {space.source.title} is still in use.", "caption")
+
+
+def table_one(dataset: Dataset) -> None:
+    """The features by outcome, as a paper's first table has them."""
+    show_table(workspace().memo("table_one", dataset, lambda: characteristics(dataset)), "table_1")
+    if dataset.follow_up is not None:
+        say(median_follow_up(dataset), "caption")
 
 
 def class_fold(dataset: Dataset) -> None:

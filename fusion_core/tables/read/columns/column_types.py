@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding, Remedy
-from fusion_core.tables.read.cells import TEXT
+from fusion_core.tables.read.cells import TEXT, matches
 from fusion_core.tables.read.columns.clean_numbers import mend_numbers
 from fusion_core.tables.read.columns.decimals import lost_to_the_mark, settle_decimals
 from fusion_core.tables.read.columns.missing import ChosenCodes
@@ -16,7 +16,10 @@ from fusion_core.tables.read.columns.text_columns import date_columns, text_colu
 from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions, assemble, part_names
+from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import Remarks, named, quoted
+
+_KEYS_SEARCHED = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
 
     chosen.blank_words(value, style, marks)
     numeric = find_number_columns(body, value, style, marks)
+    numeric &= ~_dotted_keys(body, numeric)
     decimal, findings = settle_decimals(body, value, style, numeric, options.decimal, options.separator)
     if options.decimal:
         # Numbers with the other mark have become text, which can tip a column.
@@ -62,6 +66,15 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
 def percentage_columns(names: list[str], chosen: tuple[str, ...]) -> np.ndarray:
     """Which of the names are among the chosen ones, in any spelling."""
     return pd.Index(names).isin(list(map(Names(names).get, chosen))) if chosen else np.zeros(len(names), bool)
+
+
+def _dotted_keys(body: Body, numeric: np.ndarray) -> np.ndarray:
+    """Which columns name patients as 1.9 and 1.10 do. As a number, the second would be patient 1.1."""
+    dotted = np.zeros(len(numeric), bool)
+    for j in np.flatnonzero(numeric[:_KEYS_SEARCHED]).tolist():
+        if names_identifier(body.names[j]):
+            dotted[j] = matches(body.text(j, slice(None)), r"^\d+[.,]\d*[1-9]0+$").any()
+    return dotted
 
 
 def _with_pair_split(typed: Typed, body: Body, j: int, style: np.ndarray, options: ReadOptions) -> Typed:

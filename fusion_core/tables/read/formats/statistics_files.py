@@ -15,8 +15,10 @@ from fusion_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
 from fusion_core.tables.read.cells import EXCUSE, LABELLED, PLAIN, classify
 from fusion_core.tables.read.codes import has_code_form
 from fusion_core.tables.read.formats.frames import from_frame
+from fusion_core.tables.read.formats.sheet_export import cell_text
+from fusion_core.tables.read.formats.stored_dates import dates_if_shown_so
 from fusion_core.tables.read.grid import Grid, RawTable
-from fusion_core.tables.table import ReadOptions
+from fusion_core.tables.table import Declared, ReadOptions
 from fusion_core.tables.wording import Remarks, listed, quoted
 
 _SAS = b"\0{12}\xc2\xea\x81"
@@ -43,25 +45,36 @@ def package_of(data: bytes) -> str | None:
 
 def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
     """Categories are read as their labels. A scale with a label here and there keeps its numbers."""
-    frame, all_labels = _load(data, package, encoding)
-    scales, coded_one = {}, {}
+    frame, all_labels, measures = _load(data, package, encoding)
+    scales, coded_one, codes, orders = {}, {}, {}, {}
     for name, labels in all_labels.items():
         if _is_scale(frame[name], labels):
             scales[name] = labels
         else:
             if set(frame[name].dropna().unique()) == {0, 1} and 1 in labels:
                 coded_one[name] = labels[1].strip()
+            present = [
+                code
+                for code in sorted(labels, key=lambda code: (isinstance(code, str), code))
+                if (frame[name] == code).any()
+            ]
+            codes[name] = {cell_text(code): " ".join(labels[code].split()) for code in present}
+            if measures.get(name) == "ordinal" and len(present) == frame[name].nunique() > 2:
+                orders[name] = tuple(dict.fromkeys(codes[name].values()))
             frame[name] = frame[name].map(labels).astype(object).fillna(frame[name].astype(object))
     raw, remarks = from_frame(frame), Remarks()
     for name, labels in scales.items():
         if read := _label_scale(raw.grid, frame.columns.get_loc(name), labels):
             message = f"{quoted(name)} has labels on some values only, and was read as numbers: {listed(read)}."
             remarks.add(name, Finding("labelled_scale", "info", message, (Remedy("categorical", (name,)),)))
-    raw = replace(raw, declared=replace(raw.declared, coded_one=coded_one))
+    raw = replace(raw, declared=Declared(orders=orders, coded_one=coded_one, codes=codes))
     return replace(raw, format=package, options=ReadOptions(encoding=encoding), findings=tuple(remarks.findings()))
 
 
-def _load(data: bytes, package: str, encoding: str | None) -> tuple[pd.DataFrame, dict[str, dict[Any, str]]]:
+def _load(
+    data: bytes, package: str, encoding: str | None
+) -> tuple[pd.DataFrame, dict[str, dict[Any, str]], dict[str, str]]:
+    """The table, each column's value labels, and its level of measurement."""
     import pyreadstat
 
     _, maker, reader = _PACKAGES[package]
@@ -79,7 +92,11 @@ def _load(data: bytes, package: str, encoding: str | None) -> tuple[pd.DataFrame
             raise FusionError(f"{message} Choose its encoding, such as cp1252.", Remedy("encoding")) from None
         message = f"The {maker} file is damaged or has a password. Save it again, or export it as CSV."
         raise FusionError(message) from None
-    return frame, {name: labels for name, labels in about.variable_value_labels.items() if name in frame}
+    for name, shown in about.original_variable_types.items():
+        if name in frame and frame[name].dtype.kind in "fi":
+            frame[name] = dates_if_shown_so(frame[name], maker, shown or "")
+    labels = {name: labels for name, labels in about.variable_value_labels.items() if name in frame}
+    return frame, labels, about.variable_measure
 
 
 def _is_scale(column: pd.Series, labels: Mapping[Any, str]) -> bool:

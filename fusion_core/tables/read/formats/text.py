@@ -11,7 +11,16 @@ from fusion_core.tables.limits import check_shape
 
 NOT_A_TABLE = "The file is not a table: choose a CSV, text, Excel, OpenDocument, ARFF, Orange, SPSS, Stata or SAS file."
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "cp1251", "cp1252", "cp1253"]
+_ENCODINGS = [
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    *(f"cp{page}" for page in range(1250, 1259)),
+]
+_ENCODINGS += ["gb18030", "big5hkscs", "cp932", "cp949"]
 # A spreadsheet may save every one of its 1,048,576 rows, the empty ones too.
 _MAX_LINES = 1_100_000
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -88,6 +89,10 @@ def _export(data: bytes, kind: str, sheet: str) -> tuple[dict[str, Any], bytes]:
         raise FusionError("The workbook takes too long to open. Save the one sheet that you need as CSV.") from None
     if done.returncode and any(sign in done.stderr for sign in _OUT_OF_ROOM):
         raise FusionError(f"A sheet spans more rows and columns than the limit of memory allows. {_STRAY_CELLS}")
+    if done.returncode and re.search(rb"^(ImportError|ModuleNotFoundError)", done.stderr, re.MULTILINE):
+        raise FusionError(
+            "The Excel reader did not load, which is no fault of the file. Install python-calamine again."
+        )
     if done.returncode:
         raise FusionError(_DAMAGED)
     outline, _, text = done.stdout.partition(b"\n")

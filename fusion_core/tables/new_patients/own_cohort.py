@@ -1,0 +1,51 @@
+"""A study's derived columns and its conditions, applied to new patients."""
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.findings import Finding
+from fusion_core.tables.dataset import Dataset
+from fusion_core.tables.new_patients.cells import read_numbers
+from fusion_core.tables.new_patients.columns import NewColumns, add_frame
+from fusion_core.tables.prepare.expressions import Expression
+from fusion_core.tables.wording import counted, named
+
+
+def _values(columns: NewColumns, dataset: Dataset, names: tuple[str, ...]) -> pd.DataFrame:
+    """These columns of the new rows, read as the study's table had them."""
+    frame = pd.DataFrame(index=columns.rows)
+    for name in names:
+        column, trained = columns.known[name], dataset.table.frame[name]
+        if trained.dtype.kind == "f":
+            frame[name] = read_numbers(column, dataset.table, name, trained.to_numpy())[0]
+        else:
+            frame[name] = column.spelt().array
+    return frame
+
+
+def add_derived(columns: NewColumns, dataset: Dataset) -> None:
+    """Work out each derived column whose inputs the new rows have, in place of any that they bring."""
+    for name, text in dataset.choices.derive.items():
+        expression = Expression(text, dataset.table.frame.columns)
+        if set(expression.inputs) <= set(columns.known):
+            columns.known.pop(name, None)
+            add_frame(columns, expression.of(_values(columns, dataset, expression.inputs)).to_frame(name), dataset)
+
+
+def outside_the_cohort(columns: NewColumns, dataset: Dataset) -> tuple[list[str], list[Finding]]:
+    """For each row, a warning if the study would not have kept it, or else empty; and the counts."""
+    warnings, findings = np.full(len(columns.rows), "", object), []
+    for text in dataset.choices.where:
+        expression = Expression(text, dataset.table.frame.columns)
+        if absent := [name for name in expression.inputs if name not in columns.known]:
+            message = f"The study kept only rows where {text}. Without {named(absent)}, that was not checked here."
+            findings.append(Finding("where_unchecked", "warning", message))
+            continue
+        holds = expression.holds(_values(columns, dataset, expression.inputs)).to_numpy()
+        failing = (holds != 1) & (warnings == "")
+        warnings[failing] = f"the study kept only rows where {text}"
+        if failing.any():
+            rows = counted(failing.sum(), "row")
+            message = f"The study kept only rows where {text}. Scored, but left out of any validation: {rows}."
+            findings.append(Finding("outside_cohort", "warning", message))
+    return warnings.tolist(), findings

@@ -1,0 +1,99 @@
+"""The user's own cohort: new columns worked out from each row's values, and conditions on the rows to keep."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fusion_core.findings import Finding, FusionError
+from fusion_core.tables.dataset import Dataset, Exclusion
+from fusion_core.tables.prepare.expressions import Expression
+from fusion_core.tables.spelling import Names
+from fusion_core.tables.table import Table
+from fusion_core.tables.wording import counted, named, quoted
+
+MOST_EXPRESSIONS = 50
+
+
+def with_derived(table: Table, derive: Mapping[str, str]) -> tuple[Table, list[Finding]]:
+    """The table with these new columns at its end, in place of any earlier ones. Each may use those before it."""
+    if not derive and not table.derived:
+        return table, []
+    _check_count(derive)
+    frame, findings = table.frame.drop(columns=list(table.derived)), []
+    for name, text in derive.items():
+        if not name.strip() or Names(frame.columns).get(name) is not None:
+            raise FusionError(f"A new column needs a name that the table does not have, not {quoted(name)}.")
+        expression = Expression(text, frame.columns)
+        values = expression.of(frame)
+        undefined = int((values.isna() & frame[list(expression.inputs)].notna().all(axis=1)).sum())
+        message = f"{quoted(name)} is {expression.text}. It is missing in {counted(values.isna().sum(), 'row')}"
+        if undefined:
+            message += f", in {undefined:,} because it is undefined there, as after a division by zero"
+        findings.append(Finding("derived", "warning" if undefined else "info", f"{message}."))
+        frame = pd.concat([frame, values.rename(name)], axis=1)
+    return replace(table, frame=frame, derived=tuple(derive)), findings
+
+
+def kept_rows(frame: pd.DataFrame, where: Sequence[str]) -> tuple[np.ndarray, tuple[Exclusion, ...]]:
+    """Which rows meet every condition, and how many each removed of those that the earlier ones had left."""
+    _check_count(where)
+    kept, excluded = np.ones(len(frame), bool), []
+    for text in where:
+        holds = Expression(text, frame.columns).holds(frame).to_numpy()
+        excluded.append(Exclusion(text, int((kept & (holds != 1)).sum()), int((kept & np.isnan(holds)).sum())))
+        kept &= holds == 1
+        if not kept.any():
+            raise FusionError(f"No row is left where {text}. Check the condition's value and its spelling.")
+    return kept, tuple(excluded)
+
+
+def _check_count(expressions: Collection[str]) -> None:
+    if len(expressions) > MOST_EXPRESSIONS:
+        raise FusionError(f"At most {MOST_EXPRESSIONS} conditions, and as many new columns, are allowed.")
+
+
+def made_from(names: Iterable[str], derive: Mapping[str, str], columns: Iterable[str]) -> list[str]:
+    """The named columns, and all those from which they are worked out, directly or not."""
+    found, known = list(names), list(columns)
+    for name in reversed(list(derive)):
+        if name in found:
+            found += Expression(derive[name], known).inputs
+    return list(dict.fromkeys(found))
+
+
+def raw_columns(dataset: Dataset) -> list[str]:
+    """The columns of the file that a new patient needs: the features, with a derived one as what it is made from."""
+    derive = dataset.choices.derive
+    return [name for name in made_from(dataset.features.columns, derive, dataset.table.frame) if name not in derive]
+
+
+def tied_to_the_outcome(table: Table, derive: Mapping[str, str], target: str, later: Collection[str]) -> dict[str, str]:
+    """The columns that cannot be features, each with why: they define the outcome, or come from a later column."""
+    tied = dict.fromkeys(made_from([target], derive, table.frame)[1:], "it defines the outcome")
+    for name in derive:
+        if name != target and name not in tied:
+            sources = made_from([name], derive, table.frame)[1:]
+            if tainted := [one for one in sources if one == target or one in later or one in tied]:
+                tied[name] = f"worked out from {quoted(tainted[0])}"
+    return tied
+
+
+def about_conditions(dataset: Dataset) -> list[Finding]:
+    """What each condition removed. One on the outcome, or on anything known afterwards, is serious."""
+    findings, columns = [], dataset.table.frame.columns
+    ending = [ending.column for ending in dataset.endings]
+    later = {dataset.target, dataset.time_column, *dataset.later_columns, *ending}
+    for one in dataset.excluded:
+        message = (
+            f"Kept where {one.where}: that removes {counted(one.rows, 'row')}, {one.unknown:,} for having no value."
+        )
+        inputs = made_from(Expression(one.where, columns).inputs, dataset.choices.derive, columns)
+        if tainted := [name for name in inputs if name in later]:
+            message += (
+                f" It uses {named(tainted)}, which is not known at the moment of predicting. So no new patient can be "
+                "chosen in this way, and the risks do not hold for them. Remove the condition."
+            )
+        findings.append(Finding("where", "serious" if tainted else "info", message))
+    return findings
