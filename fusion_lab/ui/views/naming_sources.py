@@ -199,7 +199,7 @@ def joined_files(source: OpenedTable, key: str = "join") -> None:
             say(quoted(one.name) + (f", sheet {quoted(one.options.sheet)}" if one.options.sheet else ""))
             sheets = workspace().memo(f"{key}_sheets_{position}", one.data, partial(sheet_names, one.data))
             if len(sheets) > 1:
-                look = {"options": sheets, "index": None, "placeholder": "The largest sheet"}
+                look = {"options": list(sheets), "index": None, "placeholder": "The largest sheet"}
                 bound(
                     st.selectbox,
                     "Sheet",
