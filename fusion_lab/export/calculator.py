@@ -12,6 +12,7 @@ from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
+from fusion_core.tables.dataset import UNTICKED
 from fusion_core.tables.new_patients.codes import missing_codes
 from fusion_core.tables.new_patients.form import MOST_FIELDS
 from fusion_core.tables.prepare.own_cohort import made_from
@@ -95,6 +96,7 @@ def _field(term: Term, cells: pd.Series, codes: list[float]) -> dict[str, Any]:
     """A number that took only two values, such as 0 and 1, is offered as a choice."""
     field, values = {"name": term.column, "missing": term.missing}, cells.dropna()
     levels = dict(term.levels)
+    field["missing"] = levels.get(UNTICKED, term.missing)  # in a column of ticks, a blank is an answer
     if term.kind == "numeric" and values.nunique() == 2:
         levels = {number_text(value): value * term.coefficient for value in sorted(values.unique().tolist())}
     if levels:

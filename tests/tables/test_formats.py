@@ -275,3 +275,17 @@ def test_a_cell_merged_over_a_patients_visits_stands_in_each_row(read, left):
         "crp": [1.5, 2.5, 3.5, 4.5, 5.5],
         "outcome": ["well", "well", "ill", "ill", ""],
     }
+
+
+def test_merged_headings_over_repeated_names_make_the_names(read):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Age", "Admission", None, "Day 2", None], [None, "CRP", "Hb", "CRP", "Hb"]):
+        book.active.append(row)
+    for patient in range(20):
+        book.active.append([40 + patient, 3.5 * patient, 12.1, 2.5 * patient, 11.9])
+    for cells in ("A1:A2", "B1:C1", "D1:E1"):
+        book.active.merge_cells(cells)
+    book.save(file)
+    frame = read(file.getvalue()).frame
+    assert list(frame) == ["Age", "Admission CRP", "Admission Hb", "Day 2 CRP", "Day 2 Hb"]
+    assert frame.index[0] == 3

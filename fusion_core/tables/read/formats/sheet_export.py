@@ -13,11 +13,13 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice, pairwise
 from numbers import Integral, Real
 from typing import Any
 
 # Precedes a number that the file stored as a number, whose point is therefore a decimal point.
 EXACT = "\x02"
+_HEADER_ROWS = 20
 _MEMORY = 900 * 2**20
 
 
@@ -33,14 +35,36 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
+def _with_one_row_of_names(rows: Iterator[list[Any]], groups: dict[int, list[range]]) -> Iterator[list[Any]]:
+    """Where merged headings stand over names that repeat, as "Day 2" over "CRP", both rows make the names.
+
+    ``groups`` gives, for each row, the columns of each cell that is merged across. The upper row is left empty.
+    """
+    head = list(islice(rows, _HEADER_ROWS))
+    for number, (upper, lower) in enumerate(pairwise(head)):
+        if not all(isinstance(cell, str) for cell in (*upper, *lower)):
+            break
+        names = [cell for cell in lower if cell]
+        spans = [span for span in groups.get(number, ()) if span.start >= 0 and span.stop <= len(upper)]
+        if len(spans) > 1 and len(set(names)) < len(names):
+            for span in spans:
+                upper[span.start : span.stop] = [upper[span.start]] * len(span)
+            head[number + 1] = [f"{above} {below}".strip() for above, below in zip(upper, lower, strict=True)]
+            head[number] = [""] * len(upper)
+            break
+    return chain(head, rows)
+
+
 def _rows(sheet: Any, with_merges: bool) -> Iterator[list[Any]]:
     """The sheet from its first row on. Among the data, a cell merged over several rows stands in each of them."""
-    merges = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if with_merges else ():
+    merges, groups = defaultdict(list), defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if with_merges else ():
         merges[top].append((left - sheet.start[1], bottom))
+        if top == bottom:
+            groups[top].append(range(left - sheet.start[1], right - sheet.start[1] + 1))
     held: dict[int, tuple[Any, int]] = {}
     in_data = False
-    for number, row in enumerate(sheet.iter_rows()):
+    for number, row in enumerate(_with_one_row_of_names(sheet.iter_rows(), groups)):
         held = {column: pair for column, pair in held.items() if number <= pair[1]}
         for column, (cell, _) in held.items():
             row[column] = cell
