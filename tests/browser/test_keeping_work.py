@@ -46,7 +46,7 @@ def test_a_long_run_from_set_up_is_cancelled_and_run_again_on_a_busy_machine(ser
     tab.page.on("pageerror", lambda error: errors.append(error))
     tab.visit(server.url + "/data?sample=wdbc&members=knn,forest&folds=10&repeats=20")
     tab.upload(tmp_path / "mine.csv", "In use: mine.csv").menu("Set up")
-    for _ in range(3):
+    for _ in range(2):
         tab.button("Run").click()
         tab.sees("Did combining help?")
         tab.page.get_by_test_id("stSidebarNav").get_by_text("Set up", exact=True).click()

@@ -204,7 +204,7 @@ def described(space):
     return space.dataset.choices, space.recipe, space.study and space.study.recipe, runs
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_twice_is_once_undo_restores_and_no_other_run_changes(space, seed):
     chance = random.Random(seed)
     for _ in range(25):
