@@ -5,6 +5,7 @@ import os
 import random
 import stat
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -153,6 +154,13 @@ def test_a_tick_that_arrives_twice_sets_what_it_says(visitor):
     visitor.open("setup").app.checkbox("member_tree").check()
     visitor.space.change(members=["lda", "knn", "tree"])
     assert set(visitor.redraw().space.recipe.names) == {"lda", "knn", "tree"}
+
+
+def test_the_remedy_of_an_outdated_study_corrects_its_dataset(space):
+    space.open_file("old.fusion", (Path(__file__).parents[1] / "release/0798b98/competing.fusion").read_bytes())
+    (finding,) = (finding for finding in space.study.findings if finding.code == "outdated")
+    space.apply(finding.remedies[0])
+    assert (space.dataset.follow_up.competing is not None, space.up_to_date) == (True, False)
 
 
 def test_undo_on_the_page(visitor):

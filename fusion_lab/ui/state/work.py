@@ -69,9 +69,11 @@ class Work:
     def with_choices(self, choices: Choices) -> "Work":
         """Change the outcome, the classes or the columns' roles. Naming a centre or a period also validates by it."""
         before = self.source.choices
-        if choices == before:
+        source = self.source.chosen(_with_ended_follow_up(choices, before))
+        # The same choices can give another dataset than an earlier release saved.
+        if choices == before and source.whole.fingerprint == self.whole.fingerprint:
             return self
-        work = self._using(self.source.chosen(_with_ended_follow_up(choices, before)))
+        work = self._using(source)
         for purpose, scheme in _SCHEME_OF.items():
             if getattr(choices, purpose) not in (None, getattr(before, purpose)):
                 work = work.with_settings(validation=validated_by(scheme, work.recipe.validation, work.dataset.cohort))
