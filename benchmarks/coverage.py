@@ -31,6 +31,7 @@ from fusion_core.metrics.calibration import calibration_slope
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.metrics.measures import MEASURES, Counts
 from fusion_core.profiles import Opinions, Profiles, Split
+from fusion_core.tables.labels import OutcomeWords
 from fusion_core.training.planning import plan_splits
 from fusion_core.training.workers import no_progress
 from fusion_lab.work.processes import process_pool
@@ -168,7 +169,7 @@ def trial(task: tuple[str, int]) -> dict[str, float]:
         for one in plan.layouts
     ]
     evaluation = Evaluation(Profiles(MEMBERS, tuple(splits)), cohort, Inference.of(plan.validation))
-    results = Results(evaluation, classes, MODELS, "blend", Threshold())
+    results = Results(evaluation, classes, MODELS, "blend", Threshold(), OutcomeWords.of("outcome", classes))
 
     inner_fold = (random.permutation(len(values)) if cohort.units is None else cohort.units) % 5
     profiles, inner = trained(values, cohort, inner_fold, fresh[COLUMNS].to_numpy())

@@ -83,6 +83,7 @@ def chromium(*more_flags: str) -> Iterator[Browser]:
 
 
 # True once the server has answered all that the page sent, its script has ended, and everything is drawn.
+# A traceback is returned by the same call, since the page may reload before another.
 _AT_REST = """() => {
     if (!window.traffic) {
         const traffic = window.traffic = {asked: false, busyUntil: performance.now() + 250};
@@ -102,12 +103,13 @@ _AT_REST = """() => {
     if (!has('[data-test-script-state="notRunning"] h1') || has('[data-testid="stSkeleton"], .fl-connecting')) {
         traffic.busyUntil = Math.max(traffic.busyUntil, performance.now() + 60);
     }
-    return !traffic.asked && performance.now() > traffic.busyUntil;
+    if (traffic.asked || performance.now() <= traffic.busyUntil) return false;
+    return has('[data-testid="stException"]')?.innerText || true;
 }"""
 
 
 def settle(page: Page) -> None:
     """Wait until the page is at rest, then fail on any traceback."""
-    page.wait_for_function(_AT_REST, timeout=90_000, polling=25)
-    for traceback in page.locator('[data-testid="stException"]').all_inner_texts():
-        raise AssertionError(traceback)
+    state = str(page.wait_for_function(_AT_REST, timeout=90_000, polling=25))
+    if state.lower() != "true":
+        raise AssertionError(state)

@@ -33,9 +33,7 @@ def at_first(results: Results, rival: str) -> list[str]:
 
 def first_curves(early: Study) -> None:
     results, of_class = early.results, cached_on(pictures.hardest_class, early.results)
-    drawn = cached_on(
-        pictures.roc_picture, results, results.highlights, of_class, 460, brief=True, target=early.dataset.target
-    )
+    drawn = cached_on(pictures.roc_picture, results, results.highlights, of_class, 460, brief=True)
     chart(drawn, "roc_curves", width=800)
 
 
@@ -63,7 +61,7 @@ with left:
     height = max(290, 580 - taken)
     brief = height < 110 + 44 * len(keys) or len(keys) > 8  # the legend has no room for the intervals
     chart(
-        cached_on(pictures.roc_picture, results, keys, of_class, height, corner, brief, study.dataset.target),
+        cached_on(pictures.roc_picture, results, keys, of_class, height, corner, brief),
         "roc_curves",
     )
     brackets = "Brackets hold 95% intervals. " if results.evaluation.inference.intervals and not brief else ""

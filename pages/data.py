@@ -10,7 +10,7 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import design
 from fusion_lab.ui.views import table as table_views
-from fusion_lab.ui.views.columns import column_editor
+from fusion_lab.ui.views.columns import class_names, column_editor
 from fusion_lab.ui.views.naming_sources import source_controls, sources_offer
 from fusion_lab.ui.views.opening import open_controls
 from fusion_lab.ui.views.own_cohort import cohort_controls
@@ -85,9 +85,9 @@ def features() -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        column = one_of("Feature", "feature", list(dataset.features.columns))
+        column = one_of("Feature", "feature", {name: dataset.label_of(name) for name in dataset.features.columns})
         shares = feature_by_class(dataset, column)
-        chart(distribution_figure(shares, column), "feature_by_class")
+        chart(distribution_figure(shares, dataset.label_of(column, with_unit=True)), "feature_by_class")
         csv_download(shares, "feature_by_class")
     with right:
         say("A map of the rows by their two principal components: similar rows lie close together.", "caption")
@@ -102,6 +102,7 @@ def columns() -> None:
         with by_class:
             features()
     table_views.class_fold(dataset)
+    class_names(dataset)
 
 
 tabs(

@@ -24,7 +24,7 @@ def picture(study: Study, rivals: list[str], height: int) -> None:
     keys = [results.headline, *([AGAINST] if AGAINST in results.models else []), *rivals]
     of_class = cached_on(pictures.hardest_class, results)
     chart(
-        cached_on(pictures.roc_picture, results, keys, of_class, height, brief=True, target=study.dataset.target),
+        cached_on(pictures.roc_picture, results, keys, of_class, height, brief=True),
         "roc_curves",
         width=720,
     )

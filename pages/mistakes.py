@@ -37,7 +37,7 @@ def at_first(results: Results, taken: int = 0) -> list[str]:
 
 
 def picture(study: Study, keys: list[str], as_counts: bool = True, taken: int = 0) -> None:
-    figures, across = cached_on(pictures.confusions, study.results, keys, as_counts, study.dataset.target, taken)
+    figures, across = cached_on(pictures.confusions, study.results, keys, as_counts, taken)
     charts(figures, "confusion_matrix", across)
 
 

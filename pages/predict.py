@@ -47,12 +47,13 @@ def reliance() -> None:
         workspace().record(importance={**study.extras.importance, model.key: falls})
     top = falls.iloc[0]
     with answer:
-        most = f"leans most on {quoted(top['column'])}: shuffling it on held-out rows lowers the AUC by"
+        column = study.dataset.label_of(top["column"])
+        most = f"leans most on {quoted(column)}: shuffling it on held-out rows lowers the AUC by"
         none = "leans on no one column: shuffling any of them on held-out rows does not lower the AUC"
         said = f"{most} {decimal(top['fall'])}" if round(top["fall"], 3) > 0 else none
         say(f"{model.label} {said}.", "verdict")
     with left:
-        chart(importance_figure(falls.head(12)), "column_importance")
+        chart(importance_figure(falls.head(12), study.dataset.label_of), "column_importance")
     table(headed(falls), "column_importance", digits=4)
 
 

@@ -52,9 +52,7 @@ def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
 def curves(name: str, caption: str, *axes: str) -> tuple[list[str], int]:
     left, right = st.columns([5, 2], gap="medium")
     keys, of_class = chosen(right)
-    figure, lines = cached_on(
-        pictures.risk_curves, results, name, keys, of_class, study.dataset.target, room_taken(study)
-    )
+    figure, lines = cached_on(pictures.risk_curves, results, name, keys, of_class, room_taken(study))
     with left:
         chart(figure, name)
     with right:

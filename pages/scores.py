@@ -57,9 +57,7 @@ with answer:
     say(score_views.scores_answer(compared, dataset, stands_in), "verdict")
 with left:
     styles = score_styles(compared.table.index)
-    drawn = roc_figure(
-        compared.curves, styles, dataset.classes[0], by_horizon=dataset.by_horizon, target=dataset.target
-    )
+    drawn = roc_figure(compared.curves, styles, dataset.words.phrases[0])
     chart(drawn, "score_roc_curves")
 with right:
     say(

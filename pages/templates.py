@@ -38,7 +38,7 @@ def at_first(classes: tuple[str, ...]) -> list[int]:
 
 def first_templates(early: Study) -> None:
     classes = early.dataset.classes
-    figures = cached_on(pictures.templates_picture, early.results, False, at_first(classes), early.dataset.target)
+    figures = cached_on(pictures.templates_picture, early.results, False, at_first(classes))
     charts(figures, "template", matrices_across(classes))
 
 
@@ -65,7 +65,7 @@ with answer:
     members = [member.label for member in results.members]
     say(templates_answer(templates, members, classes, shown[0], template_digits(classes)), "verdict")
 taken, across = room_taken(study) + MENU_PIXELS * (len(classes) > 2), matrices_across(classes)
-figures = cached_on(pictures.templates_picture, results, crisp, shown, study.dataset.target, taken)
+figures = cached_on(pictures.templates_picture, results, crisp, shown, taken)
 # A difference that would stand alone on a line goes under the controls.
 above = len(shown) if len(shown) % across == 0 else len(figures)
 with matrices:
@@ -94,7 +94,7 @@ with row():
 tested = HeldOutRow(results, repeat, int(positions[at]))
 named = ", ".join(f"{name} {value}" for name, value in study.dataset.ids.iloc[positions[at]].dropna().items())
 truly = (
-    "left follow-up too early to know" if tested.truth is None else f"is truly {outcome_words(results, tested.truth)}"
+    "left follow-up too early to know" if tested.truth is None else f"truly has {outcome_words(results, tested.truth)}"
 )
 say(
     (f"Row {asked} was not tested in this repeat, so here is the next that was. " if numbers[at] != asked else "")

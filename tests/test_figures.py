@@ -6,6 +6,7 @@ import pytest
 
 from fusion_core import Recipe, Study
 from fusion_core.fusion.diversity import PAIRWISE
+from fusion_core.tables.labels import OutcomeWords
 from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, template_figures
 from fusion_lab.figures.theme import for_phone, told_apart
@@ -21,8 +22,10 @@ LONG = [f"Invasive ductal carcinoma of the left breast, nodal stage N{stage}" fo
 def test_long_class_names_stay_apart_and_within_their_columns(size):
     classes = LONG[:size]
     shares = pd.DataFrame(np.eye(size), classes, classes)
-    matrix = confusion_figure(shares, None, "Blend").layout
-    template = template_figures(np.full((size, 3, size), 1 / size), ["a", "b", "c"], classes, [0, 1])[0].layout
+    matrix = confusion_figure(shares, None, "Blend", OutcomeWords.of("y", classes)).layout
+    template = template_figures(
+        np.full((size, 3, size), 1 / size), ["a", "b", "c"], OutcomeWords.of("y", classes), [0, 1]
+    )[0].layout
     for axis in (matrix.xaxis, matrix.yaxis, template.xaxis):
         assert len(set(axis.ticktext)) == size
     for axis in (matrix.xaxis, template.xaxis):
@@ -42,7 +45,10 @@ def test_shortened_names_always_differ():
 
 def test_mistakes_and_right_answers_differ_in_hue():
     shares = pd.DataFrame([[0.9, 0.1], [0.5, 0.5]], ["a", "b"], ["a", "b"])
-    assert np.sign(confusion_figure(shares, None, "").data[0].z).tolist() == [[-1, 1], [1, -1]]
+    assert np.sign(confusion_figure(shares, None, "", OutcomeWords.of("y", "ab")).data[0].z).tolist() == [
+        [-1, 1],
+        [1, -1],
+    ]
 
 
 def test_the_headline_is_drawn_on_top_and_a_phone_has_the_legend_below():

@@ -14,6 +14,7 @@ from fusion_core.findings import unknown
 from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import Estimate, holm
 from fusion_core.metrics.measures import MEASURES, find_measure
+from fusion_core.tables.labels import OutcomeWords
 
 FAMILIAR_RULES = ("majority", "average", "dt_euclidean")
 
@@ -33,7 +34,7 @@ class Results:
     """An evaluation seen through a study's models and threshold.
 
     ``headline`` is the key of the fusion on trial, and ``baseline_key`` that of a logistic regression on every column.
-    ``by_horizon`` is such as "by 5 years", if there is follow-up.
+    ``words`` name the outcome for a reader.
     """
 
     evaluation: Evaluation
@@ -41,8 +42,8 @@ class Results:
     models: dict[str, Model]
     headline: str
     threshold: Threshold
+    words: OutcomeWords
     baseline_key: str | None = None
-    by_horizon: str = ""
 
     def __repr__(self) -> str:
         return f"Results({', '.join(self.models)})"
@@ -65,6 +66,11 @@ class Results:
     def singles(self) -> list[Model]:
         """What a fusion has to beat: each source, or else each member."""
         return self.sources or self.members
+
+    @property
+    def by_horizon(self) -> str:
+        """Such as "within 5 years", if there is follow-up."""
+        return self.words.by_horizon
 
     @property
     def risk_word(self) -> str:
@@ -90,12 +96,12 @@ class Results:
     @property
     def positive_note(self) -> str:
         if len(self.classes) == 2:
-            return f'The positive class is "{self.classes[0]}"{f" {self.by_horizon}".rstrip()}.'
+            return f"The positive class is {self.words.phrases[0]}."
         return f"Measures of one class against the rest are averaged over the {len(self.classes)} classes."
 
     @property
     def threshold_note(self) -> str:
-        return self.threshold.describe(self.classes[0], self.risk_word)
+        return self.threshold.describe(self.words.names[0], self.risk_word)
 
     def predicted(self, key: str) -> np.ndarray:
         return self.evaluation.predicted(self.model(key), self.threshold)

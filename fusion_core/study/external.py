@@ -166,10 +166,8 @@ class ExternalValidation:
         text = f"In {counted(self.rows, 'new row')}, {label} had {area}, against {decimal(own.value)} in the study"
         if np.isnan(fit["ratio"].value):
             return self.with_flaws(f"{text}.")
-        outcome = f"{quoted(self.own.classes[0])} {self.own.by_horizon}".rstrip()
-        shares = (
-            f"{fit['observed'].value:.1%} had the outcome {outcome} where {fit['expected'].value:.1%} were expected"
-        )
+        outcome = self.own.words.phrases[0]
+        shares = f"{fit['observed'].value:.1%} had {outcome} where {fit['expected'].value:.1%} were expected"
         return self.with_flaws(f"{text}, and {shares}, a ratio of {fit['ratio'].text(2)}.")
 
 

@@ -46,7 +46,7 @@ def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
     ]
     keyed, baseline = {model.key: model for model in models}, _baseline(dataset, trained)
     return Results(
-        run.evaluation, dataset.classes, keyed, recipe.headline_rule, recipe.threshold, baseline, dataset.by_horizon
+        run.evaluation, dataset.classes, keyed, recipe.headline_rule, recipe.threshold, dataset.words, baseline
     )
 
 
@@ -65,7 +65,7 @@ def _references(dataset: Dataset, run: Run) -> list[Model]:
     early = tuple(name for name in trained if name != AGAINST)
     references = [Model(EARLY, "One model on all columns", "reference", early, "average")] if early else []
     if dataset.against is not None and AGAINST in trained:
-        references.append(Model(AGAINST, str(dataset.against.name), "reference", (AGAINST,)))
+        references.append(Model(AGAINST, dataset.label_of(str(dataset.against.name)), "reference", (AGAINST,)))
     return references
 
 

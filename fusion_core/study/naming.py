@@ -37,7 +37,10 @@ def study_name(dataset: Dataset, recipe: Recipe) -> str:
     parts = [PurePath(table.name).stem if table.name.rpartition(".")[2].isalnum() else table.name]
     if len(table.sheets) > 1:
         parts.append(f"sheet {table.options.sheet}")
-    parts += [dataset.by_horizon, counted(len(dataset.sources), "source") if dataset.sources else ""]
+    if dataset.follow_up is not None:
+        parts.append(f"by {dataset.horizon_words}")
+    if dataset.sources:
+        parts.append(counted(len(dataset.sources), "source"))
     parts += _of_training(recipe, Recipe().for_dataset(dataset))
     changed = sum(bool(_changes(one)) for one in recipe.members if one.entry is not GIVEN)
     if changed and not _pool_of(recipe):

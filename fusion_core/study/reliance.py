@@ -24,6 +24,7 @@ class Reliance:
 
     ``alone`` is the one among them that nearly matches the model by itself, if any does, with an AUC of ``alone_auc``.
     ``unanswered`` are those that the user has not called known beforehand, and that no finding asks about.
+    ``labels`` are what a reader calls the columns.
     """
 
     columns: tuple[str, ...] = ()
@@ -31,17 +32,19 @@ class Reliance:
     alone: str | None = None
     alone_auc: float = np.nan
     unanswered: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
         if self.alone is not None:
-            others = [name for name in self.columns if name != self.alone]
+            others = list(self.labels)
+            alone = others.pop(self.columns.index(self.alone))
             how = "nearly matches" if self.alone_auc < self.auc else "does at least as well as"
-            text = f"{quoted(self.alone)} alone {how} the model (AUC {self.alone_auc:.3f} against {self.auc:.3f})."
+            text = f"{quoted(alone)} alone {how} the model (AUC {self.alone_auc:.3f} against {self.auc:.3f})."
             if self.alone in self.unanswered:
                 text += " If that column is known only after the outcome, the result is flattered."
             return f"{text} The model also uses {named(others)}." if others else text
-        return f"The result rests mostly on {named(self.columns)}." if self.columns else ""
+        return f"The result rests mostly on {named(self.labels)}." if self.columns else ""
 
     @property
     def finding(self) -> Finding | None:
@@ -72,12 +75,13 @@ def rests_on(study: Study) -> Reliance:
     columns = _explaining(features, evaluation.rows[some], scores - scores.mean(axis=0))
     alone = {name: _alone(study, _terms(features[name])) for name in columns}
     best = max(alone, key=alone.__getitem__, default=None)
+    labels = tuple(map(study.dataset.label_of, columns))
     vouched = known_beforehand(study.dataset)
     in_doubt = [column.name for column in study.dataset.review.columns if column.in_doubt]
     unanswered = tuple(name for name in columns if name not in (*vouched, *in_doubt))
     if best is None or alone[best] - 0.5 < NEARLY * (area.value - 0.5):
-        return Reliance(columns, area.value, unanswered=unanswered)
-    return Reliance(columns, area.value, best, alone[best], unanswered)
+        return Reliance(columns, area.value, unanswered=unanswered, labels=labels)
+    return Reliance(columns, area.value, best, alone[best], unanswered, labels)
 
 
 def _terms(column: pd.Series) -> np.ndarray:

@@ -153,7 +153,7 @@ class Study:
     def describe(self) -> str:
         """What was tested on what, and with which settings beyond the defaults, in one line."""
         dataset, how = self.dataset, self.training.validation.describe()
-        outcome = f'"{dataset.target}" {dataset.by_horizon}'.rstrip()
+        outcome = dataset.words.predicted
         patients = "" if dataset.groups is None else f" of {len(np.unique(dataset.groups)):,} patients, kept together"
         sources = f", from {listed(list(dataset.sources))}" if dataset.sources else ""
         # The scheme is named as it ran, whether it is the default or not.

@@ -12,14 +12,17 @@ import pandas as pd
 
 from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding
+from fusion_core.tables.labels import OutcomeWords
+from fusion_core.tables.spelling import number_text
 from fusion_core.tables.table import Table, assemble, is_numeric
-from fusion_core.tables.wording import counted, horizon_text, listed, quoted, time_unit
+from fusion_core.tables.wording import counted, horizon_text, listed, quoted, span_of_time, time_unit
 
 if TYPE_CHECKING:
     from fusion_core.tables.review import Review
 
 Role = Literal["feature", "target", "id", "group", "ignored"]
 ColumnKind = Literal["numeric", "categorical"]
+OneRow = Literal["first", "last", "mean"]
 # The level that the blanks of a column of ticks get.
 UNTICKED = "(blank)"
 # The choices that name a column which describes the study, and is no feature.
@@ -47,6 +50,8 @@ class Choices:
     by column, give ``beforehand`` too: a column in neither then gets the proposal. A role overrides both.
 
     ``derive`` gives new columns by name as formulas, and ``where`` the conditions that a row must meet to be used.
+    Before either, ``one_row`` makes one row of each patient's. ``labels`` say what to call columns, and ``units`` what
+    they are measured in. Where the time has a unit, the horizon may be such as "5 years".
 
     >>> Choices(target="died", time="months", horizon=60, sources={"heart": ("ECG*", "echo*")}).horizon
     60
@@ -61,7 +66,7 @@ class Choices:
     leave_out: tuple[str, ...] = ()
     time: str | None = None
     time_from: str | None = None
-    horizon: float | None = None
+    horizon: float | str | None = None
     events: tuple[str, ...] = ()
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     centre: str | None = None
@@ -73,6 +78,9 @@ class Choices:
     competing: tuple[str, ...] | None = None
     where: tuple[str, ...] = ()
     derive: Mapping[str, str] = field(default_factory=dict)
+    one_row: OneRow | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def answers(self, column: str) -> bool:
         """Whether the user has said when this column is known."""
@@ -87,6 +95,7 @@ class Column:
 
     ``reason`` says why an ignored column is no feature: it is the ``time``, ``time_from``, ``centre``, ``period`` or
     ``against``, it is known ``afterwards``, it was ``chosen`` so, or else the code of the finding that left it out.
+    ``label`` and ``unit`` are the user's or the file's, and empty if neither gave one.
     """
 
     name: str
@@ -97,6 +106,8 @@ class Column:
     levels: tuple[str, ...] = ()
     ordered: bool = False
     reason: str = ""
+    label: str = ""
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -195,8 +206,7 @@ class Dataset:
     def __repr__(self) -> str:
         classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])
         size = f"{counted(len(self.labels), 'row')}, {counted(self.features.shape[1], 'feature')}"
-        outcome = f"{quoted(self.target)} {self.by_horizon}".strip()
-        return f"<Dataset {quoted(self.table.name)}: {size}; {outcome}: {classes}>"
+        return f"<Dataset {quoted(self.table.name)}: {size}; {self.words.predicted}: {classes}>"
 
     @cached_property
     def settled_choices(self) -> Choices:
@@ -241,14 +251,49 @@ class Dataset:
     @property
     def time_unit(self) -> str:
         """The unit of the follow-up times: day, week, month, year, or empty if nothing says."""
-        return "day" if self.time_from else time_unit(self.time_column or "")
+        if self.time_column is None:
+            return ""
+        column = self._by_name[self.time_column]
+        return "day" if self.time_from else time_unit(column.name, column.label, column.unit)
 
     @property
     def by_horizon(self) -> str:
-        """Such as "by 5 years", and empty without follow-up."""
+        """Such as "within 5 years", and empty without follow-up."""
         if self.follow_up is None:
             return ""
-        return f"by {horizon_text(self.follow_up.horizon, self.time_unit, self.time_column or 'time')}"
+        has_unit = self.time_unit or self._by_name[self.time_column or ""].unit
+        return f"{'within' if has_unit else 'by'} {self.horizon_words}"
+
+    @property
+    def horizon_words(self) -> str:
+        """Such as "5 years", or "time 1826" where the time has no unit."""
+        assert self.follow_up is not None
+        horizon, unit = self.follow_up.horizon, self.time_unit
+        if isinstance(self.choices.horizon, str):
+            horizon, typed_unit = span_of_time(self.choices.horizon)
+            unit = typed_unit or unit
+        time = self._by_name[self.time_column or ""]
+        if time.unit and not unit:
+            return f"{number_text(horizon)} {time.unit}"
+        return horizon_text(horizon, unit, time.label or time.name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def label_of(self, name: str, with_unit: bool = False) -> str:
+        """What a reader calls a column: its label, or else its name."""
+        column = self._by_name.get(name)
+        if column is None:
+            return name
+        label = column.label or name
+        return f"{label} ({column.unit})" if with_unit and column.unit else label
+
+    @cached_property
+    def words(self) -> OutcomeWords:
+        """The outcome and its classes in the reader's words."""
+        named_by_user = self.label_of(self.target) in self.choices.labels.values()
+        return OutcomeWords.of(self.label_of(self.target), self.classes, self.by_horizon, named_by_user)
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -261,7 +306,7 @@ class Dataset:
     @property
     def rows_read(self) -> int:
         """The rows of the table, those that were left out included."""
-        return len(self.table.frame)
+        return len((self.table.long or self.table).frame)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -279,7 +324,7 @@ class Dataset:
     def fingerprint(self) -> str:
         """A digest of everything that training depends on: features, sources and all that is known of the rows."""
         categories = {c.name: [c.levels, c.ordered] for c in self.columns if c.role == "feature" and c.levels}
-        outline = [list(self.features.columns), categories, self.classes, dict(self.sources), self.cohort.fingerprint]
+        outline = [list(self.features.columns), categories, dict(self.sources), self.cohort.fingerprint]
         digest = hashlib.sha256(json.dumps(outline).encode())
         for values in (as_matrix(self.features), *([] if self.against is None else [self.against.to_numpy(float)])):
             # NaN and zero each have several bit patterns.

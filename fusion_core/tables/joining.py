@@ -104,6 +104,8 @@ def _join(table: Table, first: Table, other: Table, source: str, title: str, key
             {**ours.orders, **{names[n]: order for n, order in theirs.orders.items() if n in names}},
             {**ours.coded_one, **{names[n]: label for n, label in theirs.coded_one.items() if n in names}},
             {**ours.codes, **{names[n]: labels for n, labels in theirs.codes.items() if n in names}},
+            {**ours.labels, **{names[n]: label for n, label in theirs.labels.items() if n in names}},
+            {**ours.units, **{names[n]: unit for n, unit in theirs.units.items() if n in names}},
         ),
         sources={**table.sources, source: tuple(names.values())},
         joined=(*table.joined, JoinedFile(other.name, source, options, {b: a for a, b in names.items() if a != b})),

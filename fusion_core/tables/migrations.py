@@ -43,11 +43,13 @@ def dataset_from_version_2(dataset: dict[str, Any]) -> None:
     choices = dataset["choices"]
     choices["beforehand"] = None if choices["afterwards"] is None else []
     del dataset["questions"]["afterwards"]
-    choices |= {"competing": None, "where": [], "derive": {}}
+    choices |= {"competing": None, "where": [], "derive": {}, "one_row": None, "labels": {}, "units": {}}
+    for column in dataset["columns"]:
+        column |= {"label": "", "unit": ""}
     dataset["questions"]["competing"] = {"proposal": [], "evidence": "", "sure": True}
     dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}, "excluded": []}
-    dataset["table"]["derived"] = []
-    dataset["table"]["declared"] |= {"coded_one": {}, "codes": {}}
+    dataset["table"] |= {"derived": [], "long": None}
+    dataset["table"]["declared"] |= {"coded_one": {}, "codes": {}, "labels": {}, "units": {}}
 
 
 def findings_from_version_2(findings: list[dict[str, Any]]) -> None:

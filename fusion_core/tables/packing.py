@@ -27,11 +27,11 @@ SCHEMA = Schema(
         Remedy: "action columns values",
         Finding: "code severity message remedies without_keys",
         ReadOptions: "separator decimal header_row sheet encoding missing transpose percentages",
-        Declared: "target categorical ignored orders coded_one codes",
+        Declared: "target categorical ignored orders coded_one codes labels units",
         JoinedFile: "name source options renamed",
         Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
-        "period against afterwards separate_rows beforehand competing where derive",
-        Column: "name role kind missing mean levels ordered reason",
+        "period against afterwards separate_rows beforehand competing where derive one_row labels units",
+        Column: "name role kind missing mean levels ordered reason label unit",
         Question: "proposal evidence sure",
         Questions: "outcome positive patient competing",
         Exclusion: "where rows unknown",
@@ -47,26 +47,31 @@ DATASET_FIELDS = (
 _SERIES = ("centres", "periods", "against")
 
 
-def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], Arrays]:
-    """A JSON-able description, and numeric arrays. ``docs/study-format.md`` lists both."""
-    table, texts = dataset.table, {}
-    numeric = is_numeric(table.frame)
+def _pack_table(table: Table, prefix: str) -> tuple[dict[str, Any], Arrays]:
+    numeric, texts = is_numeric(table.frame), {}
     cells = np.empty(table.frame.shape)
     cells[:, numeric] = table.frame.loc[:, numeric].to_numpy(float)
     for position, (name, column) in zip(np.flatnonzero(~numeric), table.frame.loc[:, ~numeric].items(), strict=True):
         codes, distinct = column.array.factorize()
         cells[:, position], texts[name] = np.where(codes < 0, np.nan, codes), distinct.tolist()
     spellings = {name: list(spelt.items()) for name, spelt in table.spellings.items()}
+    long, arrays = _pack_table(table.long, "long") if table.long else (None, {})
+    meta = SCHEMA.plain_fields(table, TABLE_FIELDS, {}) | {"spellings": spellings, "texts": texts, "long": long}
+    return meta, arrays | {f"{prefix}_rows": table.frame.index.to_numpy(np.int64), f"{prefix}_cells": cells}
+
+
+def pack_dataset(dataset: Dataset) -> tuple[dict[str, Any], Arrays]:
+    """A JSON-able description, and numeric arrays. ``docs/study-format.md`` lists both."""
+    table, table_arrays = _pack_table(dataset.table, "table")
     follow_up, cohort = dataset.follow_up, dataset.cohort
     meta: dict[str, Any] = SCHEMA.plain_fields(dataset, DATASET_FIELDS, {}) | {
-        "table": SCHEMA.plain_fields(table, TABLE_FIELDS, {}) | {"spellings": spellings, "texts": texts},
+        "table": table,
         "horizon": follow_up and follow_up.horizon,
         "named": {key: series.name for key in _SERIES if (series := getattr(dataset, key)) is not None},
         "centres": [] if dataset.centres is None else dataset.centres.cat.categories.tolist(),
     }
     arrays = {
-        "table_rows": table.frame.index.to_numpy(np.int64),
-        "table_cells": cells,
+        **table_arrays,
         "rows": dataset.features.index.to_numpy(np.int64),
         "features": as_matrix(dataset.features),
         "labels": dataset.labels,
@@ -114,17 +119,22 @@ def _floats(array: np.ndarray, shape: tuple[int, ...], part: str) -> np.ndarray:
     return array.astype(float)
 
 
-def _table(saved: dict[str, Any], names: list[str], arrays: Arrays) -> Table:
-    rows = _integers(arrays["table_rows"], len(arrays["table_rows"]), np.inf, "row numbers")
+def _table(saved: dict[str, Any], names: list[str], arrays: Arrays, prefix: str = "table") -> Table:
+    check_keys(saved, [*TABLE_FIELDS.split(), "spellings", "texts", "long"])
+    rows = _integers(arrays[f"{prefix}_rows"], len(arrays[f"{prefix}_rows"]), np.inf, "row numbers")
     _require((np.diff(rows) > 0).all(), "row numbers")
-    cells, texts = _floats(arrays["table_cells"], (len(rows), len(names)), "cells"), saved["texts"]
+    cells, texts = _floats(arrays[f"{prefix}_cells"], (len(rows), len(names)), "cells"), saved["texts"]
     _require(set(texts) | set(saved["spellings"]) | set(saved["dates"]) <= set(names), "columns")
     others = {
         position: pd.array(texts[name], dtype="str").take(_codes(cells[:, position], texts[name]), allow_fill=True)
         for position, name in enumerate(names)
         if name in texts
     }
+    long = None
+    if saved["long"] is not None and prefix == "table":
+        long = _table(saved["long"], [name for name in names if name not in saved["derived"]], arrays, "long")
     return Table(
+        long=long,
         frame=assemble(names, rows, cells, others),
         spellings={name: {int(row): str(text) for row, text in spelt} for name, spelt in saved["spellings"].items()},
         **SCHEMA.rebuild_fields(Table, TABLE_FIELDS, saved, {}),
@@ -157,7 +167,6 @@ def _of_each_row(meta: dict[str, Any], arrays: Arrays, rows: np.ndarray, labels:
 
 def _dataset(meta: dict[str, Any], arrays: Arrays) -> Dataset:
     check_keys(meta, [*DATASET_FIELDS.split(), "table", "horizon", "named", "centres"])
-    check_keys(meta["table"], [*TABLE_FIELDS.split(), "spellings", "texts"])
     check_keys(meta["named"], _SERIES)
     plain = SCHEMA.rebuild_fields(Dataset, DATASET_FIELDS, meta, {})
     columns = plain["columns"]

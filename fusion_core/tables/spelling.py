@@ -1,5 +1,6 @@
 """When two spellings name the same thing, and in which order names come."""
 
+import keyword
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -52,6 +53,11 @@ def words(name: str) -> list[str]:
     """The words of a name, in lower case and without accents or digits: patientID2 gives patient, id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
     return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+
+
+def spelt_name(column: str) -> str:
+    """A column's name as an expression writes it."""
+    return column if re.fullmatch(r"[A-Za-z]\w*", column, re.ASCII) and not keyword.iskeyword(column) else f"`{column}`"
 
 
 def is_number(text: str) -> bool:

@@ -62,7 +62,8 @@ def _summary(column: Column, coded: Coded) -> str:
 def rows_left_out(dataset: Dataset) -> dict[str, int]:
     """The rows read but not used, by their first reason: no_outcome, left_out (a class), no_centre, no_period, no_time.
 
-    Start-stop rows add later_interval. With the rows in use and ``excluded``, they add up to the rows read.
+    Start-stop rows add later_interval, and ``one_row`` same_patient.
+    With the rows in use and ``excluded``, they add up to the rows read.
     """
     table = dataset.table
     gone = ~table.frame.index.isin(dataset.features.index) & kept_rows(table.frame, dataset.choices.where)[0]
@@ -80,7 +81,7 @@ def rows_left_out(dataset: Dataset) -> dict[str, int]:
     lacking |= {
         key: table.frame[list(filter(None, names))].isna().any(axis=1).to_numpy() for key, names in needed.items()
     }
-    counts = {}
+    counts = {"same_patient": dataset.rows_read - len(table.frame)} if table.long else {}
     for reason, rows in lacking.items():
         counts[reason], gone = int((gone & rows).sum()), gone & ~rows
     if dataset.intervals:
@@ -141,7 +142,7 @@ def row_map(dataset: Dataset, max_rows: int = 3000) -> tuple[pd.DataFrame, tuple
 def characteristics(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame:
     """``features_by_outcome`` under a paper's headings."""
     names = {"all": "All rows" if "All" in dataset.classes else "All", "censored": "Censored"}
-    names |= {f"class_{k}": label for k, label in enumerate(dataset.classes)}
+    names |= {f"class_{k}": label for k, label in enumerate(dataset.words.names)}
     heads = {key: f"{names[key]} (n = {rows.sum()})" for key, rows in outcome_rows(dataset).items()}
     return features_by_outcome(dataset, max_columns).rename(columns=lambda key: heads.get(key, key.capitalize()))
 
@@ -164,7 +165,8 @@ def features_by_outcome(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame
         missing = str(len(labels) - coded.filled)
         is_score = coded.whole and coded.distinct <= _COUNTED_VALUES
         if coded.numbers is not None and coded.distinct > 2 and not is_score:
-            rows.append([name, "median [IQR]", *(_median(coded.floats()[mask]) for mask in members.values()), missing])
+            medians = (_median(coded.floats()[mask]) for mask in members.values())
+            rows.append([dataset.label_of(name, with_unit=True), "median [IQR]", *medians, missing])
             continue
         levels, counts = _level_counts(coded, labels, FEW_VALUES)
         counts = np.column_stack([counts.sum(axis=1), counts])[: len(levels) - (coded.filled < len(labels))]
@@ -172,7 +174,7 @@ def features_by_outcome(dataset: Dataset, max_columns: int = 60) -> pd.DataFrame
             cells = [
                 f"{n} ({n / total:.1%})" if total else "–" for n, total in zip(line, counts.sum(axis=0), strict=True)
             ]
-            rows.append([name, level, *cells, "" if position else missing])
+            rows.append([dataset.label_of(name, with_unit=True), level, *cells, "" if position else missing])
     return pd.DataFrame(rows, columns=["characteristic", "level", *members, "missing"], dtype="str")
 
 

@@ -43,7 +43,7 @@ class Declared:
     """What the file itself says of its columns, in the formats that can.
 
     ``coded_one`` gives, for each column with labels on the codes 0 and 1, the label of the 1. ``codes`` gives each
-    labelled column's labels by their codes.
+    labelled column's labels by their codes. ``labels`` and ``units`` are those of the columns themselves.
     """
 
     target: str | None = None
@@ -52,6 +52,8 @@ class Declared:
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     coded_one: Mapping[str, str] = field(default_factory=dict)
     codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Table:
 
     A table made of several files has the columns of each in ``sources``, the first file's first. Their rows were
     matched by the column ``joined_on``, which is in no source, and ``joined`` describes the files after the first.
-    A dataset's table ends with the columns that were ``derived`` from the others.
+    A dataset's table ends with the columns that were ``derived`` from the others. If it was made one row for each
+    patient, ``long`` is the table as it was read.
     """
 
     name: str
@@ -90,6 +93,7 @@ class Table:
     joined_on: str | None = None
     joined: tuple[JoinedFile, ...] = ()
     derived: tuple[str, ...] = ()
+    long: "Table | None" = None
 
     @property
     def rereading(self) -> ReadOptions:

@@ -1,8 +1,9 @@
 """Pieces of sentences that keep findings short however large the table is."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from fusion_core.findings import Finding, Remedy
+from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.spelling import number_text, words
 
 SHOWN = 6
@@ -46,9 +47,22 @@ def rows_named(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {listed(numbers)}"
 
 
-def time_unit(name: str) -> str:
-    """The unit that a column's name gives: day, week, month, year or none."""
-    return next((UNIT_OF[word] for word in reversed(words(name)) if word in UNIT_OF), "")
+def time_unit(name: str, label: str = "", unit: str = "") -> str:
+    """Day, week, month, year or none: by a column's unit if it has one, or else by its label or its name."""
+    return next((UNIT_OF[word] for word in reversed(words(unit or f"{name} {label}")) if word in UNIT_OF), "")
+
+
+def span_of_time(text: str) -> tuple[float, str]:
+    """The number and the unit of a horizon as it was typed.
+
+    >>> span_of_time("2,5 yrs"), span_of_time("90")
+    ((2.5, 'year'), (90.0, ''))
+    """
+    found = re.fullmatch(r"(\d+(?:\.\d*|,\d\d?)?|\.\d+)\s*([^\W\d]*)", text.strip())
+    unit = found and ("year" if found[2] == "y" else time_unit(found[2]))
+    if found is None or (found[2] and not unit):
+        raise FusionError(f'{quoted(text)} is no horizon. Give a number above 0, or such as "5 years" or "90 days".')
+    return float(found[1].replace(",", ".")), unit or ""
 
 
 def horizon_text(horizon: float, unit: str, column: str = "time") -> str:

@@ -75,6 +75,9 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add("--include", metavar="C,...", help="columns to use although a guard left them out", **_MANY)
     add("--where", metavar="EXPR", help="keep the rows where this is true", **_MANY)
     add("--derive", metavar="NAME=EXPR", help="a new column, worked out from each row's values", **_MANY)
+    add("--one-row", choices=("first", "last", "mean"), help="one row for each patient, from these filled values")
+    add("--label", metavar="C=TEXT", help="what to call a column", **_MANY)
+    add("--unit", metavar="C=TEXT", help="a column's unit", **_MANY)
     add("--competing", metavar="V,...", help="values that rule the event out: the outcome's, C=V, or none", **_MANY)
     add("--afterwards", metavar="C,...", help="all the columns known only after the outcome, or none", **_MANY)
     add("--categorical", metavar="C,...", help="number codes that are categories", **_MANY)
@@ -85,7 +88,7 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add = parser.add_argument_group("more that is known of the patients").add_argument
     add("--time", metavar="C", help="the follow-up time, or the date on which it ended")
     add("--time-from", metavar="C", help="the date on which follow-up began")
-    add("--horizon", type=float, metavar="N", help="predict the event by then, in the unit of --time; days for dates")
+    add("--horizon", metavar="N", help='predict the event by then: in the unit of --time, or such as "5 years"')
     add("--source", metavar="NAME=C,...", help="one source of evidence; C may be ECG* or first..last", **_MANY)
     add("--centre", metavar="C", help="the centre, for --validation centres")
     add("--period", metavar="C", help="the year or date, for --validation temporal")

@@ -11,7 +11,7 @@ from fusion_core.analysis.sources import left_out_table, source_table
 from fusion_core.analysis.verdict import Comparison, against_baseline
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
-from fusion_core.tables import inspect
+from fusion_core.tables import Dataset, inspect
 from fusion_lab.cli.outputs import outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_review, print_table, say
 from fusion_lab.cli.study_options import trained_study
@@ -42,16 +42,17 @@ def study_json(study: Study) -> dict[str, Any]:
         "centres": []
         if dataset.centres is None
         else centre_table(results, dataset.centres)[_CENTRE_KEYS].to_dict("records"),
-        "against": against_json(results),
+        "against": against_json(results, dataset),
     }
 
 
-def against_json(results: Results) -> dict[str, Any] | None:
-    if (score := results.models.get(AGAINST)) is None:
+def against_json(results: Results, dataset: Dataset) -> dict[str, Any] | None:
+    score = results.models.get(AGAINST)
+    if score is None or dataset.against is None:
         return None
-    test = Comparison.of(results, score)
+    column, test = dataset.against.name, Comparison.of(results, score)
     figures = {"difference": test.difference, "low": test.low, "high": test.high, "p": test.p}
-    return {"column": score.label, "auc": results.evaluation.auc(score).value} | figures
+    return {"column": column, "auc": results.evaluation.auc(score).value} | figures
 
 
 def run(arguments: Namespace) -> None:

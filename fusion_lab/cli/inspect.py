@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     )
     say(
         describe_reading(dataset.table),
-        f'The outcome is "{dataset.target}"{f" {dataset.by_horizon}".rstrip()}: {counts}.',
+        f"The outcome is {dataset.words.predicted}: {counts}.",
         *_facts(dataset, summary),
     )
     print_table(headed(column_overview(dataset)).head(_MOST_COLUMNS))

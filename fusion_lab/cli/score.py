@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
             }
         )
         return
-    outcome = f'"{dataset.positive}" {dataset.by_horizon}'.rstrip()
+    outcome = dataset.words.phrases[0]
     print_findings([finding for finding in compared.findings if finding.severity == "serious"])
     say(
         f"{compared.rows:,} rows. The positive class is {outcome}.",

@@ -18,6 +18,7 @@ from fusion_core.tables import (
     read_path,
 )
 from fusion_core.tables.joining import join_tables
+from fusion_core.tables.spelling import is_number
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -85,6 +86,10 @@ def _answer(texts: Iterable[str], columns: Collection[str]) -> tuple[str, ...] |
     return tuple(names) or None
 
 
+def _horizon(text: str | None) -> float | str | None:
+    return float(text) if text is not None and is_number(text) else text
+
+
 def dataset_from(arguments: Namespace) -> Dataset:
     table = _table_from(arguments)
     derive = pairs(arguments.derive, "--derive")
@@ -111,7 +116,7 @@ def dataset_from(arguments: Namespace) -> Dataset:
         tuple(arguments.leave_out),
         time=arguments.time,
         time_from=arguments.time_from,
-        horizon=arguments.horizon,
+        horizon=_horizon(arguments.horizon),
         events=tuple(events) if len(events) > 1 else (),
         sources=_sources(arguments.source, columns),
         centre=arguments.centre,
@@ -122,5 +127,8 @@ def dataset_from(arguments: Namespace) -> Dataset:
         separate_rows=separate,
         where=tuple(arguments.where),
         derive=derive,
+        one_row=arguments.one_row,
+        labels=pairs(arguments.label, "--label"),
+        units=pairs(arguments.unit, "--unit"),
     )
     return make_dataset(table, choices)

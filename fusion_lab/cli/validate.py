@@ -7,6 +7,7 @@ from typing import Any
 
 from fusion_core.findings import FusionError
 from fusion_core.study.external import ExternalValidation
+from fusion_core.tables import Dataset
 from fusion_lab.cli.evaluate import against_json
 from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.outputs import check_outputs, outputs_written
@@ -28,16 +29,16 @@ def run(arguments: Namespace) -> None:
     validation = prediction.validate(Path(arguments.file).name, read_options(arguments), joined)
     with outputs_written(arguments, prediction.predictor.study.with_extras(validation=validation)):
         if arguments.json:
-            print_json(_as_json(validation))
+            print_json(_as_json(validation, prediction.predictor.study.dataset))
         else:
             _print(validation)
 
 
-def _as_json(validation: ExternalValidation) -> dict[str, Any]:
+def _as_json(validation: ExternalValidation, dataset: Dataset) -> dict[str, Any]:
     return {
         "rows": validation.rows,
         "models": validation.table.reset_index().to_dict("records"),
-        "against": against_json(replace(validation.results, headline=validation.model)),
+        "against": against_json(replace(validation.results, headline=validation.model), dataset),
         "findings": findings_json(validation.findings),
     }
 

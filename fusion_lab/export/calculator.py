@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
-
 from fusion_core.analysis.calibration import calibration
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.equation import Equation, Term, equation
@@ -23,7 +21,7 @@ from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
 from fusion_lab.text.follow_up import assumptions_of
-from fusion_lab.text.phrases import by_severity, outcome_words
+from fusion_lab.text.phrases import by_severity
 
 
 def why_impossible(dataset: Dataset, recipe: Recipe) -> tuple[str, tuple[Remedy, ...]]:
@@ -58,17 +56,21 @@ def calculator_html(study: Study, run: str = "") -> str:
     codes = missing_codes(dataset)
     needed = made_from(dataset.features.columns, dataset.choices.derive, dataset.table.frame)
     model = {
-        "outcome": contents.outcome_in_full(dataset),
+        "outcome": dataset.words.phrases[0],
         "intercept": found.intercept,
         "decimal": dataset.table.options.decimal or ".",
-        "fields": [_field(term, dataset.features[term.column], codes.get(term.column, [])) for term in found.terms],
+        "fields": [_field(term, dataset, codes.get(term.column, [])) for term in found.terms],
     }
     assumptions = assumptions_of(dataset.follow_up)
     return page_template("calculator.html").render(
-        title=f"Risk calculator: {dataset.target} = {outcome_words(study.results)}",
+        title=f"Risk calculator: {dataset.words.phrases[0]}",
         disclaimer=contents.DISCLAIMER,
         formulas=[
-            *(f"Work out {name} as {formula}." for name, formula in dataset.choices.derive.items() if name in needed),
+            *(
+                f"Work out {dataset.label_of(name)} as {formula}."
+                for name, formula in dataset.choices.derive.items()
+                if name in needed
+            ),
             *(f"It is only for patients where {condition}." for condition in dataset.choices.where),
         ],
         unconfirmed=study.dataset.review.statement,
@@ -92,9 +94,10 @@ def _elsewhere(study: Study, found: Equation) -> list[str]:
     return said or ["This calculator has not been validated on outside patients."]
 
 
-def _field(term: Term, cells: pd.Series, codes: list[float]) -> dict[str, Any]:
+def _field(term: Term, dataset: Dataset, codes: list[float]) -> dict[str, Any]:
     """A number that took only two values, such as 0 and 1, is offered as a choice."""
-    field, values = {"name": term.column, "missing": term.missing}, cells.dropna()
+    field: dict[str, Any] = {"name": dataset.label_of(term.column, with_unit=True)}
+    values = dataset.features[term.column].dropna()
     levels = dict(term.levels)
     field["missing"] = levels.get(UNTICKED, term.missing)  # in a column of ticks, a blank is an answer
     if term.kind == "numeric" and values.nunique() == 2:

@@ -14,7 +14,6 @@ from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.read.columns.decimals import MARKS
 from fusion_core.tables.read.formats.dialect import SEPARATORS
 from fusion_core.tables.wording import quoted
-from fusion_lab.figures.styles import class_words
 from fusion_lab.text.phrases import by_severity
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
@@ -26,6 +25,7 @@ _REASONS = {
     "no_centre": "no centre",
     "no_period": "no period",
     "no_time": "no follow-up time",
+    "same_patient": "joined to another row of the same patient",
     "later_interval": "a later interval of a patient who is counted",
 }
 _ROLES = {"feature": "predictor", "target": "outcome", "id": "identifier", "group": "names the patient"}
@@ -42,17 +42,12 @@ def origin(study: Study, run: str = "") -> str:
     return f'Table "{study.dataset.table.name}", run "{run or study.name}"'
 
 
-def outcome_in_full(dataset: Dataset, of_class: int = 0) -> str:
-    """A class, with its column if it says nothing alone, and with the horizon if there is one."""
-    return class_words(dataset.classes[of_class], dataset.by_horizon, dataset.target, most=1000)
-
-
 def reasons_left_out(study: Study) -> dict[str, int]:
     """How many rows that were read are not in use, each under the first reason that applies."""
-    counts = {f"not {one.where}": one.rows for one in study.whole.excluded}
-    counts |= {
-        _REASONS[key]: count for key, count in rows_left_out(study.whole).items() if count or key == "no_outcome"
-    }
+    left_out = rows_left_out(study.whole)
+    counts = {_REASONS["same_patient"]: left_out.pop("same_patient")} if "same_patient" in left_out else {}
+    counts |= {f"not {one.where}": one.rows for one in study.whole.excluded}
+    counts |= {_REASONS[key]: count for key, count in left_out.items() if count or key == "no_outcome"}
     lacking = len(study.whole.labels) - len(study.dataset.labels)
     return counts | ({"lacking a score": lacking} if lacking else {})
 
@@ -93,9 +88,9 @@ def changes_made(dataset: Dataset) -> list[str]:
 def outcome_counts(dataset: Dataset) -> dict[str, int]:
     """The rows in use, by what became of them."""
     if dataset.follow_up is None:
-        return {f'class "{name}"': count for name, count in dataset.counts.items()}
+        return dict(zip(dataset.words.phrases, dataset.counts.values(), strict=True))
     follow_up = dataset.follow_up
-    counts = {f'"{dataset.classes[0]}" {dataset.by_horizon}': follow_up.by_horizon.sum()}
+    counts = {dataset.words.phrases[0]: follow_up.by_horizon.sum()}
     if follow_up.competing is not None:
         counts["a competing event by then"] = follow_up.competing_by_horizon.sum()
     counts["free of it then"] = follow_up.followed_to_horizon.sum()
@@ -159,11 +154,11 @@ def columns_table(dataset: Dataset) -> pd.DataFrame:
     """Every column of the file, with its use."""
     source_of = {column: name for name, columns in dataset.sources.items() for column in columns}
     rows = [
-        (c.name, use_of(c), "ordered" if c.ordered else c.kind, c.missing, source_of.get(c.name, ""))
+        (c.name, use_of(c), "ordered" if c.ordered else c.kind, c.missing, source_of.get(c.name, ""), c.label, c.unit)
         for c in dataset.columns
     ]
-    table = pd.DataFrame(rows, columns=["Column", "Use", "Kind", "Missing", "Source"])
-    return table if dataset.sources else table.drop(columns="Source")
+    table = pd.DataFrame(rows, columns=["Column", "Use", "Kind", "Missing", "Source", "Label", "Unit"])
+    return table.drop(columns=[name for name in ("Source", "Label", "Unit") if not table[name].any()])
 
 
 def has_threshold(study: Study) -> bool:
@@ -179,7 +174,9 @@ def threshold_text(study: Study) -> str:
     results = study.results
     label = results.model(results.headline).label
     if results.threshold.mode == "own" and has_threshold(study):
-        called = f'{label} calls a row "{results.classes[0]}" when its {results.risk_word} is above a threshold of 0.5'
+        called = (
+            f'{label} calls a row "{results.words.names[0]}" when its {results.risk_word} is above a threshold of 0.5'
+        )
         return f"Each model gives the class that it favours most, so {called}."
     if results.threshold.mode in ("own", "fixed"):
         return results.threshold_note

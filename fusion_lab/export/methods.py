@@ -55,7 +55,7 @@ def _data(study: Study) -> list[str]:
     chosen, later = ([c.name for c in dataset.columns if c.reason == reason] for reason in ("chosen", "afterwards"))
     sources = ", ".join(f"{name} ({len(columns):,})" for name, columns in dataset.sources.items())
     return [
-        f'The outcome "{dataset.target}" ({outcomes}) was predicted from '
+        f'The outcome "{dataset.words.column}" ({outcomes}) was predicted from '
         f"{counted(dataset.features.shape[1], 'predictor')} in {counted(len(dataset.labels), 'row')}.",
         study.results.positive_note,
         f'The files {_named([table.name, *(file.name for file in table.joined)])} were joined on "{table.joined_on}".'
@@ -64,6 +64,9 @@ def _data(study: Study) -> list[str]:
         f"The predictors came from these sources: {sources}." if sources else "",
         f"The analyst left out {_named(chosen)}." if bool(chosen) and _trained(study) else "",
         f"Left out as known only after the outcome: {_named(later)}." if later else "",
+        f"Each patient's rows were made one, from the {dataset.choices.one_row} filled value of each column."
+        if dataset.choices.one_row
+        else "",
         *(f"{quoted(name)} was worked out as {formula}." for name, formula in dataset.choices.derive.items()),
         *(f"Keeping the rows where {one.where} excluded {one.rows:,}." for one in dataset.excluded),
         dataset.review.statement,
@@ -78,7 +81,7 @@ def _follow_up(study: Study) -> list[str]:
     competing = dataset.questions.competing.proposal
     time = (f'the days from "{dataset.time_from}" to ' if dataset.time_from else "") + f'"{dataset.time_column}"'
     return [
-        f"The outcome was the event {dataset.by_horizon}, with follow-up time given by {time}; its "
+        f"The outcome was {dataset.words.phrases[0]}, with follow-up time given by {time}; its "
         f"{dataset.follow_up.estimator} risk was {dataset.follow_up.risk:.1%}.",
         *(finding.message for finding in dataset.findings if finding.code == "start_stop"),
         f"Competing events: {_named(list(competing))}." if competing else "",

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from fusion_core.analysis.models import BEST_MEMBER
 from fusion_core.analysis.results import Curve, estimate_in
 from fusion_core.metrics.intervals import Estimate, decimal
-from fusion_lab.figures.styles import Styles, class_words, first_on_top, line
+from fusion_lab.figures.styles import Styles, first_on_top, line
 from fusion_lab.figures.theme import GREY, TALL, axis, figure, guide, literal, named_axis, shortened
 
 CORNER = 0.25
@@ -24,11 +24,9 @@ def crowd_the_corner(curves: Sequence[Curve]) -> bool:
 def roc_figure(
     curves: Sequence[Curve],
     styles: Styles,
-    positive: str,
+    outcome: str,
     corner: bool = False,
-    by_horizon: str = "",
     brief: bool = False,
-    target: str = "",
 ) -> go.Figure:
     """Overlaid ROC curves with each AUC in the legend, without its interval if ``brief``.
 
@@ -41,9 +39,7 @@ def roc_figure(
             line(curve, styles) | {"name": f"{literal(curve.model.label, 40)}, AUC {decimal(curve.summary.value)}"}
             for curve in curves
         ]
-    upright = f"Sensitivity for {class_words(positive, '', target)}"
-    joint = " " if len(upright + by_horizon) < 36 else "<br>"
-    upright = joint.join(filter(None, [literal(upright, 36), literal(by_horizon)]))
+    upright = literal(f"Sensitivity for {shortened(outcome, 56)}", 36)
     span = CORNER if corner else 1
     low, high = -0.02 * span, 1.02 * span
     return figure(

@@ -1,6 +1,6 @@
 """Why this patient? Shapley contributions as steps from a baseline to the patient's risk."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from fusion_lab.figures.theme import BLUE, GREY, ORANGE, axis, figure, literal, 
 MOST_STEPS = 7
 
 
-def contribution_steps(found: Contributions, start: str, values: Mapping[str, str]) -> pd.DataFrame:
+def contribution_steps(
+    found: Contributions, start: str, values: Mapping[str, str], label_of: Callable[[str], str] = str
+) -> pd.DataFrame:
     """The first row's ``step``, its ``change`` and the ``risk`` so far, in per cent. The smallest are taken together.
 
     It is the running risk that is rounded, so the changes add up as printed. ``values`` are the patient's, as text.
@@ -22,7 +24,9 @@ def contribution_steps(found: Contributions, start: str, values: Mapping[str, st
     parts = found.values.iloc[0]
     order = parts.drop(OTHERS, errors="ignore").abs().sort_values(ascending=False, kind="stable").index
     shown = list(order if len(parts) <= MOST_STEPS + 1 else order[:MOST_STEPS])
-    names = [shortened(name, 26) + (f": {shortened(values[name], 14)}" if name in values else "") for name in shown]
+    names = [
+        shortened(label_of(name), 30) + (f": {shortened(values[name], 14)}" if name in values else "") for name in shown
+    ]
     changes = parts[shown].tolist()
     if len(rest := parts.drop(shown)):
         names, changes = [*names, "All the others"], [*changes, rest.sum()]

@@ -1,6 +1,6 @@
 """A table's classes and columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from fusion_core.metrics.intervals import Estimate
 from fusion_lab.figures.comparison import dot, dots_figure
-from fusion_lab.figures.theme import BLUE, axis, class_marker, figure, literal, named_axis
+from fusion_lab.figures.theme import BLUE, axis, class_marker, figure, literal, named_axis, shortened
 
 _PATTERNS = ("", "/", ".", "x", "\\", "-")
 _ABOVE = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
@@ -70,13 +70,18 @@ def map_figure(points: pd.DataFrame, explained: Sequence[float], classes: Sequen
     return figure(traces, x, y, legend=_ABOVE)
 
 
-def importance_figure(table: pd.DataFrame) -> go.Figure:
+def importance_figure(table: pd.DataFrame, label_of: Callable[[str], str]) -> go.Figure:
     """``column_importance``: the mean fall of each column, with its lowest and highest fold."""
     dots = [
         dot(place, Estimate(mean, low, high), BLUE, name=name)
         for place, (name, mean, low, high, _) in enumerate(table.itertuples(index=False))
     ]
-    return dots_figure(dots, table["column"].tolist(), "Fall in AUC when shuffled (lowest to highest fold)", 0)
+    return dots_figure(
+        dots,
+        [shortened(label_of(name), 44) for name in table["column"]],
+        "Fall in AUC when shuffled (lowest to highest fold)",
+        0,
+    )
 
 
 def new_risks_figure(risks: np.ndarray, outcome: str) -> go.Figure:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from fusion_core.cohort import Survival
 from fusion_core.study.external import RiskGroup
 from fusion_core.tables import Dataset
-from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal
+from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal, shortened
 
 FEWEST_FOLLOWED, _MOST_STEPS = 10, 400
 _IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
@@ -58,10 +58,10 @@ def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height
 
 def _time_scale(dataset: Dataset) -> tuple[float, str]:
     """What to divide the times by, and the axis's title. A horizon that is said in years is drawn in years."""
-    unit = dataset.time_unit
+    unit, time = dataset.time_unit, dataset.time_column or ""
     if unit in _IN_A_YEAR and dataset.by_horizon.rstrip("s").endswith(" year"):
         return _IN_A_YEAR[unit], "Years of follow-up"
-    return 1.0, f"{unit.capitalize()}s of follow-up" if unit else literal(dataset.time_column, 50)
+    return 1.0, f"{unit.capitalize()}s of follow-up" if unit else literal(dataset.label_of(time, True), 50)
 
 
 def _steps(curve: Survival, scale: float, name: str, line: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _drawn(traces: list[dict[str, Any]], dataset: Dataset, height: int, **layout
     return figure(
         traces,
         axis(title, rangemode="tozero"),
-        axis("Had the event", tickformat=".0%", rangemode="tozero"),
+        axis(literal(f"Risk of {shortened(dataset.words.names[0], 40)}", 24), tickformat=".0%", rangemode="tozero"),
         height,
         shapes=[horizon],
         annotations=[label | {"showarrow": False}],

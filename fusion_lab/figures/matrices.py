@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.fusion.rule import number
-from fusion_lab.figures.styles import class_words, is_bare
+from fusion_core.tables.labels import OutcomeWords, is_bare
 from fusion_lab.figures.theme import (
     TALL,
     fits,
@@ -36,16 +36,16 @@ def matrices_across(classes: Sequence[str]) -> int:
     return 3 if _short(classes) else 2 if len(classes) <= 7 else 1
 
 
-def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str, target: str = "") -> go.Figure:
+def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: str, words: OutcomeWords) -> go.Figure:
     """Right cells are blue and wrong ones orange, by their share of the true class. It prints ``counts``, or shares."""
-    classes, size = list(shares.index), len(shares)
+    classes, size = words.names, len(shares)
     shown = shares.map(lambda share: "undefined" if np.isnan(share) else f"{share:.1%}")
     text = (shown if counts is None else counts.map(count_text)).to_numpy()
     # The root lets a small share of mistakes show.
     shades = np.sqrt(shares.to_numpy()) * (1 - 2 * np.eye(size))
     short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
     room = 22 if short else 36 if size <= 7 else 100
-    what = literal(f'"{shortened(target, 18)}"') if target and any(map(is_bare, classes)) else "class"
+    what = literal(f'"{shortened(words.column, 18)}"') if any(map(is_bare, classes)) else "class"
     rows, columns = square_axes(classes, room, 12 if short else 22, (f"True {what}", f"Predicted {what}"))
     heading = titled(shortened(title, 56), width=34 if short else 56)
     meta = None if short else {"names": told_apart(classes, 26)}
@@ -53,9 +53,9 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     if size > 2:
         return drawn
     below = {"showarrow": False, "yshift": -25, "font": {"size": 14, "color": "black"}}
-    words = [below | {"x": x, "y": y, "text": _TWO_CLASSES[y][x]} for y, x in np.ndindex(2, 2)]
+    cells = [below | {"x": x, "y": y, "text": _TWO_CLASSES[y][x]} for y, x in np.ndindex(2, 2)]
     longest = max(map(len, text.flat))
-    return drawn.update_layout(annotations=words).update_traces(textfont_size=26 if longest <= 6 else 18)
+    return drawn.update_layout(annotations=cells).update_traces(textfont_size=26 if longest <= 6 else 18)
 
 
 def profile_figure(
@@ -107,13 +107,12 @@ def _unbroken(name: str, width: int) -> str:
 def template_figures(
     templates: np.ndarray,
     members: Sequence[str],
-    classes: Sequence[str],
+    words: OutcomeWords,
     shown: Sequence[int],
-    target: str = "",
     most: int = TALL,
 ) -> list[go.Figure]:
     """The templates of the ``shown`` classes, then the first of them less the second."""
-    names = [class_words(name, "", shortened(target, 24), 50) for name in told_apart(classes, 44)]
+    classes, names = words.names, told_apart(words.phrases, 50)
     figures = [
         profile_figure(templates[k], members, classes, ("Template: a typical", names[k]), line=100, most=most)
         for k in shown

@@ -6,15 +6,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from fusion_core.analysis.results import Curve
-from fusion_lab.figures.styles import Styles, class_words, first_on_top, line
-from fusion_lab.figures.theme import axis, figure, guide, literal
+from fusion_lab.figures.styles import Styles, first_on_top, line
+from fusion_lab.figures.theme import axis, figure, guide, literal, shortened
 
 _UNIT, _HEIGHT = (-0.02, 1.02), 450
 
 
-def calibration_figure(
-    curves: Sequence[Curve], styles: Styles, positive: str, by_horizon: str = "", target: str = ""
-) -> go.Figure:
+def calibration_figure(curves: Sequence[Curve], styles: Styles, outcome: str) -> go.Figure:
     """Up to the highest risk that occurs, so that a rare outcome does not huddle in a corner."""
     highest = max((max(curve.x.max(), curve.y.max()) for curve in curves), default=1)
     limits = np.multiply(_UNIT, next((top for top in (0.1, 0.25, 0.5) if highest < top), 1)).tolist()
@@ -22,7 +20,7 @@ def calibration_figure(
         *first_on_top([line(curve, styles, every_point=True) for curve in curves]),
         guide([0, 1], [0, 1], "Perfect"),
     ]
-    x = axis(literal(f"Predicted risk of {class_words(positive, by_horizon, target)}", 45), limits, tickformat=".0%")
+    x = axis(literal(f"Predicted risk of {shortened(outcome, 70)}", 45), limits, tickformat=".0%")
     return figure(traces, x, axis("Share observed", limits, tickformat=".0%"), _HEIGHT, square=True)
 
 
@@ -30,21 +28,17 @@ def decision_figure(
     curves: Sequence[Curve],
     treat_all: np.ndarray,
     styles: Styles,
-    positive: str,
-    by_horizon: str = "",
-    target: str = "",
+    outcome: str,
 ) -> go.Figure:
     thresholds, most = curves[0].x, np.nanmax([0.01, treat_all[0], *(curve.y.max() for curve in curves)])
     guides = [guide(thresholds.tolist(), treat_all.tolist(), "Treat all", "dash"), guide([0, 1], [0, 0], "Treat none")]
-    title = literal(f"Risk of {class_words(positive, by_horizon, target)} from which one would act", 60)
+    title = literal(f"Risk of {shortened(outcome, 70)} from which one would act", 60)
     x, y = axis(title, (0, 1), tickformat=".0%"), axis("Net benefit", (-0.15 * most, 1.1 * most))
     return figure([*first_on_top([line(curve, styles) for curve in curves]), *guides], x, y, _HEIGHT)
 
 
-def precision_recall_figure(
-    curves: Sequence[Curve], prevalence: float, styles: Styles, positive: str, by_horizon: str = "", target: str = ""
-) -> go.Figure:
+def precision_recall_figure(curves: Sequence[Curve], prevalence: float, styles: Styles, outcome: str) -> go.Figure:
     traces = first_on_top([line(curve, styles, "Average precision") for curve in curves])
-    x = axis(literal(f"Recall (sensitivity) for {class_words(positive, by_horizon, target)}", 45), _UNIT)
+    x = axis(literal(f"Recall (sensitivity) for {shortened(outcome, 70)}", 45), _UNIT)
     guessing = guide([0, 1], [prevalence] * 2, "Guessing")
     return figure([*traces, guessing], x, axis("Precision (PPV)", _UNIT), _HEIGHT, square=True)

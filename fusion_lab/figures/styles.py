@@ -1,6 +1,5 @@
 """Each model's colour, line and marker. They follow its key, so they are the same on every page and in every study."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -10,14 +9,10 @@ from fusion_core.analysis.models import AGAINST, EARLY, Model
 from fusion_core.analysis.results import FAMILIAR_RULES, Curve
 from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS
-from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal, shortened
+from fusion_lab.figures.theme import COLOURS, GREY, SYMBOLS, literal
 
 _RULE_ORDER = tuple(dict.fromkeys((RECOMMENDED_RULE, *FAMILIAR_RULES, *DEFAULT_RULES, *RULES)))
 _MEMBER_ORDER = tuple(dict.fromkeys((*DEFAULT_MEMBERS, *KINDS)))
-_ANSWERS = frozenset((
-    "yes", "no", "y", "n", "true", "false", "positive", "negative", "pos", "neg", "present", "absent", "high", "low",
-    "ja", "nein", "nee", "oui", "non", "si", "sí", "sì", "sim", "não", "ναι", "όχι",
-))  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -86,18 +81,3 @@ def first_on_top(traces: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{**one, "zorder": 1, "line": one["line"] | {"width": one["line"]["width"] + 1.4}} for one in traces[:1]] + [
         *traces[1:]
     ]
-
-
-def is_bare(name: str) -> bool:
-    """Whether a class says nothing without its column, as "yes", "1" and "M" do."""
-    return bool(re.fullmatch(r"[A-Z]|[-+\d.,]+", name)) or name.casefold() in _ANSWERS
-
-
-def class_words(name: str, by_horizon: str = "", target: str = "", most: int = 28) -> str:
-    """A class as a chart names it: with the outcome's column, ``target``, if it needs that.
-
-    >>> class_words("yes", "by 5 years", "Died"), class_words("malignant", target="diagnosis")
-    ('Died = "yes" by 5 years', '"malignant"')
-    """
-    column = f"{shortened(target, most)} = " if target and is_bare(name) else ""
-    return f'{column}"{shortened(name, most)}" {by_horizon}'.strip()

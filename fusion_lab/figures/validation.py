@@ -43,7 +43,7 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
     The risk groups need follow-up, and the ROC curves new patients with the class and without it.
     """
     new, key = validation.results, validation.model
-    positive, by_horizon, target = new.classes[of_class], new.by_horizon, dataset.target
+    outcome = new.words.phrases[of_class]
     keys = [one for one in dict.fromkeys([key, AGAINST]) if one in new.models]
     styles = {**model_styles(new.models.values()), **_SIDES}
 
@@ -59,10 +59,10 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
         scores = [_on_new(curve) for curve in new.roc(keys[1:], of_class)]
         curves = sides(lambda results: results.roc([key], of_class))
         curves[1:1] = scores
-        drawn = roc_figure(curves, styles, positive, by_horizon=by_horizon, brief=True, target=target)
+        drawn = roc_figure(curves, styles, outcome, brief=True)
         pictures["external_roc"] = Picture("ROC curves", captions.ROC, drawn)
     curves = sides(lambda results: calibration_curves(results, [key], of_class))
-    drawn = calibration_figure(curves, styles, positive, by_horizon, target)
+    drawn = calibration_figure(curves, styles, outcome)
     pictures["external_calibration"] = Picture(
         "Calibration", with_horizon(captions.CALIBRATION, validation.own.by_horizon), drawn
     )
@@ -71,7 +71,7 @@ def validation_pictures(validation: ExternalValidation, dataset: Dataset, of_cla
         drawn = risk_groups_figure(dict(zip(group_names(groups), groups, strict=True)), dataset)
         pictures["external_risk_groups"] = Picture("Events over time, by predicted risk", _RISK_GROUPS, drawn)
     benefits, everyone = decision_curves(new, keys, of_class), treat_all(new, of_class, keys)
-    drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, positive, by_horizon, target)
+    drawn = decision_figure(benefits, everyone, styles | {key: _SIDES[NEW]}, outcome)
     pictures["external_decision"] = Picture(
         "Decision curve", with_horizon(captions.DECISION_CURVE, validation.own.by_horizon), drawn
     )

@@ -32,5 +32,9 @@ def median_follow_up(dataset: Dataset) -> str:
     reached = curve.times[curve.free <= 0.5]
     if not len(reached):
         return "The median follow-up is undefined, as fewer than half would have been censored."
-    unit = f"{dataset.time_unit}s" if dataset.time_unit else f'in the unit of "{dataset.time_column}"'
+    unit = (
+        f"{dataset.time_unit}s"
+        if dataset.time_unit
+        else f'in the unit of "{dataset.label_of(dataset.time_column or "")}"'
+    )
     return f"The median follow-up, by the reversed Kaplan-Meier curve, is {reached[0]:,.4g} {unit}."

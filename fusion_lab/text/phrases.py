@@ -50,15 +50,15 @@ def and_list(names: Sequence[str], last: str = "and") -> str:
 def with_horizon(caption: str, by_horizon: str = "") -> str:
     """A caption with its ``{risk}`` filled in.
 
-    >>> with_horizon("Its {risk} is low.", "by 5 years")
-    'Its risk by 5 years is low.'
+    >>> with_horizon("Its {risk} is low.", "within 5 years")
+    'Its risk within 5 years is low.'
     """
     return caption.format(risk=f"risk {by_horizon}".rstrip())
 
 
 def outcome_words(results: Results, of_class: int = 0) -> str:
-    """A class in quotes, with its horizon if there is follow-up."""
-    return f'"{results.classes[of_class]}" {results.by_horizon}'.strip()
+    """A class as a sentence names it, with its horizon if there is follow-up."""
+    return results.words.phrases[of_class]
 
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:

@@ -29,6 +29,8 @@ def as_flag(remedy: Remedy) -> str:
     if remedy.action == "time":
         parts = [*zip(("--time", "--time-from"), remedy.columns or ("COLUMN",), strict=False)]
         return " ".join(f"{flag} {quote(word)}" for flag, word in (*parts, ("--horizon", (*remedy.values, "N")[0])))
+    if remedy.action == "unit":
+        return f"{flag} {quote(f'{remedy.columns[0]}=days')}"
     if remedy.action == "missing" and remedy.columns:
         words = tuple(f"{column}={value}" for column in remedy.columns for value in remedy.values)
     if not 0 < len(words) <= _MOST_NAMED or " " in flag:

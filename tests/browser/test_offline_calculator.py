@@ -48,7 +48,7 @@ def test_it_agrees_with_predict_offline_and_checks_what_is_typed(page, study):
     assert [float(enter(page, one)) for one in patients] == pytest.approx(predicted, abs=1e-6)
     assert "less to be trusted: age" in page.locator("#answer").inner_text()
     assert float(enter(page, patients[0] | {"age": "71,5"})) == pytest.approx(predicted[0], abs=1e-6)
-    assert page.locator("output").inner_text() == f'Risk of died = "yes" by 5 years: {predicted[0]:.1%}'
+    assert page.locator("output").inner_text() == f'Risk of died = "yes" within 5 years: {predicted[0]:.1%}'
     for typed in ("71 years", "1,250", "7.1.5"):
         assert enter(page, {"age": typed}) is None
         assert page.locator("output").inner_text() == "No answer until you correct: age."

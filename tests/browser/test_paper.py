@@ -34,7 +34,7 @@ def test_the_rotterdam_paper_takes_few_actions(server, new_tab, tmp_path):
     tab.page.evaluate(COUNT_ACTIONS)  # every click, so two for a choice in a menu, and every upload
 
     tab.upload(with_index("breast_rotterdam", tmp_path / "rotterdam.csv"), "In use: rotterdam.csv")
-    assert "by 5 years" in tab.press("Predict the event by a horizon").verdict
+    assert "within 5 years" in tab.press("Predict the event by a horizon").verdict
     assert in_sight(tab, "kaplan_meier")
     tab.page.get_by_role("tab", name="Time, place and score to beat").click()
     tab.ready().choose("against", "npi").choose("period", "year_of_surgery")

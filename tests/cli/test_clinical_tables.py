@@ -42,7 +42,7 @@ def test_validation_names_what_the_file_lacks(command):
     command("evaluate", "old.csv", *options, *FAST, "--save", "s.fusion")
     new = followed(seed=1)
     new.to_csv("new.csv", index=False)
-    assert "by 5 years" in command("validate", "s.fusion", "new.csv")
+    assert "within 5 years" in command("validate", "s.fusion", "new.csv")
     for table, words in (
         (new.drop(columns="died"), '"died"'),
         (new.drop(columns="years"), '"years"'),

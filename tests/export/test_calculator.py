@@ -20,7 +20,14 @@ def test_it_says_which_model_it_is_and_how_that_compares(full_study):
     page, results = calculator.calculator_html(full_study, "My run"), full_study.results
     outside = full_study.extras.validations[0].results.estimate("logistic", "auc")
     figures = (results.estimate(key, "auc").text() for key in ("logistic", "blend"))
-    for words in ("This is logistic regression", "not the fusion", "My run", "by 5 years", outside.text(), *figures):
+    for words in (
+        "This is logistic regression",
+        "not the fusion",
+        "My run",
+        "within 5 years",
+        outside.text(),
+        *figures,
+    ):
         assert words in html.unescape(page)
     assert len(page) < 15_000
 

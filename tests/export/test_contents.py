@@ -163,7 +163,7 @@ def test_joined_sources_are_reported_without_the_patients_keys():
 def test_the_inventory_says_what_is_in_and_what_is_not(full_study, plain_study):
     assert (inventory.held(plain_study), len(inventory.not_made(plain_study))) == ([], 5)
     assert inventory.not_made(full_study) == []
-    assert {"follow-up by 5 years", "3 centres", 'the external validation on "outside.csv"'} < {
+    assert {"follow-up within 5 years", "3 centres", 'the external validation on "outside.csv"'} < {
         *inventory.held(full_study)
     }
 

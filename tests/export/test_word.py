@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from fusion_core.tables.labels import OutcomeWords
 from fusion_lab.export import docx_writer
 from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Document, TableBlock, drawing, plate, plates
 from fusion_lab.export.plotly_to_matplotlib import Painter
@@ -77,7 +78,9 @@ def test_a_long_table_says_that_it_is_cut_and_control_characters_do_no_harm(monk
 def test_a_painted_figure_has_the_numbers_and_the_users_words():
     names = ["$x^$", "<b>&lt;"]
     counts = pd.DataFrame([[7, 3], [1, 9]], names, names)
-    painter = Painter(drawing("m", confusion_figure(counts / 10, counts, "_title")).figure)
+    painter = Painter(
+        drawing("m", confusion_figure(counts / 10, counts, "_title", OutcomeWords.of("y", list(counts.index)))).figure
+    )
     painter.canvas.draw()
     assert [label.get_text() for label in painter.axes.get_xticklabels()] == names
     assert [(text.get_position(), text.get_text()) for text in painter.axes.texts[:4]] == [
@@ -118,7 +121,9 @@ def test_the_word_libraries_load_only_for_a_word_file_and_never_pyplot():
 def test_no_figure_of_several_drawings_is_taller_than_a_page(classes, members):
     names = list("abcdef"[:classes])
     means, width = np.full((classes, members, classes), 1 / classes), WIDTH // (2 if classes <= 3 else 1)
-    figures = template_figures(means, [f"Member {n}" for n in range(members)], names, range(classes), most=400)
+    figures = template_figures(
+        means, [f"Member {n}" for n in range(members)], OutcomeWords.of("y", names), range(classes), most=400
+    )
     parts = plates("templates", [drawing("one", one, width) for one in figures], "Templates.")
     assert sum(len(part.drawings) for part in parts) == classes + 1
     for part in parts:

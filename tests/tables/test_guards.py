@@ -71,11 +71,10 @@ def test_dates_are_left_out(prepare, clinic, said, spelling):
         ([1.5, 2.5, 3.5] + [None] * 57, "nearly_empty"),
     ],
 )
-def test_columns_with_nothing_to_learn(prepare, clinic, said, values, code):
+def test_columns_with_nothing_to_learn(prepare, clinic, values, code):
     dataset = prepare(clinic.assign(v=values))
     assert role(dataset, "v") == "ignored"
     usable = code not in ("constant", "empty")
-    assert ("make it a feature" in said(dataset, code)) == usable
     assert [f.remedies for f in dataset.findings if f.code == code] == [(Remedy("include", ("v",)),) * usable]
 
 

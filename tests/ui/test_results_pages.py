@@ -194,14 +194,14 @@ def test_follow_up_and_the_score_to_beat_reach_every_page(show):
     assert visitor.text.count("nothing competes") == 1
 
     (tp, fn), (fp, tn) = printed(visitor.open("mistakes").charts[0])
-    assert f'an estimated {fn / (tp + fn):.0%} of the rows that are "yes" by 5 years' in answer(visitor)
+    assert f'an estimated {fn / (tp + fn):.0%} of the rows that are "yes" within 5 years' in answer(visitor)
     assert "(estimated)" in visitor.charts[0]["layout"]["title"]["text"]
     assert f"a share of {(tp + fn) / (tp + fn + fp + tn):.1%}, which is the Kaplan-Meier risk" in visitor.text
 
-    assert "by 5 years" in answer(visitor.open("risk"))
+    assert "within 5 years" in answer(visitor.open("risk"))
     assert table_with(visitor, "Slope").set_index("Model")["Risks are"]["index"] == "calibrated on training rows"
     assert "index" in legend(visitor.tab("risk_view", "Decision curve").charts[0])
-    assert "by 5 years" in visitor.charts[0]["layout"]["xaxis"]["title"]["text"]
+    assert "within 5 years" in visitor.charts[0]["layout"]["xaxis"]["title"]["text"]
 
 
 def test_the_four_charts_are_in_the_order_of_the_sources(show):

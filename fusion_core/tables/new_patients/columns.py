@@ -75,8 +75,9 @@ def match_columns(files: Sequence[NewFile], dataset: Dataset) -> NewColumns:
 def add_frame(columns: NewColumns, frame: pd.DataFrame, dataset: Dataset) -> None:
     """Add columns that were worked out for the same rows."""
     raw = from_frame(frame)
-    body = Body(raw.grid, np.arange(len(frame)), np.arange(frame.shape[1]), list(frame.columns), None, [])
-    _add(columns, NewFile("The derived columns", body, ReadOptions()), dataset)
+    rows = np.arange(len(frame))
+    body = Body(raw.grid.take(rows, columns.rows), rows, np.arange(frame.shape[1]), list(frame.columns), None, [])
+    _add(columns, NewFile("The columns that were worked out", body, ReadOptions(), is_form=True), dataset)
 
 
 def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
@@ -85,6 +86,8 @@ def _add(columns: NewColumns, file: NewFile, dataset: Dataset) -> None:
     measured = {c.name for c in dataset.columns if c.kind == "numeric" and c.role == "feature"}
     measured |= {dataset.time_column or "", "" if dataset.against is None else str(dataset.against.name)}
     measured |= {*dataset.intervals[1:], *(ending.time for ending in dataset.endings if ending.time)}
+    if dataset.choices.one_row:
+        measured |= {c.name for c in dataset.columns if c.kind == "numeric" and c.role == "ignored"}
     for text in (*dataset.choices.derive.values(), *dataset.choices.where):
         inputs = Expression(text, dataset.table.frame.columns).inputs
         measured |= {name for name in inputs if dataset.table.frame[name].dtype.kind == "f"}

@@ -21,9 +21,9 @@ def side_by_side(dataset: Dataset, rows: NewRows, max_columns: int = 60) -> pd.D
     """
     lines: list[_Line] = [("Rows", "", f"{len(dataset.features):,}", f"{len(rows.features):,}", np.nan)]
     for name in dataset.features.columns[:max_columns]:
-        lines += _column(name, dataset.features[name], rows.features[name])
+        lines += _column(dataset.label_of(name, with_unit=True), dataset.features[name], rows.features[name])
     if dataset.against is not None and rows.against is not None:
-        lines += _column(str(dataset.against.name), dataset.against, rows.against)
+        lines += _column(dataset.label_of(str(dataset.against.name)), dataset.against, rows.against)
     if rows.cohort is not None:
         lines += _outcome(dataset, rows.cohort)
     return pd.DataFrame(lines, columns=["characteristic", "level", "study", "new", "standardised_difference"])
@@ -47,11 +47,11 @@ def _column(name: str, old: pd.Series, new: pd.Series) -> list[_Line]:
 def _outcome(dataset: Dataset, cohort: Cohort) -> list[_Line]:
     if dataset.follow_up is None or cohort.follow_up is None:
         old, new = pd.Series(dataset.labels), pd.Series(cohort.labels[cohort.known])
-        return [_share(dataset.target, label, old == k, new == k) for k, label in enumerate(dataset.classes)]
+        return [_share(dataset.words.column, label, old == k, new == k) for k, label in enumerate(dataset.classes)]
     # A row without an outcome or a time stands as censored at time 0.
     ours, theirs = dataset.follow_up, cohort.follow_up.take(cohort.known | (cohort.follow_up.times > 0))
-    event = f"{dataset.target} {dataset.by_horizon}"
-    time = "Follow-up (days)" if dataset.time_from else dataset.time_column or ""
+    event = dataset.words.phrases[0]
+    time = "Follow-up (days)" if dataset.time_from else dataset.label_of(dataset.time_column or "", True)
     return [
         *_column(time, pd.Series(ours.times), pd.Series(theirs.times)),
         _share(event, "events", pd.Series(ours.by_horizon), pd.Series(theirs.by_horizon)),

@@ -17,6 +17,7 @@ class Field:
     levels: tuple[str, ...] = ()
     span: tuple[float, float] | None = None
     source: str | None = None
+    label: str = ""
 
 
 def form_fields(dataset: Dataset) -> list[Field]:
@@ -36,4 +37,6 @@ def form_fields(dataset: Dataset) -> list[Field]:
         else:
             median = float(known.quantile(0.5, interpolation="lower"))
             fields.append(Field(name, median, span=(float(known.min()), float(known.max()))))
-    return [replace(field, source=source_of.get(field.name)) for field in fields]
+    return [
+        replace(field, source=source_of.get(field.name), label=dataset.label_of(field.name, True)) for field in fields
+    ]

@@ -1,14 +1,16 @@
-"""A study's derived columns and its conditions, applied to new patients."""
+"""A study's one row for each patient, derived columns and conditions, applied to new patients."""
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.findings import Finding
 from fusion_core.tables.dataset import Dataset
-from fusion_core.tables.new_patients.cells import read_numbers
+from fusion_core.tables.new_patients.cells import read_cells, read_numbers
 from fusion_core.tables.new_patients.columns import NewColumns, add_frame
 from fusion_core.tables.prepare.expressions import Expression
-from fusion_core.tables.wording import counted, named
+from fusion_core.tables.prepare.one_row import category_columns, collapsed, fixed_columns, numbered_patients, visit_date
+from fusion_core.tables.spelling import fold
+from fusion_core.tables.wording import counted, named, quoted
 
 
 def _values(columns: NewColumns, dataset: Dataset, names: tuple[str, ...]) -> pd.DataFrame:
@@ -30,6 +32,36 @@ def add_derived(columns: NewColumns, dataset: Dataset) -> None:
         if set(expression.inputs) <= set(columns.known):
             columns.known.pop(name, None)
             add_frame(columns, expression.of(_values(columns, dataset, expression.inputs)).to_frame(name), dataset)
+
+
+def with_one_row_each(columns: NewColumns, dataset: Dataset) -> NewColumns:
+    """The new rows made one for each patient, as the study's were. Its findings are those of reading every row."""
+    how, patient = dataset.choices.one_row, dataset.group_column or ""
+    if how is None or len(columns.rows) == 1:
+        return columns
+    if patient not in columns.known:
+        message = f"The study has one row for each patient. Without {quoted(patient)}, each row here counts as one."
+        columns.findings.append(Finding("one_row", "warning", message))
+        return columns
+    frame = _values(columns, dataset, tuple(name for name in columns.known if name not in dataset.table.derived))
+    categories = [patient, *category_columns(dataset)]
+    for name in frame.columns.intersection(categories):
+        frame[name] = columns.known[name].spelt().array
+    patients = numbered_patients(pd.factorize(frame[patient].map(fold, na_action="ignore"))[0])
+    if len(np.unique(patients)) == len(patients):
+        return columns
+    fixed = fixed_columns(dataset)
+    date = visit_date(frame, patients, [name for name in dataset.table.dates if name in frame and name not in fixed])
+    each = collapsed(frame, patients, how, date, fixed, categories)
+
+    order = f"in the order of {quoted(date)}" if date else "in the file's order"
+    message = f"As in the study, each patient's {how} values were taken, {order}: {counted(len(each), 'patient')}."
+    unread = [finding for finding in read_cells(columns, dataset).findings if finding.code == "unreadable"]
+    joined = NewColumns(
+        each.index.to_numpy(), {}, {}, [*columns.findings, *unread, Finding("one_row", "info", message)]
+    )
+    add_frame(joined, each, dataset)
+    return joined
 
 
 def outside_the_cohort(columns: NewColumns, dataset: Dataset) -> tuple[list[str], list[Finding]]:

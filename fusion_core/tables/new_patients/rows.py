@@ -15,7 +15,7 @@ from fusion_core.tables.new_patients.columns import NewColumns, match_columns
 from fusion_core.tables.new_patients.files import NewFile, new_file, open_files
 from fusion_core.tables.new_patients.identity import identify
 from fusion_core.tables.new_patients.outcomes import NO_VALIDATION, read_against, read_outcomes
-from fusion_core.tables.new_patients.own_cohort import add_derived, outside_the_cohort
+from fusion_core.tables.new_patients.own_cohort import add_derived, outside_the_cohort, with_one_row_each
 from fusion_core.tables.new_patients.ranges import far_outside
 from fusion_core.tables.read.cells import COMMA_OR_THOUSANDS, EXCUSE, POINT_OR_THOUSANDS, classify
 from fusion_core.tables.read.formats.frames import from_frame
@@ -79,6 +79,7 @@ def read_new_rows(
     no file has is missing in every row.
     """
     columns = match_columns(open_files([(name, data), *joined], dataset, options, on), dataset)
+    columns = with_one_row_each(columns, dataset)
     add_derived(columns, dataset)
     return _new_rows(columns, read_cells(columns, dataset), dataset)
 
@@ -95,6 +96,7 @@ def new_rows_from_frame(frame: pd.DataFrame, dataset: Dataset, options: ReadOpti
             raise FusionError(f"The data frame has several columns called {named(repeated)}. Keep one of each.")
         file = NewFile("The data frame", Body(raw.grid, rows, places, names, None, []), options)
     columns = match_columns([file], dataset)
+    columns = with_one_row_each(columns, dataset)
     add_derived(columns, dataset)
     return _new_rows(columns, read_cells(columns, dataset), dataset)
 

@@ -12,7 +12,7 @@ from fusion_core.tables.wording import named, quoted
 
 
 def with_exact_names(table: Table, choices: Choices) -> Choices:
-    """The same choices, however their names were spelt, and with the orders that the table declares."""
+    """The same choices, however their names were spelt, with the orders, labels and units of the file."""
     names, pairs = (
         Names(table.frame.columns),
         cache(lambda name: () if names.get(str(name)) else table.parts(str(name))),
@@ -36,7 +36,9 @@ def with_exact_names(table: Table, choices: Choices) -> Choices:
         for answer in ("afterwards", "beforehand")
         if (given := getattr(choices, answer)) is not None
     }
-    choices = replace(choices, **answers, **purposes)
+    labels = {**table.declared.labels, **{names[name]: text.strip() for name, text in choices.labels.items()}}
+    units = {**table.declared.units, **{names[name]: text.strip() for name, text in choices.units.items()}}
+    choices = replace(choices, **answers, **purposes, labels=labels, units=units)
     return replace(choices, target=next(iter(targets), None), roles=roles, kinds=kinds, orders=orders)
 
 

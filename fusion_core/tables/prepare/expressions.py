@@ -4,7 +4,6 @@ Every value is a column: numbers, or text. True and false are 1 and 0, and whate
 """
 
 import ast
-import keyword
 import operator
 import re
 from collections.abc import Callable, Iterable
@@ -39,11 +38,6 @@ _OF_ONE = {"log": np.log, "log10": np.log10, "exp": np.exp, "sqrt": np.sqrt, "ab
 _OF_SEVERAL = {"min": np.minimum, "max": np.maximum}
 FUNCTIONS = (*_OF_ONE, *_OF_SEVERAL, "days", "missing")
 _TEXT_OR_BACKTICKS = re.compile(r"""("[^"]*"|'[^']*')|`([^`]+)`""")
-
-
-def spelt_name(column: str) -> str:
-    """A column's name as an expression writes it."""
-    return column if re.fullmatch(r"[A-Za-z]\w*", column, re.ASCII) and not keyword.iskeyword(column) else f"`{column}`"
 
 
 class Expression:

@@ -12,7 +12,16 @@ from fusion_core.tables.coding import code_as_written
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.prepare.dates import as_dates
 from fusion_core.tables.spelling import Names, number_text, short_number
-from fusion_core.tables.wording import IN_A_YEAR, counted, horizon_text, named, quoted, rows_named, time_unit
+from fusion_core.tables.wording import (
+    IN_A_YEAR,
+    counted,
+    horizon_text,
+    named,
+    quoted,
+    rows_named,
+    span_of_time,
+    time_unit,
+)
 
 FEWEST_FOLLOWED = 5
 LARGE_WEIGHT, LARGEST_WEIGHT = 5, 50
@@ -52,7 +61,8 @@ def propose_follow_up(dataset: Dataset, time: str | None = None, time_from: str 
     happened = dataset.labels == event if dataset.follow_up is None else dataset.follow_up.events
     values = code_as_written(dataset.table, dataset.target).levels
     events = tuple(value for value in values if dataset.class_of.get(value) == event) or (dataset.classes[event],)
-    unit = "day" if time_from else time_unit(time)
+    column = next(column for column in dataset.columns if column.name == time)
+    unit = "day" if time_from else time_unit(time, column.label, column.unit)
     return FollowUpOffer(time, time_from, events, usual_horizon(times, happened, unit), unit)
 
 
@@ -101,6 +111,26 @@ def refuse_lopsided_gaps(times: np.ndarray, events: np.ndarray, name: str) -> No
                 "else to the last contact.",
                 Remedy("time"),
             )
+
+
+def in_unit_of_time(horizon: float | str | None, unit: str, name: str) -> float | None:
+    """A horizon such as "5 years" in the ``unit`` of the column of that name. Days are whole.
+
+    >>> in_unit_of_time("5 years", "day", "time"), in_unit_of_time("18 months", "year", "time")
+    (1826.0, 1.5)
+    """
+    if not isinstance(horizon, str):
+        return horizon
+    number, typed_unit = span_of_time(horizon)
+    if typed_unit in ("", unit):
+        return number
+    if not unit:
+        raise FusionError(
+            f"For a horizon of {horizon}, say whether {quoted(name)} is in days, weeks, months or years.",
+            Remedy("unit", (name,)),
+        )
+    converted = number * IN_A_YEAR[unit] / IN_A_YEAR[typed_unit]
+    return float(round(converted)) if unit == "day" else converted
 
 
 def round_horizons(unit: str, longest: float) -> tuple[float, ...]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from fusion_core.findings import Finding, FusionError, Remedy
+from fusion_core.findings import Finding, FusionError, Remedy, unknown
 from fusion_core.tables.checks.duplicates import copied, equal_rows, join
 from fusion_core.tables.checks.outcome_guess import propose_target
 from fusion_core.tables.coding import Coded, code_as_written, code_columns, code_numbers
@@ -16,12 +17,13 @@ from fusion_core.tables.dataset import (
     Column,
     ColumnKind,
     Dataset,
+    OneRow,
     Question,
     Questions,
     Role,
     as_features,
 )
-from fusion_core.tables.prepare import centres_and_periods, own_cohort, sources
+from fusion_core.tables.prepare import centres_and_periods, one_row, own_cohort, sources
 from fusion_core.tables.prepare.choices import purposes_of, with_exact_names
 from fusion_core.tables.prepare.outcome import Outcome, respelt_finding
 from fusion_core.tables.prepare.roles import assign_roles
@@ -40,6 +42,23 @@ EVENTS_PER_FEATURE = 10
 
 def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     """Apply the choices, propose whatever they leave open, and run every guard."""
+    if choices.one_row is None:
+        return _of_cohort(table.long or table, choices)
+    if choices.one_row not in get_args(OneRow):
+        raise unknown("way to make one row called", choices.one_row, get_args(OneRow))
+    table, _ = own_cohort.with_derived(table.long or table, {})
+    by_row = _of_cohort(table, replace(choices, where=(), separate_rows=False))
+    table, patient, finding = one_row.one_row_each(table, by_row, choices.one_row)
+    roles = {name: role for name, role in choices.roles.items() if role != "group"}
+    settled = replace(choices, target=by_row.target, roles=roles | {patient: "group"}, separate_rows=False)
+    dataset = _of_cohort(table, settled)
+    guessed = [one for one in by_row.findings if one.code == "target"]
+    questions = dataset.questions._replace(outcome=by_row.questions.outcome, patient=by_row.questions.patient)
+    return replace(dataset, choices=choices, questions=questions, findings=(finding, *guessed, *dataset.findings))
+
+
+def _of_cohort(table: Table, choices: Choices) -> Dataset:
+    """The dataset of the rows that meet the conditions, with the derived columns."""
     table, about_derived = own_cohort.with_derived(table, choices.derive)
     kept, excluded = own_cohort.kept_rows(table.frame, choices.where)
     try:
@@ -102,6 +121,11 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
             remarks.add(name, respelt_finding(column))
         if name in choices.orders:
             described[name] = replace(described[name], levels=_order(table, column, choices), ordered=True)
+    for name in choices.labels.keys() | choices.units.keys():
+        if name in described:
+            label, unit = choices.labels.get(name, ""), choices.units.get(name, "")
+            described[name] = replace(described[name], label=label, unit=unit)
+
     in_use = [described[name] for name in columns if described[name].role == "feature"]
     values = np.empty((len(outcome.labels), len(in_use)), order="F")
     for position, feature in enumerate(in_use):
@@ -143,6 +167,8 @@ def _still_true(findings: Iterable[Finding], choices: Choices) -> list[Finding]:
     """The reader's findings, less what the choices have undone, and less the remedies that are in force."""
 
     def in_force(remedy: Remedy) -> bool:
+        if remedy.action == "where":
+            return remedy.values[0] in choices.where
         if remedy.action == "exclude":
             return all(choices.roles.get(name, "feature") != "feature" for name in remedy.columns)
         return remedy.action == "categorical" and all(choices.kinds.get(n) == "categorical" for n in remedy.columns)
@@ -150,7 +176,7 @@ def _still_true(findings: Iterable[Finding], choices: Choices) -> list[Finding]:
     return [
         replace(finding, remedies=tuple(remedy for remedy in finding.remedies if not in_force(remedy)))
         for finding in findings
-        if not any(remedy.action == "categorical" and in_force(remedy) for remedy in finding.remedies)
+        if not any(remedy.action in ("categorical", "where") and in_force(remedy) for remedy in finding.remedies)
     ]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from fusion_core.findings import Finding, Remedy, Severity
 from fusion_core.tables.checks.bookkeeping import is_bookkeeping
@@ -24,10 +25,11 @@ from fusion_core.tables.coding import Coded, code_columns
 from fusion_core.tables.dataset import Choices, Role
 from fusion_core.tables.prepare.afterwards import findings_on_later_columns, left_out
 from fusion_core.tables.prepare.horizon_offer import horizon_offer
+from fusion_core.tables.prepare.one_row import FIRST_VALUES, numbered_patients
 from fusion_core.tables.prepare.outcome import Outcome
 from fusion_core.tables.table import Table
 from fusion_core.tables.vocabulary import names_identifier
-from fusion_core.tables.wording import Remarks, counted, quoted
+from fusion_core.tables.wording import Remarks, counted, named, quoted
 
 MANY_LEVELS = 50
 NEARLY_EMPTY = 0.8
@@ -58,6 +60,9 @@ def assign_roles(
     """Give every column of ``columns`` its role. They leave out the outcome, and the follow-up ``time`` in use."""
     objections, patient = _records(table, columns, outcome)
     present = _present(columns, objections, choices, source_of)
+    named_patient = next((name for name, role in choices.roles.items() if role == "group"), patient.name)
+    sparse = _filled_by_patient(columns, columns.get(named_patient or ""))
+    present |= sparse
     for name, column in columns.items():
         if any(is_copy(column, labels, classes) for labels, classes in outcome.codings):
             objections[name] = _left_out(
@@ -95,6 +100,13 @@ def assign_roles(
         untold = {name: suspect for name, suspect in suspects.items() if name not in (choices.beforehand or ())}
         findings += horizon_offer(table, columns, untold, outcome.event, outcome.used)
 
+    if sparse and grouping.column:
+        message = (
+            f"Most patients have {named(sparse)}, but on few of their rows, as when each test has a row of its own. As "
+            "it stands, a model sees one row at a time. Make one row for each patient, from their first values: later "
+            "ones may follow the outcome."
+        )
+        findings.append(Finding("long_table", "warning", message, (FIRST_VALUES,)))
     assigned = AssignedRoles(grouping, {name: suspect.reason for name, suspect in suspects.items()}, findings)
     for name, column in columns.items():
         chosen, objection = "group" if name == grouping.column else choices.roles.get(name), objections.get(name)
@@ -148,6 +160,20 @@ def _present(
     return {name: has.get(source_of.get(name), everyone) for name in columns}
 
 
+def _filled_by_patient(columns: dict[str, Coded], patient: Coded | None) -> dict[str, np.ndarray]:
+    """The columns that most rows lack but most patients have, each with one row a patient and its filled rows."""
+    if patient is None or patient.distinct == patient.filled:
+        return {}
+    patients, found = numbered_patients(patient.codes), {}
+    first_rows = ~pd.Index(patients).duplicated()
+    for name, column in columns.items():
+        if 2 * column.filled <= len(patients) and column.distinct > 1:
+            has_it = np.bincount(patients, column.codes >= 0)[patients] > 0
+            if has_it[first_rows].mean() > max(0.5, 1.5 * column.filled / len(patients)):
+                found[name] = (column.codes >= 0) | (first_rows & ~has_it)
+    return found
+
+
 def _levels(table: Table, column: Coded, choices: Choices) -> bool:
     """Whether a column is taken as categories."""
     as_read = column.numbers is None or column.name in table.declared.categorical
@@ -155,7 +181,7 @@ def _levels(table: Table, column: Coded, choices: Choices) -> bool:
 
 
 def _left_out(name: str, code: str, reason: str) -> Finding:
-    message = f"{quoted(name)} was left out because {reason}. To use it, make it a feature."
+    message = f"{quoted(name)} was left out because {reason}."
     return Finding(code, _SEVERITIES.get(code, "info"), message, (Remedy("include", (name,)),))
 
 
@@ -212,9 +238,9 @@ def _on_other_rows(table: Table, column: Coded, outcome: Outcome) -> Finding | N
             break
     message = (
         f"{quoted(column.name)} was left out because its {counted(filled.sum(), 'value')} stand on {where}. To use it, "
-        "put one value for each patient, such as the first, on the row that has the outcome."
+        "make one row for each patient."
     )
-    return Finding("other_rows", "warning", message)
+    return Finding("other_rows", "warning", message, (FIRST_VALUES,))
 
 
 def _second_outcomes(table: Table, columns: dict[str, Coded], outcome: Outcome, choices: Choices) -> dict[str, Finding]:

@@ -65,8 +65,9 @@ def _by_horizon(table: Table, target: Coded, outcome: Outcome, choices: Choices)
         others = {other: _at(column, last_rows) for other, column in others.items()}
     outcome = _with_event_settled(outcome, times, choices)
 
-    events, unit = outcome.labels == 0, "day" if choices.time_from else time_unit(name)
-    if choices.horizon is None or not 0 < choices.horizon < np.inf:
+    events, unit = outcome.labels == 0, "day" if choices.time_from else time_unit(name, *_called(name, choices))
+    horizon = follow_up.in_unit_of_time(choices.horizon, unit, name)
+    if horizon is None or not 0 < horizon < np.inf:
         usual = follow_up.usual_horizon(times, events, unit)
         span = f"from {short_number(times.min())} to {short_number(times.max())}"
         if unit:
@@ -77,7 +78,7 @@ def _by_horizon(table: Table, target: Coded, outcome: Outcome, choices: Choices)
             Remedy("horizon", values=() if usual is None else (f"{usual:g}",)),
         )
     endings, competing, asked = find_endings(_at(target, last_rows), events, ends[last_rows], others, choices.competing)
-    followed = FollowUp(times, events, float(choices.horizon), competing if competing.any() else None)
+    followed = FollowUp(times, events, float(horizon), competing if competing.any() else None)
     try:
         findings = [*outcome.findings, *follow_up.horizon_findings(followed, name, unit)]
     except FusionError as error:
@@ -93,6 +94,10 @@ def _by_horizon(table: Table, target: Coded, outcome: Outcome, choices: Choices)
         findings.append(Finding("no_censored", "serious", message))
     labels = (~followed.by_horizon).astype(np.int64)
     return replace(outcome, labels=labels, follow_up=followed, findings=findings, endings=endings, competing=asked)
+
+
+def _called(name: str, choices: Choices) -> tuple[str, str]:
+    return choices.labels.get(name, ""), choices.units.get(name, "")
 
 
 def _at(column: Coded, rows: np.ndarray) -> Coded:

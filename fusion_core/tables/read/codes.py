@@ -15,6 +15,7 @@ _NINES = (-99, -999, -9999, -99999, -999999, -99.9, -999.9, -9999.9, -99.99, -99
 _MOST_CODES = 12
 # With this many different values, the spread of a column can be judged.
 _MEASURED = 8
+_LEAST_INTENSITY = 10_000
 
 
 def has_code_form(value: float) -> bool:
@@ -142,7 +143,12 @@ def _low_codes(numbers: np.ndarray, counts: np.ndarray) -> int:
 
 
 def _impossible_zero(numbers: np.ndarray, counts: np.ndarray) -> bool:
-    """Zeros far below a bell of values. Honest zeros, as of a dose or a count, have small values just above them."""
+    """Zeros far below a bell of values, or below an instrument's raw intensities, where they mean "not detected".
+
+    Honest zeros, as of a dose or a count, have small values just above them.
+    """
+    if len(numbers) > 2 * _MEASURED and numbers[0] == 0 and numbers[1] >= _LEAST_INTENSITY:
+        return True
     if len(numbers) <= 2 * _MEASURED or numbers[0] != 0 or counts[0] < 2 or counts[0] > 0.4 * counts.sum():
         return False
     others = np.repeat(numbers[1:], counts[1:])

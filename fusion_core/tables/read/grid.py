@@ -113,3 +113,4 @@ class RawTable:
     declared: Declared = field(default_factory=Declared)
     findings: tuple[Finding, ...] = ()
     first_row: int = 1
+    hidden_rows: tuple[int, ...] = ()

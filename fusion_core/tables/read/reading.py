@@ -11,10 +11,11 @@ from fusion_core.tables.read.columns.missing import unknown_columns
 from fusion_core.tables.read.formats.frames import from_frame
 from fusion_core.tables.read.formats.opening import open_file, read_bytes
 from fusion_core.tables.read.grid import RawTable
+from fusion_core.tables.read.hidden_rows import about_hidden_rows
 from fusion_core.tables.read.layout.doubts import doubt_about_header, doubt_about_turning
 from fusion_core.tables.read.layout.locating import find_body
 from fusion_core.tables.read.layout.transpose import turn, turned_header
-from fusion_core.tables.table import ReadOptions, Table
+from fusion_core.tables.table import ReadOptions, Table, is_numeric
 
 AUTOMATIC = ReadOptions()
 
@@ -63,6 +64,10 @@ def _table(raw: RawTable, name: str, options: ReadOptions) -> Table:
 
     unknown = unknown_columns(options, chain(body.names, typed.frame.columns))
     findings = (*doubts, *body.findings, *typed.findings, *unknown)
+    if raw.hidden_rows and not options.transpose:
+        findings += tuple(about_hidden_rows(typed.frame, raw.hidden_rows))
+    numbers = set(typed.frame.columns[is_numeric(typed.frame)])
+    declared = replace(raw.declared, units={name: unit for name, unit in body.units.items() if name in numbers})
     used = replace(
         options,
         separator=raw.options.separator,
@@ -71,7 +76,7 @@ def _table(raw: RawTable, name: str, options: ReadOptions) -> Table:
         sheet=raw.options.sheet,
         encoding=raw.options.encoding,
     )
-    return Table(name, raw.format, typed.frame, used, raw.sheets, findings, typed.dates, typed.spellings, raw.declared)
+    return Table(name, raw.format, typed.frame, used, raw.sheets, findings, typed.dates, typed.spellings, declared)
 
 
 def _as_written(table: Table, name: str) -> pd.Series:

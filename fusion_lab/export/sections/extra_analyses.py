@@ -12,7 +12,6 @@ from fusion_core.analysis.verdict import against_score
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
-from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Paragraph, TableBlock, plate
 from fusion_lab.figures.comparison import roc_figure
 from fusion_lab.figures.data import importance_figure
@@ -38,7 +37,7 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
         yield f'"{results.model(AGAINST).label}" also stands in the tables of results and on the curves above.'
     if not study.extras.scores:
         return
-    compared, outcome = compare_scores(study.whole, study.extras.scores), contents.outcome_in_full(dataset)
+    compared, outcome = compare_scores(study.whole, study.extras.scores), dataset.words.phrases[0]
     yield from (Paragraph(one.message, one.severity) for one in compared.findings if one not in study.whole.findings)
     caption = f"Columns judged as scores for {outcome}, on the {weighted_count(compared.rows, 'row')} with all of them."
     table = readable(compared.table, SCORE_MEASURES, marks_apart=True).drop(columns="Kind")
@@ -52,7 +51,7 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     if len(compared.comparisons):
         yield TableBlock("score_pairs", readable_comparisons(compared.comparisons), "Those scores compared in pairs.")
     styles = score_styles(compared.table.index)
-    figure = roc_figure(compared.curves, styles, dataset.classes[0], False, dataset.by_horizon, target=dataset.target)
+    figure = roc_figure(compared.curves, styles, outcome)
     yield plate("score_roc", figure, f"ROC curves of those scores for {outcome}.")
 
 
@@ -64,8 +63,10 @@ def importance_blocks(study: Study) -> Iterator[Block | str]:
             else ""
         )
         caption, top = f"How much {study.results.model(key).label} relies on each column{first}.", table[:MOST_LISTED]
-        yield plate(f"importance_{number}", importance_figure(top), caption, IMPORTANCE_NOTE)
-        yield TableBlock(f"importance_table_{number}", headed(top), caption)
+        yield plate(f"importance_{number}", importance_figure(top, study.dataset.label_of), caption, IMPORTANCE_NOTE)
+        yield TableBlock(
+            f"importance_table_{number}", headed(top.assign(column=top["column"].map(study.dataset.label_of))), caption
+        )
 
 
 def winners_table(study: Study) -> pd.DataFrame:

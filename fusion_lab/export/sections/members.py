@@ -59,7 +59,7 @@ def templates(study: Study) -> Iterator[Block | str]:
     results, crisp = study.results, study.recipe.crisp
     members, shown = [member.label for member in results.members], range(len(results.classes))[:MOST_CLASSES_DRAWN]
     means, height = mean_templates(results, crisp), min(PAGE_HEIGHT // 2, 150 + 34 * len(members))
-    figures = template_figures(means, members, results.classes, shown, study.dataset.target, height)
+    figures = template_figures(means, members, results.words, shown, height)
     drawings = [drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1)]
     note = captions.TEMPLATES + (" They are built from crisp votes." if crisp else "")
     yield from plates("templates", drawings, "Decision templates.", note)

@@ -46,7 +46,7 @@ def equation_table(found: Equation) -> pd.DataFrame:
 
 def equation_note(study: Study) -> str:
     return (
-        f"The log odds of {contents.outcome_in_full(study.dataset)} are the intercept, plus each number times its "
+        f"The log odds of {study.dataset.words.phrases[0]} are the intercept, plus each number times its "
         "coefficient, plus the coefficient of each category; risk = 1 / (1 + exp(−log odds)). A number's odds ratio "
         "is for one unit of the table's own, and a category's is against the one that has 1. The fit is penalised, so "
         "odds ratios are drawn towards 1, have no intervals, and are not causes."
@@ -59,6 +59,7 @@ def equation_listing(study: Study, found: Equation) -> TableBlock:
     shown = table.head(MOST_TERMS).copy()
     for name, digits in (("Coefficient", 6), ("Odds ratio", 4), ("Added if missing", 6)):
         shown[name] = ["" if np.isnan(value) else f"{value:z.{digits}g}".replace("-", "−") for value in shown[name]]
+    shown["Column"] = [study.dataset.label_of(name, with_unit=True) for name in shown["Column"]]
     shown.loc[shown["Column"].duplicated(), "Added if missing"] = ""
     note = sentences(equation_note(study), cut if len(table) > MOST_TERMS else "")
     return TableBlock("equation", without_repeats(shown), f"The equation of {_named(found)}, fitted on all rows.", note)

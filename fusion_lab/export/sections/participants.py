@@ -13,7 +13,6 @@ from fusion_lab.export import contents
 from fusion_lab.export.blocks import Block, Paragraph, TableBlock, plate, sentences
 from fusion_lab.figures.flow import Stage, flow_figure
 from fusion_lab.figures.follow_up import survival_figure
-from fusion_lab.figures.styles import class_words
 from fusion_lab.text import answers
 
 MOST_CHARACTERISTICS = 60
@@ -50,7 +49,7 @@ def rows_used(study: Study) -> Iterator[Block | str]:
 def follow_up(study: Study) -> Iterator[Block | str]:
     if study.dataset.follow_up is not None:
         yield answers.weights_note(study.results)
-        event = class_words(study.dataset.classes[0], target=study.dataset.target)
+        event = study.dataset.words.names[0]
         caption = f"The {study.dataset.follow_up.estimator} risk of {event} in all the rows, with the horizon marked."
         yield plate("follow_up", survival_figure(study.dataset, 320), caption)
 
@@ -99,7 +98,7 @@ def described(study: Study) -> Iterator[Block | str]:
         else "",
     )
     table = characteristics(dataset, MOST_CHARACTERISTICS).replace({"Level": {"median [IQR]": ""}})
-    caption = f'The predictors, by "{dataset.target}" {dataset.by_horizon}'.strip() + "."
+    caption = f"The predictors, by {dataset.words.predicted}."
     table, groups = without_repeats(table), range(2, table.shape[1] - 1)
     for start in groups[::_GROUPS_ACROSS]:
         part = table.iloc[:, [0, 1, *range(start, min(start + _GROUPS_ACROSS, groups.stop)), -1]]

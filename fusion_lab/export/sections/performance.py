@@ -65,7 +65,7 @@ def answer_lines(study: Study) -> list[str]:
     for one in study.extras.validations:
         lines.append(one.with_flaws(f"External validation. {external_validation.validation_answer(one)}"))
     if dataset.follow_up is not None:
-        lines.append(f"Every risk is of {contents.outcome_in_full(dataset)}. {assumptions_of(dataset.follow_up)}")
+        lines.append(f"Every risk is of {dataset.words.phrases[0]}. {assumptions_of(dataset.follow_up)}")
     return [line for line in lines if line]
 
 
@@ -119,12 +119,12 @@ def roc(study: Study) -> Iterator[Block | str]:
     if len(results.classes) > MOST_CLASSES_DRAWN:
         yield f"Figures show the first {MOST_CLASSES_DRAWN} classes; the workbook has them all."
     for k in classes_drawn(results):
-        curves, name = results.roc(results.highlights, k), results.classes[k]
-        caption = f"ROC curves for {contents.outcome_in_full(study.dataset, k)}"
-        figure = roc_figure(curves, styles, name, False, results.by_horizon, target=study.dataset.target)
+        curves, name = results.roc(results.highlights, k), results.words.phrases[k]
+        caption = f"ROC curves for {study.dataset.words.phrases[k]}"
+        figure = roc_figure(curves, styles, name)
         yield plate(f"roc_{k + 1}", figure, f"{caption}.")
         if len(results.classes) == 2 and crowd_the_corner(curves):
-            figure = roc_figure(curves, styles, name, True, results.by_horizon, target=study.dataset.target)
+            figure = roc_figure(curves, styles, name, corner=True)
             yield plate("roc_corner", figure, f"{caption}: the top left corner.")
 
 
@@ -134,7 +134,7 @@ def mistakes(study: Study) -> Iterator[Block | str]:
     keys = results.highlights[: None if results.sources else 4 if len(results.classes) <= 3 else 2]
     for number, key in enumerate(keys, 1):
         shares, counts = confusion(results, key, True), confusion(results, key)
-        figure = confusion_figure(shares, counts, results.model(key).label, study.dataset.target)
+        figure = confusion_figure(shares, counts, results.model(key).label, results.words)
         if len(results.classes) <= MOST_CLASSES_DRAWN:
             figure.update_layout(height=min(figure.layout.height, PAGE_HEIGHT // 2 - 30))
         drawings.append(drawing(f"confusion_{number}", figure, matrix_width(results)))
@@ -153,14 +153,14 @@ def risks(study: Study) -> Iterator[Block | str]:
         + (" Only patients whom all these models can judge count." if fewer else "")
     )
     for k in classes_drawn(results):
-        name, outcome = results.classes[k], contents.outcome_in_full(study.dataset, k)
+        outcome = study.dataset.words.phrases[k]
         yield answers.calibration_answer(results, results.headline, k)
-        figure = calibration_figure(calibration_curves(results, keys, k), styles, name, horizon, study.dataset.target)
+        figure = calibration_figure(calibration_curves(results, keys, k), styles, outcome)
         yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
         fits = calibration_table(results, keys, k)
         note = answers.SLOPE_UNDEFINED if fits["slope"].isna().any() else ""
         caption = f"Calibration of the risk of {outcome}."
         yield TableBlock(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
-        figure = decision_figure(curves, treat_all, styles, name, horizon, study.dataset.target)
+        figure = decision_figure(curves, treat_all, styles, outcome)
         yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")

@@ -25,7 +25,7 @@ def centres(study: Study) -> Iterator[Block | str]:
     if dataset.centres is None:
         return
     table, label = centre_table(results, dataset.centres), results.model(results.headline).label
-    outcome = contents.outcome_in_full(dataset)
+    outcome = dataset.words.phrases[0]
     yield sentences(
         answers.centres_answer(table, f"risk of {outcome}"),
         answers.centres_spread(table),
@@ -61,8 +61,10 @@ def subgroup_blocks(study: Study) -> Iterator[Block | str]:
             answers.counting_note(results),
         )
     for number, (column, key, k, table) in enumerate(subgroup_tables(study), 1):
-        caption = f'{results.model(key).label} by "{column}", for {contents.outcome_in_full(study.dataset, k)}.'
-        shown = readable_subgroups(table, results.classes[k]).drop(columns=heading("accuracy"))
+        caption = (
+            f'{results.model(key).label} by "{study.dataset.label_of(column)}", for {study.dataset.words.phrases[k]}.'
+        )
+        shown = readable_subgroups(table, results.words.phrases[k]).drop(columns=heading("accuracy"))
         yield TableBlock(f"subgroups_{number}", shown, caption)
 
 
@@ -105,5 +107,5 @@ def _external(study: Study, validation: ExternalValidation, name: str) -> Iterat
         yield plate(
             f"{name}_{key.removeprefix('external_')}", picture.figure, f"{picture.title}: {where}.", picture.caption
         )
-    caption = f"The patients of {where} by their predicted risk of {contents.outcome_in_full(study.dataset)}."
+    caption = f"The patients of {where} by their predicted risk of {study.dataset.words.phrases[0]}."
     yield TableBlock(f"{name}_groups", external_validation.risk_groups_table(validation), caption)

@@ -27,12 +27,12 @@ def mistakes_answer(results: Results, key: str) -> str:
     if results.evaluation.tested.follow_up is not None:
         missed, alarms = map(percent, errors / np.where(totals > 0, totals, np.nan))
         return (
-            f"{label} missed an estimated {missed} of the rows that are {outcome_words(results)}, and raised a false "
+            f"{label} missed an estimated {missed} of the rows with {outcome_words(results)}, and raised a false "
             f"alarm on {alarms} of the others."
         )
     (missed, alarms), (cases, others) = (count_text(one) if one else "none" for one in errors), map(count_text, totals)
     return (
-        f"{label} missed {missed} of the {cases} rows that are {outcome_words(results)}, and raised a false alarm on "
+        f"{label} missed {missed} of the {cases} rows with {outcome_words(results)}, and raised a false alarm on "
         f"{alarms} of the other {others}."
     )
 

@@ -54,7 +54,7 @@ class OpenedTable:
 
     @classmethod
     def of(cls, dataset: Dataset, sample: str | None = None) -> "OpenedTable":
-        table = dataset.table
+        table = dataset.table.long or dataset.table
         return cls(table.name, table=table, dataset=dataset, sample=sample, choices=dataset.choices, first=table)
 
     @property
@@ -163,6 +163,8 @@ def without_columns(choices: Choices, names: list[str]) -> Choices:
         roles={name: role for name, role in choices.roles.items() if name in columns},
         kinds={name: kind for name, kind in choices.kinds.items() if name in columns},
         orders={name: order for name, order in choices.orders.items() if name in columns},
+        labels={name: label for name, label in choices.labels.items() if name in columns},
+        units={name: unit for name, unit in choices.units.items() if name in columns},
         afterwards=choices.afterwards and tuple(name for name in choices.afterwards if name in columns),
         beforehand=choices.beforehand and tuple(name for name in choices.beforehand if name in columns),
         sources={name: found for name, wanted in choices.sources.items() if (found := _found(wanted, names))},

@@ -40,6 +40,8 @@ _BUTTONS = {
     "centre": ("{c} is the centre", 1, 0),
     "period": ("{c} is the period", 1, 0),
     "against": ("Compare with {c}", 1, 0),
+    "where": ("Keep the rows where {v}", 0, 1),
+    "one_row": ("Make one row for each patient, from the {v} values", 0, 1),
     "rules": ("Add the rule {v}", 0, 1),
     "validation": ("Validate by {v}", 0, 1),
     "repeats": ("Repeat {v} times", 0, 1),
@@ -127,6 +129,10 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
             changes = {"time": columns[0], "time_from": start, "horizon": float(values[0]), "roles": roles}
         case "competing":
             changes = {"competing": () if values == ("none",) else values}
+        case "where":
+            changes = {"where": tuple(dict.fromkeys((*choices.where, *values)))}
+        case "one_row":
+            changes = {"one_row": values[0]}
         case "horizon":
             changes = {"horizon": float(values[0])}
         case _:

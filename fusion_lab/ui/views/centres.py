@@ -8,7 +8,6 @@ from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.results import Results
 from fusion_core.study.study import Study
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
-from fusion_lab.figures.styles import class_words
 from fusion_lab.text import captions
 from fusion_lab.text.answers import centres_spread
 from fusion_lab.text.phrases import with_horizon
@@ -33,9 +32,7 @@ def centres_of(study: Study, key: str | None = None, of_class: int = 0) -> pd.Da
 
 def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figure, pd.DataFrame, str]:
     results, centres = study.results, cached_on(_centres, study, key, of_class)
-    risks = centre_risk_figure(
-        centres, class_words(results.classes[of_class], results.by_horizon, study.dataset.target)
-    )
+    risks = centre_risk_figure(centres, results.words.phrases[of_class])
     caption = f"{with_horizon(captions.CENTRES, results.by_horizon)} {seen_in_training(results)}"
     return centre_auc_figure(centres), risks, readable_centres(centres), caption
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import Choices, Role, propose_follow_up
+from fusion_core.tables import Choices, Role, outcome_classes, propose_follow_up
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.prepare.follow_up import durations
 from fusion_core.tables.review import known_beforehand
@@ -57,6 +57,22 @@ def set_outcome(name: str) -> None:
         about_outcome()
     else:
         choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), **NO_FOLLOW_UP)
+
+
+def name_class(value: str, name: str) -> None:
+    """Say what a value of the outcome is called. The event stays the event."""
+    dataset = workspace().whole
+    merge = {old: new for old, new in dataset.choices.merge.items() if old != value}
+    if name.strip():
+        merge[value] = name.strip()
+    values = outcome_classes(dataset.table, dataset.target)
+    events = tuple(one for one in values if dataset.class_of.get(one) == 0)
+    if dataset.positive is None or len(dataset.classes) > 2:
+        about_outcome(merge=merge, positive=None)
+    elif dataset.follow_up is not None and len(events) > 1:
+        about_outcome(merge=merge, positive=None, events=events)
+    else:
+        about_outcome(merge=merge, positive=events[0], events=())
 
 
 def set_role(name: str, role: Role) -> None:

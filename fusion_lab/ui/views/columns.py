@@ -10,12 +10,13 @@ import pandas as pd
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_core.tables import Dataset, column_overview
+from fusion_core.tables import Dataset, column_overview, outcome_classes
 from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
-from fusion_lab.ui.widgets.display import csv_download
-from fusion_lab.ui.widgets.text import note, say
+from fusion_lab.ui.widgets.controls import bound, row
+from fusion_lab.ui.widgets.display import csv_download, folded
+from fusion_lab.ui.widgets.text import as_label, note, say
 
 _OUTCOME, _TIME = "outcome", "follow-up time"
 # A role in the reader's words: the core's role or reason that it stands for, and what choosing it does.
@@ -59,14 +60,19 @@ def column_editor(dataset: Dataset) -> None:
         "summary": kind.Column("Mean and range, or commonest values", width=250),
         "examples": kind.Column("First values", width=100),
         "order": kind.TextColumn("Order, low to high", help="For ordered categories, such as: mild, moderate, severe"),
+        "label": kind.TextColumn("Call it", help="Its name on charts and in reports"),
+        "unit": kind.TextColumn("Unit", width=70),
         "source": "Source",
     }
     refused, message = st.session_state.get(_REFUSAL, (None, ""))
     if refused == id(dataset):
         note(message, "serious")
     else:
-        say("Double-click a role, a kind or an order to change it. The classifiers learn from the features.", "caption")
-    fixed = [name for name in overview.columns if name not in ("role", "kind", "order")]
+        say(
+            "Double-click a role, kind, order, name or unit to change it. The classifiers learn from the features.",
+            "caption",
+        )
+    fixed = [name for name in overview.columns if name not in ("role", "kind", "order", "label", "unit")]
     order = [name for name in config if name in overview.columns]
     height = "content" if len(overview) <= 12 else 420 if len(overview) <= _FEW_COLUMNS else 560
     look: dict[str, Any] = {"column_config": config, "disabled": fixed, "column_order": order, "height": height}
@@ -91,6 +97,8 @@ def _overview(dataset: Dataset) -> pd.DataFrame:
     source_of = {name: source for source, names in dataset.sources.items() for name in names}
     overview = column_overview(dataset).assign(
         role=[_WORDS.get(column.reason, _WORDS[column.role]) for column in dataset.columns],
+        label=[column.label for column in dataset.columns],
+        unit=[column.unit for column in dataset.columns],
         order=[", ".join(map(_as_field, column.levels)) if column.ordered else "" for column in dataset.columns],
     )
     return overview.assign(source=[source_of.get(c.name, "") for c in dataset.columns]) if source_of else overview
@@ -101,6 +109,12 @@ def _as_field(level: str) -> str:
 
 
 def edit_column(dataset: Dataset, name: str, field: str, value: str | None) -> None:
+    if field == "label":
+        choices.choose(labels={**dataset.choices.labels, name: value or ""})
+        return
+    if field == "unit":
+        choices.choose(units={**dataset.choices.units, name: value or ""})
+        return
     if name == dataset.target and value != _OUTCOME:
         raise FusionError(f"{quoted(name)} is the outcome. Choose another outcome first.")
     if field == "role":
@@ -113,6 +127,17 @@ def edit_column(dataset: Dataset, name: str, field: str, value: str | None) -> N
         choices.choose(orders={**orders, name: levels})  # an order alone makes a column categorical
     else:
         choices.choose(orders=orders)
+
+
+def class_names(dataset: Dataset) -> None:
+    """A box for each value of the outcome, to say what it is called."""
+    fold = folded("Name the classes", "names_fold")
+    if not fold.open:
+        return
+    with fold, row():
+        for value in outcome_classes(dataset.table, dataset.target):
+            name, change = dataset.choices.merge.get(value, ""), partial(choices.name_class, value)
+            bound(st.text_input, f"Call {as_label(value)}", f"class_name_{value}", name, change, width=200)
 
 
 def _typed_order(text: str) -> tuple[str, ...]:

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
-from fusion_core.findings import Finding, FusionError
+from fusion_core.findings import Finding
 from fusion_core.tables import Dataset, round_horizons
-from fusion_core.tables.read.columns.decimals import text_as_numbers
 from fusion_core.tables.spelling import number_text
 from fusion_core.tables.wording import horizon_text, quoted
 from fusion_lab.figures.follow_up import survival_figure
@@ -37,6 +35,7 @@ def follow_up_controls(dataset: Dataset) -> None:
     """The time and the horizon in use."""
     with row():
         _time_menus(dataset, "time")
+        _unit_menu(dataset)
         _horizon_menu(dataset)
     _endings(dataset)
 
@@ -92,6 +91,18 @@ def _time_menus(dataset: Dataset, key: str) -> None:
         bound(st.selectbox, "It starts on", f"{key}_from", value, start, **look)
 
 
+def _unit_menu(dataset: Dataset) -> None:
+    """Asks for the time's unit, until it is known. It can then be changed with the other columns' units."""
+    if dataset.time_unit:
+        return
+
+    def change(unit: str | None) -> None:
+        choices.choose(units={**dataset.choices.units, dataset.time_column: unit or ""})
+
+    look = {"options": ["days", "weeks", "months", "years"], "index": None, "placeholder": "Choose", "width": 130}
+    bound(st.selectbox, "It is in", "time_unit", None, change, **look)
+
+
 def _horizon_menu(dataset: Dataset) -> None:
     follow_up, unit = dataset.follow_up, dataset.time_unit
     assert follow_up is not None
@@ -105,14 +116,7 @@ def _horizon_menu(dataset: Dataset) -> None:
     horizons = {spelt(horizon): float(horizon) for horizon in sorted({*usual, follow_up.horizon})}
 
     def change(typed: str) -> None:
-        words = typed.strip().removesuffix("s").removesuffix(unit).strip()
-        named = {text.partition(" (")[0]: horizon for text, horizon in horizons.items()} | horizons
-        bare = not any(letter.isalpha() for letter in words)  # "3 months" is not 3 days
-        horizon = named.get(typed.strip()) or (text_as_numbers([words], dataset.table.options.decimal)[0] * bare)
-        if not (np.isfinite(horizon) and horizon > 0):
-            in_unit = f"{unit}s" if unit else f"the unit of {quoted(dataset.time_column or '')}"
-            raise FusionError(f"{quoted(typed)} is no horizon. Choose one, or type a number above 0, in {in_unit}.")
-        choices.about_outcome(horizon=float(horizon))
+        choices.about_outcome(horizon=horizons.get(typed, typed))
 
     look = {"options": list(horizons), "accept_new_options": True, "filter_mode": "prefix"}
     bound(st.selectbox, "Horizon (choose or type)", "horizon", spelt(follow_up.horizon), change, **look)

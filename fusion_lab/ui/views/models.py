@@ -9,7 +9,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
 from fusion_lab.figures.comparison import interval_figure
-from fusion_lab.figures.styles import class_words, model_styles
+from fusion_lab.figures.styles import model_styles
 from fusion_lab.text import answers, captions
 from fusion_lab.text.result_tables import fair_comparisons, model_notes, readable, readable_comparisons
 from fusion_lab.ui.pages import link
@@ -31,9 +31,9 @@ def _bounded(results: Results, of_class: int | None) -> dict[str, str]:
     return {key: one.label for key, one in MEASURES.items() if f"{key}_low" in numbers and numbers[key].notna().any()}
 
 
-def _intervals(results: Results, measure: str, of_class: int | None, target: str) -> go.Figure:
+def _intervals(results: Results, measure: str, of_class: int | None) -> go.Figure:
     entry, averaged = MEASURES[measure], of_class is None and len(results.classes) > 2
-    positive = class_words(results.classes[of_class or 0], results.by_horizon, target)
+    positive = results.words.phrases[of_class or 0]
     title = entry.label + ((", mean over the classes" if averaged else f" for {positive}") if entry.per_class else "")
     return interval_figure(_numbers(results, of_class), measure, title, model_styles(results.models.values()))
 
@@ -70,7 +70,7 @@ def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
         say(captions.of_singles(captions.BEST_SINGLE, results) if not best_explained else "", "caption")
         link("learn_validation")
     with left:
-        chart(cached_on(_intervals, results, measure, of_class, study.dataset.target), "intervals")
+        chart(cached_on(_intervals, results, measure, of_class), "intervals")
     offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
     with row():
         measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])

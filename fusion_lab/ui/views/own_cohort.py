@@ -8,16 +8,22 @@ import streamlit as st
 
 from fusion_core.findings import FusionError
 from fusion_core.tables import Dataset
-from fusion_core.tables.prepare.expressions import FUNCTIONS, spelt_name
-from fusion_core.tables.spelling import is_number
+from fusion_core.tables.prepare.expressions import FUNCTIONS
+from fusion_core.tables.spelling import is_number, spelt_name
 from fusion_core.tables.wording import counted
 from fusion_lab.ui.state.opened import without_columns
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
-from fusion_lab.ui.widgets.controls import button, row
+from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.text import say
 
 _SIGNS = {">=": "is at least", "<=": "is at most", ">": "is over", "<": "is under", "==": "is", "!=": "is not"}
+_ONE_ROW = {
+    "": "Keep every row",
+    "first": "Make one, from the first values (safest)",
+    "last": "Make one, from the last values",
+    "mean": "Make one, from the means",
+}
 _HOW_TO_WRITE = (
     'For example: log(bilirubin) / albumin, or 1 if stage == "IV" else 0. A name with spaces goes in `backticks`. '
     f"The functions are {', '.join(FUNCTIONS)}."
@@ -25,6 +31,7 @@ _HOW_TO_WRITE = (
 
 
 def cohort_controls(dataset: Dataset) -> None:
+    _one_row_menu(dataset)
     say("Keep rows where…", "strong")
     for at, one in enumerate(dataset.excluded):
         text = f"{one.where}: removes {counted(one.rows, 'row')}, {one.unknown:,} for having no value"
@@ -38,6 +45,17 @@ def cohort_controls(dataset: Dataset) -> None:
         st.text_input("Worked out as", key="derive_formula", width=480)
         button("Add the column", "derive", _add_column)
     say(_HOW_TO_WRITE, "caption")
+
+
+def _one_row_menu(dataset: Dataset) -> None:
+    """It is there only where a patient has several rows."""
+    repeated = dataset.group_column is not None or any(one.code == "other_rows" for one in dataset.findings)
+    if not repeated and dataset.choices.one_row is None:
+        return
+    look = {"options": list(_ONE_ROW), "format_func": _ONE_ROW.get, "width": 420}
+    value = dataset.choices.one_row or ""
+    bound(st.selectbox, "A patient's rows", "one_row", value, lambda how: choices.choose(one_row=how or None), **look)
+    say(" ".join(one.message for one in dataset.findings if one.code == "one_row"), "caption")
 
 
 def _removable(text: str, key: str, remove: partial[None]) -> None:

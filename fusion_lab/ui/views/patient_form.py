@@ -116,7 +116,7 @@ def _fields(form: _Form, fields: Sequence[Field]) -> None:
             for at, one in enumerate(fields):
                 if one.source != source:
                     continue
-                label, key, change = as_label(one.name), f"field_{at}", partial(keep, one.name)
+                label, key, change = as_label(one.label or one.name), f"field_{at}", partial(keep, one.name)
                 if one.levels:
                     look = {"options": one.levels, "index": None, "placeholder": "unknown"}
                     bound(st.selectbox, label, key, values[one.name] or None, change, **look)

@@ -18,8 +18,8 @@ from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
 from fusion_lab.figures.search import diversity_scatter, size_figure
-from fusion_lab.figures.styles import class_words, model_styles
-from fusion_lab.figures.theme import TALL, literal, lowered
+from fusion_lab.figures.styles import model_styles
+from fusion_lab.figures.theme import TALL, literal, lowered, shortened
 from fusion_lab.text.decisions import HeldOutRow
 from fusion_lab.ui.widgets.caching import cached_on
 
@@ -43,16 +43,15 @@ def roc_picture(
     height: int,
     corner: bool | None = None,
     brief: bool = False,
-    target: str = "",
 ) -> go.Figure:
     """The ROC chart. It zooms on the corner if ``corner`` says so, or by default where the curves crowd there."""
     curves, styles = roc_curves(results, keys, of_class), model_styles(results.models.values())
     corner = crowd_the_corner(curves) if corner is None else corner
-    drawn = roc_figure(curves, styles, results.classes[of_class], corner, results.by_horizon, brief, target)
+    drawn = roc_figure(curves, styles, results.words.phrases[of_class], corner, brief)
     if len(results.classes) > 2:
         drawn.update_layout(
             legend_title_font_size=15,
-            legend_title_text=literal(f"{class_words(results.classes[of_class], '', target, 40)} against the rest", 30),
+            legend_title_text=literal(f"{shortened(results.words.phrases[of_class], 40)} against the rest", 30),
         )
     # A legend that is taller than the plot would scroll, and lose its last lines in a saved picture.
     lines = sum(1 + one.name.count("<br>") for one in drawn.data if one.name) + 2 * (len(results.classes) > 2)
@@ -60,13 +59,15 @@ def roc_picture(
 
 
 def confusions(
-    results: Results, keys: list[str], as_counts: bool = True, target: str = "", taken: int = 0
+    results: Results, keys: list[str], as_counts: bool = True, taken: int = 0
 ) -> tuple[list[go.Figure], int]:
     """The matrices, and how many stand in a line. Of small ones, four share a line, and up to eight two low lines."""
     estimated = " (estimated)" if results.evaluation.tested.follow_up is not None else ""
     counts = {key: confusion(results, key) if as_counts else None for key in keys}
     drawn = [
-        confusion_figure(confusion(results, key, True), counts[key], results.model(key).label + estimated, target)
+        confusion_figure(
+            confusion(results, key, True), counts[key], results.model(key).label + estimated, results.words
+        )
         for key in keys
     ]
     across, shared = matrices_across(results.classes), 3 < len(keys) <= most_matrices(results)
@@ -99,19 +100,15 @@ def diversity_picture(results: Results, of_sources: bool, measure: str, taken: i
     return lowered(diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure]), taken)
 
 
-def templates_picture(
-    results: Results, crisp: bool, shown: list[int], target: str = "", taken: int = 0
-) -> list[go.Figure]:
+def templates_picture(results: Results, crisp: bool, shown: list[int], taken: int = 0) -> list[go.Figure]:
     members = [member.label for member in results.members]
-    return template_figures(
-        cached_on(mean_templates, results, crisp), members, results.classes, shown, target, TALL - taken
-    )
+    return template_figures(cached_on(mean_templates, results, crisp), members, results.words, shown, TALL - taken)
 
 
 def profile_and_templates(results: Results, repeat: int, position: int, rule: Model) -> list[go.Figure]:
     """What was said of one tested row, beside the templates of its split."""
     tested, members = HeldOutRow(results, repeat, position), [member.label for member in results.members]
-    return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.classes)
+    return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.words.names)
 
 
 def search_pictures(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure | None]:
@@ -122,10 +119,10 @@ def search_pictures(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure
 
 
 def risk_curves(
-    results: Results, view: str, keys: list[str], of_class: int, target: str = "", taken: int = 0
+    results: Results, view: str, keys: list[str], of_class: int, taken: int = 0
 ) -> tuple[go.Figure, list[Curve]]:
     """The figure and the curves of "calibration", "decision_curve" or "precision_recall"."""
-    about = model_styles(results.models.values()), results.classes[of_class], results.by_horizon, target
+    about = model_styles(results.models.values()), results.words.phrases[of_class]
     if view == "calibration":
         curves = calibration_curves(results, keys, of_class)
         drawn = calibration_figure(curves, *about)

@@ -71,10 +71,9 @@ def _of_class(prediction: Prediction, position: int) -> int:
 
 def patient_answer(prediction: Prediction, position: int) -> str:
     results, of_class = prediction.predictor.study.results, _of_class(prediction, position)
-    risk, label = prediction.risks[position, of_class], results.classes[prediction.labels[position]]
+    risk, label = prediction.risks[position, of_class], results.words.phrases[prediction.labels[position]]
     shown = "under 0.1%" if risk < 0.0005 else "over 99.9%" if risk >= 0.9995 else f"{risk:.1%}"
-    target = prediction.predictor.study.dataset.target
-    said = f"{prediction.decider.model.label} predicts {quoted(label)} for {quoted(target)}"
+    said = f"{prediction.decider.model.label} predicts {label}"
     return f"{said}, and puts the risk of {outcome_words(results, of_class)} at {shown}."
 
 
@@ -116,7 +115,8 @@ def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
         basis = prediction, position, by_source
         found = workspace().memo("reasons", basis, lambda: prediction.explain([position], of_class, by_source))
     values = {} if by_source else {str(n): _spelt(cell) for n, cell in prediction.rows.features.iloc[position].items()}
-    steps = contribution_steps(found, "With no source" if by_source else "Average in the study", values)
+    start = "With no source" if by_source else "Average in the study"
+    steps = contribution_steps(found, start, values, prediction.predictor.study.dataset.label_of)
     chart(contributions_figure(steps, outcome_on_axis(of_class)), "contributions")
     say(f"What moved the model's answer, in percentage points (Shapley contributions). {_NOT_CAUSES}", "caption")
     parts = {"baseline": found.baseline.iloc[0], **found.values.iloc[0].rename("why({})".format)}

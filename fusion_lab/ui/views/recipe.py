@@ -10,7 +10,7 @@ import streamlit as st
 
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
 from fusion_core.tables.prepare.periods import last_period
-from fusion_core.tables.wording import counted, quoted
+from fusion_core.tables.wording import counted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.training import last_periods, validated_by
@@ -23,7 +23,7 @@ def plan_in_words() -> str:
     """The page's answer: what is trained on what, and what the verdict judges."""
     space = workspace()
     dataset, recipe = space.dataset, space.recipe
-    outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
+    outcome = dataset.words.predicted
     members = counted(len(recipe.members), "existing score" if space.fuses_scores else "base classifier")
     if recipe.sources:
         members += f" on {len(dataset.sources)} sources"

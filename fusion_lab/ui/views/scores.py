@@ -12,7 +12,6 @@ from fusion_core.findings import Remedy
 from fusion_core.tables import Dataset
 from fusion_core.tables.spelling import words
 from fusion_core.tables.wording import counted, named, quoted
-from fusion_lab.export.contents import outcome_in_full
 from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.text.headings import headed
 from fusion_lab.text.phrases import p_text
@@ -58,7 +57,7 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
     """How good the best score is, and whether it is shown to beat the next."""
     ranked = compared.table.sort_values("auc", ascending=False, kind="stable")
     best, area = ranked.index[0], estimate_in(ranked.iloc[0], "auc")
-    finding = outcome_in_full(dataset)
+    finding = dataset.words.phrases[0]
     if stands_in:
         return (
             f"No column looks like an existing score, so choose yours. The one that does best alone is {quoted(best)}, "

@@ -14,7 +14,6 @@ from fusion_core.findings import Finding
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
-from fusion_lab.figures.styles import class_words
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.workspace import TRAINING
@@ -102,7 +101,7 @@ def outcome_on_axis(of_class: int) -> str:
     """A class of the study on show, as a chart names it."""
     study = workspace().study
     assert study is not None
-    return class_words(study.dataset.classes[of_class], study.dataset.by_horizon, study.dataset.target)
+    return study.dataset.words.phrases[of_class]
 
 
 def show_setting(study: Study) -> None:

@@ -36,7 +36,7 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     shown = [name[:40] for at, name in enumerate(names[:6]) if len("".join(names[: at + 1])) < _NAMES_SHOWN or not at]
     inputs = counted(count, "column") + (f" in {len(names)} sources" if dataset.sources else "")
     inputs += f": {listed(shown, len(names))}" if names else ""
-    outcome = f"{quoted(dataset.target)} {dataset.by_horizon}".strip()
+    outcome = dataset.words.predicted
     questions = dataset.questions
     answered = (questions.outcome.sure and questions.positive.sure, questions.patient.sure, questions.competing.sure)
     doubts = sum(column.in_doubt for column in dataset.review.columns)
@@ -44,7 +44,11 @@ def in_use(source: OpenedTable, dataset: Dataset, warnings: int) -> str:
     asks = [f"{verb} {counted(number, noun)}" for verb, number, noun in wanted if number]
     closing = f"Before you run, {' and '.join(asks)} below." if asks else ""
     more = f" and {counted(len(source.joined), 'more table')}" if source.joined else ""
-    beat = "" if dataset.against is None else f"; the score to beat is {quoted(str(dataset.against.name))}"
+    beat = (
+        ""
+        if dataset.against is None
+        else f"; the score to beat is {quoted(dataset.label_of(str(dataset.against.name)))}"
+    )
     return f"In use: {source.title}{more}, {rows}, to predict {outcome} from {inputs}{beat}. {closing}".strip()
 
 

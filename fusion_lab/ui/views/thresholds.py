@@ -42,7 +42,7 @@ def threshold_and_prevalence(study: Study, keys: list[str], of_class: int, contr
     recalibrated = recalibration_note(results, keys) if results.threshold.mode != "own" else ""
     say(" ".join([recalibrated, *undefined_reasons(numbers, RATES)]), "caption")
     here, outcome = risk.prevalence(results, of_class), outcome_words(results, of_class)
-    say(f"Here {here:.1%} of the rows are {outcome}. Where that share differs, so do the predictive values.")
+    say(f"Here {here:.1%} of the rows have {outcome}. Where that share differs, so do the predictive values.")
     share = number_box("Restate for a prevalence of (%)", "prevalence", (0.01, 99.99), 5.0, step=1.0, width=240)
     restated = headed(risk.restated(results, keys, share / 100, of_class))
     table(restated, "restated", context=context | {"Prevalence": f"{share}%"})
@@ -64,7 +64,7 @@ def every_cut_off(study: Study, keys: list[str], of_class: int, controls: DeltaG
 def _subgroups(study: Study, key: str, column: str, of_class: int) -> pd.DataFrame:
     results = study.results
     found = subgroup_table(results, key, subgroups(study.dataset, column), of_class)
-    return readable_subgroups(found, f"{results.classes[of_class]} {results.by_horizon}".strip())
+    return readable_subgroups(found, results.words.phrases[of_class])
 
 
 def by_subgroup(study: Study, keys: list[str], of_class: int, controls: DeltaGenerator) -> None:
@@ -79,8 +79,9 @@ def by_subgroup(study: Study, keys: list[str], of_class: int, controls: DeltaGen
         say("No column has few enough categories to make subgroups.")
         return
     with controls:
+        labels = {name: dataset.label_of(name) for name in offered}
         hint = "A measurement is cut at its quartiles."
-        column = one_of("Subgroups by", "subgroup", offered, next(iter(few), None), help=hint)
+        column = one_of("Subgroups by", "subgroup", labels, next(iter(few), None), help=hint)
         key = one_of("Model", "subgroup_model", labels_of(results, keys))
     table(cached_on(_subgroups, study, key, column, of_class), "subgroups", context=in_context(results, of_class))
     chance = "A measure is undefined where a subgroup lacks a class. Small subgroups differ widely by chance."

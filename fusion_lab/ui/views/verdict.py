@@ -92,7 +92,8 @@ def _unconfirmed(study: Study, to_mark: Sequence[str]) -> int:
         if to_mark:
             st.caption("Known only afterwards? Run again without:", width="content")
         for name in to_mark:
-            button(as_label(name), numbered("mark_afterwards"), partial(_run_without, name), icon=":material/close:")
+            label = as_label(study.dataset.label_of(name))
+            button(label, numbered("mark_afterwards"), partial(_run_without, name), icon=":material/close:")
     return lines + 2
 
 

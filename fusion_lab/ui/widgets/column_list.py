@@ -30,7 +30,7 @@ def column_list(dataset: Dataset, answer: Answer, key: str = "list") -> None:
         st.html(f"<strong>{QUESTION}</strong> <small>Tick if known only afterwards.</small>")
         for column in review.columns:
             if column not in weaker:
-                _line(column, answer, key)
+                _line(column, dataset.label_of(column.name), answer, key)
         st.space(6)
         with row("center"):
             if review.to_confirm:
@@ -51,7 +51,7 @@ def confirm_button(dataset: Dataset, answer: Answer, key: str) -> None:
     button("Confirm the list", f"{key}_confirm", partial(answer, later, earlier), icon=":material/check:")
 
 
-def _line(column: ListedColumn, answer: Answer, key: str) -> None:
+def _line(column: ListedColumn, label: str, answer: Answer, key: str) -> None:
     def change(ticked: bool) -> None:
         if ticked:
             answer(afterwards=[column.name])
@@ -59,7 +59,7 @@ def _line(column: ListedColumn, answer: Answer, key: str) -> None:
             answer(beforehand=[column.name])
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
-        bound(st.checkbox, as_label(column.name), f"{key}_later_{column.name}", column.afterwards, change, width=180)
+        bound(st.checkbox, as_label(label), f"{key}_later_{column.name}", column.afterwards, change, width=180)
         reason = column.reason if column.afterwards or column.in_doubt else ""
         st.html(
             f'<div class="strength" title="{STRENGTH}">'

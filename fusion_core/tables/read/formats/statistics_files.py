@@ -14,6 +14,7 @@ from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.limits import MAX_CELLS, MAX_ROWS, check_shape
 from fusion_core.tables.read.cells import EXCUSE, LABELLED, PLAIN, classify
 from fusion_core.tables.read.codes import has_code_form
+from fusion_core.tables.read.columns.number_columns import FEW_VALUES
 from fusion_core.tables.read.formats.frames import from_frame
 from fusion_core.tables.read.formats.sheet_export import cell_text
 from fusion_core.tables.read.formats.stored_dates import dates_if_shown_so
@@ -45,7 +46,9 @@ def package_of(data: bytes) -> str | None:
 
 def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
     """Categories are read as their labels. A scale with a label here and there keeps its numbers."""
-    frame, all_labels, measures = _load(data, package, encoding)
+    frame, about = _load(data, package, encoding)
+    all_labels = {name: labels for name, labels in about.variable_value_labels.items() if name in frame}
+    measures = about.variable_measure
     scales, coded_one, codes, orders = {}, {}, {}, {}
     for name, labels in all_labels.items():
         if _is_scale(frame[name], labels):
@@ -67,14 +70,21 @@ def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
         if read := _label_scale(raw.grid, frame.columns.get_loc(name), labels):
             message = f"{quoted(name)} has labels on some values only, and was read as numbers: {listed(read)}."
             remarks.add(name, Finding("labelled_scale", "info", message, (Remedy("categorical", (name,)),)))
-    raw = replace(raw, declared=Declared(orders=orders, coded_one=coded_one, codes=codes))
+    # SPSS itself calls a column of a few whole numbers nominal, so one with many is still taken as a measurement.
+    nominal = tuple(
+        name
+        for name in frame
+        if measures.get(name) == "nominal" and name not in all_labels and 2 < frame[name].nunique() <= FEW_VALUES
+    )
+    titles = {name: " ".join(text.split()) for name, text in about.column_names_to_labels.items() if text}
+    titles = {name: text for name, text in titles.items() if name in frame and text != name}
+    declared = Declared(categorical=nominal, orders=orders, coded_one=coded_one, codes=codes, labels=titles)
+    raw = replace(raw, declared=declared)
     return replace(raw, format=package, options=ReadOptions(encoding=encoding), findings=tuple(remarks.findings()))
 
 
-def _load(
-    data: bytes, package: str, encoding: str | None
-) -> tuple[pd.DataFrame, dict[str, dict[Any, str]], dict[str, str]]:
-    """The table, each column's value labels, and its level of measurement."""
+def _load(data: bytes, package: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """The table, and the library's record of what the file says about it."""
     import pyreadstat
 
     _, maker, reader = _PACKAGES[package]
@@ -95,8 +105,7 @@ def _load(
     for name, shown in about.original_variable_types.items():
         if name in frame and frame[name].dtype.kind in "fi":
             frame[name] = dates_if_shown_so(frame[name], maker, shown or "")
-    labels = {name: labels for name, labels in about.variable_value_labels.items() if name in frame}
-    return frame, labels, about.variable_measure
+    return frame, about
 
 
 def _is_scale(column: pd.Series, labels: Mapping[Any, str]) -> bool:

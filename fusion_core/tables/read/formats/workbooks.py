@@ -15,6 +15,7 @@ from fusion_core.tables.read.formats import sheet_export
 from fusion_core.tables.read.formats.delimited import split_rows
 from fusion_core.tables.read.formats.text import lines_of
 from fusion_core.tables.read.grid import Grid, RawTable
+from fusion_core.tables.read.hidden_rows import hidden_row_numbers
 from fusion_core.tables.spelling import Names
 from fusion_core.tables.table import ReadOptions
 from fusion_core.tables.wording import named, quoted
@@ -53,7 +54,8 @@ def read_workbook(data: bytes, sheet: str | None) -> RawTable:
     if len(sheets) > 1 and not sheet:
         message = f"Of the sheets {named(sheets)}, {quoted(used)} holds the largest table and was read."
         findings = (Finding("sheet", "info", f"{message} You can choose another.", (Remedy("sheet"),)),)
-    return RawTable(kind, grid, ReadOptions(sheet=used), sheets=sheets, findings=findings)
+    hidden = hidden_row_numbers(data, used) if kind == "xlsx" else ()
+    return RawTable(kind, grid, ReadOptions(sheet=used), sheets=sheets, findings=findings, hidden_rows=hidden)
 
 
 def _archive_format(data: bytes) -> str:

@@ -1,6 +1,6 @@
 """The part of a grid that holds the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from fusion_core.tables.wording import SHOWN, listed, quoted
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """The ``rows`` and ``columns`` of a grid that hold the data."""
+    """The ``rows`` and ``columns`` of a grid that hold the data, and the ``units`` under the names."""
 
     grid: Grid
     rows: np.ndarray
@@ -20,6 +20,7 @@ class Body:
     names: list[str]
     header_row: int | None
     findings: list[Finding]
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def numbers(self) -> np.ndarray:

@@ -137,6 +137,10 @@ class FirstRows:
             count += 1
         return below[:count]
 
+    def holds_units(self, row: int) -> bool:
+        """Whether this grid row, one of the ``continuation``, gives units rather than labels or types."""
+        return bool(self._fit(int(np.searchsorted(self._rows, row))).units)
+
     def _continues_header(self, at: int) -> bool:
         if not "".join(self._text[at]).strip("-–—=_:"):
             return True

@@ -1,5 +1,8 @@
 """The header: the column names, with the titles above them and the units below."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from fusion_core.findings import Finding, FusionError, Remedy
@@ -13,10 +16,17 @@ _UNDO = "If that is wrong, choose the header row."
 _OTHER_HEADER = Remedy("header_row")
 
 
-def take_header(
-    grid: Grid, rows: np.ndarray, chosen: int | None, findings: list[Finding]
-) -> tuple[list[str], np.ndarray, int]:
-    """The names, the rows below all of the header, and the number of the names' row, which is 0 if there is none."""
+class Header(NamedTuple):
+    """The ``rows`` are those below all of it. ``number`` is that of the names' row, and 0 if there is none."""
+
+    names: list[str]
+    rows: np.ndarray
+    number: int
+    units: Sequence[str] = ()
+
+
+def take_header(grid: Grid, rows: np.ndarray, chosen: int | None, findings: list[Finding]) -> Header:
+    """The header that the user chose, or the one that is found."""
     if chosen == 0:
         return _without_header(grid, rows, findings)
     at, top = _chosen_header(grid, rows, chosen) if chosen else find_header(grid, rows)
@@ -33,11 +43,12 @@ def take_header(
     units = top.continuation(rows)
     for row in units.tolist():
         message = (
-            f"Row {grid.numbers[row]} holds units or labels ({named(filter(None, grid.row(row)))}) and was skipped."
+            f"Row {grid.numbers[row]} holds units or labels ({named(filter(None, grid.row(row)))}), and is no patient."
         )
         findings.append(Finding("units_row", "info", message))
     rows = without_copies_of(grid, rows[len(units) :], [*titles[-10:], *units], findings)
-    return _names(grid, at, titles, units), rows, number
+    of_units = next((grid.row(row) for row in units.tolist() if top.holds_units(row)), ())
+    return Header(_names(grid, at, titles, units), rows, number, [unit.strip("()[] -–—") for unit in of_units])
 
 
 def find_header(grid: Grid, rows: np.ndarray) -> tuple[int | None, FirstRows]:
@@ -83,10 +94,10 @@ def _names(grid: Grid, at: int, titles: np.ndarray, units: np.ndarray) -> list[s
     return names
 
 
-def _without_header(grid: Grid, rows: np.ndarray, findings: list[Finding]) -> tuple[list[str], np.ndarray, int]:
+def _without_header(grid: Grid, rows: np.ndarray, findings: list[Finding]) -> Header:
     filled = (grid.style[rows] != BLANK).sum(axis=1)
     titles = int(np.argmax(filled > 1)) if np.median(filled) > 2 else 0
     if titles:
         skipped = rows_named(grid.numbers[rows[:titles]].tolist())
         findings.append(Finding("title", "info", f"The title in {skipped} was skipped."))
-    return [""] * grid.style.shape[1], rows[titles:], 0
+    return Header([""] * grid.style.shape[1], rows[titles:], 0)

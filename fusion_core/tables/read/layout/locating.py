@@ -1,5 +1,7 @@
 """Where the table lies in a grid: its names and its rows, without titles, units, totals and notes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fusion_core.findings import Finding, FusionError
@@ -19,10 +21,11 @@ def find_body(raw: RawTable, header_row: int | None) -> Body:
     rows = np.flatnonzero((grid.style != BLANK).any(axis=1) & (grid.numbers >= raw.first_row))
     if not len(rows):
         raise FusionError(EMPTY)
+    units: Sequence[str] = ()
     if raw.names is not None:
         names, header_row = raw.names, None
     else:
-        names, rows, header_row = take_header(grid, rows, header_row, findings)
+        names, rows, header_row, units = take_header(grid, rows, header_row, findings)
         rows = without_footer(grid, rows, findings)
     if not len(rows):
         raise FusionError("The file has column names but no rows of data. Add a row for each case below the names.")
@@ -30,7 +33,9 @@ def find_body(raw: RawTable, header_row: int | None) -> Body:
         names = check_widths(raw, rows, names, header_row or 0, findings)
     columns = np.flatnonzero((grid.style[rows] != BLANK).any(axis=0) | np.array([bool(name) for name in names]))
     check_shape(len(rows), len(columns))
-    return Body(grid, rows, columns, _distinct_names([names[j] for j in columns], findings), header_row, findings)
+    names = _distinct_names([names[j] for j in columns], findings)
+    unit_of = {name: units[j] for name, j in zip(names, columns.tolist(), strict=True) if j < len(units) and units[j]}
+    return Body(grid, rows, columns, names, header_row, findings, unit_of)
 
 
 def _distinct_names(names: list[str], findings: list[Finding]) -> list[str]:
