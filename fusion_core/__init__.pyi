@@ -1,10 +1,13 @@
 from .analysis.agreement import Agreement as Agreement
+from .analysis.bands import band_table as band_table
 from .analysis.calibration import calibration as calibration
 from .analysis.calibration import calibration_curves as calibration_curves
 from .analysis.calibration import calibration_table as calibration_table
+from .analysis.gains import diversity_gains as diversity_gains
 from .analysis.groups import centre_table as centre_table
 from .analysis.groups import subgroup_table as subgroup_table
 from .analysis.mistakes import confusion as confusion
+from .analysis.models import Bands as Bands
 from .analysis.models import Threshold as Threshold
 from .analysis.results import Results as Results
 from .analysis.risk import cut_off_table as cut_off_table
@@ -22,6 +25,7 @@ from .fusion.rules import fuse as fuse
 from .study.equation import equation as equation
 from .study.external import ExternalValidation as ExternalValidation
 from .study.given_scores import as_members as as_members
+from .study.learning_curve import learning_curve as learning_curve
 from .study.prediction import Prediction as Prediction
 from .study.prediction import Predictor as Predictor
 from .study.prediction import column_importance as column_importance

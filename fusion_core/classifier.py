@@ -17,7 +17,6 @@ from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import find_rule
 from fusion_core.fusion.supports import decide
-from fusion_core.profiles import Opinions
 from fusion_core.training.members import DEFAULT_MEMBERS, Member, named_apart
 from fusion_core.training.own_estimators import own_member
 from fusion_core.training.pool import Pool
@@ -130,7 +129,10 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         cohort = Cohort(labels, len(self.classes_), units, _weights(sample_weight, len(labels)))
         if not cohort.totals.all():
             raise FusionError("Every row of one class has a sample_weight of zero. Leave that class out instead.")
-        self.pool_ = Pool.fit(Problem(features, cohort, Reduction(0, 0), int(self.random_state or 0)), members)
+        problem = Problem(features, cohort, Reduction(0, 0), int(self.random_state or 0))
+        self.pool_ = Pool.fit(problem, members)
+        if rule.trust is not None:
+            self.pool_ = self.pool_.located(problem)
         for name, error in self.pool_.failed.items():
             warnings.warn(f'The member "{name}" failed and was dropped: {error}', stacklevel=2)
         model = Model(rule.key, rule.label, "fusion", tuple(self.pool_.models), rule.key, self.crisp)
@@ -144,8 +146,9 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The rule's supports as shares ``[rows, classes]``, or with ``calibrate`` as risks."""
-        profiles = self.decision_profiles(X)
-        scores = self.decider_.scores(self.decider_.supports(Opinions(profiles)))
+        check_is_fitted(self)
+        opinions = self.pool_.opinions(self._features(X, fitting=False))
+        scores = self.decider_.scores(self.decider_.supports(opinions))
         return self.decider_.risks(scores) if self.calibrate else scores
 
     def predict(self, X: Any) -> np.ndarray:

@@ -12,7 +12,7 @@ Action = Literal[
     # What its columns and classes are.
     "target", "positive", "merge", "leave_out", "group", "include", "exclude", "afterwards", "beforehand",
     "categorical", "numeric", "time", "time_from", "horizon", "competing", "source", "centre", "period", "against",
-    "where", "one_row", "unit",
+    "where", "one_row", "unit", "given", "trained_here",
     # What is trained.
     "members", "rules", "reduction", "validation", "repeats", "until", "search", "rerun", "scheduler",
 ]  # fmt: skip

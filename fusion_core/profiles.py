@@ -22,15 +22,20 @@ class Opinions:
     """What a pool says of some rows, which is all that a model needs to decide them.
 
     ``profiles`` is ``[rows, members, classes]``. ``available`` ``[rows, members]`` is False where a member abstained,
-    and None if none did.
+    and None if none did. For a rule that asks, ``neighbours`` ``[rows, 7]`` are each row's nearest training rows.
     """
 
     profiles: np.ndarray
     available: np.ndarray | None = None
+    neighbours: np.ndarray | None = None
+
+    def of_rows(self, rows: np.ndarray | slice | list[int]) -> "Opinions":
+        available = None if self.available is None else self.available[rows]
+        return Opinions(self.profiles[rows], available, None if self.neighbours is None else self.neighbours[rows])
 
     def of_members(self, positions: Sequence[int]) -> "Opinions":
         available = None if self.available is None else self.available[:, positions]
-        return Opinions(self.profiles[:, positions], available)
+        return Opinions(self.profiles[:, positions], available, self.neighbours)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class Split:
 
     ``held_out`` belongs to the test rows. ``inner`` belongs to the training rows, each predicted by a model that saw
     neither that row nor any test row. The masks ``[rows, members]`` are False where a member abstained, and None if
-    none did. A silent member's cells hold the class shares, and are no support.
+    none did. A silent member's cells hold the class shares, and are no support. The neighbours are as in ``Opinions``.
     """
 
     layout: Layout
@@ -47,11 +52,13 @@ class Split:
     inner: np.ndarray
     available_held_out: np.ndarray | None = None
     available_inner: np.ndarray | None = None
+    neighbours_held_out: np.ndarray | None = None
+    neighbours_inner: np.ndarray | None = None
 
     @property
     def opinions(self) -> Opinions:
         """Those on the test rows."""
-        return Opinions(self.held_out, self.available_held_out)
+        return Opinions(self.held_out, self.available_held_out, self.neighbours_held_out)
 
 
 @dataclass(frozen=True, eq=False)

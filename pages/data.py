@@ -14,6 +14,7 @@ from fusion_lab.ui.views.columns import class_names, column_editor
 from fusion_lab.ui.views.naming_sources import source_controls, sources_offer
 from fusion_lab.ui.views.opening import open_controls
 from fusion_lab.ui.views.own_cohort import cohort_controls
+from fusion_lab.ui.views.programs import programs_in_use, programs_offer
 from fusion_lab.ui.views.questions import ASKED, outcome_and_patient
 from fusion_lab.ui.views.reading import ANOTHER_WAY, guessed_encoding
 from fusion_lab.ui.widgets.actions import show_findings
@@ -35,9 +36,10 @@ if space.refused:
 source, dataset = space.source, space.whole
 sample = SAMPLES.get(source.sample or "")
 offer = next((finding for finding in dataset.findings if finding.code == "follow_up_time"), None)
+programs = next((finding for finding in dataset.findings if finding.code == "given_offer"), None)
 notes = [f for f in dataset.findings if f is not offer and f.severity == "info" and f.code != "few_events"]
 few = [f for f in dataset.findings if f.code == "few_events"]  # nothing here mends it, so it stands by the counts
-warnings = [f for f in dataset.findings if f not in (offer, *notes, *few) and f.code not in ASKED]
+warnings = [f for f in dataset.findings if f not in (offer, programs, *notes, *few) and f.code not in ASKED]
 say(table_views.in_use(source, dataset, len(warnings) + bool(offer and offer.severity != "info")), "verdict")
 outcome_and_patient(dataset)
 
@@ -48,7 +50,12 @@ with left:
             design.follow_up_controls(dataset)
         elif offer:
             design.follow_up_offer(offer)
-        sources_offer(dataset)
+        if dataset.given:
+            programs_in_use(dataset)
+        elif programs:
+            programs_offer(dataset, programs)
+        else:
+            sources_offer(dataset)
         show_findings(finding for finding in warnings if finding.severity == "serious")
     with st.container(gap="xsmall"):
         run_button(go_to_results=True, with_list=True)

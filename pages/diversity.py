@@ -1,5 +1,7 @@
 """Diversity: heatmaps of the pairwise measures, one pair's table, the kappa-error diagram and the whole pool."""
 
+from functools import partial
+
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
@@ -11,12 +13,13 @@ from fusion_core.study.study import Study
 from fusion_lab.figures.diversity import kappa_error_figure
 from fusion_lab.figures.matrices import pair_figure
 from fusion_lab.text import captions
-from fusion_lab.text.answers import counting_note, diversity_answer
+from fusion_lab.text.answers import counting_note, diversity_answer, pairs_answer
 from fusion_lab.text.headings import headed
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
+from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
-from fusion_lab.ui.views.study import room_taken, show_threshold, shown_study
+from fusion_lab.ui.views.study import show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import one_of, row, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
@@ -32,6 +35,13 @@ def first_heatmap(early: Study) -> None:
         )
 
 
+def open_clicked_pair(names: list[str]) -> None:
+    for point in st.session_state["diversity_heatmap"]["selection"]["points"][:1]:
+        first, second = (names[int(point["customdata"][at])] for at in (0, 1))
+        workspace().views.update(first=first, second=second)
+        st.session_state["_pair_clicked"] = True
+
+
 def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, list, go.Figure | None, str]:
     """Its table of right and wrong, the measures that follow from it, its place among all pairs, and kappa's band."""
     names, pairs = (agreement.labels[first], agreement.labels[second]), agreement.pairs
@@ -43,6 +53,11 @@ def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, 
     ]
     diagram = kappa_error_figure(pairs, names) if pairs["kappa"].notna().any() else None
     return pair_figure(agreement.pair(first, second), *names), lines, diagram, kappa_band(values["kappa"])
+
+
+def pair_in_brief(counts: go.Figure, lines: list) -> None:
+    chart(counts, "clicked_pair")
+    wrapped_table(["Measure", "Value"], ((name, value) for name, _, value in lines))
 
 
 ensure()
@@ -58,29 +73,34 @@ with right:
     absences = results.evaluation.profiles.splits[0].available_inner is not None
     if pairs[measure.key].hasnans:
         reasons = [measure.undefined_when, "no patient has both sources" if absences else ""]
-        say(f"A blank cell off the diagonal is undefined: {', or '.join(filter(None, reasons))}.", "caption")
-    say(captions.DIVERSITY, "caption")
+        say(f"A blank cell in the triangle is undefined: {', or '.join(filter(None, reasons))}.", "caption")
+    say(
+        "The solid outline is the most different pair, and a dotted one a near copy. Click a pair to open it.",
+        "caption",
+    )
     link("learn_fusion")
     csv_download(lambda: agreement.matrix(measure.key).rename_axis(measure.label).reset_index(), "diversity_heatmap")
 with answer:
-    say(diversity_answer(agreement, "source" if of_sources else "classifier"), "verdict")
+    say(pairs_answer(agreement, measure.key), "verdict")
 with left:
-    chart(
-        cached_on(pictures.diversity_picture, results, of_sources, measure.key, room_taken(study)), "diversity_heatmap"
-    )
+    heatmap = cached_on(pictures.diversity_picture, results, of_sources, measure.key)
+    chart(heatmap, "diversity_heatmap", on_select=partial(open_clicked_pair, names), selection_mode="points")
+say(diversity_answer(agreement, "source" if of_sources else "classifier"))
 show_threshold(study)
 
-widest = pairs.loc[pairs["disagreement"].fillna(0).idxmax()]
+widest = agreement.most_different(measure.key)
+widest = pairs.iloc[0] if widest is None else widest
 st.subheader("One pair", anchor=False)
 with row():
     first = names.index(one_of("First", "first", names, widest["first"]))
     rest = [name for name in names if name != names[first]]
     second = names.index(one_of("Second", "second", rest, widest["second"]))
 counts, lines, diagram, band = cached_on(one_pair, agreement, first, second)
+if st.session_state.pop("_pair_clicked", False):
+    st.dialog("One pair", width="medium")(pair_in_brief)(counts, lines)
 left, right = st.columns(2, gap="medium")
 with left:
     chart(counts, "right_and_wrong")
-    wrapped_table(["Measure", "Formula", "Value"], lines)
     who = "Only the patients who have both sources count." if absences else ""
     say(f"{counting_note(results)} {who}", "caption")
 with right:
@@ -90,6 +110,7 @@ with right:
     say(f"Kappa's bands are under 0.40, 0.40 to 0.75, and over 0.75. This pair: {band}.")
 
 st.subheader("The whole pool", anchor=False)
+say(captions.DIVERSITY, "caption")
 pool = headed(agreement.pool)
 wrapped_table(pool.columns, ((name, decimal(value), *words) for name, value, *words in pool.to_numpy()))
 csv_download(pool, "pool_diversity")
@@ -98,4 +119,6 @@ if (every_pair := folded("Every pair", "every_pair")).open:
         table(headed(pairs), "pairs")
 with st.expander("The formulas"):
     say(captions.DIVERSITY_SYMBOLS, "caption")
-    wrapped_table(["Measure", "Formula"], ((one.label, one.formula) for one in DIVERSITY.values()))
+    wrapped_table(["Measure", "Formula", "For the chosen pair"], lines)
+    others = (one for key, one in DIVERSITY.items() if key not in PAIRWISE)
+    wrapped_table(["Measure of the whole pool", "Formula"], ((one.label, one.formula) for one in others))

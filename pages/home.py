@@ -2,32 +2,28 @@
 
 import streamlit as st
 
-from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.verdict import main_models
 from fusion_core.study.study import Study
 from fusion_lab.samples import SAMPLES
 from fusion_lab.text import captions
+from fusion_lab.text.answers import how_good
 from fusion_lab.ui.pages import PAGES, link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import about_headline, show_setting, shown_study
-from fusion_lab.ui.views.verdict import early_line, quoted_rival, show_verdict
+from fusion_lab.ui.views.verdict import show_verdict
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row
 from fusion_lab.ui.widgets.display import chart
 from fusion_lab.ui.widgets.text import say
 
 
-def picture(study: Study, rivals: list[str], height: int) -> None:
+def picture(study: Study) -> None:
     """The fusion against what it has to beat, and nothing else."""
     results = study.results
-    keys = [results.headline, *([AGAINST] if AGAINST in results.models else []), *rivals]
-    of_class = cached_on(pictures.hardest_class, results)
-    chart(
-        cached_on(pictures.roc_picture, results, keys, of_class, height, brief=True),
-        "roc_curves",
-        width=720,
-    )
+    keys, of_class = cached_on(main_models, results), cached_on(pictures.hardest_class, results)
+    chart(cached_on(pictures.roc_picture, results, keys, of_class, 380, brief=True), "roc_curves", width=760)
 
 
 ensure()
@@ -42,22 +38,20 @@ with row("center"):
         with st.container(width=620):
             say(f"A sample study. {SAMPLES[space.source.sample].story}", "strong")
 
-study = shown_study(lambda early: picture(early, [one.key for one in early.results.singles], 370))
+study = shown_study(picture)
 results = study.results
-taken = show_verdict(study, brief=True)
-
+show_verdict(study, brief=True)
 left, right = st.columns([5, 2], gap="medium")
 with left:
-    rivals = list(dict.fromkeys([*(one.key for one in results.sources), quoted_rival(study)]))
-    picture(study, rivals, max(290, 490 - taken))
+    picture(study)
 with right:
-    say(cached_on(early_line, study.results, True), "caption")
+    say(cached_on(how_good, results))
     say(captions.ONE_CLASS if len(results.classes) > 2 else "", "caption")
-    say(captions.own_rows(results, filter(results.models.get, [AGAINST, *rivals])), "caption")
+    say(captions.own_rows(results, cached_on(main_models, results)), "caption")
     say(about_headline(study), "caption")
-    say(captions.ROC, "caption")
     with st.container(gap=None):
-        link("compare", "How sure is that?")
+        link("compare", "What should I use?")
         link("mistakes", "Where are the mistakes?")
         link("predict", "Try a new patient")
+say(captions.ROC, "caption")
 show_setting(study)

@@ -1,4 +1,4 @@
-"""Mistakes: confusion matrices side by side, the threshold, and the rows that a fusion put right or got wrong."""
+"""Mistakes: confusion matrices side by side, the threshold, and the rows that a fusion corrected or got wrong."""
 
 import pandas as pd
 import streamlit as st
@@ -25,19 +25,19 @@ from fusion_lab.ui.widgets.text import say
 TIES = "Rows on which two classes scored alike at the top. Without a threshold the first, positive, class wins."
 
 
-def at_first(results: Results, taken: int = 0) -> list[str]:
+def at_first(results: Results) -> list[str]:
     """The fusion with each of its sources, where the screen has room for them all, or else one line of matrices."""
     keys, line = [key for key in results.highlights if key != EARLY], max(matrices_across(results.classes), 2)
     if not results.sources:
         return keys[:line]
     every = list(dict.fromkeys([*keys, *(source.key for source in results.sources)]))
-    if len(every) <= min(pictures.most_matrices(results), 4 if taken else 8):
+    if len(every) <= pictures.most_matrices(results):
         return every
     return [key for key in (results.headline, AGAINST, BEST_MEMBER, EARLY) if key in results.models][:line]
 
 
-def picture(study: Study, keys: list[str], as_counts: bool = True, taken: int = 0) -> None:
-    figures, across = cached_on(pictures.confusions, study.results, keys, as_counts, taken)
+def picture(study: Study, keys: list[str], as_counts: bool = True) -> None:
+    figures, across = cached_on(pictures.confusions, study.results, keys, as_counts)
     charts(figures, "confusion_matrix", across)
 
 
@@ -58,16 +58,16 @@ def changes(study: Study, fusion: str, other: str, repeat: int) -> tuple[pd.Data
 
 ensure()
 study = view.shown_study(lambda early: picture(early, at_first(early.results)))
-results, taken = study.results, view.room_taken(study)
+results = study.results
 answer, matrices = st.container(), st.container()
 with row():
-    keys = view.model_menu(results, "matrices", at_first(results, taken), width=170)
-    as_counts = switch("Show", "cells", ["Counts", "Shares"]) == "Counts"
+    keys = view.model_menu(results, "matrices", at_first(results), width=170)
+    as_counts = switch("Show", "cells", ["Counts", "Per cent"]) == "Counts"
     view.threshold_controls(study)
 with answer:
     say(cached_on(answers.mistakes_answer, results, keys[0]), "verdict")
 with matrices:
-    picture(study, keys, as_counts, taken)
+    picture(study, keys, as_counts)
 own_rows = captions.own_rows(results, keys)
 say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CONFUSION])), "caption")
 view.show_threshold(study)
@@ -87,7 +87,12 @@ st.subheader("Which rows did combining change?", anchor=False)
 with row():
     fusions = [key for key, model in results.models.items() if model.kind == "fusion"]
     fusion = one_of("Fusion", "changed_by", view.labels_of(results, fusions))
-    rivals = [BEST_MEMBER, AGAINST, EARLY, *(model.key for model in (*results.sources, *results.members))]
+    rivals = [
+        BEST_MEMBER,
+        AGAINST,
+        EARLY,
+        *(model.key for model in (*results.sources, *results.members, *results.rivals)),
+    ]
     other = one_of("Compared with", "changed_from", view.labels_of(results, filter(results.models.get, rivals)))
     repeat = view.repeat_menu(results)
 say(cached_on(answers.changes_answer, results, fusion, other))

@@ -17,8 +17,9 @@ from fusion_lab.text.phrases import with_horizon
 from fusion_lab.text.result_tables import curve_table, readable_calibration
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.views import pictures, thresholds
+from fusion_lab.ui.views.bands import bands_view
 from fusion_lab.ui.views.centres import centre_risks, centres_of
-from fusion_lab.ui.views.study import class_menu, in_context, model_menu, room_taken, shown_study
+from fusion_lab.ui.views.study import class_menu, in_context, model_menu, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import row, tabs
 from fusion_lab.ui.widgets.display import chart, csv_download, table
@@ -40,9 +41,16 @@ def fits(results: Results, keys: list[str], of_class: int) -> tuple[pd.DataFrame
 
 def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
     """The menus of models and of the class, which every tab has. The answer follows them."""
-    usual = [results.headline, AGAINST, *([EARLY] if results.sources else [BEST_MEMBER, results.baseline_key])]
+    usual = [
+        results.in_use,
+        results.headline,
+        AGAINST,
+        *([EARLY] if results.sources else [BEST_MEMBER, results.baseline_key]),
+    ]
     with place:
-        keys = model_menu(results, "risk_models", [key for key in usual if key in results.models][:3], width=width)
+        keys = model_menu(
+            results, "risk_models", [key for key in dict.fromkeys(usual) if key in results.models][:3], width=width
+        )
         of_class = class_menu(results)
     with answer:
         say(cached_on(in_a_sentence, study, keys[0], of_class), "verdict")
@@ -52,7 +60,7 @@ def chosen(place: Any, width: Any = "stretch") -> tuple[list[str], int]:
 def curves(name: str, caption: str, *axes: str) -> tuple[list[str], int]:
     left, right = st.columns([5, 2], gap="medium")
     keys, of_class = chosen(right)
-    figure, lines = cached_on(pictures.risk_curves, results, name, keys, of_class, room_taken(study))
+    figure, lines = cached_on(pictures.risk_curves, results, name, keys, of_class)
     with left:
         chart(figure, name)
     with right:
@@ -97,6 +105,7 @@ drawers: dict[str, Callable[[], Any]] = {} if study.dataset.centres is None else
 drawers |= {
     "Calibration": calibration,
     "Decision curve": partial(curves, "decision_curve", captions.DECISION_CURVE, "Threshold", "Net benefit"),
+    **({"Bands": partial(bands_view, study)} if len(results.classes) == 2 else {}),
     "Precision and recall": partial(curves, "precision_recall", captions.PRECISION_RECALL, "Recall", "Precision"),
     "Threshold and prevalence": partial(with_menus, thresholds.threshold_and_prevalence),
     "Every cut-off": partial(with_menus, thresholds.every_cut_off),

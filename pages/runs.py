@@ -4,7 +4,8 @@ import streamlit as st
 
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.ranking import show_ranks
+from fusion_lab.ui.views.learning_curve import show_learning_curve
+from fusion_lab.ui.views.ranking import ranking_measure, show_ranks
 from fusion_lab.ui.views.runs import batch_progress, run_list, run_many
 from fusion_lab.ui.widgets.text import say
 
@@ -20,6 +21,7 @@ with st.container():
             "verdict",
         )
     else:
+        show_learning_curve([run.study for run in ranked], ranking_measure())
         show_ranks(ranked)
 run_many()
 run_list()

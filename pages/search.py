@@ -14,16 +14,17 @@ from fusion_core.findings import FusionError, Remedy
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.measures import MEASURES
-from fusion_lab.text.answers import diversity_link, search_answer
+from fusion_lab.text.answers import search_answer
 from fusion_lab.text.result_tables import readable_ranking
 from fusion_lab.ui.pages import link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.searching import SharedSearch, is_quick, usual_settings
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
-from fusion_lab.ui.views.study import room_taken, shown_study
+from fusion_lab.ui.views.gains import gains_view
+from fusion_lab.ui.views.study import shown_study
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import button, number_box, one_of, some_of
+from fusion_lab.ui.widgets.controls import button, number_box, one_of, row, some_of
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
@@ -33,6 +34,10 @@ MOST_NAMED = 3
 
 def adopt(winner: Winner, which: str, key: str) -> None:
     fusion, adopted = (winner.rule, tuple(winner.members)), tuple(study.recipe.fusions)
+    whole = len(winner.members) == len(results.members) and winner.rule in study.recipe.rules
+    if fusion not in adopted and (whole or (len(winner.members) == 1 and RULES[winner.rule].learn is None)):
+        say("The study has that model already.", "caption")
+        return
     if fusion in adopted:
         label, fusions = f"Remove {which} from the study", [one for one in adopted if one != fusion]
     else:
@@ -52,10 +57,10 @@ with right:
     last = study.extras.search
     usual = last.settings if last else usual_settings(results)
     measure = one_of("Best by", "search_measure", {key: MEASURES[key].label for key in SEARCH_MEASURES}, usual.measure)
-    offered = {key: rule.label for key, rule in RULES.items()}
+    offered = {key: rule.label for key, rule in RULES.items() if not rule.trust or study.recipe.needs_neighbours}
     rules = some_of("Fusion rules to try", "search_rules", offered, usual.rules, wrap=True)
     if results.headline not in rules:
-        say(f"{RULES[results.headline].label}, the fusion on trial, is not among them.", "caption")
+        say(f"{RULES[results.headline].label}, which the verdict judges, is not among them.", "caption")
     with st.popover("By diversity", icon=":material/tune:"):
         measures = {key: one.label for key, one in DIVERSITY.items()}
         diversity = one_of("Rank subsets by", "search_diversity", measures, usual.diversity)
@@ -80,9 +85,8 @@ with answer:
     if found is not last:
         space.record(search=found)
     say(search_answer(found, MOST_NAMED), "verdict")
-by_size, scatter = cached_on(pictures.search_pictures, found, room_taken(study))
 with left:
-    chart(by_size, "performance_by_size")
+    chart(cached_on(pictures.search_picture, found), "performance_by_size")
 with right:
     adopt(found.best, "the best", "keep_best")
     link("learn_validation")
@@ -99,19 +103,15 @@ say(
     "caption",
 )
 
-st.subheader("Do diverse subsets do better?", anchor=False)
-say(cached_on(diversity_link, found), "strong")
-left, right = st.columns([3, 1], gap="medium")
-with left:
-    if scatter is not None:
-        chart(scatter, "diversity_and_performance")
-        say("Each point is a subset with its best rule.", "caption")
-with right:
+if (gains := folded("Does diversity buy accuracy?", "gains")).open:
+    with gains:
+        gains_view(results, offered, measure)
+
+with row("center"):
     diverse = found.most_diverse
-    say(
-        f"The most diverse is {diverse.description}."
-        + (f" Honest {name}: {diverse.honest.text()}." if found.held_out else "")
-    )
+    honest = f" Honest {name}: {diverse.honest.text()}." if found.held_out else ""
+    with st.container(width="stretch"):
+        say(f"The most diverse is {diverse.description}.{honest}")
     adopt(diverse, "it", "keep_diverse")
 
 st.subheader("The ranking", anchor=False)

@@ -1,4 +1,4 @@
-"""Set up: the base classifiers, the rules and Run. Everything else is folded."""
+"""Set up: a preset, the measure and Run. Everything else is folded."""
 
 import streamlit as st
 
@@ -6,49 +6,55 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.training.members import KINDS
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
+from fusion_lab.ui.views import experiments
 from fusion_lab.ui.views import members as member_views
 from fusion_lab.ui.views import recipe as recipe_views
+from fusion_lab.ui.views.programs import programs_in_use
 from fusion_lab.ui.widgets.controls import button, row
 from fusion_lab.ui.widgets.progress import run_button
 from fusion_lab.ui.widgets.text import note, say
 
 ensure()
 space = workspace()
+trains = not space.fuses_scores and not space.dataset.given
 say(recipe_views.plan_in_words(), "verdict")
 
-with row("center"):
-    lead = "Each is trained on its own. Their answers are then fused."
-    recipe_views.part_heading("Base classifiers", lead, KINDS.values())
-    if not space.fuses_scores:
-        st.space("stretch")
-        member_views.presets()
 with st.container():
     if space.fuses_scores:
         note(f"Existing scores stand in as base classifiers: {', '.join(m.label for m in space.recipe.members)}.")
         button("Train classifiers instead", "train_instead", lambda: workspace().fuse_scores(()))
-    else:
-        member_views.pool_controls()
-
-with row("center"):
-    recipe_views.part_heading(
-        "Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values()
-    )
-recipe_views.rule_boxes(default=True)
-with st.container():
-    recipe_views.fusion_on_trial()
-    recipe_views.search_winners()
+    elif space.dataset.given:
+        programs_in_use(space.dataset)
+with row():
+    if trains:
+        member_views.presets()
+    recipe_views.measure_menu()
+say(member_views.pool_in_words(), "caption")
 run_place = st.container()
 
-with st.expander("More fusion rules", key="more_rules"):
-    recipe_views.rule_boxes(default=False)
+if trains:
+    with st.expander("Base classifiers", key="member_settings"):
+        recipe_views.explained(
+            "Base classifiers", "Each is trained on its own. Their answers are then fused.", KINDS.values()
+        )
+        member_views.pool_controls()
+        st.divider()
+        member_views.member_settings()
+with st.expander("Fusion rules", key="more_rules"):
+    recipe_views.explained(
+        "Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values()
+    )
+    recipe_views.rule_boxes()
     recipe_views.rule_settings()
+    recipe_views.judged_rule_menu()
+    recipe_views.search_winners()
+with st.expander("Generated pools and rivals" if trains else "Rivals", key="experiments"):
+    if trains:
+        experiments.generating_controls()
+    experiments.rival_controls()
 with st.expander("Validation", key="validation"):
     recipe_views.validation_settings()
-if not space.fuses_scores:
-    with st.expander("More classifiers, settings, tuning and own columns", key="member_settings"):
-        if not space.dataset.sources:
-            member_views.kind_boxes(on_ranks=True)
-        member_views.member_settings()
+if trains:
     with st.expander("Feature selection", key="reduction"):
         recipe_views.reduction_settings()
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.templates import mean_templates, template_model
+from fusion_core.analysis.templates import MOST_PICTURED, mean_templates, template_model
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.matrices import matrices_across, template_digits
@@ -21,25 +21,19 @@ from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.decision import source_by_source, worked_out
-from fusion_lab.ui.views.study import repeat_menu, room_taken, show_threshold, shown_study
+from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import button, number_box, one_of, row, some_of, switch
-from fusion_lab.ui.widgets.display import charts, csv_download, table
+from fusion_lab.ui.widgets.display import chart, charts, csv_download, table
 from fusion_lab.ui.widgets.text import say
 
 FORMS = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
-MENU_PIXELS = 60  # with many classes, the menu that shows the others must be in sight
-
-
-def at_first(classes: tuple[str, ...]) -> list[int]:
-    """As many classes as fit one line."""
-    return list(range(min(len(classes), matrices_across(classes))))
+MOST_CLASSES = 12
+TWO_CLASSES = ("templates_at_a_glance", "template_1", "template_2")
 
 
 def first_templates(early: Study) -> None:
-    classes = early.dataset.classes
-    figures = cached_on(pictures.templates_picture, early.results, False, at_first(classes))
-    charts(figures, "template", matrices_across(classes))
+    chart(cached_on(pictures.templates_at_a_glance, early.results, False), "templates_at_a_glance", width=800)
 
 
 def every_rule(results: Results, repeat: int, position: int, fusions: list[Model]) -> pd.DataFrame:
@@ -54,24 +48,31 @@ results, classes = study.results, study.dataset.classes
 answer, matrices = st.container(), st.container()
 with row():
     forms = dict(reversed(FORMS.items())) if study.recipe.crisp else FORMS
-    crisp, shown = switch("Built from", "template_form", forms) == "Crisp votes", [0, 1]
-    if len(classes) > 2:
-        label, hint = f"Classes on show, of {len(classes)}", "The difference is that of the first two."
-        shown = some_of(
-            label, "template_classes", dict(enumerate(classes)), at_first(classes), max_selections=12, help=hint
-        )
-templates = cached_on(mean_templates, results, crisp)
+    crisp, shown = switch("Built from", "template_form", forms) == "Crisp votes", list(range(len(classes)))
+    if len(classes) > MOST_CLASSES:
+        label, options = f"Templates on show, of {len(classes)}", dict(enumerate(classes))
+        shown = some_of(label, "template_classes", options, shown[:MOST_CLASSES], max_selections=MOST_CLASSES)
+templates, across = cached_on(mean_templates, results, crisp), matrices_across(results.words.names)
 with answer:
-    members = [member.label for member in results.members]
-    say(templates_answer(templates, members, classes, shown[0], template_digits(classes)), "verdict")
-taken, across = room_taken(study) + MENU_PIXELS * (len(classes) > 2), matrices_across(classes)
-figures = cached_on(pictures.templates_picture, results, crisp, shown, taken)
-# A difference that would stand alone on a line goes under the controls.
-above = len(shown) if len(shown) % across == 0 else len(figures)
+    members, hardest = [member.label for member in results.members], cached_on(pictures.hardest_class, results)
+    say(templates_answer(templates, members, results.words.phrases, hardest, template_digits(classes)), "verdict")
+glance = cached_on(pictures.templates_at_a_glance, results, crisp)
+figures = cached_on(pictures.templates_picture, results, crisp, shown)
 with matrices:
-    charts(figures[:above], "template", across)
-charts(figures[above:], "difference", across)
+    if len(classes) == 2:
+        for column, figure, name in zip(st.columns([4, 3, 3]), [glance, *figures], TWO_CLASSES, strict=True):
+            with column:
+                chart(figure, name)
+    else:
+        chart(glance, "templates_at_a_glance")
+if len(classes) > 2:
+    charts(figures, "template", across)
 say(captions.TEMPLATES + (" With votes only, each is the share of rows given that class." if crisp else ""), "caption")
+if len(members) > MOST_PICTURED:
+    say(
+        f"Pictured are the {MOST_PICTURED} of {len(members)} that separate the classes most. The CSV has all.",
+        "caption",
+    )
 with row("center"):
     csv_download(lambda: headed(template_table(results, templates)), "templates")
     link("learn_by_hand")
@@ -101,16 +102,18 @@ say(
     + f"Row {numbers[at]}{f' ({named})' if named else ''} {truly}. It was tested in fold {tested.fold + 1}, "
     f"against that split's own templates, and the base classifiers {'disagreed' if disputed[at] else 'agreed'}."
 )
-figures = cached_on(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
-charts(figures, "profile_and_templates", across)
+between, *figures = cached_on(pictures.profile_and_templates, results, repeat, int(positions[at]), similarity)
+chart(between, "between_the_templates", width=800)
 
 fusions = {model.label: model for model in (similarity, *results.models.values()) if model.kind == "fusion"}
 table(cached_on(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
 show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
-offered = {"": f"{similarity.label}, as pictured"} | {label: label for label in fusions if label != similarity.label}
-worked = fusions.get(one_of("Show the arithmetic of", "worked_rule", offered, width=320), similarity)
-decision = tested.decision(worked)
-of_class = decision.label if len(classes) > 2 else 0
-if not source_by_source(results, tested.decider(worked), tested.profile, tested.available, of_class):
-    worked_out(results, decision, worked.rule)
+with st.expander("The arithmetic of each rule, and which classifiers it trusted", key="arithmetic"):
+    charts(figures, "profile_and_templates", across)
+    offered = {"": f"{similarity.label}, as pictured"} | {name: name for name in fusions if name != similarity.label}
+    worked = fusions.get(one_of("Show the arithmetic of", "worked_rule", offered, width=320), similarity)
+    decision = tested.decision(worked)
+    of_class = decision.label if len(classes) > 2 else 0
+    if not source_by_source(results, tested.decider(worked), tested.opinions, of_class):
+        worked_out(results, decision, worked.rule)

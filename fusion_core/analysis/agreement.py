@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
 
 from fusion_core.analysis.results import Results
 from fusion_core.findings import FusionError, Remedy
@@ -16,6 +17,8 @@ from fusion_core.fusion.diversity import (
     pool_diversity,
     pool_key,
 )
+
+NEAR_COPY = 0.85  # kappa
 
 
 class Agreement:
@@ -40,6 +43,24 @@ class Agreement:
         values = PAIRWISE[key].compute(*self._counts)
         np.fill_diagonal(values, np.nan)
         return pd.DataFrame(values, self.labels, self.labels)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The members' positions, arranged so that those which disagree least stand side by side."""
+        apart = np.nan_to_num(self.matrix("disagreement").to_numpy(), nan=1.0)[np.triu_indices(len(self.labels), 1)]
+        return leaves_list(linkage(apart, "average", optimal_ordering=True))
+
+    def most_different(self, key: str) -> pd.Series | None:
+        """The row of ``pairs`` that is most diverse by a pairwise measure, unless that is nowhere defined."""
+        values = self.pairs[key].dropna()
+        if values.empty:
+            return None
+        return self.pairs.loc[values.idxmax() if PAIRWISE[key].more_diverse == "higher" else values.idxmin()]
+
+    @cached_property
+    def near_copies(self) -> pd.DataFrame:
+        """The rows of ``pairs`` that are right and wrong together nearly always, the most alike first."""
+        return self.pairs[self.pairs["kappa"] >= NEAR_COPY].sort_values("kappa", ascending=False, kind="stable")
 
     def pair(self, first: int, second: int) -> np.ndarray:
         """The right/wrong table [[a, b], [c, d]] of two members."""

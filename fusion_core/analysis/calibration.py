@@ -8,9 +8,9 @@ import pandas as pd
 
 from fusion_core.analysis.results import Curve, Results, heard_rows
 from fusion_core.analysis.tested import Tested
-from fusion_core.metrics.calibration import calibration_bins, calibration_intercept, slope_and_influence
+from fusion_core.metrics.calibration import bin_edges, calibration_bins, calibration_intercept, slope_and_influence
 from fusion_core.metrics.intervals import Estimate, log_interval, normal_test
-from fusion_core.metrics.measures import MEASURES
+from fusion_core.metrics.measures import MEASURES, Counts
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,13 @@ def observed_and_expected(
     return observed, expected, log_interval(ratio, rows.variance(influence))
 
 
+def observed_among(rows: Tested, inside: np.ndarray, of_class: int = 0) -> Estimate:
+    """The share of a class among the marked rows, from the mean counts over the repeats."""
+    called = np.where(inside, of_class, (of_class + 1) % rows.classes)
+    counts = Counts(rows.counts(called).matrix.mean(axis=0, keepdims=True))
+    return rows.rate(MEASURES["precision"], called, counts, of_class)
+
+
 def calibration_table(results: Results, keys: Iterable[str], of_class: int = 0) -> pd.DataFrame:
     """One row a model, by key: ``label``, ``calibrated``, and ``Calibration``'s fields with ``_low`` and ``_high``."""
     rows = {
@@ -90,5 +97,8 @@ def calibration_curves(results: Results, keys: Iterable[str], of_class: int = 0)
         rows, risks = results.evaluation.judging(model), results.evaluation.held_out(model).risks[:, of_class]
         if known := rows.tested.known.sum():
             bins = int(np.clip(known // len(rows.repeats) // 25, 3, 10))
-            curves.append(Curve(model, *calibration_bins(risks, rows.truth == of_class, bins, rows.weights)[:2]))
+            x, y, _ = calibration_bins(risks, rows.truth == of_class, bins, rows.weights)
+            which, fixed = np.searchsorted(bin_edges(risks[rows.tested.known], bins), risks), rows.as_tested()
+            ends = [observed_among(fixed, which == one, of_class)[1:] for one in np.unique(which[rows.tested.known])]
+            curves.append(Curve(model, x, y, intervals=np.array(ends)))
     return curves

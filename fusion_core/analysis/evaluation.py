@@ -14,8 +14,7 @@ from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.metrics.measures import Measure
-from fusion_core.profiles import Profiles, Split
-from fusion_core.training.pool import Pool
+from fusion_core.profiles import Profiles
 
 
 class HeldOut:
@@ -35,7 +34,7 @@ class HeldOut:
 
     @cached_property
     def risks(self) -> np.ndarray:
-        if not any(decider.model.calibrated for decider in self.deciders):
+        if not any(decider.chosen.calibrated for decider in self.deciders):
             return self.scores
         return np.concatenate([by.risks(self.scores[fold], split.opinions) for by, split, fold in self._parts])
 
@@ -63,12 +62,12 @@ class Evaluation(Tested):
         return Evaluation, (self.profiles, self.cohort, self.inference)
 
     @classmethod
-    def outside(cls, pool: Pool, profiles: np.ndarray, available: np.ndarray | None, new: Cohort) -> "Evaluation":
-        """New rows, with their profiles from a pool that was fitted on all of a study's. They keep their own weights.
+    def outside(cls, profiles: Profiles, old: Cohort, new: Cohort) -> "Evaluation":
+        """New rows, tested in one split that trained on all of a study's. They keep their own weights.
 
         In ``rows``, the new ones are numbered on from the study's.
         """
-        old, count = pool.cohort, len(pool.cohort)
+        (split,), count = profiles.splits, len(old)
         weighted = old.weights is not None or new.weights is not None
         both = Cohort(
             np.concatenate([old.labels, new.labels.clip(min=0)]),
@@ -76,14 +75,8 @@ class Evaluation(Tested):
             None if new.units is None else np.concatenate([np.zeros(count, dtype=int), new.units]),
             np.concatenate([old.each, new.each]) if weighted else None,
         )
-        split = Split(
-            replace(pool.layout, test=count + np.arange(len(new))),
-            profiles,
-            pool.inner,
-            available,
-            pool.available_inner,
-        )
-        evaluation = cls(Profiles(tuple(pool.models), (split,)), both, Inference())
+        split = replace(split, layout=replace(split.layout, test=count + np.arange(len(new))))
+        evaluation = cls(replace(profiles, splits=(split,)), both, Inference())
         evaluation.tested = replace(evaluation.tested, follow_up=new.follow_up)
         return evaluation
 
@@ -91,7 +84,12 @@ class Evaluation(Tested):
     def inner(self) -> list[Examples]:
         """What each split's rules learn from."""
         return [
-            Examples(split.inner, self.cohort.take(split.layout.train).reweighted(), split.available_inner)
+            Examples(
+                split.inner,
+                self.cohort.take(split.layout.train).reweighted(),
+                split.available_inner,
+                neighbours=split.neighbours_inner,
+            )
             for split in self.profiles.splits
         ]
 
@@ -134,6 +132,27 @@ class Evaluation(Tested):
         """The first AUC less the second, with its p, on the rows on which neither abstained, nor ``among``."""
         rows = self.judging(first, second, *filter(None, [among]))
         return rows.paired(self._ranking(first, None, rows), self._ranking(second, None, rows))
+
+    def value(self, measure: Measure, model: Model, threshold: Threshold, among: Model | None = None) -> float:
+        """A measure that a verdict can judge; with ``among``, only where that model is available."""
+        if measure.ranks:
+            return self.auc(model, among=among).value
+        rows = self.judging(model, *filter(None, [among]))
+        return float(rows.means(self._each_row(measure, model, threshold), measure.balanced)[0].mean())
+
+    def difference_in(
+        self, measure: Measure, first: Model, second: Model, threshold: Threshold
+    ) -> tuple[Estimate, float]:
+        """Like ``difference``, in any measure that a verdict can judge."""
+        if measure.ranks:
+            return self.difference(first, second)
+        ours, theirs = (self._each_row(measure, model, threshold) for model in (first, second))
+        return self.judging(first, second).paired_rows(ours - theirs, measure.balanced)
+
+    def _each_row(self, measure: Measure, model: Model, threshold: Threshold) -> np.ndarray:
+        if measure.of_rows is not None:
+            return measure.of_rows(self.held_out(model).risks, self.truth)
+        return 1.0 * (self.predicted(model, threshold) == self.truth)
 
     def estimates(
         self, measures: Sequence[Measure], model: Model, threshold: Threshold, of_class: int | None = None

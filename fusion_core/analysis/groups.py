@@ -54,11 +54,11 @@ def subgroup_table(results: Results, key: str, subgroups: pd.Series, of_class: i
 def centre_table(results: Results, centres: pd.Series, key: str | None = None, of_class: int = 0) -> pd.DataFrame:
     """One row a tested centre: ``name``, ``rows``, ``auc``, ``observed``, ``expected`` and their ``ratio``.
 
-    It is of the headline fusion unless ``key`` names another model. All but ``expected`` have ``_low`` and ``_high``.
+    It is of the model in use unless ``key`` names another model. All but ``expected`` have ``_low`` and ``_high``.
     A centre with one class has no AUC, and one where nobody was followed to the horizon has only ``expected``.
     ``p`` is the score test of observed against expected, and ``p_holm`` allows for the number of centres.
     """
-    key = key or results.headline
+    key = key or results.in_use
     held_out, table = results.evaluation.held_out(results.model(key)), []
     for name, inside, rows in _groups(results, key, centres):
         observed, expected, ratio = observed_and_expected(

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.feature_selection import f_classif
 
 from fusion_core.analysis.models import Decider, Model
+from fusion_core.fusion.rules import need_neighbours
 from fusion_core.metrics.auc import auc
 from fusion_core.profiles import Layout
 from fusion_core.training.members import Member
@@ -31,6 +32,8 @@ class _Shuffling:
     def run(self) -> list[tuple[str, float]]:
         problem, layout = self.problem, self.layout
         pool = Pool.fit(problem, self.members, layout)
+        if need_neighbours([self.model.rule]):
+            pool = pool.located(problem)
         decider = Decider.of_pool(self.model, pool)
         random = np.random.default_rng([problem.seed, layout.fold])
         rows = random.permutation(layout.test)[:MOST_ROWS]

@@ -12,16 +12,17 @@ from fusion_core.cohort import Cohort
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rules import RULES, FittedRule
-from fusion_core.fusion.supports import TIE_TOLERANCE
+from fusion_core.fusion.supports import TIE_TOLERANCE, decide
 from fusion_core.metrics.auc import auc
 from fusion_core.metrics.curves import sensitivity_threshold, youden_threshold
-from fusion_core.metrics.measures import brier
+from fusion_core.metrics.measures import MEASURES, Counts, brier
 from fusion_core.profiles import Opinions
 from fusion_core.sigmoid import Sigmoids
 from fusion_core.training.pool import Pool
 
 BEST_MEMBER, ORACLE, EARLY, AGAINST = "best_member", "oracle", "early", "against"
 
+EARLY_LOGISTIC = f"{EARLY}/logistic"
 THRESHOLD_MODES = {
     "own": "Each model's own decision",
     "fixed": "A risk that I choose",
@@ -54,18 +55,45 @@ class Threshold:
         }[self.mode]
 
 
+BAND_NAMES = ("rule out", "refer", "rule in")
+
+
+@dataclass(frozen=True)
+class Bands:
+    """Rule out below the risk ``low``, rule in from ``high``, and refer between.
+
+    If they are ``learned``, ``low`` is the sensitivity wanted of ruling out, and ``high`` the specificity of ruling in.
+    """
+
+    low: float
+    high: float
+    learned: bool = False
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.low <= 1 and 0 <= self.high <= 1):
+            raise FusionError(
+                f"The bands take two shares from 0 to 1, such as 0.1 and 0.5, not {self.low} and {self.high}."
+            )
+        if self.low > self.high and not self.learned:
+            raise FusionError(
+                f"The risk for ruling out, {self.low:g}, cannot lie above that for ruling in, {self.high:g}."
+            )
+        for name in ("low", "high"):
+            object.__setattr__(self, name, float(getattr(self, name)))
+
+
 @dataclass(frozen=True)
 class Model:
     """A rule on some members, or one member, or whichever of some ``candidates`` is best on the inner profiles.
 
     A fusion that was chosen afresh in each split lists its choices in ``by_split``. The oracle lists its ``voters``.
     ``sources`` names the source of each member, if they have any. A model that is not ``listed`` can predict, but
-    stands in no table and no comparison.
+    stands in no table and no comparison. ``chosen_by`` is the measure by which a candidate is the best.
     """
 
     key: str
     label: str
-    kind: Literal["member", "source", "fusion", "reference"]
+    kind: Literal["member", "source", "fusion", "rival", "reference"]
     members: tuple[str, ...]
     rule: str | None = None
     crisp: bool = False
@@ -74,6 +102,7 @@ class Model:
     candidates: tuple["Model", ...] = ()
     sources: tuple[str, ...] = ()
     listed: bool = True
+    chosen_by: str = "auc"
 
     @property
     def abstains(self) -> bool:
@@ -106,8 +135,8 @@ class Decider:
 
     def __init__(self, model: Model, members: tuple[str, ...], inner: Examples, inner_fold: np.ndarray) -> None:
         self.model, self._inner, self._inner_fold = model, inner, inner_fold
-        rivals = [Decider(one, members, inner, inner_fold) for one in model.candidates]
-        self.chosen: Model = max(rivals, key=Decider._merit).model if rivals else model
+        candidates = [Decider(one, members, inner, inner_fold) for one in model.candidates]
+        self.chosen: Model = max(candidates, key=lambda one: one._merit(model.chosen_by)).model if candidates else model
         self.positions = [members.index(name) for name in self.chosen.members]
         self.rule: FittedRule | None = None
         if self.chosen.rule is not None:
@@ -118,7 +147,7 @@ class Decider:
         """Learn from the inner profiles of a fitted pool."""
         if lost := {name: pool.failed[name] for name in model.members if name in pool.failed}:
             raise FusionError(f"{model.label} could not be refitted ({lost}). Choose a model without that classifier.")
-        inner = Examples(pool.inner, pool.cohort, pool.available_inner)
+        inner = Examples(pool.inner, pool.cohort, pool.available_inner, None, pool.neighbours_inner)
         return cls(model, tuple(pool.models), inner, pool.layout.inner_fold)
 
     def heard(self, opinions: Opinions) -> np.ndarray | None:
@@ -132,7 +161,7 @@ class Decider:
         if self.rule is None:
             return opinions.profiles[:, self.positions[0]]
         own = opinions.of_members(self.positions)
-        return self.rule.supports(own.profiles, own.available)
+        return self.rule.supports(own.profiles, own.available, own.neighbours)
 
     def scores(self, supports: np.ndarray) -> np.ndarray:
         """Supports as shares, for ranking rows."""
@@ -140,7 +169,7 @@ class Decider:
 
     def risks(self, scores: np.ndarray, opinions: Opinions | None = None) -> np.ndarray:
         """Scores as probabilities, calibrated where they are not probabilities already."""
-        if not self.model.calibrated:
+        if not self.chosen.calibrated:
             return scores
         risks = self._sigmoids(_stretched(scores))
         heard = None if opinions is None else self.heard(opinions)
@@ -165,6 +194,16 @@ class Decider:
             return youden_threshold(risks, cohort.labels == 0, cohort.weights)
         return sensitivity_threshold(risks, cohort.labels == 0, threshold.value, cohort.weights)
 
+    def band_cuts(self, bands: Bands) -> tuple[float, float]:
+        """The risks below which a row is ruled out, and from which it is ruled in. Cuts that cross become one."""
+        if not bands.learned:
+            return bands.low, bands.high
+        risks, cohort = self.risks(self._inner_scores())[:, 0], self._heard_cohort
+        low = sensitivity_threshold(risks, cohort.labels == 0, bands.low, cohort.weights)
+        highest_cleared = -sensitivity_threshold(-risks, cohort.labels != 0, bands.high, cohort.weights)
+        high = float(risks[risks > highest_cleared * (1 + 2 * TIE_TOLERANCE)].min(initial=1 + 1e-6))
+        return (low, high) if low <= high else ((low + high) / 2, (low + high) / 2)
+
     @property
     def _heard_cohort(self) -> Cohort:
         return self._inner.cohort.only(self.heard(self._inner.opinions))
@@ -187,17 +226,28 @@ class Decider:
             supports[inside] = FittedRule.of(self.rule.key, others).supports(tested.profiles, tested.available)
         return self.scores(supports)
 
-    def _merit(self) -> tuple[float, float]:
-        """The AUC, and among equals the lower Brier score, so that the order of the members decides nothing."""
+    def _merit(self, key: str) -> tuple[float, float]:
+        """That measure, and among equals the lower Brier score, so that the order of the members decides nothing."""
         scores, cohort = self._inner_scores(), self._heard_cohort
         if np.isnan(area := auc(scores, cohort.labels, cohort.weights)):
             return -1.0, 0.0
-        return round(area, 12), -float(brier(scores, cohort.labels, cohort.weights))
+        measure, error = MEASURES[key], float(brier(self.risks(scores), cohort.labels, cohort.weights))
+        if measure.ranks:
+            return round(area, 12), -error
+        if measure.of_scores is not None:
+            return 2 - error, 0.0
+        counts = Counts.of(cohort.labels, decide(scores), cohort.classes, cohort.weights)
+        return round(float(measure.overall(counts)), 12), -error
 
 
 def _stretched(scores: np.ndarray) -> np.ndarray:
     """Log odds, with 0 and 1 pulled in so that a unanimous vote or a veto does not dominate the calibration."""
     return logit(0.01 + 0.98 * scores)
+
+
+def band_of(risks: np.ndarray, low: float | np.ndarray, high: float | np.ndarray) -> np.ndarray:
+    """The position in ``BAND_NAMES`` of each risk of the positive class ``[rows]``."""
+    return 1 * (risks >= low * (1 - TIE_TOLERANCE)) + (risks >= high * (1 - TIE_TOLERANCE))
 
 
 def apply_cut(risks: np.ndarray, cut: float) -> np.ndarray:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.evaluation import Evaluation
-from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Model, Threshold
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, Bands, Model, Threshold
 from fusion_core.findings import unknown
 from fusion_core.metrics.curves import mean_roc, roc_curve
 from fusion_core.metrics.intervals import Estimate, holm
-from fusion_core.metrics.measures import MEASURES, find_measure
+from fusion_core.metrics.measures import MEASURES, Measure, find_measure
 from fusion_core.tables.labels import OutcomeWords
 
 FAMILIAR_RULES = ("majority", "average", "dt_euclidean")
@@ -27,6 +27,10 @@ class Curve:
     x: np.ndarray
     y: np.ndarray
     summary: Estimate = Estimate(np.nan)  # noqa: RUF009 (a tuple)
+    intervals: np.ndarray | None = None  # of each y: [points, 2]
+    thresholds: np.ndarray | None = None  # the risk at each point of a ROC curve
+    totals: tuple[float, float] = (np.nan, np.nan)  # with them: the rows without the class, and those with it
+    point: tuple[float, float] | None = None  # where the threshold in force lies
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,8 @@ class Results:
     """An evaluation seen through a study's models and threshold.
 
     ``headline`` is the key of the fusion on trial, and ``baseline_key`` that of a logistic regression on every column.
-    ``words`` name the outcome for a reader.
+    ``words`` name the outcome for a reader. The verdict judges by ``measure``. ``use`` is the key of the model in use,
+    if the user chose one.
     """
 
     evaluation: Evaluation
@@ -44,6 +49,9 @@ class Results:
     threshold: Threshold
     words: OutcomeWords
     baseline_key: str | None = None
+    measure: str = "auc"
+    use: str | None = None
+    bands: Bands | None = None
 
     def __repr__(self) -> str:
         return f"Results({', '.join(self.models)})"
@@ -52,6 +60,19 @@ class Results:
         if key not in self.models:
             raise unknown("model", key, self.models)
         return self.models[key]
+
+    @property
+    def in_use(self) -> str:
+        """The key of the model that risks, predictions and the report are about: by default the fusion on trial."""
+        return self.use if self.use is not None and self.use in self.models else self.headline
+
+    @property
+    def judged_by(self) -> Measure:
+        return MEASURES[self.measure]
+
+    @property
+    def rivals(self) -> list[Model]:
+        return [model for model in self.models.values() if model.kind == "rival"]
 
     @property
     def members(self) -> list[Model]:
@@ -90,7 +111,9 @@ class Results:
         """About six models to open a chart with, chosen by role and never by score."""
         by_source = [*(source.key for source in self.sources), EARLY]
         usual = [BEST_MEMBER, self.baseline_key or "", *FAMILIAR_RULES, *self.scored]
-        wanted = [self.headline, AGAINST, *(by_source if self.sources else usual)]
+        wanted = [self.headline, self.in_use, AGAINST, *(rival.key for rival in self.rivals[:2])]
+        if len(self.members) > 1:
+            wanted += by_source if self.sources else usual
         return [key for key in dict.fromkeys(wanted) if key in self.models][: 8 if self.sources else 6]
 
     @property

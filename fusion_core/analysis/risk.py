@@ -1,11 +1,13 @@
 """What acting on a model's risks would do. Scores are never averaged over repeats; measures are."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.mistakes import rate_table
+from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Curve, Results
 from fusion_core.analysis.tested import Tested
 from fusion_core.fusion.supports import TIE_TOLERANCE
@@ -49,6 +51,27 @@ def treat_all(results: Results, of_class: int = 0, keys: Sequence[str] = ()) -> 
     """The net benefit of calling every row positive, to go with the ``decision_curves`` of the same ``keys``."""
     rows = results.evaluation.judging(*map(results.model, keys))
     return _benefit(rows, np.ones(len(rows.truth)), of_class)
+
+
+def with_references(results: Results, keys: Sequence[str], of_class: int = 0) -> list[Curve]:
+    """The ``decision_curves``, then those of treating all and treating none."""
+    everyone = Curve(Model("all", "Treat all", "reference", ()), THRESHOLDS, treat_all(results, of_class, keys))
+    nobody = Curve(Model("none", "Treat none", "reference", ()), THRESHOLDS, 0 * THRESHOLDS)
+    return [*decision_curves(results, keys, of_class), everyone, nobody]
+
+
+def marked_roc(results: Results, keys: Iterable[str], of_class: int = 0) -> list[Curve]:
+    """``Results.roc``, with the point of the threshold in force, and the risk that flags each share of the others."""
+    curves = []
+    for curve in results.roc(keys, of_class):
+        key, rows = curve.model.key, results.evaluation.judging(curve.model)
+        risks, _, alarmed = sweep(_risks(results, key, of_class), rows.truth == of_class, rows.weights)
+        thresholds = risks[np.searchsorted(alarmed / alarmed[-1], curve.x - 1e-9).clip(max=len(risks) - 1)]
+        totals = rows.tested.totals / len(rows.repeats)
+        x, y = (results.estimate(key, rate, of_class).value for rate in ("false_positive_rate", "sensitivity"))
+        sides = float(totals.sum() - totals[of_class]), float(totals[of_class])
+        curves.append(replace(curve, thresholds=thresholds, totals=sides, point=(x, y)))
+    return curves
 
 
 def precision_recall_curves(results: Results, keys: Iterable[str], of_class: int = 0) -> list[Curve]:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import comb
 
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.models import Model, Threshold
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.subsets import Part, Trial, best_of, explore, subsets_of
+from fusion_core.analysis.subsets import Judge, Part, Trial, best_of, explore, growing_subsets, subsets_of
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.diversity import DIVERSITY, subset_diversity
 from fusion_core.fusion.examples import Examples
@@ -23,6 +25,8 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 MOST_CANDIDATES = 40_000
 MOST_REFITTED = 1_100  # candidates of rules that must be refitted for each subset
 MOST_CELLS = 4e9  # candidates × profile rows × classes, over all splits
+MOST_GREEDY = 16  # members; a larger pool is searched along one sequence of growing subsets
+MOST_DIVERSE_SUBSETS = 5000
 MOST_DIVERSE_SIZE = 5
 DIVERSE_SHOWN = 20
 SEARCH_MEASURES = tuple(key for key, measure in MEASURES.items() if measure.searchable)
@@ -121,22 +125,38 @@ class Search:
         return table.join(diverse.set_index("size")["value"].rename("most_diverse"))
 
 
+def _explored(judge: Judge, examples: Examples, greedy: bool) -> tuple[np.ndarray, np.ndarray]:
+    members = examples.profiles.shape[1]
+    if members <= MOST_GREEDY:
+        return explore(judge, members, greedy)
+    masks = growing_subsets(examples)
+    return masks, judge(masks)
+
+
 def _by_diversity(settings: SearchSettings, parts: Sequence[Examples]) -> np.ndarray:
-    """The subsets of the wanted size, the most diverse first."""
+    """The subsets of the wanted size, the most diverse first. Of too many, those grown from the most diverse pairs."""
     members = parts[0].profiles.shape[1]
-    masks = subsets_of(members, [min(settings.size, members)])
-    values = _diversity(settings, parts, masks)
-    return masks[
-        np.argsort(values if DIVERSITY[settings.diversity].more_diverse == "lower" else -values, kind="stable")
-    ]
+    size, sign = min(settings.size, members), 1 if DIVERSITY[settings.diversity].more_diverse == "lower" else -1
+
+    def in_order(masks: np.ndarray) -> np.ndarray:
+        return masks[np.argsort(sign * diversity_of(settings.diversity, parts, masks), kind="stable")]
+
+    if comb(members, size) <= MOST_DIVERSE_SUBSETS:
+        return in_order(subsets_of(members, [size]))
+    masks = in_order(subsets_of(members, [2]))
+    for next_size in range(3, size + 1):
+        grown = (masks[:DIVERSE_SHOWN, None] | np.eye(members, dtype=bool)).reshape(-1, members)
+        masks = in_order(np.unique(grown[grown.sum(axis=1) == next_size], axis=0))
+    return masks
 
 
-def _diversity(settings: SearchSettings, parts: Sequence[Examples], masks: np.ndarray) -> np.ndarray:
+def diversity_of(measure: str, parts: Sequence[Examples], masks: np.ndarray) -> np.ndarray:
+    """Each subset's diversity, as the mean over these parts."""
     values = []
     for part in parts:
         heard = None if part.available is None and part.cohort.weights is None else part.heard
         correct = decide(part.profiles) == part.cohort.labels[:, None]
-        values.append(subset_diversity(settings.diversity, correct, masks, heard))
+        values.append(subset_diversity(measure, correct, masks, heard))
     return mean_of_defined(np.array(values))
 
 
@@ -150,7 +170,7 @@ class _Choosing:
     greedy: bool
 
     def run(self) -> list[tuple[np.ndarray, int]]:
-        masks, values = explore(self._judge, self.inner.profiles.shape[1], self.greedy)
+        masks, values = _explored(self._judge, self.inner, self.greedy)
         subset, rule = best_of(values)
         diverse = _by_diversity(self.settings, [self.inner])[:1]
         return [(masks[subset], rule), (diverse[0], best_of(self._judge(diverse))[1])]
@@ -177,15 +197,47 @@ def is_greedy(results: Results, settings: SearchSettings) -> bool:
     return candidates > MOST_CANDIDATES or subsets * refitted > MOST_REFITTED or candidates * cells > MOST_CELLS
 
 
-def _examples(results: Results) -> tuple[list[Examples], Examples]:
-    """The study's members alone: each split's inner profiles, and all the held-out ones end to end."""
-    evaluation, sources = results.evaluation, results.model(results.headline).sources
-    splits, kept = evaluation.profiles.splits, evaluation.profiles.positions([one.key for one in results.members])
-    masks = [split.available_held_out for split in splits if split.available_held_out is not None]
-    held_out = np.concatenate([split.held_out for split in splits])
-    tested = Examples(held_out, evaluation.tested, np.concatenate(masks) if masks else None)
-    named = np.array(sources, dtype=object) if sources else None
-    return [replace(inner.members(kept), sources=named) for inner in evaluation.inner], tested.members(kept)
+@dataclass(frozen=True, eq=False)
+class HeldOutTrials:
+    """The study's members alone: each split's ``inner`` profiles, and all the ``tested`` rows' end to end."""
+
+    evaluation: Evaluation
+    inner: list[Examples]
+    tested: Examples
+
+    @classmethod
+    def of(cls, results: Results) -> "HeldOutTrials":
+        evaluation, sources = results.evaluation, results.model(results.headline).sources
+        splits, kept = evaluation.profiles.splits, evaluation.profiles.positions([one.key for one in results.members])
+
+        def joined(parts: list[np.ndarray | None]) -> np.ndarray | None:
+            return None if parts[0] is None else np.concatenate(parts)  # type: ignore[arg-type]
+
+        tested = Examples(
+            np.concatenate([split.held_out for split in splits]),
+            evaluation.tested,
+            joined([split.available_held_out for split in splits]),
+            neighbours=joined([split.neighbours_held_out for split in splits]),
+        )
+        named = np.array(sources, dtype=object) if sources else None
+        inner = [replace(examples.members(kept), sources=named) for examples in evaluation.inner]
+        return cls(evaluation, inner, tested.members(kept))
+
+    @cached_property
+    def by_repeat(self) -> list[Examples]:
+        return [self.tested.rows(repeat) for repeat in self.evaluation.repeats]
+
+    def of_rules(self, rules: Sequence[str], masks: np.ndarray, measure: str, crisp: bool) -> list[Trial]:
+        """A trial of these subsets for each repeat, and within that for each rule."""
+        evaluation, repeats = self.evaluation, dict[int, list[Part]]()
+        for split, examples, fold in zip(evaluation.profiles.splits, self.inner, evaluation.folds, strict=True):
+            repeats.setdefault(split.layout.repeat, []).append(Part(examples, self.tested.rows(fold)))
+        shares = evaluation.auc_shares() if evaluation.by_centre else None
+        return [
+            Trial(parts, key, masks, measure, evaluation.pooled, crisp, shares)
+            for parts in repeats.values()
+            for key in rules
+        ]
 
 
 def search(
@@ -196,12 +248,9 @@ def search(
         raise FusionError("A search needs two base classifiers or more. Add another, and run.")
     evaluation, greedy = results.evaluation, is_greedy(results, settings)
     names = np.array([member.key for member in results.members], dtype=object)
-    splits, (inner, tested) = evaluation.profiles.splits, _examples(results)
-    repeats: dict[int, list[Part]] = {}
-    for split, examples, fold in zip(splits, inner, evaluation.folds, strict=True):
-        repeats.setdefault(split.layout.repeat, []).append(Part(examples, tested.rows(fold)))
-    trial_count = len(repeats) * len(settings.rules)
-    finished, total = 0, len(splits) + trial_count * (1 + (len(names) if greedy else 1))
+    splits, held, repeats = evaluation.profiles.splits, HeldOutTrials.of(results), len(evaluation.repeats)
+    steps = len(names) if greedy and len(names) <= MOST_GREEDY else 1
+    finished, total = 0, len(splits) + repeats * len(settings.rules) * (1 + steps)
 
     def run(tasks: Sequence[Trial] | Sequence[_Choosing]) -> list:
         nonlocal finished
@@ -209,23 +258,16 @@ def search(
         finished += len(tasks)
         return outputs
 
-    shares = evaluation.auc_shares() if evaluation.by_centre else None
-
     def judge(masks: np.ndarray) -> np.ndarray:
-        trials = [
-            Trial(parts, key, masks, settings.measure, evaluation.pooled, settings.crisp, shares)
-            for parts in repeats.values()
-            for key in settings.rules
-        ]
-        return np.reshape(run(trials), (len(repeats), len(settings.rules), -1)).mean(axis=0).T
+        trials = held.of_rules(settings.rules, masks, settings.measure, settings.crisp)
+        return np.reshape(run(trials), (repeats, len(settings.rules), -1)).mean(axis=0).T
 
     folds = (split.layout.inner_fold for split in splits)
-    choices = run([_Choosing(*pair, settings, greedy) for pair in zip(inner, folds, strict=True)])
-    by_repeat = [tested.rows(repeat) for repeat in evaluation.repeats]
+    choices = run([_Choosing(*pair, settings, greedy) for pair in zip(held.inner, folds, strict=True)])
 
     def listed(masks: np.ndarray, values: np.ndarray) -> pd.DataFrame:
         subsets = {"members": [tuple(names[mask]) for mask in masks], "size": masks.sum(axis=1)}
-        table = pd.DataFrame(subsets | {"diversity": _diversity(settings, by_repeat, masks)})
+        table = pd.DataFrame(subsets | {"diversity": diversity_of(settings.diversity, held.by_repeat, masks)})
         table = table.loc[table.index.repeat(len(settings.rules))]
         table = table.assign(rule=np.tile(settings.rules, len(masks)), value=values.ravel().round(12))
         return table.sort_values("value", ascending=False, kind="stable")
@@ -245,8 +287,8 @@ def search(
         )
 
     held_out = evaluation.inference.intervals
-    ranking = listed(*explore(judge, len(names), greedy)).reset_index(drop=True)
-    masks = _by_diversity(settings, by_repeat)[:DIVERSE_SHOWN]
+    ranking = listed(*_explored(judge, held.tested, greedy)).reset_index(drop=True)
+    masks = _by_diversity(settings, held.by_repeat)[:DIVERSE_SHOWN]
     diverse = listed(masks, judge(masks)).drop_duplicates("members").sort_index()
     return Search(settings, greedy, ranking, diverse, winner(ranking.iloc[0], 0), winner(diverse.iloc[0], 1), held_out)
 
@@ -255,4 +297,9 @@ def describe(results: Results, rule: str, members: Sequence[str]) -> str:
     labels = [results.model(name).label for name in members]
     if len(labels) == 1:
         return f"{labels[0]} alone" + (f", through {RULES[rule].label}" if RULES[rule].learn else "")
-    return f"{RULES[rule].label} of {' + '.join(labels)}"
+    return f"{RULES[rule].label} of {joined_labels(labels)}"
+
+
+def joined_labels(labels: Sequence[str]) -> str:
+    """Members' labels with a plus between them, or with a semicolon where they hold one themselves."""
+    return ("; " if any("+" in label for label in labels) else " + ").join(labels)

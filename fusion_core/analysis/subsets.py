@@ -14,6 +14,7 @@ from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES, Counts, mean_of_defined
 
 _BATCH_CELLS = 150_000  # subsets × rows × classes at a time: small enough to stay in the processor's cache
+_SIZES_TRIED = (1, 2, 3, 4, 5, 7, 9, 12, 15, 20, 30, 50)
 
 
 def subsets_of(members: int, sizes: Iterable[int]) -> np.ndarray:
@@ -42,7 +43,9 @@ class Part:
 
         def refitted(mask: np.ndarray) -> np.ndarray:
             test = self.test.members(mask)
-            return FittedRule.of(key, self.train.members(mask), crisp).supports(test.profiles, test.available)
+            return FittedRule.of(key, self.train.members(mask), crisp).supports(
+                test.profiles, test.available, test.neighbours
+            )
 
         return lambda masks: np.stack([refitted(mask) for mask in masks])
 
@@ -94,6 +97,19 @@ def explore(judge: Judge, members: int, greedy: bool) -> tuple[np.ndarray, np.nd
         values.append(judge(tried[-1]))
         chosen = tried[-1][best_of(values[-1])[0]]
     return np.concatenate(tried), np.concatenate(values)
+
+
+def growing_subsets(examples: Examples) -> np.ndarray:
+    """For a large pool: subsets of growing size, each adding whoever lowers the Brier score of the average most."""
+    members = examples.profiles.shape[1]
+    errors = (examples.profiles - examples.truth[:, None]) * np.sqrt(examples.cohort.each)[:, None, None]
+    errors = errors.transpose(1, 0, 2).reshape(members, -1)
+    products, chosen, masks = errors @ errors.T, np.zeros(members, dtype=bool), []
+    for size in range(1, members + 1):
+        chosen[np.argmin(np.where(chosen, np.inf, 2 * products @ chosen + products.diagonal()))] = True
+        if size in _SIZES_TRIED or size == members:
+            masks.append(chosen.copy())
+    return np.array(masks)
 
 
 def best_of(values: np.ndarray) -> tuple[int, int]:

@@ -33,6 +33,9 @@ class Inference:
     Where every row both trains and tests, the DeLong variance is about half the true one, so it is ``doubled``.
     The model that a user gets is ``refitted`` on all the rows. That hardly moves its AUC, but it moves its rates and
     its calibration by as much again as the tested rows do, so their variance is doubled under every scheme.
+
+    Where few rows train, the luck of their ``draws`` outweighs that of the tested rows, and is added. The number is the
+    share of the table in each draw, for which two draws overlap.
     """
 
     doubled: bool = False
@@ -41,15 +44,20 @@ class Inference:
     tests: bool = True
     apart: bool = False  # each fold is a population of its own, such as a centre, and is never pooled with another
     refitted: bool = False
+    draws: float | None = None
 
     @classmethod
-    def of(cls, validation: Validation, pooled: bool = False) -> "Inference":
+    def of(cls, validation: Validation, pooled: bool = False, trained_share: float = 1.0) -> "Inference":
         scheme = validation.entry
         if scheme.tests_training_rows:
             return cls(intervals=False, tests=False)
         if scheme.apart:
             return cls(apart=True, refitted=True)
         single = "test_share" in scheme.options and validation.repeats == 1
+        if validation.train_rows is not None and single:
+            return cls(tests=False, refitted=True)
+        if validation.train_rows is not None or ("test_share" in scheme.options and trained_share < 0.5 and not single):
+            return cls(True, pooled, refitted=True, draws=trained_share)
         alone = scheme.tests_each_unit_alone
         return cls(not single, pooled or alone, tests=not alone, refitted=True)
 
@@ -158,6 +166,7 @@ class Tested:
         smallest = min((len(np.unique(units[truth == k])) for k in np.unique(truth)), default=0)
         if not self.by_centre or np.isnan(ranking.area):
             variance = self._delong(ranking.influence, ranking.truth)
+            variance += self._between_draws(ranking.areas[ranking.shares > 0])
             return auc_interval(ranking.area, variance, smallest, self.inference.doubled)
         own, cases, controls = self._in_each_centre(ranking)
         each = np.where(cases < SMALL_CENTRE, auc_variance_from_counts(ranking.area, cases, controls), own)
@@ -172,7 +181,8 @@ class Tested:
             areas=first.areas - second.areas,
         )
         if not self.by_centre or np.isnan(gap.area):
-            return normal_test(gap.area, self._delong(gap.influence, gap.truth) if self.inference.tests else np.nan)
+            variance = self._delong(gap.influence, gap.truth) + self._between_draws(gap.areas[gap.shares > 0])
+            return normal_test(gap.area, variance if self.inference.tests else np.nan)
         # A small centre's variance is that of its counts, in the proportion that the other centres show.
         own, cases, controls = self._in_each_centre(gap)
         by_counts, telling = auc_variance_from_counts(0.5, cases, controls), ~np.isnan(own) & (cases > 1)
@@ -194,6 +204,13 @@ class Tested:
     def _delong(self, influence: np.ndarray, truth: np.ndarray) -> float:
         variance = self._variance(lambda rows, units: delong_variance(influence[rows], truth[rows], units))
         return 2 * variance if self.inference.doubled else variance
+
+    def _between_draws(self, values: np.ndarray) -> float:
+        """The variance of a mean over draws of the training rows, widened so that a normal interval is Student's."""
+        if self.inference.draws is None or len(values) < 2:
+            return 0.0
+        variance = float(np.var(values, ddof=1)) * (1 / len(values) + self.inference.draws)
+        return Spread(variance, len(values) - 1).as_normal_variance
 
     def _between_centres(self, influence: np.ndarray, counted: np.ndarray) -> float:
         """The variance that the spread between centres implies, for an estimate from rows that count so much."""
@@ -217,14 +234,28 @@ class Tested:
         variances = [of_rows(rows, None if self.units is None else self.units[rows]) for rows in counted]
         return float(np.mean(variances))
 
-    def mean(self, values: np.ndarray) -> Estimate:
-        """The mean of a positive value ``[rows]``, over the rows and then the repeats."""
+    def means(self, values: np.ndarray, balanced: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of a value ``[rows]`` in each repeat, and each row's influence; if ``balanced``, by class."""
         means, influence = [], np.zeros(len(values))
         for at in self.repeats:
-            shares = self.tested.each[at] / (self.tested.each[at].sum() or np.nan)
-            means.append(shares @ values[at])
-            influence[at] = shares * (values[at] - means[-1])
-        return log_interval(float(np.mean(means)), self.variance(influence))
+            group = self.truth[at] if balanced else np.zeros(at.stop - at.start, dtype=int)
+            totals = np.bincount(group, self.tested.each[at])
+            shares = self.tested.each[at] / totals.clip(min=1e-300)[group]
+            own, groups = np.bincount(group, shares * values[at]), np.count_nonzero(totals) or np.nan
+            means.append(own.sum() / groups)
+            influence[at] = shares * (values[at] - own[group]) / groups
+        return np.array(means), influence
+
+    def mean(self, values: np.ndarray) -> Estimate:
+        """The mean of a positive value ``[rows]``, over the rows and then the repeats."""
+        means, influence = self.means(values)
+        return log_interval(float(means.mean()), self.variance(influence) + self._between_draws(means))
+
+    def paired_rows(self, differences: np.ndarray, balanced: bool) -> tuple[Estimate, float]:
+        """The mean of each row's difference between two models, and the paired test's p."""
+        means, influence = self.means(differences, balanced)
+        variance = self.variance(influence) + self._between_draws(means)
+        return normal_test(float(means.mean()), variance if self.inference.tests else np.nan)
 
     def counts(self, predicted: np.ndarray) -> Counts:
         """One confusion matrix for each repeat."""

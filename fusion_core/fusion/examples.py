@@ -15,13 +15,15 @@ class Examples:
     """``profiles`` is ``[rows, members, classes]``.
 
     ``available`` ``[rows, members]`` is False where a member abstained, and None if none did. ``sources`` ``[members]``
-    names the source that each member reads; without it, each member is a source of its own.
+    names the source that each member reads; without it, each member is a source of its own. ``neighbours`` are as in
+    ``Opinions``.
     """
 
     profiles: np.ndarray
     cohort: Cohort
     available: np.ndarray | None = None
     sources: np.ndarray | None = None
+    neighbours: np.ndarray | None = None
 
     @classmethod
     def plain(cls, profiles: np.ndarray, labels: np.ndarray) -> "Examples":
@@ -29,7 +31,7 @@ class Examples:
 
     @property
     def opinions(self) -> Opinions:
-        return Opinions(self.profiles, self.available)
+        return Opinions(self.profiles, self.available, self.neighbours)
 
     @cached_property
     def heard(self) -> np.ndarray:
@@ -43,13 +45,13 @@ class Examples:
         return np.eye(self.cohort.classes)[self.cohort.labels]
 
     def rows(self, rows: np.ndarray | slice) -> "Examples":
-        available = None if self.available is None else self.available[rows]
-        return Examples(self.profiles[rows], self.cohort.take(rows), available, self.sources)
+        own = self.opinions.of_rows(rows)
+        return Examples(own.profiles, self.cohort.take(rows), own.available, self.sources, own.neighbours)
 
     def members(self, kept: np.ndarray | Sequence[int]) -> "Examples":
         available = None if self.available is None else self.available[:, kept]
         sources = None if self.sources is None else self.sources[kept]
-        return Examples(self.profiles[:, kept], self.cohort, available, sources)
+        return Examples(self.profiles[:, kept], self.cohort, available, sources, self.neighbours)
 
     def crossed(self, fold: np.ndarray) -> Iterator[tuple["Examples", np.ndarray]]:
         """For each fold, the examples outside it to learn from, and the mask of the rows inside it."""

@@ -9,6 +9,8 @@ import numpy as np
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.supports import normalise, settled
 
+Trust = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
+
 
 def _unchanged(pooled: np.ndarray, size: Any, learned: Any) -> np.ndarray:
     return pooled
@@ -54,6 +56,9 @@ class Rule:
     ``among(learned, kept)``, which narrows what it learned to the members that are available.
     A trained rule without ``among`` is given the class shares for a silent member,
     or no support at all if it memorises votes.
+
+    A dynamic rule has ``trust(learned, neighbours, available)``, whose weights ``[rows, members]`` stand in for what
+    it learned when it combines.
     """
 
     key: str
@@ -72,6 +77,7 @@ class Rule:
     fit: Callable[[Examples], Any] | None = None
     among: Callable[[Any, np.ndarray], Any] | None = None
     coarse: bool = False  # it reads votes only, so a few members give a few distinct scores
+    trust: Trust | None = None
 
     def __post_init__(self) -> None:
         if self.learn is None and (fit := self.fit):

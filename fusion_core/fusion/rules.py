@@ -1,5 +1,6 @@
 """The catalogue of fusion rules, and the ways to apply one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fusion_core.findings import FusionError, unknown
+from fusion_core.fusion.dynamic import DYNAMIC_RULES
 from fusion_core.fusion.evidence import EVIDENCE
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.fixed import FIXED_RULES
@@ -15,7 +17,7 @@ from fusion_core.fusion.supports import harden
 from fusion_core.fusion.templates import TEMPLATE_RULES
 from fusion_core.fusion.trained import TRAINED_RULES
 
-RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES, EVIDENCE)}
+RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES, EVIDENCE, *DYNAMIC_RULES)}
 DEFAULT_RULES = tuple(key for key, rule in RULES.items() if rule.default)
 RECOMMENDED_RULE, RULE_FOR_SOURCES = "blend", EVIDENCE.key
 _BLOCK_CELLS = 32_000  # fused at a time: few enough to stay in the processor's cache
@@ -25,6 +27,11 @@ def find_rule(key: str) -> Rule:
     if key not in RULES:
         raise unknown("fusion rule", key, RULES)
     return RULES[key]
+
+
+def need_neighbours(keys: Iterable[str | None]) -> bool:
+    """Whether any of these rules is dynamic."""
+    return any(key is not None and RULES[key].trust is not None for key in keys)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +67,21 @@ class FittedRule:
     def sees(self, profiles: np.ndarray) -> np.ndarray:
         return harden(profiles) if self.crisp else profiles
 
-    def supports(self, profiles: np.ndarray, available: np.ndarray | None = None) -> np.ndarray:
+    def trust(self, profiles: np.ndarray, available: np.ndarray | None, neighbours: np.ndarray | None) -> np.ndarray:
+        """For a dynamic rule: each member's weight on each row ``[rows, members]``."""
+        assert self.rule.trust is not None
+        if neighbours is None:
+            raise FusionError(f"{self.rule.label} needs the rows' features. Make it one of a study's fusion rules.")
+        answering = np.ones(profiles.shape[:2], dtype=bool) if available is None else available
+        return self.rule.trust(self.learned, neighbours, answering)
+
+    def supports(
+        self, profiles: np.ndarray, available: np.ndarray | None = None, neighbours: np.ndarray | None = None
+    ) -> np.ndarray:
         """Supports ``[rows, classes]`` from the members that are ``available`` ``[rows, members]``, by default all."""
+        if self.rule.trust is not None:
+            weights = self.trust(profiles, available, neighbours)
+            return np.where(weights.any(axis=1, keepdims=True), self.rule.combine(profiles, weights), self.shares)  # type: ignore[arg-type]
         if available is None or available.all():
             step = max(1, _BLOCK_CELLS // (profiles.shape[1] * profiles.shape[2]))
             blocks = (profiles[start : start + step] for start in range(0, max(1, len(profiles)), step))
@@ -95,15 +115,21 @@ class FittedRule:
             return profiles
         return np.where(available[..., None], profiles, 0.0 if self.rule.seen else self.shares)
 
-    def working(self, profile: np.ndarray, available: np.ndarray | None = None) -> list[str]:
+    def working(
+        self, profile: np.ndarray, available: np.ndarray | None = None, neighbours: np.ndarray | None = None
+    ) -> list[str]:
         """For one profile ``[members, classes]``, the arithmetic behind each class's support."""
         if available is not None and self.shares is not None and not available.any():
             return [
                 f"no classifier could answer, so its share of the training rows = {number(one)}" for one in self.shares
             ]
-        fitted, profile = (self, profile) if available is None else self.hearing(profile, available)
-        supports = fitted.supports(profile[None])[0]
-        steps = (self.rule.working(self.sees(profile), fitted.learned, k) for k in range(len(supports)))
+        if self.rule.trust is None:
+            fitted, profile = (self, profile) if available is None else self.hearing(profile, available)
+            supports, learned = fitted.supports(profile[None])[0], fitted.learned
+        else:
+            row = profile[None], None if available is None else available[None], neighbours
+            supports, learned = self.supports(*row)[0], self.trust(*row)
+        steps = (self.rule.working(self.sees(profile), learned, k) for k in range(len(supports)))
         return [f"{step} = {number(support)}" for step, support in zip(steps, supports, strict=True)]
 
 

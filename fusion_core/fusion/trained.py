@@ -156,7 +156,7 @@ def _fit_stacking(examples: Examples) -> LogisticRegression:
     return LogisticRegression(max_iter=1000).fit(_flat(examples.profiles), cohort.labels, cohort.weights)
 
 
-def _weighted_terms(weights: np.ndarray, cells: np.ndarray) -> str:
+def weighted_terms(weights: np.ndarray, cells: np.ndarray) -> str:
     texts = printed(np.column_stack([weights, cells]).ravel(), lambda flat: flat[::2] @ flat[1::2])
     return " + ".join(f"{weight} × {cell}" for weight, cell in zip(texts[::2], texts[1::2], strict=True))
 
@@ -252,7 +252,7 @@ TRAINED_RULES = (
         "Blend",
         "A weighted average that leans towards the classifiers that worked well together on the training rows.",
         lambda profiles, weights: weights @ profiles,
-        lambda profile, weights, k: _weighted_terms(weights, profile[:, k]),
+        lambda profile, weights, k: weighted_terms(weights, profile[:, k]),
         fit=blend_weights,
         among=_rescaled,
         default=True,

@@ -40,13 +40,18 @@ def slope_and_influence(
     return slope, each * (positive - fitted) * centred / (information @ centred**2)
 
 
+def bin_edges(risks: np.ndarray, bins: int) -> np.ndarray:
+    """The inner edges of bins that each hold about as many of these risks. A bin includes its upper edge."""
+    return np.quantile(risks, np.linspace(0, 1, bins + 1)[1:-1])
+
+
 def calibration_bins(
     risks: np.ndarray, positive: np.ndarray, bins: int, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mean risk, observed share and rows of bins that each hold about as many rows. Equal risks share a bin."""
     each = np.ones(len(risks)) if weights is None else weights
     risks, positive, each = risks[each > 0], positive[each > 0], each[each > 0]
-    edges = np.quantile(risks, np.linspace(0, 1, bins + 1)[1:-1])
+    edges = bin_edges(risks, bins)
     _, which, rows = np.unique(np.searchsorted(edges, risks), return_inverse=True, return_counts=True)
     totals = np.bincount(which, each)
     return np.bincount(which, each * risks) / totals, np.bincount(which, each * positive) / totals, rows

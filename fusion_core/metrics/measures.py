@@ -55,6 +55,7 @@ class Measure:
     A measure of labels has ``fraction``: top and bottom from ``Counts``, with the class as the last axis. That axis
     has length 1 for a measure of the whole matrix. A measure of scores has ``of_scores``, for many models at once,
     which gets the rows' weights as a third argument if there are any. ``of_rows`` gives each row's part in a mean.
+    A measure that a verdict can judge has a ``noun`` for its sentences.
     """
 
     key: str
@@ -69,6 +70,12 @@ class Measure:
     searchable: bool = False
     undefined_when: str = ""
     of_rows: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    noun: str = ""
+    balanced: bool = False  # a mean over the classes of a mean over their rows
+
+    @property
+    def with_article(self) -> str:
+        return f"{'an' if self.noun[0] in 'Aa' else 'a'} {self.noun}"
 
     @property
     def has_interval(self) -> bool:
@@ -134,6 +141,7 @@ MEASURES = {
             of_scores=many_aucs,
             per_class=True,
             ranks=True,
+            noun="AUC",
             searchable=True,
             undefined_when="the rows lack the class, or hold no other",
         ),
@@ -144,6 +152,7 @@ MEASURES = {
             lambda c: (_summed(c.tp), c.total),
             proportion=True,
             searchable=True,
+            noun="accuracy",
         ),
         Measure(
             "error_rate",
@@ -158,6 +167,8 @@ MEASURES = {
             "Balanced accuracy",
             "The mean of the classes' own accuracies, so a rare class counts as much as a common one.",
             _balanced,
+            noun="balanced accuracy",
+            balanced=True,
             searchable=True,
         ),
         _rate(
@@ -227,11 +238,15 @@ MEASURES = {
             "The mean squared error of the predicted probabilities: lower is better.",
             of_scores=brier,
             of_rows=squared_errors,
+            noun="Brier score",
             higher_is_better=False,
             undefined_when="the scores are not probabilities",
         ),
     )
 }
+
+
+VERDICT_MEASURES = tuple(key for key, measure in MEASURES.items() if measure.noun)
 
 
 def find_measure(key: str) -> Measure:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import FusionError, Remedy
+from fusion_core.study.surrogate import Surrogate
 from fusion_core.training.fitting import FittedMember
 from fusion_core.training.preparation import Features
 from fusion_core.training.problem import Problem
@@ -16,7 +17,8 @@ from fusion_core.training.workers import Progress
 
 MOST_PLAYERS = 200
 OTHERS = "other columns"
-_EVALUATIONS, _CELLS, _CELLS_AT_ONCE = 4096, 12_000_000, 2_000_000  # for each patient
+_EVALUATIONS, _CELLS, _CELLS_AT_ONCE = 4096, 12_000_000, 2_000_000  # once for all patients
+_EVALUATIONS_A_PATIENT, _FEWEST_STONES, _PATIENTS_AT_ONCE = 500, 2, 16
 _FEWEST_STARTS, _MOST_STARTS = 8, 200
 
 Risk = Callable[[np.ndarray], np.ndarray]
@@ -41,11 +43,11 @@ def explain(
     fitted: Sequence[FittedMember],
     by_source: bool,
     progress: Progress,
-    scores: Sequence[str] = (),
+    scores: Mapping[str, Sequence[str]],
 ) -> Contributions:
     """For a model of these ``fitted`` members. A column that none of them reads, or of an absent source, adds 0.
 
-    So does one of the fused ``scores`` that the patient lacks.
+    So does one of the fused ``scores`` that the patient lacks. A program's several columns count as one.
 
     Past ``MOST_PLAYERS`` columns that they do read, those least related to the outcome are taken as one.
     """
@@ -61,8 +63,14 @@ def explain(
     new = pd.DataFrame(Features.in_name_order(rows).values, rows.index)
     sources = {name: np.arange(new.shape[1])[training.positions(own)] for name, own in problem.sources.items()}
     if by_source:
-        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress)
-    sources |= {f"score:{name}": np.array([training.names.index(name)]) for name in scores}
+        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress, 1)
+    sources |= {f"score:{name}": np.asarray(training.positions(own)) for name, own in scores.items()}
+    if any(len(own) > 1 for own in scores.values()):
+        programs = {name: sources[f"score:{name}"] for name in scores}
+        others = np.setdiff1d(np.arange(new.shape[1]), np.concatenate(list(programs.values())))
+        programs |= {training.names[at]: np.array([at]) for at in others}
+        starts = _typical_rows(of_values, training.values, len(programs), problem.seed)
+        return _sampled(of_values, new, starts, programs, sources, problem.seed, progress)
     read = np.unique(np.concatenate([member.preparation.columns_read(training) for member in fitted]))
     if len(read) > MOST_PLAYERS:
         known = problem.cohort.known
@@ -72,7 +80,7 @@ def explain(
     players = {training.names[at]: np.array([at]) for at in read[:MOST_PLAYERS]}
     players |= {OTHERS: read[MOST_PLAYERS:]} if len(read) > MOST_PLAYERS else {}
     starts = _typical_rows(of_values, training.values, len(players), problem.seed)
-    found = _walk(of_values, new, starts, players, sources, problem.seed, progress)
+    found = _sampled(of_values, new, starts, players, sources, problem.seed, progress)
     merged = {training.names[at] for at in read[MOST_PLAYERS:]}
     shown = [name for name in rows.columns if name not in merged] + ([OTHERS] if merged else [])
     return replace(found, values=found.values.reindex(columns=shown, fill_value=0.0))
@@ -83,10 +91,51 @@ def _typical_rows(risk: Risk, training: np.ndarray, players: int, seed: int) -> 
     width = training.shape[1]
     count = np.clip(min(_EVALUATIONS, _CELLS // width) // (2 * players), _FEWEST_STARTS, _MOST_STARTS)
     sample = training[np.random.default_rng(seed).permutation(len(training))[: max(count, min(1000, _CELLS // width))]]
-    if len(sample) <= count:
-        return sample
+    count = min(count, len(sample))
     ranks = ((np.arange(count) + 0.5) * len(sample) / count).astype(int)
     return sample[np.argsort(risk(sample), kind="stable")[ranks]]
+
+
+def _sampled(
+    risk: Risk,
+    rows: pd.DataFrame,
+    starts: np.ndarray,
+    players: Mapping[str, np.ndarray],
+    sources: Mapping[str, np.ndarray],
+    seed: int,
+    progress: Progress,
+) -> Contributions:
+    """Those of a quick surrogate from every start, plus those of what the surrogate misses from a few."""
+    stones = max(_FEWEST_STONES, _EVALUATIONS_A_PATIENT // (2 * len(players)))
+    if stones >= len(starts):
+        return _walk(risk, rows, starts, players, sources, seed, progress, len(starts))
+    leading, random = np.array([columns[0] for columns in players.values()]), np.random.default_rng(seed)
+    quick = Surrogate(risk, starts, _owners(players, rows.shape[1]), leading, random)
+    rest = _walk(lambda values: risk(values) - quick(values), rows, starts, players, sources, seed, progress, stones)
+    orders, patients = _Orders.drawn(len(starts), len(players), np.arange(len(players)), random), rows.to_numpy()
+    baseline, values = np.empty(len(rows)), np.empty(rest.values.shape)
+    for at, (patient, lacking) in enumerate(zip(patients, _lacking(patients, sources), strict=True)):
+        begin = quick.terms(np.where(lacking, np.nan, starts))
+        end = np.broadcast_to(quick.terms(patient[None]), begin.shape)
+        first = quick.of_terms(begin)
+        baseline[at] = first.mean()
+        values[at] = orders.steps(quick.of_terms, begin, end, first, quick.of_terms(end)).mean(axis=0)
+    return Contributions(rest.baseline + baseline, rest.values + values, rest.risks + quick(patients))
+
+
+def _owners(players: Mapping[str, np.ndarray], width: int) -> np.ndarray:
+    owner = np.zeros(width, dtype=int)
+    for position, columns in enumerate(players.values()):
+        owner[columns] = position
+    return owner
+
+
+def _lacking(patients: np.ndarray, sources: Mapping[str, np.ndarray]) -> np.ndarray:
+    """The cells ``[rows, columns]`` of the sources that each row lacks altogether."""
+    lacking = np.zeros(patients.shape, dtype=bool)
+    for own in sources.values():
+        lacking[:, own] = np.isnan(patients[:, own]).all(axis=1, keepdims=True)
+    return lacking
 
 
 def _walk(
@@ -97,38 +146,75 @@ def _walk(
     sources: Mapping[str, np.ndarray],
     seed: int,
     progress: Progress,
+    stone_count: int,
 ) -> Contributions:
-    """Turn each of ``starts`` into each of ``rows``, one player's columns at a time, and credit it with the step.
+    """Turn the ``starts`` into each of ``rows``, one player's columns at a time, and credit it with the step.
 
-    Every row meets the same orders, so it gets the same answer alone as among others. Each order is also walked
-    backwards, which is exact for a model whose columns act at most in pairs. From one start, a few players take every
-    order. A column that is no player's must not bear on the risk. ``sources`` that a row lacks, its starts lack too.
+    To be quick, the way leads over a few of the starts, the stepping stones. From all starts to the stones is walked
+    once, and only from the stones on for each row. Every row meets the same orders, so it gets the same answer alone
+    as among others. A column that is no player's must not bear on the risk. ``sources`` that a row lacks, its starts
+    lack too.
     """
-    count, random = len(players), np.random.default_rng(seed)
-    if len(starts) == 1 and factorial(count) * count <= 2 * _EVALUATIONS:
-        turns = np.array(list(permutations(range(count))))
-    else:
-        pairs = len(starts) * max(1, min(_EVALUATIONS, _CELLS // rows.shape[1]) // (2 * count * len(starts)))
-        forwards = random.permuted(np.tile(np.arange(count), (pairs, 1)), axis=1)
-        turns = np.vstack([forwards, count - 1 - forwards])  # [orders, players]: when each is changed
-    owner = np.zeros(rows.shape[1], dtype=int)
-    for position, columns in enumerate(players.values()):
-        owner[columns] = position
-    start_of, baseline, last = np.arange(len(turns)) % len(starts), pd.Series(np.nan, rows.index), risk(rows.to_numpy())
-    orders, steps = (axis.ravel() for axis in np.indices((len(turns), count - 1)))
-    batches = np.array_split(np.arange(len(orders)), 1 + len(orders) * rows.shape[1] // _CELLS_AT_ONCE)
+    count, random, patients = len(players), np.random.default_rng(seed), rows.to_numpy()
+    owner, lacking = _owners(players, rows.shape[1]), _lacking(patients, sources)
+    stone_of = ((np.arange(stone_count) + 0.5) * len(starts) / stone_count).astype(int)
+    # Each stone is the end of as much weight as any other, so the two legs add up exactly.
+    shared = np.union1d(np.arange(len(starts) + 1) * stone_count, np.arange(stone_count + 1) * len(starts))
+    from_start, to_stone = shared[:-1] // stone_count, random.permutation(stone_of)[shared[:-1] // len(starts)]
+    to_stones = _Orders.drawn(len(from_start), count, owner, random)
+    onwards = _Orders.every(count, owner) if len(starts) == 1 else _Orders.drawn(stone_count, count, owner, random)
 
-    def between(row: np.ndarray, alike: np.ndarray, at: np.ndarray) -> np.ndarray:
-        changed = (turns[orders[at]] <= steps[at, None])[:, owner]
-        return risk(np.where(changed, row, alike[start_of[orders[at]]]))
+    baseline, values, last, done = np.empty(len(rows)), np.empty((len(rows), count)), risk(patients), 0
+    for pattern in np.unique(lacking, axis=0):
+        alike = np.where(pattern, np.nan, starts)
+        first, first_leg = risk(alike), np.zeros(count)
+        if stone_count < len(starts):
+            steps = to_stones.steps(risk, alike[from_start], alike[to_stone], first[from_start], first[to_stone])
+            first_leg = np.average(steps, axis=0, weights=np.diff(shared))
+        alike_rows = np.flatnonzero((lacking == pattern).all(axis=1))
+        baseline[alike_rows] = first.mean()
+        for batch in np.array_split(alike_rows, 1 + len(alike_rows) // _PATIENTS_AT_ONCE):
+            progress(done, len(rows))
+            begin, end = np.tile(stone_of, len(batch)), np.repeat(batch, stone_count)
+            steps = onwards.steps(risk, alike[begin], patients[end], first[begin], last[end])
+            values[batch] = first_leg + steps.reshape(len(batch), stone_count, count).mean(axis=1)
+            done += len(batch)
+    index = rows.index
+    return Contributions(pd.Series(baseline, index), pd.DataFrame(values, index, list(players)), pd.Series(last, index))
 
-    values = np.empty((len(rows), count))
-    for position, row in enumerate(rows.to_numpy()):
-        progress(position, len(rows))
-        alike = starts.copy()
-        alike[:, [at for own in sources.values() if np.isnan(row[own]).all() for at in own]] = np.nan
-        baseline.iloc[position] = (first := risk(alike)).mean()
-        walked = np.concatenate([np.empty(0), *(between(row, alike, at) for at in batches if len(at))])
-        path = np.column_stack([first[start_of], walked.reshape(len(turns), -1), np.full(len(turns), last[position])])
-        values[position] = np.take_along_axis(np.diff(path), turns, axis=1).mean(axis=0)
-    return Contributions(baseline, pd.DataFrame(values, rows.index, list(players)), pd.Series(last, rows.index))
+
+@dataclass(frozen=True, eq=False)
+class _Orders:
+    """``turns`` ``[ways, orders, players]`` says when each player changes, and ``owner`` whose each column is."""
+
+    turns: np.ndarray
+    owner: np.ndarray
+
+    @classmethod
+    def drawn(cls, ways: int, players: int, owner: np.ndarray, random: np.random.Generator, pairs: int = 1) -> "_Orders":
+        """Each order is also walked backwards, which is exact for a model whose columns act at most in pairs."""
+        forwards = random.permuted(np.tile(np.arange(players), (ways, pairs, 1)), axis=2)
+        return cls(np.concatenate([forwards, players - 1 - forwards], axis=1), owner)
+
+    @classmethod
+    def every(cls, players: int, owner: np.ndarray) -> "_Orders":
+        """For one way: every order of a few players, or else as many as can be afforded."""
+        if factorial(players) * players <= 2 * _EVALUATIONS:
+            return cls(np.array([list(permutations(range(players)))]), owner)
+        pairs = max(1, min(_EVALUATIONS, _CELLS // len(owner)) // (2 * players))
+        return cls.drawn(1, players, owner, np.random.default_rng(0), pairs)
+
+    def steps(self, risk: Risk, begin: np.ndarray, end: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """Each player's mean step ``[rows, players]`` from ``begin`` to ``end``, whose risks are known.
+
+        The rows take the ways in turn.
+        """
+        turns = self.turns[np.arange(len(begin)) % len(self.turns)]
+        path = np.empty((*turns.shape[:2], turns.shape[2] + 1))
+        path[:, :, 0], path[:, :, -1] = first[:, None], last[:, None]
+        rows, orders, steps = (axis.ravel() for axis in np.indices((*turns.shape[:2], turns.shape[2] - 1)))
+        for at in np.array_split(np.arange(len(rows)), 1 + len(rows) * len(self.owner) // _CELLS_AT_ONCE):
+            if len(at):
+                changed = (turns[rows[at], orders[at]] <= steps[at, None])[:, self.owner]
+                path[rows[at], orders[at], steps[at] + 1] = risk(np.where(changed, end[rows[at]], begin[rows[at]]))
+        return np.take_along_axis(np.diff(path), turns, axis=2).mean(axis=1)

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from fusion_core.analysis.models import Model
+from fusion_core.analysis.models import Decider, Model
 from fusion_core.findings import FusionError, Remedy, unknown
 from fusion_core.metrics.intervals import Estimate
 from fusion_core.study.study import Study
 from fusion_core.tables import ColumnKind
 from fusion_core.training.members import CLINICAL_BASELINE, Member
 from fusion_core.training.pool import Pool
+
+_ROUNDING = 1e-11  # in the log odds: a smaller step is the arithmetic's own error
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Equation:
     """The log odds of the positive class are the ``intercept`` plus every term. A column without a term has no effect.
 
     ``auc`` is the model's own in the study, and ``difference`` the headline fusion's less that. The fit is penalised,
-    so its odds ratios are drawn towards 1 and have no intervals.
+    so its odds ratios are drawn towards 1 and have no intervals. ``cuts`` are those of the study's bands.
     """
 
     model: Model
@@ -50,6 +52,7 @@ class Equation:
     terms: tuple[Term, ...]
     auc: Estimate
     difference: Estimate
+    cuts: tuple[float, float] | None = None
 
     def risks(self, features: pd.DataFrame) -> np.ndarray:
         """The probability of the positive class ``[rows]``, from columns and categories spelt as in the study."""
@@ -71,15 +74,21 @@ class Equation:
 
 
 def logistic_members(study: Study) -> list[Member]:
-    """The logistic regressions that have an equation, those on every column first."""
-    members = [one for one in study.trained if one.kind == CLINICAL_BASELINE and len(study.dataset.classes) == 2]
-    return sorted(members, key=lambda one: (one.source is not None, one.columns is not None))
+    """The logistic regressions that have an equation, the one in use or else those on every column first."""
+    members = [
+        one
+        for one in study.trained
+        if one.kind == CLINICAL_BASELINE and not one.bootstrap and len(study.dataset.classes) == 2
+    ]
+    return sorted(
+        members, key=lambda one: (one.name != study.results.in_use, one.source is not None, one.columns is not None)
+    )
 
 
 def check_equation(classes: Sequence[str], members: Sequence[Member]) -> None:
     if len(classes) > 2:
         raise FusionError("An equation with odds ratios needs two classes. Merge some, or share the saved study.")
-    if all(member.kind != CLINICAL_BASELINE for member in members):
+    if all(member.kind != CLINICAL_BASELINE or member.bootstrap for member in members):
         text = "Only logistic regression can be written as an equation. Add it to the base classifiers, and run again."
         raise FusionError(text, Remedy("members", values=(CLINICAL_BASELINE,)))
 
@@ -95,7 +104,8 @@ def equation(study: Study, key: str | None = None) -> Equation:
     if key is not None and key not in members:
         raise unknown("logistic regression called", key, members)
     member, training = members[key or next(iter(members))], study.problem.features
-    fitted = Pool.fit(study.problem, [member]).models[member.name]
+    pool = Pool.fit(study.problem, [member])
+    fitted = pool.models[member.name]
     origin = np.zeros(len(training.names))  # every number at 0, and every category at its first level
 
     def log_odds(position: int, values: list[float]) -> np.ndarray:
@@ -110,14 +120,14 @@ def equation(study: Study, key: str | None = None) -> Equation:
         if cells.dtype.kind == "f":
             step = float(np.nan_to_num(cells.abs().max())) or 1.0
             start, moved, empty = log_odds(position, [0, step, np.nan]).tolist()
-            slope = (moved - start) / step
+            slope = (moved - start) / step if abs(moved - start) > _ROUNDING else 0.0
             fill = float(f"{(empty - start) / slope:.9g}") if slope else None
-            terms[name] = Term(name, "numeric", empty - start, slope, fill)
+            terms[name] = Term(name, "numeric", empty - start if abs(empty - start) > _ROUNDING else 0.0, slope, fill)
         else:
             levels = cells.cat.categories.tolist()
             reference = 0 if cells.cat.ordered else int(cells.value_counts(sort=False).argmax())
             found = log_odds(position, [*range(len(levels)), np.nan])
-            *added, empty = (found - found[reference]).tolist()
+            *added, empty = np.where(abs(found - found[reference]) > _ROUNDING, found - found[reference], 0.0).tolist()
             intercept -= added[0]
             each = dict(zip(levels, added, strict=True))
             terms[name] = Term(name, "categorical", empty, levels=each, reference=levels[reference])
@@ -125,4 +135,5 @@ def equation(study: Study, key: str | None = None) -> Equation:
     model = results.models.get(member.name, Model(member.name, member.entry.label, "member", (member.name,)))
     gap, _ = results.evaluation.difference(results.model(results.headline), model)
     in_order = tuple(terms[name] for name in study.dataset.features.columns if name in terms)
-    return Equation(model, intercept, in_order, results.evaluation.auc(model), gap)
+    cuts = None if results.bands is None else Decider.of_pool(model, pool).band_cuts(results.bands)
+    return Equation(model, intercept, in_order, results.evaluation.auc(model), gap, cuts)

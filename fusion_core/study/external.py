@@ -2,37 +2,26 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.bands import RiskGroup
 from fusion_core.analysis.calibration import calibration, flat
 from fusion_core.analysis.evaluation import Evaluation
-from fusion_core.analysis.models import AGAINST
+from fusion_core.analysis.models import AGAINST, Model
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import Verdict, against_score, reversed_score
-from fusion_core.cohort import Cohort, Survival
+from fusion_core.cohort import Cohort
 from fusion_core.findings import Finding
+from fusion_core.fusion.rules import need_neighbours
 from fusion_core.metrics.intervals import Estimate, decimal
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.profiles import Profiles
 from fusion_core.tables import ReadOptions
 from fusion_core.tables.wording import counted, listed, quoted
-from fusion_core.training.pool import Pool
 
 ENOUGH_EVENTS = 100  # and as many without (Collins, Ogundimu and Altman, 2016)
-
-
-class RiskGroup(NamedTuple):
-    """The rows whose predicted risk lies from ``low`` to ``high``. ``observed`` allows for censoring."""
-
-    low: float
-    high: float
-    rows: int
-    expected: float
-    observed: float
-    survival: Survival | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +50,14 @@ class ExternalValidation:
 
     def under(self, own: Results) -> "ExternalValidation | None":
         """The same rows under other rules, members or threshold, unless that needs a member which did not see them."""
-        if not set(own.model(own.headline).members) <= set(self.profiles.members):
+        if not all(self._can_judge(own.model(key)) for key in (own.headline, own.in_use)):
             return None
-        follows = self.model not in own.models or (self.own is not None and self.model == self.own.headline)
-        return self if own is self.own else replace(self, own=own, model=own.headline if follows else self.model)
+        follows = self.model not in own.models or (self.own is not None and self.model == self.own.in_use)
+        return self if own is self.own else replace(self, own=own, model=own.in_use if follows else self.model)
+
+    def _can_judge(self, model: Model) -> bool:
+        located = self.profiles.splits[0].neighbours_inner is not None
+        return set(model.members) <= set(self.profiles.members) and (located or not need_neighbours([model.rule]))
 
     @property
     def rows(self) -> int:
@@ -74,14 +67,16 @@ class ExternalValidation:
     def results(self) -> Results:
         """The study's models on the new rows, with ordinary intervals and the rows' own censoring."""
         (split,), names = self.profiles.splits, self.profiles.members
-        unfitted: dict[str, Any] = dict.fromkeys(names)
-        pool = Pool(unfitted, split.layout, split.inner, {}, self.trained_on, split.available_inner)
-        evaluation = Evaluation.outside(pool, split.held_out, split.available_held_out, self.cohort)
+        evaluation = Evaluation.outside(self.profiles, self.trained_on, self.cohort)
         available = split.available_held_out
         heard = {
             name for at, name in enumerate(names) if name != AGAINST or available is None or available[:, at].any()
         }
-        models = {key: model for key, model in self.own.models.items() if set(model.members) <= heard}
+        models = {
+            key: model
+            for key, model in self.own.models.items()
+            if set(model.members) <= heard and self._can_judge(model)
+        }
         return replace(self.own, evaluation=evaluation, models=models)
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, ORACLE, Model
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, EARLY_LOGISTIC, ORACLE, Model
 from fusion_core.analysis.results import Results
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.recipe import Recipe
@@ -35,19 +35,36 @@ def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
             what = f"{label_of(rule)} of {len(subset)}" if len(subset) > 1 else f"{labels[subset[0]]} alone"
             searched = f"searched {number}" if number > 1 else "searched"
             models.append(fusion(f"{rule}:{'+'.join(subset)}", rule, subset, f"{what} ({searched})"))
-    best = "Best single source" if sources else "Best single classifier"
+    best = "Source chosen in training" if sources else "Classifier chosen in training"
+    rivals = _trained_rivals(recipe, run)
     models += [
         *sources,
         *members,
-        Model(BEST_MEMBER, best, "reference", names, candidates=sources or members),
+        *(Model(one.name, one.label, "rival", (one.name,)) for one in rivals),
+        Model(BEST_MEMBER, best, "reference", names, candidates=sources or members, chosen_by=recipe.measure),
         *_references(dataset, run),
         Model(ORACLE, "Oracle (needs the answer)", "reference", names, voters=members),
-        *_calculators_model(dataset, run),
+        *_logistic_on_all_columns(run, recipe.use),
     ]
-    keyed, baseline = {model.key: model for model in models}, _baseline(dataset, trained)
+    keyed = {model.key: model for model in models}
     return Results(
-        run.evaluation, dataset.classes, keyed, recipe.headline_rule, recipe.threshold, dataset.words, baseline
+        run.located_evaluation(dataset) if recipe.needs_neighbours else run.evaluation,
+        dataset.classes,
+        keyed,
+        names[0] if len(names) == 1 else recipe.headline_rule,
+        recipe.threshold,
+        dataset.words,
+        _baseline(dataset, [*trained, *rivals]),
+        recipe.measure,
+        recipe.use,
+        recipe.bands,
     )
+
+
+def _trained_rivals(recipe: Recipe, run: Run) -> list[Member]:
+    """The recipe's rivals that did not fail, under the names that they were trained with."""
+    trained = zip(run.recipe.rivals, run.recipe.named_rivals, strict=True)
+    return [named for rival, named in trained if rival in recipe.rivals and named.name not in run.errors]
 
 
 def _sources(members: list[Member]) -> tuple[Model, ...]:
@@ -62,24 +79,23 @@ def _sources(members: list[Member]) -> tuple[Model, ...]:
 
 def _references(dataset: Dataset, run: Run) -> list[Model]:
     trained = [member.name for member in run.recipe.companions(dataset) if member.name not in run.errors]
-    early = tuple(name for name in trained if name != AGAINST)
+    early = tuple(name for name in trained if name.startswith(f"{EARLY}/"))
     references = [Model(EARLY, "One model on all columns", "reference", early, "average")] if early else []
     if dataset.against is not None and AGAINST in trained:
         references.append(Model(AGAINST, dataset.label_of(str(dataset.against.name)), "reference", (AGAINST,)))
     return references
 
 
-def _calculators_model(dataset: Dataset, run: Run) -> list[Model]:
-    """With sources, the equation is of the logistic regression on all their columns, so that is a model too."""
-    companions = [member for member in run.recipe.companions(dataset) if member.name not in run.errors]
-    logistic = [member.name for member in companions if member.kind == CLINICAL_BASELINE]
-    if not logistic or len(dataset.classes) > 2:
+def _logistic_on_all_columns(run: Run, use: str | None) -> list[Model]:
+    """With sources, the equation and the advice need this model. It stands in the tables only while it is in use."""
+    if EARLY_LOGISTIC not in run.profiles.members:
         return []
-    return [Model(logistic[0], "Logistic regression on all columns", "reference", (logistic[0],), listed=False)]
+    label = "Logistic regression on all columns"
+    return [Model(EARLY_LOGISTIC, label, "reference", (EARLY_LOGISTIC,), listed=use == EARLY_LOGISTIC)]
 
 
 def _baseline(dataset: Dataset, members: list[Member]) -> str | None:
     """The first logistic regression that reads every column, whatever it is called."""
     every = set(dataset.features.columns)
-    plain = (one for one in members if one.kind == CLINICAL_BASELINE and one.source is None)
+    plain = (one for one in members if one.kind == CLINICAL_BASELINE and not one.source and not one.bootstrap)
     return next((one.name for one in plain if one.columns is None or set(one.columns) == every), None)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from fusion_core.fusion.rules import RULES
+from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
 from fusion_core.tables.wording import counted, listed
@@ -18,12 +19,14 @@ def non_default_settings(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
     found = [*_of_training(recipe, usual)]
     if recipe.members[0].entry is not GIVEN:
         named = [one for pool in POOLS.values() if pool.label.lower() in _pool_of(recipe) for one in pool.members]
-        others = [one for one in recipe.members if one.moved(None) not in named]
+        others = [one for one in recipe.members if one.moved(None) not in named and not _is_generated(one)]
         found += [f"{one.label}: {', '.join(changes)}" for one in others if (changes := _changes(one))]
     if set(recipe.rules) != set(usual.rules) and recipe.members[0].entry is not GIVEN:
         found.append(counted(len(recipe.rules), "fusion rule"))
     if recipe.headline_rule != usual.headline_rule:
-        found.append(f"{RULES[recipe.headline_rule].label} on trial")
+        found.append(f"{RULES[recipe.headline_rule].label} judged")
+    if recipe.measure != usual.measure:
+        found.append(f"judged by {MEASURES[recipe.measure].noun}")
     if recipe.crisp:
         found.append("crisp templates")
     mode, value = recipe.threshold.mode, recipe.threshold.value
@@ -42,7 +45,7 @@ def study_name(dataset: Dataset, recipe: Recipe) -> str:
     if dataset.sources:
         parts.append(counted(len(dataset.sources), "source"))
     parts += _of_training(recipe, Recipe().for_dataset(dataset))
-    changed = sum(bool(_changes(one)) for one in recipe.members if one.entry is not GIVEN)
+    changed = sum(bool(_changes(one)) for one in recipe.members if one.entry is not GIVEN and not _is_generated(one))
     if changed and not _pool_of(recipe):
         parts.append(f"{counted(changed, 'classifier')} changed")
     return ", ".join(filter(None, parts))
@@ -62,8 +65,14 @@ def _of_training(recipe: Recipe, usual: Recipe) -> Iterator[str]:
             yield f"the best {counted(select, 'feature')}" if select else "no feature selection"
         if components is not None:
             yield counted(components, "principal component") if components else "no principal components"
+    if recipe.rivals:
+        yield f"against {listed([rival.label for rival in recipe.rivals])}"
     if recipe.seed != usual.seed:
         yield f"seed {recipe.seed}"
+
+
+def _is_generated(member: Member) -> bool:
+    return bool(member.title) and (member.bootstrap is not None or member.columns is not None)
 
 
 def _pool_of(recipe: Recipe) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.analysis.importance import importance
-from fusion_core.analysis.models import Decider, Model, apply_cut
+from fusion_core.analysis.models import BAND_NAMES, Decider, Model, apply_cut, band_of
 from fusion_core.analysis.results import Results
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.fusion.supports import TIE_TOLERANCE, decide
@@ -24,7 +24,7 @@ from fusion_core.study.study import Study
 from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
 from fusion_core.tables.new_patients.comparison import side_by_side
 from fusion_core.tables.new_patients.rows import new_rows_from_frame
-from fusion_core.tables.new_patients.scores import check_scores
+from fusion_core.tables.new_patients.scores import check_outputs
 from fusion_core.tables.read.reading import AUTOMATIC, file_name
 from fusion_core.tables.wording import quoted, rows_named
 from fusion_core.training.members import GIVEN
@@ -67,7 +67,11 @@ class Predictor:
     def decider(self, model: Model) -> Decider:
         if not model.has_scores:
             raise FusionError("The oracle needs the true class, so it cannot predict. Choose another model.")
-        return Decider.of_pool(model, self.pool)
+        return Decider.of_pool(model, self._pool)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return self.pool.located(self.study.problem) if self.study.recipe.needs_neighbours else self.pool
 
     def read(
         self, rows: Patients, options: ReadOptions | None = None, join: Sequence[str | Path] = (), on: str | None = None
@@ -82,10 +86,12 @@ class Predictor:
         return read_new_rows(read_bytes(rows), file_name(rows), dataset, options, others, on)
 
     def score(self, rows: Patients, model: str | Model | None = None) -> "Prediction":
-        """Score a data frame, a file or rows already read, by default with the study's headline fusion."""
+        """Score a data frame, a file or rows already read, by default with the study's model in use."""
         results, rows = self.study.results, self.read(rows)
-        decider = self.decider(model if isinstance(model, Model) else results.model(model or results.headline))
-        check_scores(rows, [member.label for member in self.study.members if member.entry is GIVEN])
+        decider = self.decider(model if isinstance(model, Model) else results.model(model or results.in_use))
+        for member in self.study.members:
+            if member.entry is GIVEN:
+                check_outputs(rows, member.label, member.columns or ())
         opinions = self.opinions(Features.in_name_order(rows.features, rows.against))
         finite = np.isfinite(opinions.profiles).all(axis=(1, 2))
         if not finite.all():
@@ -114,14 +120,8 @@ class Predictor:
         return self.score(self.read(rows, options, join), model).validate(name, options, [file_name(f) for f in joined])
 
     def opinions(self, features: Features) -> Opinions:
-        """What the members say of new rows. An existing score that is blank abstains."""
-        profiles, available = self.pool.profiles(features), self.pool.available(features)
-        given = {member.name for member in self.study.members if member.entry is GIVEN}
-        blank = np.isnan(profiles).any(axis=2) & [name in given for name in self.pool.models]
-        if not blank.any():
-            return Opinions(profiles, available)
-        filled = np.where(blank[:, :, None], self.pool.cohort.shares, profiles)
-        return Opinions(filled, ~blank if available is None else ~blank & available)
+        """What the members say of new rows."""
+        return self._pool.opinions(features)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,6 +158,15 @@ class Prediction:
         if threshold.mode == "own":
             return decide(self.decider.supports(self.opinions))
         return apply_cut(self.risks, self.decider.cut(threshold))
+
+    @cached_property
+    def bands(self) -> list[str | None]:
+        """Each row's band, if the study has bands. A row on which the model abstained has none."""
+        bands = self.predictor.study.recipe.bands
+        if bands is None:
+            return []
+        positions = band_of(self.risks[:, 0], *self.decider.band_cuts(bands))
+        return [BAND_NAMES[band] if heard else None for band, heard in zip(positions, self.heard, strict=True)]
 
     @cached_property
     def heard(self) -> np.ndarray:
@@ -215,14 +224,14 @@ class Prediction:
         rows = self.rows.features if positions is None else self.rows.features.iloc[list(positions)]
         fitted = [self.predictor.pool.models[name] for name in self.decider.chosen.members]
         study = self.predictor.study
-        scores = [column for member in study.members if member.entry is GIVEN for column in member.columns or ()]
+        scores = {member.label: member.columns or () for member in study.members if member.entry is GIVEN}
         return explain(risk, rows, study.problem, fitted, by_source, progress, scores)
 
     def table(self, details: bool = False, explain: bool = False, progress: Progress = no_progress) -> pd.DataFrame:
         """Identifiers, label, one probability a class, warnings, the row in the file, and a note on the label.
 
         ``details`` adds what each member said, and ``explain`` the ``baseline`` and a ``why(COLUMN)`` for each feature,
-        which add up to the probability of the first class.
+        which add up to the probability of the first class. If the study has bands, ``band`` comes last.
         """
         classes = self.predictor.study.dataset.classes
         columns = {
@@ -239,6 +248,8 @@ class Prediction:
             why = self.explain(progress=progress)
             named = why.values.rename(columns="why({})".format).reset_index(drop=True)
             added = pd.concat([added.assign(baseline=why.baseline.to_numpy()), named], axis=1)
+        if self.bands:
+            added = added.assign(band=self.bands)
         table = pd.concat(parts, axis=1)
         clashing = {name: f"{name} (added)" for name in added.columns.intersection(table.columns)}
         return pd.concat([table, added.rename(columns=clashing)], axis=1)
@@ -247,10 +258,18 @@ class Prediction:
         self, name: str = "", options: ReadOptions | None = None, joined: Sequence[str] = ()
     ) -> ExternalValidation:
         """See ``Predictor.validate``. It raises, with the cause, if these rows cannot test a model."""
-        study, pool, cohort = self.predictor.study, self.predictor.pool, self.rows.outcomes()
+        study, pool, cohort = self.predictor.study, self.predictor._pool, self.rows.outcomes()
         kept = cohort.known if cohort.follow_up is None else cohort.known | (cohort.follow_up.times > 0)
-        available = None if self.available is None else self.available[kept]
-        split = Split(pool.layout, self.profiles[kept], pool.inner, available, pool.available_inner)
+        new = self.opinions.of_rows(kept)
+        split = Split(
+            pool.layout,
+            new.profiles,
+            pool.inner,
+            new.available,
+            pool.available_inner,
+            new.neighbours,
+            pool.neighbours_inner,
+        )
         tested = cohort.take(kept)
         return ExternalValidation(
             name or "New patients",
@@ -303,7 +322,7 @@ class Prediction:
 
 def _drift(study: Study, workers: Workers, progress: Progress) -> tuple[Finding, ...]:
     """With other libraries than the study was run with, repeat its first split and see whether the supports moved."""
-    then, now = study.training.versions, library_versions(study.members)
+    then, now = study.training.versions, library_versions(study.trained)
     changes = ", ".join(
         f"{name} {then.get(name)} is now {value}" for name, value in now.items() if then.get(name) != value
     )

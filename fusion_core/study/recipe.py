@@ -4,16 +4,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, ORACLE, Threshold
-from fusion_core.findings import FusionError, Remedy, as_plain_integers
-from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES, find_rule
+from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY, EARLY_LOGISTIC, ORACLE, Bands, Threshold
+from fusion_core.findings import FusionError, Remedy, as_plain_integers, unknown
+from fusion_core.fusion.dynamic import DYNAMIC_RULES
+from fusion_core.fusion.rules import (
+    DEFAULT_RULES,
+    RECOMMENDED_RULE,
+    RULE_FOR_SOURCES,
+    RULES,
+    find_rule,
+    need_neighbours,
+)
+from fusion_core.metrics.measures import VERDICT_MEASURES
 from fusion_core.tables import Dataset
+from fusion_core.training.generating import MOST_MEMBERS, generated, way_and_count
 from fusion_core.training.members import DEFAULT_MEMBERS, EXISTING_SCORE, GIVEN, Member, named_apart
 from fusion_core.training.pools import POOLS, SOURCE_POOL
 from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 
-MOST_MEMBERS, MOST_WITH_SOURCES = 24, 96
+MOST_RIVALS = 12
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,10 @@ class Recipe:
     Only members, validation, reduction and seed bear on training. ``headline`` is the rule that the verdict judges:
     by default blend (with sources, evidence), or else the first. ``fusions`` are rules on subsets of the members,
     such as a search's winner.
+
+    The verdict judges by ``measure``. ``rivals`` are trained and compared, and never fused. ``generate`` turns each
+    member into many, once there is a dataset. ``use`` is the key of the model that risks, predictions and the report
+    are about, and ``bands`` may be a pair of risks.
 
     >>> Recipe(["logistic", "knn", "knn"], rules=["average"]).names
     ('logistic', 'knn', 'knn_2')
@@ -37,14 +51,31 @@ class Recipe:
     seed: int = 0
     threshold: Threshold = field(default_factory=Threshold)
     fusions: Sequence[tuple[str, tuple[str, ...]]] = ()
+    measure: str = "auc"
+    rivals: Sequence[Any] = ()
+    generate: str | None = None
+    use: str | None = None
+    bands: Any = None
 
     def __post_init__(self) -> None:
         members = named_apart([Member(item) if isinstance(item, str) else item for item in self.members])
-        if len(members) > (most := MOST_WITH_SOURCES if all(member.source for member in members) else MOST_MEMBERS):
-            raise FusionError(f"A pool holds at most {most} base classifiers, not {len(members)}.", Remedy("members"))
+        rivals = [Member(item) if isinstance(item, str) else item for item in self.rivals]
+        for what, count, most in (
+            ("base classifiers", len(members), MOST_MEMBERS),
+            ("rivals", len(rivals), MOST_RIVALS),
+        ):
+            if count > most:
+                raise FusionError(f"A study holds at most {most} {what}, not {count}.", Remedy("members"))
+        if self.measure not in VERDICT_MEASURES:
+            raise unknown("measure for the verdict called", self.measure, VERDICT_MEASURES)
+        if self.generate is not None:
+            way_and_count(self.generate)
+        if self.bands is not None and not isinstance(self.bands, Bands):
+            object.__setattr__(self, "bands", Bands(*self.bands))
+        object.__setattr__(self, "rivals", named_apart(rivals) if rivals else ())
         # A name that a later catalogue took stays the member's own, unless this recipe needs it.
         for name in {member.name for member in members} & {
-            *RULES.keys() - {RULE_FOR_SOURCES},
+            *RULES.keys() - {RULE_FOR_SOURCES, *(rule.key for rule in DYNAMIC_RULES)},
             *self.rules,
             BEST_MEMBER,
             ORACLE,
@@ -74,11 +105,49 @@ class Recipe:
         """The sources that the members read."""
         return tuple(dict.fromkeys(member.source for member in self.members if member.source))
 
+    @property
+    def needs_neighbours(self) -> bool:
+        return need_neighbours([*self.rules, *(rule for rule, _ in self.fusions)])
+
     def for_dataset(self, dataset: Dataset, as_given: bool = False) -> "Recipe":
+        """The recipe with this dataset's members: its programs, a pool for each source, or generated ones.
+
+        The default pool gives way unless it is to be taken ``as_given``. Doing this twice changes nothing.
+        """
+        recipe = self._for_programs(dataset, as_given) if dataset.given else self._for_sources(dataset, as_given)
+        if recipe.generate is None:
+            return recipe
+        members, trained = [], [one for one in recipe.members if one.entry is not GIVEN]
+        if not trained:
+            raise FusionError("Other programs' outputs are fused as they are, so there is nothing to generate from.")
+        for member in recipe.members:
+            columns = dataset.sources.get(member.source or "", tuple(dataset.features.columns))
+            alone = sum(one.source == member.source for one in trained) == 1
+            if member.entry is GIVEN:
+                members.append(member)
+            else:
+                members += generated(member, recipe.generate, columns, recipe.seed, dataset.label_of, alone)
+        return replace(recipe, members=members, generate=None)
+
+    def _for_programs(self, dataset: Dataset, as_given: bool) -> "Recipe":
+        """A member for each program. Any classifier that was named besides reads the other features."""
+        titles = {one.name: one.title for one in self.members if one.entry is GIVEN}
+        programs = [
+            Member(GIVEN.key, name=name, columns=columns, title=titles.get(name, ""))
+            for name, columns in dataset.given.items()
+        ]
+        outputs = {name for columns in dataset.given.values() for name in columns}
+        others = tuple(name for name in dataset.features.columns if name not in outputs)
+        trained = [one.moved(None) for one in self.members if one.entry is not GIVEN]
+        if not others or (tuple(trained) == POOLS["default"].members and not as_given):
+            trained = []
+        return replace(self, members=[*programs, *(replace(one, columns=one.columns or others) for one in trained)])
+
+    def _for_sources(self, dataset: Dataset, as_given: bool) -> "Recipe":
         """The recipe with members for each of the dataset's sources, or without sources if it has none.
 
         A member without a source is copied to each, though the default pool gives way to a smaller one unless it is to
-        be taken ``as_given``. A new source gets the first one's pool. Doing this twice changes nothing.
+        be taken ``as_given``. A new source gets the first one's pool.
         """
         if self.members[0].entry is GIVEN or not (dataset.sources or self.sources):
             return self
@@ -98,15 +167,34 @@ class Recipe:
         return replace(self, members=placed, rules=rules)
 
     def companions(self, dataset: Dataset) -> tuple[Member, ...]:
-        """What is trained only to be compared with: the sources' classifiers on all columns, and the score to beat."""
+        """What is trained only to be compared with: the sources' classifiers on all columns, the score, and rivals."""
         pooled = [
-            replace(one, source=None, columns=None, name=f"{EARLY}/{one.kind}") for one in self.members if one.source
+            Member(one.kind, one.settings, f"{EARLY}/{one.kind}", tune=one.tune) for one in self.members if one.source
         ]
         early = [one for position, one in enumerate(pooled) if one not in pooled[:position] and len(self.sources) > 1]
         companions = early + ([Member(EXISTING_SCORE.key, name=AGAINST)] if dataset.against is not None else [])
+        companions += self.named_rivals
         for name in {EARLY if early else "", *(one.name for one in companions)}.intersection(self.names):
             raise FusionError(f'"{name}" is the name of a reference model here. Give the member another name.')
         return named_apart(companions) if companions else ()
+
+    @property
+    def named_rivals(self) -> list[Member]:
+        """The rivals, where one that shares its name with a member or a rule is "rival:" and that name."""
+        taken = {*self.names, *RULES, BEST_MEMBER, ORACLE, EARLY, AGAINST}
+        return [
+            replace(one, name=f"rival:{one.name}", title=f"{one.label} (rival)") if one.name in taken else one
+            for one in self.rivals
+        ]
+
+    def usable_keys(self, dataset: Dataset) -> list[str]:
+        """The keys of the models that can be the one in use."""
+        companions = [one.name for one in self.companions(dataset)]
+        early = [key for key in companions if key.startswith(f"{EARLY}/")]
+        keys = [*self.rules, *(f"{rule}:{'+'.join(subset)}" for rule, subset in self.fusions), *self.names, BEST_MEMBER]
+        if early:
+            keys += [EARLY, *(f"source:{name}" for name in self.sources)]
+        return keys + [key for key in companions if key not in early or key == EARLY_LOGISTIC]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -115,7 +203,8 @@ class Recipe:
     def from_json(cls, saved: Mapping[str, Any]) -> "Recipe":
         parts = {"validation": Validation, "reduction": Reduction, "threshold": Threshold}
         rebuilt = {name: build(**saved[name]) for name, build in parts.items()}
-        return cls(**{**saved, **rebuilt, "members": [Member(**member) for member in saved["members"]]})
+        rebuilt |= {name: [Member(**member) for member in saved.get(name, ())] for name in ("members", "rivals")}
+        return cls(**{**saved, **rebuilt, "bands": saved.get("bands") and Bands(**saved["bands"])})
 
 
 def _within(member: Member, columns: set[str]) -> Member | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fusion_core.analysis.models import AGAINST
 from fusion_core.findings import Finding, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables.dataset import as_matrix
@@ -20,7 +21,7 @@ _WORTH_NAMING = 0.03
 
 @dataclass(frozen=True)
 class Reliance:
-    """The ``columns`` that explain most of the headline's held-out scores; none if it is no better than chance.
+    """The ``columns`` that explain most of the scores of the model in use; none if it is no better than chance.
 
     ``alone`` is the one among them that nearly matches the model by itself, if any does, with an AUC of ``alone_auc``.
     ``unanswered`` are those that the user has not called known beforehand, and that no finding asks about.
@@ -66,9 +67,9 @@ def rests_on(study: Study) -> Reliance:
     'b'
     """
     results, features = study.results, study.dataset.features
-    evaluation, model = results.evaluation, results.model(results.headline)
+    evaluation, model = results.evaluation, results.model(results.in_use)
     area = evaluation.auc(model)
-    if not area.value > 0.5 or area.low <= 0.5 or features.shape[1] < 2:
+    if not area.value > 0.5 or area.low <= 0.5 or features.shape[1] < 2 or study.dataset.given or model.key == AGAINST:
         return Reliance()
     some = np.random.default_rng(0).permutation(len(evaluation.rows))[:_ROWS]
     scores = pd.DataFrame(evaluation.held_out(model).scores[some]).rank().to_numpy()

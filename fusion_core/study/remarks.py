@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from fusion_core.analysis.advice import advice, score_of_picking
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import describe
 from fusion_core.analysis.verdict import reversed_score
 from fusion_core.findings import Finding, Remedy
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
+from fusion_core.metrics.intervals import decimal
 from fusion_core.study.extras import Searched
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Run
@@ -31,11 +33,11 @@ def about_sampling(members: Sequence[Member], training_rows: int) -> Iterator[Fi
 
 
 def about_members(run: Run, recipe: Recipe) -> Iterator[Finding]:
-    for member in recipe.members:
+    for member in (*recipe.members, *run.recipe.named_rivals):
         if member.name in run.errors:
             text = f"{member.label} failed and was dropped; the others went on. Its error: {run.errors[member.name]}"
             yield Finding("member_failed", "serious", text)
-    yield from about_sampling(recipe.members, len(run.profiles.splits[0].layout.train))
+    yield from about_sampling([*recipe.members, *recipe.rivals], len(run.profiles.splits[0].layout.train))
     if unfinished := [member.label for member in recipe.members if member.name in run.unconverged]:
         text = f"{', '.join(unfinished)} reached the limit of training steps in some splits, and was used as it stood."
         yield Finding("step_limit", "info", text)
@@ -64,23 +66,42 @@ def about_results(results: Results) -> Iterator[Finding]:
             yield Finding("unseen_votes", "info", text)
 
 
+def about_picking(results: Results) -> Iterator[Finding]:
+    """A model in use that neither the study nor the advice named was picked with the results in view."""
+    if results.in_use == results.headline or results.in_use == advice(results).model:
+        return
+    own, noun = results.estimate(results.in_use, results.measure), results.judged_by.noun
+    text = (
+        f"{results.model(results.in_use).label} is neither the combination that was named beforehand nor the advised "
+        f"model. If it was picked after seeing the results, its {noun} of {decimal(own.value)} is optimistic."
+    )
+    if results.evaluation.inference.intervals:
+        honest = score_of_picking(results).text()
+        text += f" Picking the top model on the training rows of every split gave {honest}, the figure to report."
+    yield Finding("picked_model", "warning", text)
+
+
+def _on_trial(recipe: Recipe) -> tuple[str, set[str], str]:
+    return recipe.headline_rule, set(recipe.names), recipe.measure
+
+
 def about_hindsight(run: Run, recipe: Recipe) -> Iterator[Finding]:
     """Choices made with the results in view flatter, however innocent they were."""
     planned = run.recipe
-    if (recipe.headline_rule, set(recipe.names)) != (planned.headline_rule, set(planned.names)) or (
+    if _on_trial(recipe) != _on_trial(planned) or (
         recipe.crisp != planned.crisp and RULES[recipe.headline_rule].templates
     ):
         yield Finding(
             "chosen_after_run",
             "serious",
-            "The fusion on trial was changed after the run. If the results guided that change, the verdict is "
-            "optimistic; a search gives an honest score for choosing.",
+            "The combination to judge, or its measure, was changed after the run. If the results guided that change, "
+            "the verdict is optimistic; a search gives an honest score for choosing.",
             (Remedy("search"),),
         )
     if recipe.headline is None and recipe.headline_rule not in (RECOMMENDED_RULE, RULE_FOR_SOURCES):
         text = (
             f"No fusion was named for the verdict and the usual one is not among the rules, so the first of them, "
-            f"{RULES[recipe.headline_rule].label}, is on trial. Name the fusion to judge before you see the results."
+            f"{RULES[recipe.headline_rule].label}, is judged. Name the fusion to judge before you see the results."
         )
         yield Finding("headline_by_order", "info", text, (Remedy("rules"),))
 

@@ -18,6 +18,7 @@ from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit, fit_members
 from fusion_core.training.members import GIVEN, Member, Settings, installed_version
+from fusion_core.training.neighbours import Locator
 from fusion_core.training.planning import Plan, plan_splits
 from fusion_core.training.pool import all_failed
 from fusion_core.training.preparation import Features, Reduction
@@ -41,7 +42,7 @@ def library_versions(members: Iterable[Member] = ()) -> dict[str, str]:
 def fit_key(dataset: Dataset, recipe: Recipe, member: Member) -> str:
     """Everything that a member's supports depend on, which leaves out its name."""
     how = [asdict(recipe.validation), asdict(recipe.reduction), recipe.seed]
-    what = [member.kind, member.settings, member.columns, member.tune, member.source]
+    what = [member.kind, member.settings, member.columns, member.tune, member.source, member.bootstrap]
     return json.dumps([dataset.fingerprint, how, what], default=repr)
 
 
@@ -80,12 +81,25 @@ class Run:
     @cached_property
     def evaluation(self) -> Evaluation:
         given = all(member.entry is GIVEN for member in self.recipe.members)
-        return Evaluation(self.profiles, self.cohort, Inference.of(self.validation, pooled=given))
+        trained_share = len(self.profiles.splits[0].layout.train) / len(self.cohort)
+        return Evaluation(self.profiles, self.cohort, Inference.of(self.validation, given, trained_share))
+
+    def located_evaluation(self, dataset: Dataset) -> Evaluation:
+        """The evaluation with each row's nearest training rows, which dynamic rules need. They are found once."""
+        if "_located" not in vars(self):
+            problem, splits = problem_of(dataset, self.reduction, self.recipe.seed), []
+            for split in self.profiles.splits:
+                locator = Locator(problem, split.layout)
+                held_out = locator.of(problem.features.rows(split.layout.test))
+                splits.append(replace(split, neighbours_held_out=held_out, neighbours_inner=locator.inner))
+            profiles = replace(self.profiles, splits=tuple(splits))
+            vars(self)["_located"] = Evaluation(profiles, self.cohort, self.evaluation.inference)
+        return vars(self)["_located"]
 
     @property
     def is_current(self) -> bool:
         """Whether it was trained with the versions that are running now."""
-        return self.versions == library_versions(self.recipe.members)
+        return self.versions == library_versions([*self.recipe.members, *self.recipe.rivals])
 
     def fits(self, dataset: Dataset) -> dict[str, MemberFit]:
         """Cache entries for the trained members, so that a later run need not fit them again."""
@@ -110,12 +124,13 @@ class Planned:
     """
 
     def __init__(self, dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> None:
-        recipe = recipe if recipe.sources and all(one.source for one in recipe.members) else recipe.for_dataset(dataset)
+        if recipe.generate or dataset.given or not all(one.source for one in recipe.members):
+            recipe = recipe.for_dataset(dataset)
         self.dataset, self.recipe, self._cache = dataset, recipe, {} if cache is None else cache
         self.members = (*recipe.members, *recipe.companions(dataset))
         self.reduction, about_width = _settled(dataset, recipe.reduction)
         self.problem = problem_of(dataset, self.reduction, recipe.seed)
-        for member in recipe.members:
+        for member in (*recipe.members, *recipe.rivals):
             if not member.entry.installed:
                 message = f"{member.label} needs a library that is not installed. Run: {member.entry.install_command}"
                 raise FusionError(message, Remedy("members"))
@@ -179,7 +194,7 @@ class Planned:
             errors,
             tuple(member.name for member in trained if not fits[member.name].converged),
             self.findings,
-            library_versions(self.recipe.members),
+            library_versions(self.members),
         )
 
 

@@ -6,7 +6,7 @@ To change it, raise ``archive.VERSION``, add a migration from the last version, 
 from collections.abc import Callable
 from typing import Any
 
-from fusion_core.analysis.models import Threshold
+from fusion_core.analysis.models import Bands, Threshold
 from fusion_core.analysis.search import Search, SearchSettings, Winner
 from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.metrics.intervals import Estimate
@@ -23,11 +23,13 @@ from fusion_core.training.splits import Validation
 SCHEMA = Schema(
     {
         **packing.SCHEMA.fields,
-        Member: "kind settings name columns tune source",
-        Validation: "scheme folds repeats test_share until",
+        Member: "kind settings name columns tune source title bootstrap",
+        Validation: "scheme folds repeats test_share until train_rows",
         Reduction: "select components",
         Threshold: "mode value",
-        Recipe: "members rules headline crisp validation reduction seed threshold fusions",
+        Bands: "low high learned",
+        Recipe: "members rules headline crisp validation reduction seed threshold fusions "
+        "measure rivals generate use bands",
         Estimate: "value low high",
         SearchSettings: "rules measure diversity size crisp twins",
         Winner: "rule members description apparent honest",
@@ -36,12 +38,12 @@ SCHEMA = Schema(
         FollowUp: "times events horizon competing",
         Cohort: "labels classes units weights follow_up centres periods period_names",
         Layout: "repeat fold train test inner_fold",
-        Split: "layout held_out inner available_held_out available_inner",
+        Split: "layout held_out inner available_held_out available_inner neighbours_held_out neighbours_inner",
         Profiles: "members splits",
         ExternalValidation: "name joined options model rows_read characteristics remarks profiles trained_on cohort",
         Extras: "search winners validations importance subgroups scores members crisp",
     },
-    {(Recipe, "members"): tuple[Member, ...]},
+    {(Recipe, "members"): tuple[Member, ...], (Recipe, "rivals"): tuple[Member, ...], (Recipe, "bands"): Bands | None},
 )
 STUDY_FIELDS = "recipe views extras"
 RUN_FIELDS = "recipe validation reduction chosen errors unconverged findings versions"
@@ -66,6 +68,12 @@ def _from_version_1(study: Document) -> None:
 def _from_version_2(study: Document) -> None:
     """Bring a study of format version 2 to version 3."""
     migrations.dataset_from_version_2(study["dataset"])
+    run = study["training"]
+    for recipe in (study["recipe"], run["recipe"]):
+        recipe["members"] = [member | {"title": "", "bootstrap": None} for member in recipe["members"]]
+        recipe |= {"measure": "auc", "rivals": [], "generate": None, "use": None, "bands": None}
+    for holder in (study["recipe"], run["recipe"], run):
+        holder["validation"]["train_rows"] = None
     for key, mode in study["views"].items():
         if key.startswith("columns_mode_"):
             study["views"][key] = "all_but" if mode == "All but these" else "only"
@@ -84,6 +92,7 @@ def _from_version_2(study: Document) -> None:
         for split in validation["profiles"]["splits"]:
             split["available_held_out"] = split.pop("spoke_held_out")
             split["available_inner"] = split.pop("spoke_inner")
+            split |= {"neighbours_held_out": None, "neighbours_inner": None}
 
 
 # Each takes a document of that version to the next, in place.

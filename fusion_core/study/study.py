@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fusion_core.analysis.models import BEST_MEMBER
+from fusion_core.analysis.advice import Advice, advice
+from fusion_core.analysis.bands import held_out_bands
+from fusion_core.analysis.models import BAND_NAMES, BEST_MEMBER
 from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.verdict import Verdict, verdict
-from fusion_core.findings import Finding, FusionError
+from fusion_core.findings import Finding, FusionError, unknown
 from fusion_core.study import naming, remarks
 from fusion_core.study.extras import Extras, Searched
 from fusion_core.study.lineup import results_of
@@ -43,12 +45,12 @@ class Study:
     extras: Extras = field(default_factory=Extras)
 
     def __post_init__(self) -> None:
-        check_threshold(self.dataset, self.recipe)
+        check_recipe(self.dataset, self.recipe)
         object.__setattr__(self, "extras", self.extras.under(self.recipe, self.results))
 
     def __repr__(self) -> str:
         models = f"{counted(len(self.members), 'base classifier')}, {counted(len(self.recipe.rules), 'fusion rule')}"
-        return f"<Study of {self.describe()}\n {models}; on trial: {self.results.model(self.results.headline).label}>"
+        return f"<Study of {self.describe()}\n {models}; judged: {self.results.model(self.results.headline).label}>"
 
     @classmethod
     def run(
@@ -61,8 +63,8 @@ class Study:
     ) -> "Study":
         """Fit the recipe's members in every split. With a ``cache``, those fitted before are reused."""
         recipe = recipe or Recipe()
-        check_threshold(dataset, recipe)
         planned = Planned(dataset, recipe, cache)
+        check_recipe(dataset, planned.recipe)
         return cls(dataset, planned.recipe, planned.run(workers, progress))
 
     def covers(self, dataset: Dataset, recipe: Recipe) -> bool:
@@ -70,6 +72,7 @@ class Study:
         planned = self.training.recipe
         known = {member.name: fit_key(self.dataset, planned, member) for member in planned.members}
         same = all(known.get(member.name) == fit_key(dataset, recipe, member) for member in recipe.members)
+        same = same and recipe.generate is None and all(rival in planned.rivals for rival in recipe.rivals)
         return same and bool(set(recipe.names) - set(self.training.errors))
 
     def with_recipe(self, recipe: Recipe) -> "Study":
@@ -109,7 +112,12 @@ class Study:
     @cached_property
     def whole(self) -> Dataset:
         """The dataset; or, if existing scores are fused, the one with every row and column that they came from."""
-        return whole_of(self.dataset) if self.recipe.members[0].entry is GIVEN else self.dataset
+        return whole_of(self.dataset) if self.fuses_scores else self.dataset
+
+    @property
+    def fuses_scores(self) -> bool:
+        """Whether it was made by ``as_members``, on the rows that have every score."""
+        return self.recipe.members[0].entry is GIVEN and not self.dataset.given
 
     @cached_property
     def members(self) -> tuple[Member, ...]:
@@ -135,6 +143,10 @@ class Study:
         return verdict(self.results)
 
     @cached_property
+    def advice(self) -> Advice:
+        return advice(self.results)
+
+    @cached_property
     def findings(self) -> tuple[Finding, ...]:
         return (
             *self.dataset.findings,
@@ -143,6 +155,7 @@ class Study:
             *remarks.about_results(self.results),
             *remarks.about_hindsight(self.training, self.recipe),
             *remarks.about_winners(self.results, self.searched),
+            *remarks.about_picking(self.results),
         )
 
     @property
@@ -164,7 +177,7 @@ class Study:
 
     def choices_made(self) -> pd.DataFrame:
         """Each ``choice`` made inside the folds ``for`` the best member or a tuned one, and in how many ``splits``."""
-        evaluation, best = self.training.evaluation, self.results.model(BEST_MEMBER)
+        evaluation, best = self.results.evaluation, self.results.model(BEST_MEMBER)
         picks = (decider.chosen.key for decider in evaluation.held_out(best).deciders)
         counts = Counter((best.label, self.results.model(name).label) for name in picks)
         for member in self.members:
@@ -185,7 +198,7 @@ class Study:
         With follow-up each has a ``weight``, and ``true`` is missing if it was censored. So is all that a model would
         have said where it abstained.
         """
-        evaluation, classes = self.training.evaluation, self.dataset.classes
+        evaluation, classes = self.results.evaluation, self.dataset.classes
         held_out, names = evaluation.held_out(self.results.model(key)), np.array(classes, dtype=object)
         folds = np.array([split.layout.fold for split in evaluation.profiles.splits])
         columns = {
@@ -198,6 +211,8 @@ class Study:
             **{f"score({name})": held_out.scores[:, k] for k, name in enumerate(classes)},
             **{f"P({name})": held_out.risks[:, k] for k, name in enumerate(classes)},
         }
+        if self.recipe.bands is not None:
+            said["band"] = np.array(BAND_NAMES, dtype=object)[held_out_bands(self.results, key)]
         parts = [
             self.identify(evaluation.rows),
             pd.DataFrame(columns),
@@ -208,6 +223,11 @@ class Study:
         )
 
 
-def check_threshold(dataset: Dataset, recipe: Recipe) -> None:
+def check_recipe(dataset: Dataset, recipe: Recipe) -> None:
+    """Refuse what needs no training, but does not fit the dataset or the models."""
+    if recipe.use is not None and recipe.use not in recipe.usable_keys(dataset):
+        raise unknown("model to use called", recipe.use, recipe.usable_keys(dataset))
+    if recipe.bands is not None and len(dataset.classes) != 2:
+        raise FusionError("Bands of risk need two classes. Merge some, or leave some out.")
     if recipe.threshold.mode != "own" and len(dataset.classes) != 2:
         raise FusionError("A risk threshold needs two classes. With more, each row gets the class with most support.")

@@ -19,6 +19,7 @@ from fusion_core.tables.new_patients.rows import NewRows, new_rows_from_frame, n
 from fusion_core.tables.new_patients.scores import check_scores
 from fusion_core.tables.packing import pack_dataset, unpack_dataset
 from fusion_core.tables.prepare.follow_up import FollowUpOffer, propose_follow_up, round_horizons
+from fusion_core.tables.prepare.given_outputs import propose_given
 from fusion_core.tables.prepare.make_dataset import make_dataset
 from fusion_core.tables.prepare.outcome import outcome_classes
 from fusion_core.tables.prepare.sources import matching_columns, propose_sources, source_presence
@@ -75,6 +76,7 @@ __all__ = [
     "outcome_rows",
     "pack_dataset",
     "propose_follow_up",
+    "propose_given",
     "propose_sources",
     "read_bytes",
     "read_new_rows",

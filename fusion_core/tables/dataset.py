@@ -53,6 +53,9 @@ class Choices:
     Before either, ``one_row`` makes one row of each patient's. ``labels`` say what to call columns, and ``units`` what
     they are measured in. Where the time has a unit, the horizon may be such as "5 years".
 
+    ``given`` names other programs, each with the columns of its outputs, which are then the only features but for those
+    with that role. ``trained_here`` says whether those programs learned from these rows, and is None until answered.
+
     >>> Choices(target="died", time="months", horizon=60, sources={"heart": ("ECG*", "echo*")}).horizon
     60
     """
@@ -81,6 +84,8 @@ class Choices:
     one_row: OneRow | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    given: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    trained_here: bool | None = None
 
     def answers(self, column: str) -> bool:
         """Whether the user has said when this column is known."""
@@ -174,7 +179,7 @@ class Dataset:
     ``suspicions`` says why the checks took a column to be known only afterwards, or asked about it.
     ``endings`` are the ways in which follow-up ends. ``intervals`` names the patient's column and that of the starts,
     where start-stop rows were made one row for each patient. ``period_names`` gives each period's number, unless the
-    column holds the numbers.
+    column holds the numbers. ``given`` has each program's outputs, in the order of the classes.
     """
 
     table: Table
@@ -202,6 +207,7 @@ class Dataset:
     intervals: tuple[str, ...] = ()
     period_names: Mapping[str, float] = field(default_factory=dict)
     excluded: tuple[Exclusion, ...] = ()
+    given: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         classes = listed([f"{quoted(label)} {count:,}" for label, count in self.counts.items()])

@@ -44,10 +44,11 @@ def dataset_from_version_2(dataset: dict[str, Any]) -> None:
     choices["beforehand"] = None if choices["afterwards"] is None else []
     del dataset["questions"]["afterwards"]
     choices |= {"competing": None, "where": [], "derive": {}, "one_row": None, "labels": {}, "units": {}}
+    choices |= {"given": {}, "trained_here": None}
     for column in dataset["columns"]:
         column |= {"label": "", "unit": ""}
     dataset["questions"]["competing"] = {"proposal": [], "evidence": "", "sure": True}
-    dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}, "excluded": []}
+    dataset |= {"suspicions": {}, "endings": [], "intervals": [], "period_names": {}, "excluded": [], "given": {}}
     dataset["table"] |= {"derived": [], "long": None}
     dataset["table"]["declared"] |= {"coded_one": {}, "codes": {}, "labels": {}, "units": {}}
 

@@ -30,7 +30,8 @@ SCHEMA = Schema(
         Declared: "target categorical ignored orders coded_one codes labels units",
         JoinedFile: "name source options renamed",
         Choices: "target positive roles kinds orders merge leave_out time time_from horizon events sources centre "
-        "period against afterwards separate_rows beforehand competing where derive one_row labels units",
+        "period against afterwards separate_rows beforehand competing where derive one_row labels units "
+        "given trained_here",
         Column: "name role kind missing mean levels ordered reason label unit",
         Question: "proposal evidence sure",
         Questions: "outcome positive patient competing",
@@ -42,7 +43,7 @@ SCHEMA = Schema(
 TABLE_FIELDS = "name format options sheets findings dates declared sources joined_on joined derived"
 DATASET_FIELDS = (
     "choices columns target classes positive class_of group_column group_by_stem findings sources questions suspicions "
-    "endings intervals period_names excluded"
+    "endings intervals period_names excluded given"
 )
 _SERIES = ("centres", "periods", "against")
 

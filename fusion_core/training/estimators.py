@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 
 
@@ -44,15 +45,31 @@ class Quadratic(ClassifierMixin, BaseEstimator):
         return softmax(np.column_stack(logs), axis=1)
 
 
-class GivenProbability(ClassifierMixin, BaseEstimator):
-    """Passes on a column that already holds the probability of the positive class."""
+class GivenOutputs(ClassifierMixin, BaseEstimator):
+    """Passes on another program's outputs: a probability for each class, the positive one's of two, or a label.
+
+    Labels come as integers. A row without outputs gets zeros, which stand for nothing: the member abstains there.
+    """
+
+    def __init__(self, classes: int = 2) -> None:
+        self.classes = classes
 
     def fit(self, values: np.ndarray, labels: np.ndarray) -> Self:
-        self.classes_ = np.array([0, 1])
+        self.classes_ = np.arange(self.classes)
         return self
 
     def predict_proba(self, values: np.ndarray) -> np.ndarray:
-        return np.column_stack([values[:, 0], 1 - values[:, 0]])
+        if values.dtype.kind == "i":
+            return 1.0 * (values == self.classes_)
+        return np.nan_to_num(np.column_stack([values, 1 - values]) if values.shape[1] == 1 else values)
+
+
+class BoostedMargins(AdaBoostClassifier):
+    """AdaBoost without its own probabilities, which huddle around a half. Its margins are calibrated instead."""
+
+    @property
+    def predict_proba(self) -> None:
+        raise AttributeError("predict_proba")
 
 
 class ExistingScore(ClassifierMixin, BaseEstimator):

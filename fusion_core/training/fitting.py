@@ -128,11 +128,16 @@ def run_task(task: Task) -> dict[str, Output]:
 
 def _fit(task: Task, member: Member, settings: Settings, prepared: _Prepared, output: Output) -> None:
     sample = _sample(task.cohort.labels[prepared.rows], member.entry.most_rows, task.seed)
-    matrix = prepared.matrix if len(sample) == len(prepared.rows) else prepared.matrix[sample]
+    if member.bootstrap is not None:
+        sample = sample[_bootstrap(task.cohort.take(prepared.rows[sample]), task.seed, member.bootstrap)]
+    whole = member.bootstrap is None and len(sample) == len(prepared.rows)
+    matrix = prepared.matrix if whole else prepared.matrix[sample]
     rows, classes = prepared.rows[sample], task.cohort.classes
     cohort, estimator = task.cohort.take(rows), member.estimator(matrix.shape, task.seed, settings)
     bagged, one_class = member.name in task.out_of_bag, len(np.unique(cohort.labels)) == 1
-    if one_class and member.entry is not GIVEN:
+    if member.entry is GIVEN:
+        estimator.classes = classes
+    elif one_class:
         estimator = DummyClassifier()
     elif bagged:
         estimator.oob_score = _no_score
@@ -168,6 +173,15 @@ def _out_of_bag(model: FittedMember, train: Features, fitted_on: np.ndarray) -> 
 def _no_score(labels: np.ndarray, predicted: np.ndarray) -> float:
     """Asks a forest for its out-of-bag supports without the cost of scoring them."""
     return np.nan
+
+
+def _bootstrap(cohort: Cohort, seed: int, number: int) -> np.ndarray:
+    """Rows drawn with replacement, a patient's together. Each class is drawn apart, so that none goes missing."""
+    random = np.random.default_rng([seed, number])
+    patients = np.arange(len(cohort)) if cohort.units is None else pd.factorize(cohort.units)[0]
+    classes = pd.factorize(cohort.labels[np.unique(patients, return_index=True)[1]])[0]
+    drawn = [random.choice(own, len(own)) for own in (np.flatnonzero(classes == k) for k in range(classes.max() + 1))]
+    return np.repeat(np.arange(len(cohort)), np.bincount(np.concatenate(drawn), minlength=len(classes))[patients])
 
 
 def _sample(labels: np.ndarray, most: int | None, seed: int) -> np.ndarray:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
 from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -18,9 +18,9 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fusion_core.findings import FusionError, unknown
-from fusion_core.training.estimators import ExistingScore, GivenProbability, Quadratic, ridge_logistic
+from fusion_core.training.estimators import BoostedMargins, ExistingScore, GivenOutputs, Quadratic, ridge_logistic
 from fusion_core.training.forests import forest
-from fusion_core.training.preparation import OnlyScore, Preparation, Ranked, Splined, Unprepared, Unscaled
+from fusion_core.training.preparation import OnlyScore, Outputs, Preparation, Ranked, Splined, Unprepared, Unscaled
 
 Settings = Mapping[str, Any]
 
@@ -97,6 +97,7 @@ _CRITERION = Option("criterion", "Split by", "How a question's worth is judged."
 _DEPTH = Option("depth", "Depth", "The most questions in a row.", 4, (1, 30), grid=(2, 3, 4, 6, 10))
 _LEAF = Option("leaf", "Smallest leaf", "The fewest training rows that a leaf may hold.", 1, (1, 100), grid=(1, 3, 10))
 _TREES = Option("trees", "Trees", "How many trees vote.", 100, (30, 1000))
+_ROUNDS = Option("rounds", "Rounds", "How many trees are added.", 60, (10, 1000))
 _PENALTY = Option("penalty", "Penalty", "Larger keeps the network smoother.", 3.0, (0.0001, 100), grid=(0.3, 3.0, 10.0))
 
 
@@ -222,12 +223,15 @@ KINDS = {
             lambda s, shape: HistGradientBoostingClassifier(
                 max_iter=s["rounds"],
                 max_depth=s["depth"],
-                min_samples_leaf=max(1, min(20, shape[0] // 10)),
+                min_samples_leaf=max(1, min(s["leaf"], shape[0] // 10)),
+                max_features=s["share"],
                 early_stopping=False,
             ),
             (
-                Option("rounds", "Rounds", "How many trees are added.", 60, (10, 1000)),
+                _ROUNDS,
                 Option("depth", "Depth", "The most questions in a row in each tree.", 3, (1, 12), grid=(1, 3, 6)),
+                replace(_LEAF, default=20, grid=()),
+                Option("share", "Share of columns", "How many columns each question may choose from.", 1.0, (0.1, 1)),
             ),
         ),
         Kind(
@@ -256,6 +260,47 @@ KINDS = {
             lambda s, shape: Quadratic(s["smoothing"]),
             (Option("smoothing", "Smoothing", "Larger keeps the clouds rounder.", 0.1, (0.001, 100), grid=(0.1, 1.0)),),
         ),
+        Kind(
+            "bagging",
+            "Bagging",
+            "Full trees, each grown on a bootstrap sample of the rows, and averaged.",
+            lambda s, shape: BaggingClassifier(n_estimators=s["trees"]),
+            (replace(_TREES, default=50),),
+            out_of_bag=True,
+            most_rows=20_000,
+            cost=(0.08, 60),
+        ),
+        Kind(
+            "adaboost",
+            "AdaBoost",
+            "Tiny trees added one after another, each on rows weighted towards the mistakes so far.",
+            lambda s, shape: BoostedMargins(DecisionTreeClassifier(max_depth=s["depth"]), n_estimators=s["rounds"]),
+            (replace(_ROUNDS, default=50), replace(_DEPTH, default=1, grid=(1, 2, 3))),
+            most_rows=20_000,
+            cost=(0.08, 10),
+        ),
+        Kind(
+            "random_subspace",
+            "Random subspace",
+            "Full trees, each grown on a random half of the columns, and averaged.",
+            lambda s, shape: BaggingClassifier(
+                n_estimators=s["trees"], bootstrap=False, max_features=(shape[1] + 1) // 2
+            ),
+            (replace(_TREES, default=50),),
+            most_rows=20_000,
+            cost=(0.08, 45),
+        ),
+        Kind(
+            "xgboost",
+            "XGBoost",
+            "Gradient boosting by the XGBoost library.",
+            lambda s, shape: import_module("xgboost").XGBClassifier(
+                n_estimators=s["rounds"], max_depth=s["depth"], learning_rate=0.1, n_jobs=1
+            ),
+            (replace(_ROUNDS, default=100), replace(_DEPTH, grid=(2, 4, 6))),
+            needs="xgboost",
+            cost=(0.03, 3),
+        ),
     )
 }
 KINDS |= {
@@ -273,7 +318,7 @@ DEFAULT_MEMBERS = tuple(key for key, kind in KINDS.items() if kind.default)
 CLINICAL_BASELINE = "logistic"
 
 GIVEN = Kind(
-    "given", "Existing score", "A column of probabilities.", lambda s, shape: GivenProbability(), preparation=Unprepared
+    "given", "Existing score", "A column of probabilities.", lambda s, shape: GivenOutputs(), preparation=Outputs
 )
 CUSTOM = Kind(
     "custom",
@@ -294,7 +339,8 @@ class Member:
 
     ``name`` tells two of one kind apart and defaults to the kind. With ``tune``, the kind's main settings are chosen
     on the inner profiles of each split. With a ``source``, it reads that source's columns, and abstains on a row that
-    has none of them.
+    has none of them. A ``title`` is what a reader calls it. With ``bootstrap``, it learns from that numbered bootstrap
+    sample of each training set's patients.
 
     >>> Member("knn", {"k": 3}, name="knn_3").label
     'k nearest neighbours 3'
@@ -306,6 +352,8 @@ class Member:
     columns: tuple[str, ...] | None = None
     tune: bool = False
     source: str | None = None
+    title: str = ""
+    bootstrap: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or (f"{self.source}:{self.kind}" if self.source else self.kind))
@@ -326,10 +374,12 @@ class Member:
 
     @property
     def label(self) -> str:
-        if self.entry is GIVEN and self.columns:
-            return self.columns[0]
         name = self.moved(None).name
-        if self.kind in KINDS and name.startswith(self.kind):
+        if self.title:
+            name = self.title
+        elif self.entry is GIVEN:
+            name = name.removeprefix("score:")
+        elif self.kind in KINDS and name.startswith(self.kind):
             name = self.entry.label + name.removeprefix(self.kind).replace("_", " ")
         return f"{self.source}: {name}" if self.source else name
 

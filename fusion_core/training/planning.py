@@ -14,6 +14,7 @@ from fusion_core.training.splits import INNER_FOLDS, Validation, assign_folds
 
 FEWEST_IN_CLASS = 3  # one to test, one to test in an inner fold, and one to learn from
 MOST_LEAVE_ONE_OUT = 1000
+DRAWS = 10  # of a given number of training rows
 MOST_BYTES = 10**9
 DEFAULT_REPEATS = ((2000, 5), (5000, 3), (10_000, 2))  # up to so many rows, so many repeats; then one
 _NEEDED = {
@@ -106,7 +107,17 @@ def _settle(how: Validation, rows: int, units: int, smallest: int, size: str) ->
         text = f"The class {size}, so {smallest} folds were used instead of {how.folds}."
         findings.append(Finding("fewer_folds", "warning", text))
         how = replace(how, folds=smallest)
-    if "repeats" not in how.entry.options or (how.repeats is None and "test_share" in how.entry.options):
+    if how.train_rows is not None:
+        how = replace(how, repeats=how.repeats or DRAWS)
+        text = (
+            f"The figures describe models trained on {how.train_rows:,} rows, as a mean over the draws of those rows. "
+            "A model for new patients is trained on all the rows."
+        )
+        findings.append(Finding("train_rows", "info", text))
+        if how.repeats == 1:
+            text = "With one draw of the training rows, its luck is in no interval, and no models are compared."
+            findings.append(Finding("one_draw", "warning", text, (Remedy("repeats", values=(str(DRAWS),)),)))
+    elif "repeats" not in how.entry.options or (how.repeats is None and "test_share" in how.entry.options):
         how = replace(how, repeats=1)
     elif how.repeats is None:
         how = replace(how, repeats=next((repeats for most, repeats in DEFAULT_REPEATS if rows <= most), 1))

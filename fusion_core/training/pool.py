@@ -1,7 +1,7 @@
 """Members fitted for use on new rows, with the inner profiles from which a rule can learn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fusion_core.profiles import Layout, Opinions
 from fusion_core.training.fitting import FittedMember
 from fusion_core.training.loop import fit_members
 from fusion_core.training.members import Member
+from fusion_core.training.neighbours import Locator
 from fusion_core.training.preparation import Features
 from fusion_core.training.problem import Problem, who_is_available
 from fusion_core.training.splits import INNER_FOLDS, assign_folds
@@ -21,7 +22,7 @@ from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progr
 class Pool:
     """``inner`` is ``[training rows, members, classes]``. ``cohort`` and ``available_inner`` are of those rows too.
 
-    ``failed`` says why each dropped member failed.
+    ``failed`` says why each dropped member failed. A dynamic rule needs the ``locator``: see ``located``.
     """
 
     models: dict[str, FittedMember]
@@ -30,6 +31,7 @@ class Pool:
     failed: dict[str, str]
     cohort: Cohort
     available_inner: np.ndarray | None
+    locator: Locator | None = None
 
     @classmethod
     def fit(
@@ -57,6 +59,14 @@ class Pool:
         cohort = problem.cohort.take(layout.train).reweighted()
         return cls(models, layout, inner, failed, cohort, None if available is None else available[layout.train])
 
+    def located(self, problem: Problem) -> "Pool":
+        """The same pool, able to find each row's nearest training rows."""
+        return replace(self, locator=Locator(problem, self.layout))
+
+    @property
+    def neighbours_inner(self) -> np.ndarray | None:
+        return None if self.locator is None else self.locator.inner
+
     def available(self, features: Features) -> np.ndarray | None:
         """Which members are available on new rows ``[rows, members]``; None if all do."""
         return who_is_available([model.scope for model in self.models.values()], features)
@@ -70,7 +80,8 @@ class Pool:
         return supports if available is None else np.where(available[:, :, None], supports, self.cohort.shares)
 
     def opinions(self, features: Features) -> Opinions:
-        return Opinions(self.profiles(features), self.available(features))
+        neighbours = None if self.locator is None else self.locator.of(features)
+        return Opinions(self.profiles(features), self.available(features), neighbours)
 
 
 def all_failed(errors: dict[str, str]) -> FusionError:

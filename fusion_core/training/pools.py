@@ -19,7 +19,7 @@ POOLS = {
         Preset("default", "Usual", "Seven kinds that are quick and differ.", tuple(map(Member, DEFAULT_MEMBERS))),
         Preset(
             "thesis",
-            "Thesis",
+            "Classic",
             "The classic comparison: SVMs with three kernels, nearest neighbours and decision trees.",
             (
                 *map(Member, ("svm_linear", "svm_poly", "svm_rbf", "knn")),

@@ -208,6 +208,15 @@ class Unprepared(Preparation):
         return features.values[:, features.positions(self.columns)] if features.given is None else features.given
 
 
+class Outputs(Unprepared):
+    """Hands on a program's columns in the order given, and a column of labels as integers, with -1 for none."""
+
+    def transform(self, features: Features) -> np.ndarray:
+        positions = [features.names.index(name) for name in self.columns or ()]
+        values = features.values[:, positions]
+        return np.nan_to_num(values, nan=-1).astype(int) if features.nominal[positions].any() else values
+
+
 class OnlyScore(Unprepared):
     """Hands on the existing score, and no feature."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fusion_core.cohort import Cohort
 from fusion_core.findings import Remedy, unknown
-from fusion_core.training.members import EXISTING_SCORE, Member
+from fusion_core.training.members import EXISTING_SCORE, GIVEN, Member
 from fusion_core.training.preparation import Features, Reduction
 
 
@@ -51,6 +51,8 @@ class Problem:
         if member.source is not None and member.source not in self.sources:
             raise unknown("source", member.source, self.sources, Remedy("source"))
         source = None if member.source is None else tuple(self.sources[member.source])
+        if member.entry is GIVEN:
+            source = member.columns
         columns, reduction = source if member.columns is None else member.columns, self.reduction
         if self.sources:
             reduction, _ = reduction.settled(len(self.cohort), len(columns or self.features.names))
@@ -66,5 +68,5 @@ class Problem:
 
     def uses_out_of_bag(self, member: Member) -> bool:
         """Out-of-bag supports are honest only if nothing else has seen the row's label, or a near copy of the row."""
-        alone = self.cohort.units is None
+        alone = self.cohort.units is None and member.bootstrap is None
         return member.entry.out_of_bag and alone and not member.tune and not self.scope(member).reduction.select

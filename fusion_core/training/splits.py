@@ -15,6 +15,7 @@ from fusion_core.tables.spelling import is_number
 
 INNER_FOLDS = 5
 MOST_CENTRES = 200
+FEWEST_TO_TRAIN = 2
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Validation:
     """How rows are split. ``repeats=None`` means five, or fewer on a large table.
 
     ``until`` is the last period that the scheme "temporal" trains on: a number, or as written, such as "2019Q4".
+    With ``train_rows``, a hold-out trains on that many rows, tests on the rest, and is by default drawn ten times.
 
     >>> Validation("temporal", until=1990).describe()
     'training up to 1990 and testing on the later patients'
@@ -32,6 +34,7 @@ class Validation:
     repeats: int | None = None
     test_share: float = 0.3
     until: float | str | None = None
+    train_rows: int | None = None
 
     def __post_init__(self) -> None:
         if self.scheme not in SCHEMES:
@@ -42,7 +45,10 @@ class Validation:
             raise FusionError(f"Choose from 1 to 50 repeats, not {self.repeats}.")
         if not 0.05 <= self.test_share <= 0.9:
             raise FusionError(f"Hold out a share from 0.05 to 0.9 of the rows, not {self.test_share}.")
-        as_plain_integers(self, "folds", "repeats")
+        as_plain_integers(self, "folds", "repeats", "train_rows")
+        if self.train_rows is not None and "train_rows" not in self.entry.options:
+            message = "A number of training rows goes with a hold-out."
+            raise FusionError(message, Remedy("validation", values=("holdout",)))
         object.__setattr__(self, "test_share", float(self.test_share))
         if self.until is not None and (not isinstance(self.until, str) or is_number(self.until)):
             object.__setattr__(self, "until", float(self.until))
@@ -60,6 +66,8 @@ class Validation:
     def describe(self) -> str:
         until = self.until_text
         words = self.entry.phrase.format(folds=self.folds, test=self.test_share, train=1 - self.test_share, until=until)
+        if self.train_rows is not None:
+            words = f"training on {self.train_rows:,} rows and testing on the rest"
         return words + (f", repeated {self.repeats} times" if (self.repeats or 1) > 1 else "")
 
 
@@ -129,6 +137,9 @@ def _halves(cohort: Cohort, units: np.ndarray, how: Validation, random: np.rando
 
 
 def _hold_out(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
+    if how.train_rows is not None:
+        yield _of_size(cohort, units, how.train_rows, random)
+        return
     test = np.zeros(len(cohort), dtype=bool)
     placed = np.zeros(len(cohort), dtype=bool)
     classes = pd.factorize(cohort.strata)[0]
@@ -137,6 +148,28 @@ def _hold_out(cohort: Cohort, units: np.ndarray, how: Validation, random: np.ran
         test |= np.isin(units, candidates[: max(1, round(how.test_share * len(candidates)))])
         placed |= np.isin(units, candidates)
     yield np.flatnonzero(~test), np.flatnonzero(test)
+
+
+def _of_size(cohort: Cohort, units: np.ndarray, rows: int, random: np.random.Generator) -> Rows:
+    """Train on so many rows, with the classes in proportion and two patients of each at least. Patients stay whole."""
+    # A patient stands in the rarest of their classes.
+    classes = pd.factorize(cohort.strata)[0]
+    rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
+    patients = pd.Series(rarity).groupby(units).agg(["min", "size"]).sample(frac=1, random_state=random)
+    by_class = patients.groupby("min")
+    place, count = by_class.cumcount().to_numpy(), by_class["size"].transform("size").to_numpy()
+    turn = np.where(place < FEWEST_TO_TRAIN, -1, (place + 0.5) / count)
+    turn[(place >= count - 1) & (count > 1)] = 2  # one of each class is left to test
+    order = np.argsort(turn, kind="stable")
+    sizes = patients["size"].to_numpy()[order]
+    least, most = sizes[turn[order] < 0].sum(), sizes[turn[order] < 2].sum()
+    if not least <= rows <= most:
+        text = (
+            f"This table allows from {least:,} to {most:,} training rows, not {rows:,}: each class must train and test."
+        )
+        raise FusionError(text, Remedy("validation"))
+    train = np.isin(units, patients.index[order][sizes.cumsum() <= rows])
+    return np.flatnonzero(train), np.flatnonzero(~train)
 
 
 def _one_out(cohort: Cohort, units: np.ndarray, how: Validation, random: np.random.Generator) -> Iterator[Rows]:
@@ -214,7 +247,7 @@ SCHEMES = {
             "Train on one part and test on the rest. Quick, but the luck of the split matters.",
             "a stratified hold-out of {train:.0%} for training and {test:.0%} for testing",
             _hold_out,
-            ("test_share", "repeats"),
+            ("test_share", "train_rows", "repeats"),
         ),
         Scheme(
             "halves",

@@ -90,6 +90,13 @@ def _table(parser: ArgumentParser, required: bool = False) -> None:
     add("--time-from", metavar="C", help="the date on which follow-up began")
     add("--horizon", metavar="N", help='predict the event by then: in the unit of --time, or such as "5 years"')
     add("--source", metavar="NAME=C,...", help="one source of evidence; C may be ECG* or first..last", **_MANY)
+    add(
+        "--given",
+        metavar="NAME=C,...",
+        help="another program's probabilities, one column a class, or its labels",
+        **_MANY,
+    )
+    add("--trained-here", choices=("yes", "no"), help="whether those programs were trained on these rows")
     add("--centre", metavar="C", help="the centre, for --validation centres")
     add("--period", metavar="C", help="the year or date, for --validation temporal")
     add("--against", metavar="C", help="an existing score to beat, which is then no feature")
@@ -107,6 +114,8 @@ def _study(parser: ArgumentParser) -> None:
     add(
         "--members", metavar="K,...", help="base classifiers, a pool, or all; with settings as in knn:k=5:vote=distance"
     )
+    add("--generate", metavar="HOW", help="turn each into many: pairs, subspaces:N or bootstraps:N")
+    add("--rivals", metavar="K,...", help="classifiers that are compared, and never fused")
     add("--columns", metavar="K=C,...", **_MANY, help="give one base classifier its own columns")
     add("--tune", action="store_true", help="choose the main settings inside each split")
     add("--select", type=int, metavar="N", help="keep the N best features in each training set; 0 is off")
@@ -118,8 +127,13 @@ def _study(parser: ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", default=5)
     add("--repeats", type=int, metavar="N", help="5, or fewer on a large table")
     add("--test-share", type=float, metavar="S", default=0.3, help="the share that a hold-out tests")
+    add("--train-rows", type=_positive, metavar="N", help="a hold-out trains on this many rows, and tests the rest")
     add("--until", metavar="V", help="the last period to train on, as it is written, for --validation temporal")
     add("--threshold", metavar="T", help="a risk such as 0.2, or youden, or sensitivity=0.9")
+    add("--use", metavar="K", help="the model that risks, predictions, the report and a saved study are about")
+    add(
+        "--bands", metavar="LOW,HIGH", help="rule out below LOW, rule in from HIGH; or sensitivity=0.95,specificity=0.9"
+    )
     add("--seed", type=int, metavar="N", default=0)
     add = parser.add_argument_group("files to write").add_argument
     add("--save", metavar="STUDY", help="a .fusion file, which contains the data")
@@ -133,7 +147,7 @@ def _study(parser: ArgumentParser) -> None:
 def _new_patients(parser: ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY")
     parser.add_argument("file", metavar="FILE")
-    parser.add_argument("--model", metavar="K", help="the study's headline fusion unless given")
+    parser.add_argument("--model", metavar="K", help="the study's model in use unless given")
     _reading(parser, training=False)
     _workers(parser, SUPPRESS)
 
@@ -151,8 +165,11 @@ def build_parser() -> ArgumentParser:
     command = parser.add_subparsers(dest="command").add_parser
 
     _table(command("inspect", help="how a file is read, and what the guards find"))
-    _study(command("evaluate", help="train, fuse and say whether combining helped"))
+    _study(evaluate := command("evaluate", help="train, fuse and say whether combining helped"))
+    judged = "what the verdict judges: auc, accuracy, balanced_accuracy or brier"
+    evaluate.add_argument("--measure", dest="verdict_measure", metavar="K", default="auc", help=judged)
     _study(search := command("search", help="the best combination, with its honest score"))
+    search.set_defaults(verdict_measure="auc")
     search.add_argument("--measure", metavar="K", default="auc", help="auc, accuracy, balanced_accuracy, f1 or mcc")
     search.add_argument("--diversity", metavar="K", default="disagreement", help="ranks the subsets by diversity")
     search.add_argument("--size", type=int, metavar="N", default=3, help="the size of those subsets")

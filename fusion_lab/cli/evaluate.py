@@ -1,9 +1,10 @@
 """``fusion-lab evaluate``."""
 
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
@@ -35,6 +36,9 @@ def study_json(study: Study) -> dict[str, Any]:
         "threshold": asdict(study.recipe.threshold),
         "models": results.table.reset_index().to_dict("records"),
         "verdict": asdict(study.verdict),
+        "advice": asdict(study.advice),
+        "use": results.in_use,
+        "bands": bands_json(results),
         "against_logistic": second and asdict(second),
         "comparisons": results.comparisons().reset_index().to_dict("records"),
         "chosen": study.choices_made().to_dict("records"),
@@ -46,11 +50,22 @@ def study_json(study: Study) -> dict[str, Any]:
     }
 
 
+def bands_json(results: Results, key: str | None = None) -> list[dict[str, Any]]:
+    return [] if results.bands is None else band_table(results, key).to_dict("records")
+
+
+def print_bands(results: Results, key: str | None = None) -> None:
+    if results.bands is not None:
+        bands = band_table(results, key)
+        say(*answers.band_lines(results, bands), answers.bands_note(results, key))
+        print_table(answers.readable_bands(results, bands))
+
+
 def against_json(results: Results, dataset: Dataset) -> dict[str, Any] | None:
     score = results.models.get(AGAINST)
     if score is None or dataset.against is None:
         return None
-    column, test = dataset.against.name, Comparison.of(results, score)
+    column, test = dataset.against.name, Comparison.of(replace(results, measure="auc"), score)
     figures = {"difference": test.difference, "low": test.low, "high": test.high, "p": test.p}
     return {"column": column, "auc": results.evaluation.auc(score).value} | figures
 
@@ -66,11 +81,14 @@ def run(arguments: Namespace) -> None:
 def _print(study: Study) -> None:
     results, dataset = study.results, study.dataset
     measures = ["auc", "accuracy", *(["sensitivity", "specificity"] if len(results.classes) == 2 else ["f1"]), "brier"]
+    measures = list(dict.fromkeys([results.measure, *measures]))
     print_findings([finding for finding in study.findings if finding.severity == "serious"])
     say(*verdict_lines(results), study.selection_note, rests_on(study).text)
+    say(f"How good is it? {answers.how_good(results)}", f"What should I use? {study.advice.text}")
+    print_bands(results)
     print_review(dataset.review)
     assumptions = assumptions_of(dataset.follow_up)
-    say(study.describe(), results.threshold_note, answers.calibration_answer(results, results.headline, 0), assumptions)
+    say(study.describe(), results.threshold_note, answers.calibration_answer(results), assumptions)
     print_table(readable(results.table, measures).drop(columns="Kind"))
     say(
         "In brackets: 95% intervals.",

@@ -14,7 +14,7 @@ def prediction_from(arguments: Namespace, needs_outcomes: bool = False) -> Predi
     """The files are read and checked before anything is refitted."""
     check_joining(arguments)
     study = open_study(arguments.study)
-    model = study.results.model(arguments.model or study.results.headline)
+    model = study.results.model(arguments.model or study.results.in_use)
     (name, data), *joined = ((Path(path).name, read_bytes(path)) for path in (arguments.file, *arguments.join))
     rows = read_new_rows(data, name, study.dataset, read_options(arguments), joined, arguments.on)
     if needs_outcomes:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from joblib import cpu_count
 from tqdm import tqdm
 
-from fusion_core.analysis.models import Threshold
+from fusion_core.analysis.models import Bands, Threshold
 from fusion_core.findings import FusionError, unknown
 from fusion_core.fusion.rules import DEFAULT_RULES, RULES
 from fusion_core.study.equation import check_equation
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
-from fusion_core.study.study import Study, check_threshold
+from fusion_core.study.study import Study, check_recipe
 from fusion_core.tables import Dataset
 from fusion_core.training.members import DEFAULT_MEMBERS, KINDS, Member
 from fusion_core.training.pools import POOLS
@@ -23,7 +23,6 @@ from fusion_core.training.preparation import Reduction
 from fusion_core.training.splits import Validation
 from fusion_core.training.workers import IN_PROCESS, Progress, Workers
 from fusion_lab.cli.outputs import check_outputs
-from fusion_lab.cli.outputs import write_outputs as write_outputs  # released under this module's name
 from fusion_lab.cli.table_options import listed, pairs
 from fusion_lab.work.cluster import cluster
 from fusion_lab.work.processes import process_pool
@@ -55,6 +54,22 @@ def _threshold(text: str | None) -> Threshold:
     return Threshold(mode or "fixed", number)
 
 
+def _bands(text: str | None) -> Bands | None:
+    if text is None:
+        return None
+    parts = listed([text])
+    learned = all("=" in part for part in parts)
+    try:
+        if learned:
+            wanted = pairs(parts, "--bands")
+            parts = [wanted.pop("sensitivity"), wanted.pop("specificity"), *wanted]
+        low, high = map(float, parts)
+    except (KeyError, ValueError):
+        message = f'--bands takes two risks such as 0.1,0.5, or sensitivity=0.95,specificity=0.9, not "{text}".'
+        raise FusionError(message) from None
+    return Bands(low, high, learned)
+
+
 def _keys(text: str | None, every: dict, default: tuple[str, ...]) -> list[str]:
     return (
         list(default)
@@ -69,15 +84,27 @@ def recipe_from(arguments: Namespace, dataset: Dataset | None = None) -> Recipe:
     """With a ``dataset`` that has sources, the base classifiers named are each source's."""
     if arguments.until is not None and arguments.validation != "temporal":
         raise FusionError("--until is the last period to train on, so it goes with --validation temporal.")
+    installed = {key: kind for key, kind in KINDS.items() if kind.installed}
     recipe = Recipe(
-        [member for text in _keys(arguments.members, KINDS, DEFAULT_MEMBERS) for member in _members(text)],
+        [member for text in _keys(arguments.members, installed, DEFAULT_MEMBERS) for member in _members(text)],
         _keys(arguments.rules, RULES, DEFAULT_RULES),
         arguments.headline,
         arguments.crisp,
-        Validation(arguments.validation, arguments.folds, arguments.repeats, arguments.test_share, arguments.until),
+        Validation(
+            arguments.validation,
+            arguments.folds,
+            arguments.repeats,
+            arguments.test_share,
+            arguments.until,
+            arguments.train_rows,
+        ),
         Reduction(arguments.select, arguments.components),
         arguments.seed,
         _threshold(arguments.threshold),
+        measure=arguments.verdict_measure,
+        rivals=[rival for text in _keys(arguments.rivals, installed, ()) for rival in _members(text)],
+        use=arguments.use,
+        bands=_bands(arguments.bands),
     )
     if dataset is not None:
         rules, recipe = recipe.rules, recipe.for_dataset(dataset, as_given=arguments.members is not None)
@@ -85,8 +112,9 @@ def recipe_from(arguments: Namespace, dataset: Dataset | None = None) -> Recipe:
     own = {name: tuple(listed([columns])) for name, columns in pairs(arguments.columns, "--columns").items()}
     for name in own.keys() - set(recipe.names):
         raise unknown("base classifier in the pool called", name, recipe.names)
-    members = [replace(member, columns=own.get(member.name), tune=arguments.tune) for member in recipe.members]
-    return replace(recipe, members=members)
+    members = [replace(one, columns=own.get(one.name, one.columns), tune=arguments.tune) for one in recipe.members]
+    rivals = [replace(rival, tune=arguments.tune) for rival in recipe.rivals]
+    return replace(recipe, members=members, rivals=rivals, generate=arguments.generate)
 
 
 def workers_from(arguments: Namespace, seconds: float = 0) -> closing[Workers]:
@@ -111,12 +139,11 @@ def progress_bar(label: str, wanted: bool = True) -> Iterator[Progress]:
 @contextmanager
 def trained_study(arguments: Namespace, dataset: Dataset) -> Iterator[tuple[Study, Workers]]:
     """Check everything that can be checked, then train. The workers stay up until the block ends."""
-    recipe = recipe_from(arguments, dataset)
-    check_threshold(dataset, recipe)
     check_outputs(arguments)
+    planned = Planned(dataset, recipe_from(arguments, dataset))
+    check_recipe(dataset, planned.recipe)
     if getattr(arguments, "calculator", None):
-        check_equation(dataset.classes, recipe.members)
-    planned = Planned(dataset, recipe)
+        check_equation(dataset.classes, planned.members)
     with workers_from(arguments, estimate(planned).seconds) as workers:
         with progress_bar(f"Training ({estimate(planned, workers.size).words})") as progress:
             study = Study(dataset, planned.recipe, planned.run(workers, progress))

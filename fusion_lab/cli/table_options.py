@@ -70,10 +70,10 @@ def _table_from(arguments: Namespace) -> Table:
     return join_tables(table, others, arguments.on) if others else table
 
 
-def _sources(texts: Iterable[str], columns: Collection[str]) -> dict[str, tuple[str, ...]]:
+def _named_sets(flag: str, texts: Iterable[str], columns: Collection[str]) -> dict[str, tuple[str, ...]]:
     sources: dict[str, tuple[str, ...]] = {}
     for text in texts:
-        ((name, wanted),) = pairs([text], "--source").items()
+        ((name, wanted),) = pairs([text], flag).items()
         sources[name] = (*sources.get(name, ()), *listed([wanted], columns))
     return sources
 
@@ -118,7 +118,7 @@ def dataset_from(arguments: Namespace) -> Dataset:
         time_from=arguments.time_from,
         horizon=_horizon(arguments.horizon),
         events=tuple(events) if len(events) > 1 else (),
-        sources=_sources(arguments.source, columns),
+        sources=_named_sets("--source", arguments.source, columns),
         centre=arguments.centre,
         period=arguments.period,
         against=arguments.against,
@@ -130,5 +130,11 @@ def dataset_from(arguments: Namespace) -> Dataset:
         one_row=arguments.one_row,
         labels=pairs(arguments.label, "--label"),
         units=pairs(arguments.unit, "--unit"),
+        given=_named_sets("--given", arguments.given, columns),
+        trained_here=None if arguments.trained_here is None else arguments.trained_here == "yes",
     )
+    if choices.given and (getattr(arguments, "members", None) or getattr(arguments, "rivals", None)):
+        features = make_dataset(table, replace(choices, given={})).features.columns
+        included: dict[str, Role] = dict.fromkeys(features, "feature")
+        choices = replace(choices, roles=included | roles)
     return make_dataset(table, choices)

@@ -8,7 +8,7 @@ from typing import Any
 from fusion_core.findings import FusionError
 from fusion_core.study.external import ExternalValidation
 from fusion_core.tables import Dataset
-from fusion_lab.cli.evaluate import against_json
+from fusion_lab.cli.evaluate import against_json, bands_json, print_bands
 from fusion_lab.cli.new_patients import prediction_from
 from fusion_lab.cli.outputs import check_outputs, outputs_written
 from fusion_lab.cli.printing import findings_json, print_findings, print_json, print_table, say
@@ -39,6 +39,7 @@ def _as_json(validation: ExternalValidation, dataset: Dataset) -> dict[str, Any]
         "rows": validation.rows,
         "models": validation.table.reset_index().to_dict("records"),
         "against": against_json(replace(validation.results, headline=validation.model), dataset),
+        "bands": bands_json(validation.results, validation.model),
         "findings": findings_json(validation.findings),
     }
 
@@ -53,5 +54,6 @@ def _print(validation: ExternalValidation) -> None:
     )
     if len(validation.own.classes) == 2:
         print_table(external_validation.risk_groups_table(validation))
+    print_bands(validation.results, validation.model)
     print_table(external_validation.models_table(validation))
     print_findings([finding for finding in validation.findings if finding.severity != "serious"])

@@ -16,6 +16,7 @@ from fusion_core.metrics.intervals import decimal
 WIDTH = 700  # pixels, which fit A4 and Letter
 INCHES_A_PIXEL = 6.5 / WIDTH
 PAGE_HEIGHT = 860  # the pixels of drawings that leave room for a caption and its note
+APPENDIX_HEADING = "Appendix"
 INK = "#1B1E23"
 _BLANK = re.compile(r"(\[Author: [^\]]*\])")
 _ON_PAPER = {"gridcolor": "#E4E6E9", "linecolor": "#85898F"}
@@ -83,6 +84,11 @@ class Document:
     origin: str
     opening: tuple[Paragraph, ...]
     sections: tuple[Section, ...]
+
+    def level_of(self, section: Section) -> int:
+        """1, or 2 for a section of the appendix."""
+        earlier = self.sections[: self.sections.index(section)]
+        return 2 if any(one.heading == APPENDIX_HEADING for one in earlier) else 1
 
     @property
     def places(self) -> dict[str, str]:

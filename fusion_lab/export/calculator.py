@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.calibration import calibration
+from fusion_core.analysis.models import BAND_NAMES
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.equation import Equation, Term, equation
 from fusion_core.study.recipe import Recipe
@@ -21,7 +23,7 @@ from fusion_lab.export.blocks import sentences
 from fusion_lab.export.report import page_template
 from fusion_lab.export.sections.model import SHARING, against_the_fusion, equation_listing
 from fusion_lab.text.follow_up import assumptions_of
-from fusion_lab.text.phrases import by_severity
+from fusion_lab.text.phrases import by_severity, percent
 
 
 def why_impossible(dataset: Dataset, recipe: Recipe) -> tuple[str, tuple[Remedy, ...]]:
@@ -30,7 +32,9 @@ def why_impossible(dataset: Dataset, recipe: Recipe) -> tuple[str, tuple[Remedy,
         return "A calculator needs two classes: merge some, or leave some out.", (Remedy("merge"),)
     if recipe.members[0].entry is GIVEN:
         return "Existing scores were fused here, so there is no equation for a calculator.", ()
-    if all(member.kind != CLINICAL_BASELINE for member in recipe.for_dataset(dataset).members):
+    if all(
+        one.kind != CLINICAL_BASELINE or one.bootstrap for one in (*recipe.for_dataset(dataset).members, *recipe.rivals)
+    ):
         reason = "A calculator needs logistic regression: add it to the base classifiers, and run again."
         return reason, (Remedy("members", values=(CLINICAL_BASELINE,)),)
     return "", ()
@@ -57,6 +61,7 @@ def calculator_html(study: Study, run: str = "") -> str:
     needed = made_from(dataset.features.columns, dataset.choices.derive, dataset.table.frame)
     model = {
         "outcome": dataset.words.phrases[0],
+        "bands": _bands(study, found),
         "intercept": found.intercept,
         "decimal": dataset.table.options.decimal or ".",
         "fields": [_field(term, dataset, codes.get(term.column, [])) for term in found.terms],
@@ -80,6 +85,19 @@ def calculator_html(study: Study, run: str = "") -> str:
         equation=equation_listing(study, found),
         setting=sentences(f"{contents.origin(study, run)}.", study.describe(), assumptions, SHARING),
     )
+
+
+def _bands(study: Study, found: Equation) -> list[dict[str, Any]]:
+    """Each band's name with what happened in it, and the risk from which it starts."""
+    if found.cuts is None:
+        return []
+    starts, bands = dict(zip(BAND_NAMES, (0.0, *found.cuts), strict=True)), []
+    table = band_table(study.results, found.model.key).set_index("name")
+    for name, start in starts.items():
+        observed = table["observed"].get(name, math.nan)
+        seen = "" if math.isnan(observed) else f" In the study, {percent(observed)} of that band had the outcome."
+        bands.append({"start": start, "text": f"Band: {name}.{seen}"})
+    return bands
 
 
 def _elsewhere(study: Study, found: Equation) -> list[str]:

@@ -8,12 +8,13 @@ import pandas as pd
 
 from fusion_core.analysis import risk
 from fusion_core.findings import Finding
+from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_core.tables import Column, Dataset, ReadOptions, Table, rows_left_out
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.read.columns.decimals import MARKS
 from fusion_core.tables.read.formats.dialect import SEPARATORS
-from fusion_core.tables.wording import quoted
+from fusion_core.tables.wording import named, quoted
 from fusion_lab.text.phrases import by_severity
 
 DISCLAIMER = "This is research output, not a validated medical device. Do not use it to make decisions about patients."
@@ -161,18 +162,34 @@ def columns_table(dataset: Dataset) -> pd.DataFrame:
     return table.drop(columns=[name for name in ("Source", "Label", "Unit") if not table[name].any()])
 
 
+def columns_that_matter(study: Study) -> str:
+    """One account of them: by shuffling where that was done, and with the reason if another measure names others."""
+    reliance, falls = rests_on(study), study.extras.importance.get(study.results.in_use)
+    if falls is None or not (falls["fall"] > 0).any():
+        return reliance.text
+    top = falls.loc[falls["fall"] > 0, "column"].head(len(reliance.columns) or 3).tolist()
+    text = f"Shuffled on held-out rows, {named(map(study.dataset.label_of, top))} lowered the AUC most."
+    others = [study.dataset.label_of(name) for name in reliance.columns if name not in top]
+    if others:
+        text += (
+            f" The model's scores also follow {named(others)} closely. The two accounts differ because columns that "
+            "carry the same information cover for each other when one is shuffled."
+        )
+    return f"{text} {reliance.text}" if reliance.alone else text
+
+
 def has_threshold(study: Study) -> bool:
-    """Whether the headline's labels follow from a cut on its risk, and not from scores of another kind."""
+    """Whether the labels of the model in use follow from a cut on its risk, and not from scores of another kind."""
     results = study.results
     return results.threshold.mode != "own" or (
-        len(results.classes) == 2 and not results.model(results.headline).calibrated
+        len(results.classes) == 2 and not results.model(results.in_use).calibrated
     )
 
 
 def threshold_text(study: Study) -> str:
     """How labels are decided, with the threshold as a number."""
     results = study.results
-    label = results.model(results.headline).label
+    label = results.model(results.in_use).label
     if results.threshold.mode == "own" and has_threshold(study):
         called = (
             f'{label} calls a row "{results.words.names[0]}" when its {results.risk_word} is above a threshold of 0.5'
@@ -180,6 +197,6 @@ def threshold_text(study: Study) -> str:
         return f"Each model gives the class that it favours most, so {called}."
     if results.threshold.mode in ("own", "fixed"):
         return results.threshold_note
-    cuts = risk.learned_cuts(results, results.headline)
+    cuts = risk.learned_cuts(results, results.in_use)
     spread = f" (the median over the splits, from {cuts.min():.3f} to {cuts.max():.3f})" if len(cuts) > 1 else ""
     return f"{results.threshold_note} For {label} that was {np.median(cuts):.3f}{spread}."

@@ -17,6 +17,7 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 
 from fusion_core.training.workers import Progress
 from fusion_lab.export.blocks import (
+    APPENDIX_HEADING,
     INCHES_A_PIXEL,
     INK,
     LEADS,
@@ -97,7 +98,8 @@ class Typesetter:
             styles[name.title()].element.get_or_add_pPr().append(_element("shd", val="clear", fill=shade))
         sizes = {  # points: the letters, the space before and the space after
             "Normal": (10.5, 0, 7), "Title": (20, 0, 10), "Heading 1": (14, 18, 6), "Caption": (9.5, 8, 4),
-            "Verdict": (12, 0, 7), "Footer": (8, 0, 0), _NOTE: (9, 4, 10), _CELL: (_CELL_POINTS, 1.5, 1.5),
+            "Heading 2": (12, 14, 5), "Verdict": (10.5, 0, 7),
+            "Footer": (8, 0, 0), _NOTE: (9, 4, 10), _CELL: (_CELL_POINTS, 1.5, 1.5),
         }  # fmt: skip
         for name, (size, before, after) in sizes.items():
             font, spacing = styles[name].font, styles[name].paragraph_format
@@ -113,7 +115,8 @@ class Typesetter:
             self.paragraph(paragraph)
         for done, section in enumerate(self.document.sections):
             progress(done, len(self.document.sections))
-            _write(self.file.add_heading(level=1), section.heading)
+            heading = _write(self.file.add_heading(level=self.document.level_of(section)), section.heading)
+            heading.paragraph_format.page_break_before = section.heading == APPENDIX_HEADING
             for block, following in zip_longest(section.blocks, section.blocks[1:]):
                 if isinstance(block, Paragraph):
                     leads = isinstance(following, FigureBlock) or (block.style == "strong" and following is not None)

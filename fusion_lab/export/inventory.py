@@ -26,6 +26,7 @@ def held(study: Study) -> list[str]:
         f"follow-up {dataset.by_horizon}" if dataset.follow_up is not None else "",
         f"{len(dataset.sources)} sources" if len(dataset.sources) > 1 else "",
         "" if dataset.centres is None else f"{dataset.centres.nunique()} centres",
+        "" if study.recipe.bands is None else "the bands of risk",
         f'the comparison with "{score.label}"' if score else "",
     ]
     return [part for part in (*given, *_parts(study).values()) if part]

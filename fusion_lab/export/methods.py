@@ -1,5 +1,6 @@
 """The methods section of a paper. Every sentence is written only where it is true of the study."""
 
+from collections import Counter
 from dataclasses import replace
 
 from fusion_core.analysis.models import AGAINST, EARLY
@@ -30,6 +31,7 @@ def methods(study: Study) -> dict[str, str]:
         "methods_preparation": _preparation,
         "methods_imbalance": _imbalance,
         "methods_members": _members,
+        "methods_every_member": _every_member,
         "methods_fusion": _fusion,
         "methods_statistics": _statistics,
         "methods_external": _external,
@@ -126,6 +128,8 @@ def _centres(study: Study) -> list[str]:
 
 def _preparation(study: Study) -> list[str]:
     if not _trained(study):
+        if study.dataset.given:
+            return ["A program without an output for a row abstained there, and each rule used the others."]
         return ["Rows that lacked any of the scores were left out."]
     by_source = {member.source: study.problem.scope(member).reduction.describe() for member in study.members}
     return [
@@ -161,6 +165,10 @@ def _member(study: Study, member: Member) -> str:
         else f"{option.label} = {member.settings[option.key]}"
         for option in member.entry.options
     ]
+    if member.title and member.entry is not GIVEN:
+        details.insert(0, member.entry.label)
+    if member.bootstrap is not None:
+        details.append("on a bootstrap sample of each training set's patients")
     if member.columns and member.entry is not GIVEN:
         details.append(
             f"on {', '.join(member.columns) if len(member.columns) <= 8 else f'{len(member.columns):,} predictors'}"
@@ -172,12 +180,21 @@ def _member(study: Study, member: Member) -> str:
 
 def _members(study: Study) -> list[str]:
     members = "; ".join(_member(study, member) for member in study.members)
-    if not _trained(study):
-        return [f"Existing scores were fused as they are: {members}."]
+    if len(study.members) > _MOST_NAMED:
+        kinds = Counter(member.entry.label for member in study.members)
+        members = "; ".join(f"{kind} ({count})" for kind, count in kinds.items())
+    rivals = "; ".join(_member(study, rival) for rival in study.recipe.rivals)
     return [
-        f"The base classifiers were: {members}.",
+        f"The base classifiers were: {members}." if _trained(study) else f"These were fused as they are: {members}.",
+        f"Compared with the combination, and no part of it: {rivals}." if rivals else "",
         "Tuned settings were chosen by the Brier score on inner folds." if study.training.chosen else "",
     ]
+
+
+def _every_member(study: Study) -> list[str]:
+    if len(study.members) <= _MOST_NAMED:
+        return []
+    return [f"In full, the base classifiers were: {'; '.join(_member(study, one) for one in study.members)}."]
 
 
 def _fusion(study: Study) -> list[str]:
@@ -191,12 +208,17 @@ def _fusion(study: Study) -> list[str]:
         f"The primary comparison was {headline} against each {single}. {_when_chosen(study)}"
         if len(results.singles) > 1
         else "",
-        f"Combining was said to help only if the 95% interval of the difference in AUC lay above zero for every "
-        f"{single}, and to do worse only if it lay below zero for the one chosen on the inner folds."
+        f"Combining was said to help only if the 95% interval of the paired difference in "
+        f"{results.judged_by.noun} favoured it over every {single}, and to do worse only if it favoured the one chosen "
+        "on the inner folds."
         if results.evaluation.inference.tests and len(results.singles) > 1
         else "",
         *_references(study),
-        f"{headline}: {RULES[recipe.headline_rule].explanation}",
+        f"{headline}: {RULES[recipe.headline_rule].explanation}" if len(results.members) > 1 else "",
+        "The advised model was the first of any existing score, logistic regression and the combination that beat "
+        "guessing and was not shown to do worse than the combination."
+        if results.evaluation.inference.tests
+        else "",
         "Trained rules, calibration and any learned threshold used only out-of-fold predictions for the training rows"
         + (f" (out-of-bag predictions for {', '.join(bagged)})" if bagged else "")
         + ".",
@@ -263,7 +285,13 @@ def _statistics(study: Study) -> list[str]:
         f"Differences in AUC were tested with the paired variance{likewise}, and "
         "Holm's correction was applied to the table of comparisons."
         if inference.tests
-        else "Leave-one-out allows no paired test.",
+        else "This way of validating allows no paired test.",
+        f"Differences in {study.results.judged_by.noun} used the variance of each row's difference, doubled."
+        if inference.tests and not study.results.judged_by.ranks
+        else "",
+        "The variance between draws of the training rows was added to every interval and test."
+        if inference.draws is not None
+        else "",
         "Rates have Wilson intervals"
         + (" on the effective number of rows" if weighted else "")
         + ", widened for refitting"

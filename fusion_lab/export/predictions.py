@@ -35,6 +35,8 @@ def labelled_predictions(study: Study, key: str) -> pd.DataFrame:
 
 def predictions_note(study: Study) -> str:
     weights = " Weigh each row by its weight; a censored row has none." if study.dataset.follow_up is not None else ""
+    if study.recipe.bands is not None:
+        weights += " A band's observed risk is its cases over its rows, counting all repeats together."
     return (
         'A "score" ranks the rows and gives the AUC of each fold; "P" is the probability, and gives the Brier score. '
         f"Compute a measure in each repeat and then take the mean; never average scores over repeats.{weights}"

@@ -13,7 +13,7 @@ __all__ = ["Drawing", "document_html", "page_template", "report_html"]
 
 
 def report_html(study: Study, rows: bool = False, run: str = "") -> str:
-    """The report. Only with ``rows`` does it hold individual rows: the headline fusion's held-out predictions.
+    """The report. Only with ``rows`` does it hold individual rows: the held-out predictions of the model in use.
 
     ``run`` is what to call the run, if not ``Study.name``.
     """

@@ -8,11 +8,11 @@ from textwrap import fill
 import pandas as pd
 
 import fusion_core
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.scores import compare_scores
 from fusion_core.analysis.sources import left_out_table
 from fusion_core.study.study import Study
-from fusion_core.training.members import GIVEN
 from fusion_lab.export import contents
 from fusion_lab.export.literals import source
 from fusion_lab.export.sections.settings import subgroup_tables
@@ -127,7 +127,8 @@ def _steps(study: Study) -> Iterator[str]:
     joined = [(file.name if file.name != table.name else "", file.options) for file in table.joined]
     yield _JOIN.format(joined=source(joined), on=source(table.joined_on)) if joined else _READ
     yield f"recipe = {source(replace(study.recipe, validation=run.validation, reduction=run.reduction))}"
-    if scores := [member.label for member in study.members if member.entry is GIVEN]:
+    if study.fuses_scores:
+        scores = [column for member in study.members for column in member.columns or ()]
         yield f"dataset, _ = as_members(dataset, {source(scores)}, recipe)"
     if study.recipe.sources and set(study.recipe.names) != set(run.recipe.names):
         # The model on all columns is made of the classifiers that were trained, even if some were unticked since.
@@ -150,6 +151,8 @@ def _further(study: Study) -> Iterator[str]:
     results, dataset, extras = study.results, study.dataset, study.extras
     if results.sources:
         yield _check("What each source adds", "left_out_table(study.results)", "difference", left_out_table(results))
+    if results.bands is not None:
+        yield _check("Bands", "band_table(study.results)", "observed", band_table(results))
     if dataset.centres is not None:
         call = "centre_table(study.results, dataset.centres)"
         yield _check("Centres", call, "auc", centre_table(results, dataset.centres))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fusion_core.analysis import risk
 from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.calibration import calibration_curves, calibration_table
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion_table
@@ -90,7 +91,10 @@ def _risks(study: Study) -> Sheets:
     yield "Calibration", _by_class(study, fits)
     yield "ROC curves", points(type(results).roc, "False positive rate", "Sensitivity")
     yield "Calibration curves", points(calibration_curves, "Risk", "Observed")
-    yield "Decision curves", points(risk.decision_curves, "Threshold", "Net benefit")
+    yield "Decision curves", points(risk.with_references, "Threshold", "Net benefit")
+    if results.bands is not None:
+        own = {"name": "Band", "share": "Share", "start": "Risk from", "end": "Risk below"}
+        yield "Bands", [_under(headed(band_table(results), **own), Model=results.model(results.in_use).label)]
     yield "Precision and recall", points(risk.precision_recall_curves, "Recall", "Precision")
     yield "Cut-offs", (part for key in shown[:3] for part in cut_offs(key))
 
@@ -167,5 +171,7 @@ def _external(study: Study) -> Sheets:
         "External cohorts": external_validation.cohorts_table,
         "External risk groups": external_validation.risk_groups_table,
     }
+    if study.results.bands is not None:
+        tables["External bands"] = lambda one: headed(band_table(one.results, one.model), name="Band", share="Share")
     for name, table_of in tables.items():
         yield name, [_under(table_of(one), File=one.name) for one in validations]

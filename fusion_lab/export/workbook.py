@@ -70,7 +70,7 @@ def predicted_models(study: Study) -> tuple[list[str], int]:
     results = study.results
     rows, columns = predictions(study, results.headline).shape
     fitting = max(1, min(MOST_ROWS // rows, MOST_PREDICTION_CELLS // (rows * columns)))
-    return list(dict.fromkeys([*results.highlights, *results.scored]))[:fitting], rows * (columns + 1)
+    return list(dict.fromkeys([results.in_use, *results.highlights, *results.scored]))[:fitting], rows * (columns + 1)
 
 
 def _predictions(study: Study, key: str) -> pd.DataFrame:

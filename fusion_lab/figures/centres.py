@@ -15,13 +15,13 @@ def _forest(traces: list[dict], centres: pd.DataFrame, title: str, mark: float |
     return drawn.update_layout(height=140 + max(34, min(70, 300 // len(names))) * len(names))
 
 
-def centre_auc_figure(centres: pd.DataFrame) -> go.Figure:
-    """The AUCs of a ``centre_table``, with a line at their mean."""
+def centre_auc_figure(centres: pd.DataFrame, mean: float | None = None) -> go.Figure:
+    """The AUCs of a ``centre_table``, with a line at their mean, or at the ``mean`` of more centres."""
     rows = enumerate(row for _, row in centres.iterrows())
     dots = [dot(place, estimate_in(row, "auc"), BLUE, "square", row["name"]) for place, row in rows]
-    return _forest(
-        dots, centres, "AUC (the line is the mean)", centres["auc"].mean() if centres["auc"].count() else None
-    )
+    if mean is None and centres["auc"].count():
+        mean = centres["auc"].mean()
+    return _forest(dots, centres, "AUC (the line is the mean)", mean)
 
 
 def centre_risk_figure(centres: pd.DataFrame, outcome: str) -> go.Figure:

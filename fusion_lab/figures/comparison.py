@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fusion_core.analysis.models import BEST_MEMBER
+from fusion_core.analysis.models import BEST_MEMBER, Model
 from fusion_core.analysis.results import Curve, estimate_in
 from fusion_core.metrics.intervals import Estimate, decimal
-from fusion_lab.figures.styles import Styles, first_on_top, line
+from fusion_core.metrics.measures import MEASURES
+from fusion_lab.figures.styles import KIND_STYLES, Styles, first_on_top, line
 from fusion_lab.figures.theme import GREY, TALL, axis, figure, guide, literal, named_axis, shortened
 
 CORNER = 0.25
 _CROWDED_FROM = 0.97
+_FEW_CURVES, MOST_DOTS = 4, 26
 
 
 def crowd_the_corner(curves: Sequence[Curve]) -> bool:
@@ -30,7 +33,7 @@ def roc_figure(
 ) -> go.Figure:
     """Overlaid ROC curves with each AUC in the legend, without its interval if ``brief``.
 
-    The first curve is the one on trial, and lies on top. ``corner`` shows only the top left.
+    The first curve lies on top. ``corner`` shows only the top left.
     """
     if len(curves) <= 8 and not brief:
         traces = [line(curve, styles, "AUC") for curve in curves]
@@ -39,17 +42,57 @@ def roc_figure(
             line(curve, styles) | {"name": f"{literal(curve.model.label, 40)}, AUC {decimal(curve.summary.value)}"}
             for curve in curves
         ]
+    marks = []
+    for curve, trace in zip(curves, traces, strict=True):
+        if curve.thresholds is not None:
+            trace |= _told_on_hover(curve)
+        if curve.point is not None:
+            marks.append(_threshold_mark(curve, styles))
+            trace["marker"] = trace["marker"] | {"size": 6}
+            if len(curves) <= _FEW_CURVES:
+                trace["mode"] = "lines"
     upright = literal(f"Sensitivity for {shortened(outcome, 56)}", 36)
     span = CORNER if corner else 1
     low, high = -0.02 * span, 1.02 * span
     return figure(
-        [*first_on_top(traces), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
+        [*first_on_top(traces), *reversed(marks), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
         axis("False positive rate (1 − specificity)" + "<br>Top-left corner only" * corner, (low, high)),
         axis(upright, (1 - high, 1 - low)),
         height=TALL,
         square=True,
         showlegend=True,
     )
+
+
+def _told_on_hover(curve: Curve) -> dict[str, Any]:
+    others, cases = curve.totals
+    told = (
+        f"{literal(curve.model.label, 34)}, from a risk of about %{{customdata[0]:.1%}}:<br>"
+        f"finds %{{customdata[1]:,.0f}} of {cases:,.0f} (%{{y:.0%}}),<br>"
+        f"wrongly flags %{{customdata[2]:,.0f}} of {others:,.0f} (%{{x:.0%}})<extra></extra>"
+    )
+    figures = np.column_stack([curve.thresholds, curve.y * cases, curve.x * others])  # type: ignore[list-item]
+    return {"customdata": figures.round(3).tolist(), "hovertemplate": told}
+
+
+def _threshold_mark(curve: Curve, styles: Styles) -> dict[str, Any]:
+    assert curve.point is not None
+    style, name = styles[curve.model.key], literal(curve.model.label, 34)
+    look = {
+        "color": style.colour,
+        "symbol": style.symbol.removesuffix("-open"),
+        "line": {"color": "white", "width": 1.5},
+    }
+    return {
+        "type": "scatter",
+        "x": [curve.point[0]],
+        "y": [curve.point[1]],
+        "mode": "markers",
+        "marker": look | {"size": 15},
+        "showlegend": False,
+        "zorder": 2,
+        "hovertemplate": f"{name}, at its threshold:<br>finds %{{y:.0%}}, wrongly flags %{{x:.0%}}<extra></extra>",
+    }
 
 
 def dot(place: int, estimate: Estimate, colour: str, symbol: str = "circle", name: str = "") -> dict[str, Any]:
@@ -82,12 +125,38 @@ def dots_figure(
     )
 
 
-def interval_figure(table: pd.DataFrame, measure: str, title: str, styles: Styles) -> go.Figure:
-    """A measure from ``Results.table`` for each model that has it, with a line through the best single classifier."""
-    table = table[table[measure].notna()]
-    dots = [
-        dot(place, estimate_in(row, measure), styles[key].colour, styles[key].symbol, row["label"])
-        for place, (key, row) in enumerate(table.iterrows())
-    ]
+def interval_figure(table: pd.DataFrame, measure: str, title: str) -> go.Figure:
+    """A measure from ``Results.table``, the best model first, with a line through the classifier chosen in training.
+
+    Of a large pool, only the best base classifiers are drawn.
+    """
+    table = table[table[measure].notna()].sort_values(measure, ascending=not MEASURES[measure].higher_is_better)
+    members = table.index[table["kind"] == "member"]
+    spare = members[max(3, MOST_DOTS - len(table) + len(members)) :]
+    if len(spare):
+        table, title = table.drop(spare), f"{title} (without the {len(spare)} weakest base classifiers)"
+    dots, kinds = [], set()
+    for place, (_, row) in enumerate(table.iterrows()):
+        name, style = KIND_STYLES[row["kind"]]
+        legend = {"name": name, "showlegend": name not in kinds, "legendgroup": name}
+        dots.append(dot(place, estimate_in(row, measure), style.colour, style.symbol, row["label"]) | legend)
+        kinds.add(name)
     names = [shortened(label, 44) for label in table["label"]]
-    return dots_figure(dots, names, literal(title, 70), table[measure].get(BEST_MEMBER))
+    drawn = dots_figure(dots, names, literal(title, 70), table[measure].get(BEST_MEMBER))
+    return drawn.update_layout(showlegend=True, legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"})
+
+
+def learning_figure(curve: pd.DataFrame, keys: Sequence[str], measure: str, styles: Styles) -> go.Figure:
+    """These models of a ``learning_curve``, with the intervals of the first."""
+    traces: list[dict[str, Any]] = []
+    for key in dict.fromkeys(keys):
+        own = curve[curve["key"] == key]
+        if len(own):
+            model = Model(key, own["label"].iloc[0], "reference", ())
+            points = Curve(
+                model, own["train_rows"].to_numpy(), own["value"].to_numpy(), intervals=own[["low", "high"]].to_numpy()
+            )
+            traces.append(line(points, styles, every_point=True, with_intervals=not traces))
+    sizes = sorted(set(curve["train_rows"]))
+    x = axis("Training rows", type="log", tickvals=sizes, ticktext=[f"{size:,}" for size in sizes])
+    return figure(first_on_top(traces), x, axis(measure))

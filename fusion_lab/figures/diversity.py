@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from fusion_core.analysis.agreement import Agreement
 from fusion_core.fusion.diversity import KAPPA_BANDS, Diversity
+from fusion_core.metrics.intervals import decimal
 from fusion_lab.figures.theme import (
     BLUE,
     GREY,
@@ -16,30 +18,87 @@ from fusion_lab.figures.theme import (
     figure,
     heatmap,
     literal,
-    square_axes,
+    named_axis,
     titled,
+    told_apart,
 )
+from fusion_lab.text.phrases import pair_digits
 
-# Shares of rows on which members differ or both fail are mostly under 0.3, so the fixed scale darkens fastest there.
-_SMALL_SHARES = [ONE_HUE[0], [0.05, "#CBE2F3"], [0.15, "#9AC7E8"], [0.3, "#6FAFDD"], ONE_HUE[1]]
+_MOST_PRINTED, _MOST_NAMED, _MOST_OUTLINED = 16, 26, 5
 
 
-def diversity_figure(matrix: pd.DataFrame, measure: Diversity) -> go.Figure:
-    """A pairwise measure on its whole range, titled with the end that is more diverse."""
-    values, names = matrix.to_numpy(), list(matrix.index)
-    low, high = measure.limits
-    title = f"{measure.label}, from {low:g} to {high:g}: {measure.more_diverse} is more diverse".replace("-", "−")
+def diversity_figure(agreement: Agreement, measure: Diversity) -> go.Figure:
+    """Each pair once, with alike members side by side and colours that span the values. Darker is more diverse.
+
+    The most different pair has a solid outline, and near copies a dotted one.
+    """
+    names, values = _lower_triangle(agreement, measure)
+    low, high = (np.nanmin(values), np.nanmax(values)) if np.isfinite(values).any() else measure.limits
+    digits, every = pair_digits(len(names)), 1 + (len(names) - 1) // _MOST_NAMED
+    short = told_apart(names, 30)
+    rows, columns = named_axis(short[1:]), named_axis(short[:-1], tickangle=-30 if len(names) > 4 else 0)
+    for ticks in (rows, columns):
+        ticks |= {"tickvals": ticks["tickvals"][::every], "ticktext": ticks["ticktext"][::every]}
+        ticks["tickfont"] = {"size": 14 if len(names) <= 10 else 11}
+    text = cell_annotation(values, digits)
+    title = f"{measure.label}, from {decimal(low, digits)} to {decimal(high, digits)}: darker is more diverse"
     drawn = heatmap(
         values,
-        *square_axes(names, 72, 30),
-        measure.limits,
-        digits=3 if len(names) <= 8 else 2,
-        height=max(TALL, 90 + 24 * len(names)),
-        meta={"names": names, "brief": cell_annotation(values, 3 if len(names) <= 3 else 2)},
+        rows,
+        columns,
+        text=text,
+        height=TALL + 20 if len(names) <= _MOST_PRINTED else 680,
+        meta={"brief": cell_annotation(values, 2)},
+        shapes=_outlines(agreement, measure, names),
+        showlegend=False,
         **titled(title, width=60),
     )
-    drawn.update_traces(showscale=True, colorbar={"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}})
-    return drawn if low < 0 else drawn.update_traces(colorscale=_SMALL_SHARES)
+    edge = len(values) - 0.5
+    drawn.update_xaxes(range=(-0.5, edge)).update_yaxes(autorange=False, range=(edge, -0.5))
+    bar = {"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}}
+    shades = ONE_HUE if measure.more_diverse == "higher" else [[0, ONE_HUE[1][1]], [1, ONE_HUE[0][1]]]
+    drawn.update_traces(zmin=low, zmax=max(high, low + 1e-9), colorscale=shades, showscale=True, colorbar=bar)
+    if len(names) > _MOST_PRINTED:
+        drawn.update_traces(texttemplate="", xgap=0, ygap=0)
+    return drawn
+
+
+def _lower_triangle(agreement: Agreement, measure: Diversity) -> tuple[list[str], np.ndarray]:
+    """The names in order, and the values of all but the first against all but the last."""
+    order = agreement.order
+    values = agreement.matrix(measure.key).to_numpy()[np.ix_(order, order)]
+    below = np.where(np.tri(len(order), k=-1, dtype=bool), values, np.nan)
+    return [agreement.labels[at] for at in order], below[1:, :-1]
+
+
+def _outlines(agreement: Agreement, measure: Diversity, names: list[str]) -> list[dict]:
+    widest = agreement.most_different(measure.key)
+    pairs = [(pair, "dot") for _, pair in agreement.near_copies.head(_MOST_OUTLINED).iterrows()]
+    shapes = []
+    for pair, dash in pairs if widest is None else [*pairs, (widest, "solid")]:
+        column, row = sorted([names.index(pair["first"]), names.index(pair["second"])])
+        corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 1.5, "y1": row - 0.5}
+        shapes.append({"type": "rect", **corners, "line": {"color": ORANGE, "width": 3.5, "dash": dash}})
+    return shapes
+
+
+def pair_targets(agreement: Agreement, measure: Diversity) -> dict:
+    """Unseen points over the heatmap's cells, which name a pair to a pointer and to a click. A heatmap takes none."""
+    names, values = _lower_triangle(agreement, measure)
+    rows, columns = np.tril_indices(len(values))
+    return {
+        "type": "scatter",
+        "x": columns,
+        "y": rows,
+        "mode": "markers",
+        "marker": {"opacity": 0, "size": max(4, 300 // len(names))},
+        "customdata": np.column_stack([agreement.order[columns], agreement.order[rows + 1]]).tolist(),
+        "text": [
+            f"{literal(names[column])} and {literal(names[row + 1])}: {decimal(values[row, column])}"
+            for row, column in zip(rows, columns, strict=True)
+        ],
+        "hoverinfo": "text",
+    }
 
 
 def kappa_error_figure(pairs: pd.DataFrame, chosen: tuple[str, str] | None = None) -> go.Figure:

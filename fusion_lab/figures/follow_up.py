@@ -1,18 +1,23 @@
 """Curves of cumulative incidence, the risk so far, with the horizon marked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from fusion_core.analysis.bands import RiskGroup, band_groups
+from fusion_core.analysis.results import Results
 from fusion_core.cohort import Survival
-from fusion_core.study.external import RiskGroup
 from fusion_core.tables import Dataset
 from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal, shortened
 
 FEWEST_FOLLOWED, _MOST_STEPS = 10, 400
 _IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
+BANDS_CAPTION = (
+    "Each curve is the share of a band who have had the event so far, and its diamond the band's mean predicted risk. "
+    "It allows for the band's own censoring, so at the horizon it may differ a little from the table."
+)
 _LOWER, _HIGHEST = ((BLUE, "dot"), (GREEN, "dash"), (PINK, "dashdot")), (ORANGE, "solid")
 
 
@@ -32,7 +37,7 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
         "hoverinfo": "skip",
     }
     curve = _steps(follow_up.survival(), scale, "All rows", {"color": ORANGE, "width": 2.5})
-    return _drawn([curve, point], dataset, height, showlegend=False)
+    return _drawn([curve, point], [follow_up.survival()], dataset, height, showlegend=False)
 
 
 def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height: int = 420) -> go.Figure:
@@ -53,7 +58,30 @@ def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height
         steady = (group.survival.at_risk >= FEWEST_FOLLOWED) | (np.append(0, group.survival.times[:-1]) < horizon)
         curve = Survival(*(part[steady] for part in group.survival))
         traces += [expected, _steps(curve, scale, name, {"color": colour, "width": 2.5, "dash": dash})]
-    return _drawn(traces[::-1], dataset, height, showlegend=True)
+    curves = [group.survival for group in groups.values() if group.survival is not None]
+    return _drawn(traces[::-1], curves[::-1], dataset, height, showlegend=True)
+
+
+def bands_figure(results: Results, dataset: Dataset) -> go.Figure:
+    """The curve of each band of the model in use."""
+    return risk_groups_figure({name.capitalize(): group for name, group in band_groups(results).items()}, dataset)
+
+
+def _with_numbers_at_risk(title: str, curves: Sequence[Survival], scale: float, end: float) -> dict[str, Any]:
+    """The axis of time, with a line under it for each curve: how many were still followed."""
+    unit = 10 ** np.floor(np.log10(end / 6))
+    step = next(unit * times for times in (1, 2, 5, 10) if end / (unit * times) <= 6)
+    ticks = np.arange(0, end + 1e-9, step)
+    counts = [np.append(curve.at_risk, 0)[np.searchsorted(curve.times, ticks * scale - 1e-9)] for curve in curves]
+    texts = [
+        "<br>".join([f"{tick:g}", *(f"({count:,.0f})" for count in each)])
+        for tick, *each in zip(ticks, *counts, strict=True)
+    ]
+    order = ", in the legend's order" if len(curves) > 1 else ""
+    drawn = axis(
+        f"{title} (number at risk{order})", rangemode="tozero", tickvals=ticks.tolist(), ticktext=texts, tickangle=0
+    )
+    return drawn | {"tickfont": {"size": 13}}
 
 
 def _time_scale(dataset: Dataset) -> tuple[float, str]:
@@ -74,11 +102,13 @@ def _steps(curve: Survival, scale: float, name: str, line: dict[str, Any]) -> di
         "mode": "lines",
         "line": {**line, "shape": "hv"},
         "name": literal(name),
-        "hovertemplate": "%{y:.1%} by %{x:.3~r}; %{customdata} still followed<extra></extra>",
+        "hovertemplate": "%{y:.1%} by %{x:.3~r}; %{customdata:,.0f} still followed<extra></extra>",
     }
 
 
-def _drawn(traces: list[dict[str, Any]], dataset: Dataset, height: int, **layout: Any) -> go.Figure:
+def _drawn(
+    traces: list[dict[str, Any]], curves: Sequence[Survival], dataset: Dataset, height: int, **layout: Any
+) -> go.Figure:
     assert dataset.follow_up is not None
     scale, title = _time_scale(dataset)
     at = dataset.follow_up.horizon / scale
@@ -87,7 +117,7 @@ def _drawn(traces: list[dict[str, Any]], dataset: Dataset, height: int, **layout
     label = {"x": at, "yref": "paper", "y": 0, "text": " horizon", "xanchor": "left", "yanchor": "bottom"}
     return figure(
         traces,
-        axis(title, rangemode="tozero"),
+        _with_numbers_at_risk(title, curves, scale, max(at, *(max(trace["x"]) for trace in traces))),
         axis(literal(f"Risk of {shortened(dataset.words.names[0], 40)}", 24), tickformat=".0%", rangemode="tozero"),
         height,
         shapes=[horizon],

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from fusion_core.analysis.templates import clearest_members
 from fusion_core.fusion.rule import number
 from fusion_core.tables.labels import OutcomeWords, is_bare
 from fusion_lab.figures.theme import (
@@ -40,13 +41,21 @@ def confusion_figure(shares: pd.DataFrame, counts: pd.DataFrame | None, title: s
     """Right cells are blue and wrong ones orange, by their share of the true class. It prints ``counts``, or shares."""
     classes, size = words.names, len(shares)
     shown = shares.map(lambda share: "undefined" if np.isnan(share) else f"{share:.1%}")
-    text = (shown if counts is None else counts.map(count_text)).to_numpy()
+    if counts is not None:
+        shown = counts.map("≈{:,.0f}".format if words.by_horizon else count_text)
+    text = shown.to_numpy()
     # The root lets a small share of mistakes show.
     shades = np.sqrt(shares.to_numpy()) * (1 - 2 * np.eye(size))
     short, height = _short(classes), 420 if size <= 3 else TALL if size <= 7 else max(TALL, 130 + 26 * size)
     room = 22 if short else 36 if size <= 7 else 100
+    if words.by_horizon and not short:
+        classes, short, room = ("event", "no event"), True, 22
+        title = f"{title}: {words.names[0]}"
     what = literal(f'"{shortened(words.column, 18)}"') if any(map(is_bare, classes)) else "class"
-    rows, columns = square_axes(classes, room, 12 if short else 22, (f"True {what}", f"Predicted {what}"))
+    titles = (f"Truly, {words.by_horizon}", "Predicted") if words.by_horizon else (f"True {what}", f"Predicted {what}")
+    rows, columns = square_axes(classes, room, 12 if short else 22, titles)
+    if words.by_horizon:
+        title += ", estimated"
     heading = titled(shortened(title, 56), width=34 if short else 56)
     meta = None if short else {"names": told_apart(classes, 26)}
     drawn = heatmap(shades, rows, columns, (-1, 1), text, height=height, meta=meta, **heading)
@@ -63,11 +72,10 @@ def profile_figure(
     members: Sequence[str],
     classes: Sequence[str],
     title: tuple[str, str],
-    signed: bool = False,
     line: int = 56,
     most: int = TALL,
 ) -> go.Figure:
-    """A profile or a template ``[members, classes]``, or with ``signed`` the difference of two, under two lines.
+    """A profile or a template ``[members, classes]``, under two lines.
 
     The classes stand above it, so that no number is seen without its name. A member that abstained is blank.
     ``line`` is the most pixels for a member, and ``most`` for the whole as long as the names can still be read.
@@ -89,10 +97,9 @@ def profile_figure(
     top, lines = heading["margin"]["t"] + 10, 1 + max(name.count("<br>") for name in rows["ticktext"])
     height = int(np.clip(most, top + max(22, 14 * lines) * len(members), top + line * len(members)))
     rows["tickfont"] = {"size": 12 if tall or height - top < 17 * lines * len(members) else 14}
-    limits = (-1 if signed else 0, 1)
-    drawn = heatmap(supports, rows, columns, limits, digits=template_digits(classes), height=height, **heading)
+    drawn = heatmap(supports, rows, columns, digits=template_digits(classes), height=height, **heading)
     # Three figures share a projector's width, which leaves a cell about 55 pixels.
-    size = (16 if signed else 18) - 3 * (len(classes) > 2 and _short(classes))
+    size = 18 - 3 * (len(classes) > 2 and _short(classes))
     return drawn.update_traces(textfont_size=min(size, drawn.data[0].textfont.size))
 
 
@@ -111,30 +118,24 @@ def template_figures(
     shown: Sequence[int],
     most: int = TALL,
 ) -> list[go.Figure]:
-    """The templates of the ``shown`` classes, then the first of them less the second."""
+    """The templates of the ``shown`` classes."""
     classes, names = words.names, told_apart(words.phrases, 50)
-    figures = [
+    return [
         profile_figure(templates[k], members, classes, ("Template: a typical", names[k]), line=100, most=most)
         for k in shown
     ]
-    if len(shown) > 1:
-        first, second = shown[:2]
-        # Of the figures as printed, so that it can be checked by hand.
-        printed = np.vectorize(lambda value: round(float(value), template_digits(classes)))(templates[[first, second]])
-        names = told_apart(classes, 23)
-        title = "Difference", f'"{names[first]}" less "{names[second]}"'
-        figures.append(
-            profile_figure(printed[0] - printed[1], members, classes, title, signed=True, line=100, most=most)
-        )
-    return figures
 
 
 def likeness_figures(
     decision: Decision, templates: np.ndarray, members: Sequence[str], classes: Sequence[str]
 ) -> list[go.Figure]:
-    """One row's profile, then the templates most like it with their similarities."""
+    """One row's profile, then the templates most like it with their similarities. Of many members, the clearest."""
     nearest, names = sorted(np.argsort(-decision.supports, kind="stable")[:MOST_TEMPLATES]), told_apart(classes, 40)
-    figures = [profile_figure(decision.profile, members, classes, ("What each classifier said", "(decision profile)"))]
+    shown = clearest_members(templates)
+    templates, members = templates[:, shown], [members[at] for at in shown]
+    figures = [
+        profile_figure(decision.profile[shown], members, classes, ("What each classifier said", "(decision profile)"))
+    ]
     for k in nearest:
         likeness = f"similarity {number(decision.supports[k])}" + (", the highest" if k == decision.winner else "")
         figures.append(profile_figure(templates[k], members, classes, (f'Template of "{names[k]}"', likeness)))

@@ -9,7 +9,7 @@ from fusion_core.analysis.results import Curve
 from fusion_lab.figures.styles import Styles, first_on_top, line
 from fusion_lab.figures.theme import axis, figure, guide, literal, shortened
 
-_UNIT, _HEIGHT = (-0.02, 1.02), 450
+_UNIT, _HEIGHT = (-0.02, 1.02), 430
 
 
 def calibration_figure(curves: Sequence[Curve], styles: Styles, outcome: str) -> go.Figure:
@@ -17,7 +17,7 @@ def calibration_figure(curves: Sequence[Curve], styles: Styles, outcome: str) ->
     highest = max((max(curve.x.max(), curve.y.max()) for curve in curves), default=1)
     limits = np.multiply(_UNIT, next((top for top in (0.1, 0.25, 0.5) if highest < top), 1)).tolist()
     traces = [
-        *first_on_top([line(curve, styles, every_point=True) for curve in curves]),
+        *first_on_top([line(curve, styles, every_point=True, with_intervals=curve is curves[0]) for curve in curves]),
         guide([0, 1], [0, 1], "Perfect"),
     ]
     x = axis(literal(f"Predicted risk of {shortened(outcome, 70)}", 45), limits, tickformat=".0%")

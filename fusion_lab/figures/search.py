@@ -4,9 +4,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fusion_core.fusion.diversity import Diversity
-from fusion_lab.figures.theme import BLUE, GREY, ORANGE, axis, figure, guide
+from fusion_lab.figures.theme import BLUE, GREY, ORANGE, axis, figure, guide, literal, shortened
 
-_MOST_POINTS = 3000
 _LINES = (
     ("best", "Best subset", BLUE, "circle", "solid"),
     ("most_diverse", "Most diverse", ORANGE, "diamond", "solid"),
@@ -35,22 +34,21 @@ def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure
         "Honest score" if pd.notna(honest) else "",
         "longdashdot",
     )
-    x = axis("Base classifiers in the subset", dtick=1)
-    return figure([*traces, level], x, axis(f"{measure} (optimistic)"), height=460)
+    x = axis("Base classifiers in the subset", dtick=1 if by_size.index.max() <= 16 else None)
+    return figure([*traces, level], x, axis(f"{measure} (optimistic)"), height=420)
 
 
-def diversity_scatter(by_subset: pd.DataFrame, measure: str, diversity: Diversity) -> go.Figure:
-    """One point for each subset, or for evenly spaced ranks where there are thousands."""
-    subsets = by_subset.dropna(subset="diversity")
-    subsets = subsets.iloc[:: 1 + len(subsets) // _MOST_POINTS]
+def gains_figure(gains: pd.DataFrame, measure: str, diversity: Diversity) -> go.Figure:
+    """One point for each subset of ``diversity_gains``, with a line where a subset equals its best member."""
     points = {
         "type": "scatter",
-        "x": subsets["diversity"],
-        "y": subsets["value"],
-        "text": subsets["size"],
+        "x": gains["diversity"],
+        "y": gains["gain"],
+        "text": [literal(shortened(names, 120), 50) for names in gains["members"]],
         "mode": "markers",
-        "marker": {"color": BLUE, "size": 8 if len(subsets) < 300 else 4, "opacity": 0.55},
-        "hovertemplate": "%{text} classifiers: %{y:.3f}<extra></extra>",
+        "marker": {"color": BLUE, "size": 9 if len(gains) < 200 else 6, "opacity": 0.6},
+        "hovertemplate": "%{text}<br>gain %{y:+.3f}<extra></extra>",
     }
+    level = guide([gains["diversity"].min(), gains["diversity"].max()], [0, 0])
     x = axis(f"{diversity.label} ({diversity.more_diverse} is more diverse)")
-    return figure([points], x, axis(f"{measure} (optimistic)"))
+    return figure([points, level], x, axis(f"Gain in {measure} over its best member"), showlegend=False)

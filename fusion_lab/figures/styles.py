@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from fusion_core.analysis.models import AGAINST, EARLY, Model
 from fusion_core.analysis.results import FAMILIAR_RULES, Curve
 from fusion_core.fusion.rules import DEFAULT_RULES, RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
@@ -24,16 +26,27 @@ class Style:
 
 
 Styles = Mapping[str, Style]
+KIND_STYLES = {
+    "fusion": ("Combined", Style(COLOURS[0], "circle")),
+    "member": ("Base classifier", Style(COLOURS[1], "square-open")),
+    "source": ("Source", Style(COLOURS[2], "diamond")),
+    "rival": ("Rival", Style(COLOURS[3], "triangle-up")),
+    "reference": ("Reference", Style(GREY, "star")),
+}
 _REFERENCES = {EARLY: Style(GREY, "hexagon-open", "longdash", 2.4), AGAINST: Style("#A0694B", "x", "dot", 3.2)}
 
 
 def model_styles(models: Iterable[Model]) -> Styles:
     """Fusions are thick and solid, members thin and dashed, references grey. Give all of a study's models."""
     fusions, members, styles = list(_RULE_ORDER), list(_MEMBER_ORDER), {}
-    sources = count()
+    sources, rivals = count(), count()
     for model in models:
         if model.kind == "reference":
             styles[model.key] = _REFERENCES.get(model.key, Style(GREY, "star", "dashdot", 2.4))
+            continue
+        if model.kind == "rival":
+            place = next(rivals)
+            styles[model.key] = Style(COLOURS[(3 + place) % len(COLOURS)], "hexagram", "longdashdot", 2.4)
             continue
         if model.kind == "source":
             place = 1 + next(sources)
@@ -60,11 +73,17 @@ def score_styles(keys: Iterable[str]) -> Styles:
     return {key: Style(COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]) for at, key in enumerate(keys)}
 
 
-def line(curve: Curve, styles: Styles, summary: str = "", every_point: bool = False) -> dict[str, Any]:
+def line(
+    curve: Curve, styles: Styles, summary: str = "", every_point: bool = False, with_intervals: bool = False
+) -> dict[str, Any]:
     """A model's curve. ``summary`` names the figure that its legend quotes."""
     style, name = styles[curve.model.key], literal(curve.model.label, 34)
     quoted = f"<br>{summary} {curve.summary.text()}" if summary else ""
-    return {
+    bars = {}
+    if curve.intervals is not None and with_intervals:
+        low, high = np.nan_to_num(curve.intervals.T - curve.y)
+        bars["error_y"] = {"array": high, "arrayminus": -low, "color": style.colour, "thickness": 1.5, "width": 3}
+    return bars | {
         "type": "scatter",
         "x": curve.x,
         "y": curve.y,

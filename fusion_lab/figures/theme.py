@@ -19,7 +19,7 @@ SIGNED = [[0, "#3D8FCC"], [0.5, "#F7F7F7"], [1, "#E8792B"]]
 
 # A saved image cannot use the page's web font, and a wider stand-in would cut the legend short.
 FONT = "Arial, Helvetica, sans-serif"
-TALL = 480  # a picture this high is whole on a laptop, under a title and an answer
+TALL = 460  # a picture this high is whole on a laptop, under a title and an answer
 
 ImageFormat = Literal["png", "svg"]
 
@@ -101,12 +101,6 @@ def figure(
         "hoverlabel": {"namelength": -1},
     }
     return go.Figure(list(traces), {**look, "xaxis": x, "yaxis": y, "height": height, **layout})
-
-
-def lowered(drawn: go.Figure, by: int) -> go.Figure:
-    """The same figure less tall, though by a third at most, to leave room for what stands above it."""
-    height = drawn.layout.height
-    return drawn.update_layout(height=height - min(by, height // 3)) if height <= TALL else drawn
 
 
 def for_phone(drawn: go.Figure) -> go.Figure:

@@ -6,16 +6,15 @@ from fusion_core.analysis.results import Results
 
 ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
-    "better. The AUC is the area under it: 0.5 is guessing, and 1 perfect."
+    "better, and the AUC is the area under it. A large marker is the threshold in force."
 )
 ONE_CLASS = "These AUCs are of one class against the rest; the verdict's are means over the classes."
 INTERVALS = (
-    "Bars are 95% intervals, and the upright line is the best single classifier. Overlapping bars do not settle a "
-    "comparison; the paired test does."
+    "Bars are 95% intervals, and the upright line is the classifier chosen in training. Overlapping bars do not "
+    "settle a comparison; the paired test does."
 )
 BEST_SINGLE = (
-    "The best single classifier is chosen on the training rows of each split, so it may score above or below the "
-    "strongest one, which the verdict names."
+    "The classifier chosen in training is whichever did best on the training rows of each split, before any test."
 )
 ORACLE = (
     "The oracle is right whenever any base classifier is; it needs the answer, so it is a yardstick and not a model."
@@ -27,7 +26,7 @@ COMPARISONS = (
 )
 CONFUSION = "Rows are the true class and columns the predicted one. Blue cells are right, and orange ones mistakes."
 DIVERSITY = (
-    "Fusion can put right a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
+    "Fusion can correct a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
     "weak guide to which pool does best."
 )
 DIVERSITY_SYMBOLS = (
@@ -77,7 +76,7 @@ SCORE_ON_ALL_ROWS = (
 
 def of_singles(caption: str, results: Results) -> str:
     """With sources, what a fusion has to beat is a source."""
-    return caption.replace("single classifier", "single source") if results.sources else caption
+    return caption.replace("classifier chosen", "source chosen") if results.sources else caption
 
 
 def own_rows(results: Results, keys: Iterable[str]) -> str:

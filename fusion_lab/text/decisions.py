@@ -1,6 +1,7 @@
 """One row's decision laid out for a reader: its profile, and what each model made of it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,18 @@ from fusion_core.analysis.models import Decider, Model, Threshold, apply_cut
 from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.profiles import Opinions
+
+
+class Trusted(NamedTuple):
+    """Why a dynamic rule gave each member its weight: on which neighbours it was right, and on which it answered.
+
+    Both are ``[members, neighbours]``, nearest first.
+    """
+
+    members: tuple[str, ...]
+    right: np.ndarray
+    heard: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +39,28 @@ class Decision:
     tie: bool
     working: list[str]
     cut: float | None = None
+    trust: Trusted | None = None
 
     @classmethod
-    def of(
-        cls, decider: Decider, profile: np.ndarray, threshold: Threshold, available: np.ndarray | None = None
-    ) -> "Decision":
-        """``profile`` is ``[members, classes]`` of the whole pool, and ``available`` ``[members]``."""
-        rule, own = decider.rule, profile[decider.positions]
-        row = Opinions(profile[None], None if available is None else available[None])
-        kept = np.ones(len(own), dtype=bool) if available is None else available[decider.positions]
+    def of(cls, decider: Decider, row: Opinions, threshold: Threshold) -> "Decision":
+        """``row`` holds the whole pool's opinions on one row."""
+        rule, own = decider.rule, row.of_members(decider.positions)
+        profile = own.profiles[0]
+        kept = np.ones(len(profile), dtype=bool) if own.available is None else own.available[0]
         supports = decider.supports(row)
         risks, winner = decider.risks(decider.scores(supports), row), int(decide(supports)[0])
         cut = None if threshold.mode == "own" else decider.cut(threshold)
         label = winner if cut is None else int(apply_cut(risks, cut)[0])
-        shown = np.where(kept[:, None], rule.sees(own) if rule else own, np.nan)
-        working = rule.working(own, None if kept.all() else kept) if rule else []
-        return cls(decider.model, shown, supports[0], risks[0], winner, label, bool(tied(supports)[0]), working, cut)
+        shown = np.where(kept[:, None], rule.sees(profile) if rule else profile, np.nan)
+        working = rule.working(profile, None if kept.all() else kept, row.neighbours) if rule else []
+        trust = None
+        if rule and rule.rule.trust and row.neighbours is not None:
+            right, heard = (part[row.neighbours[0]].T > 0 for part in (rule.learned.right, rule.learned.heard))
+            trust = Trusted(
+                decider.chosen.members, right, heard, rule.trust(own.profiles, own.available, row.neighbours)[0]
+            )
+        tie = bool(tied(supports)[0])
+        return cls(decider.model, shown, supports[0], risks[0], winner, label, tie, working, cut, trust)
 
 
 class HeldOutRow:
@@ -54,14 +73,13 @@ class HeldOutRow:
         self._split = int(evaluation.split_of[place])
         self.truth = int(evaluation.truth[place]) if evaluation.tested.known[place] else None
         split, place = evaluation.profiles.splits[self._split], place - evaluation.folds[self._split].start
-        self.fold, self.profile = split.layout.fold, split.held_out[place]
-        self.available = None if split.available_held_out is None else split.available_held_out[place]
+        self.fold, self.opinions = split.layout.fold, split.opinions.of_rows([place])
 
     def decider(self, model: Model) -> Decider:
         return self._results.evaluation.held_out(model).deciders[self._split]
 
     def decision(self, model: Model) -> Decision:
-        return Decision.of(self.decider(model), self.profile, self._results.threshold, self.available)
+        return Decision.of(self.decider(model), self.opinions, self._results.threshold)
 
 
 def tested_rows(results: Results, repeat: int) -> tuple[np.ndarray, np.ndarray]:

@@ -66,5 +66,10 @@ def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: ("serious", "warning", "info").index(finding.severity))
 
 
+def pair_digits(members: int) -> int:
+    """The decimals of a value in the heatmap of so many members."""
+    return 3 if members <= 8 else 2
+
+
 def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else decimal(p)

@@ -12,8 +12,8 @@ from fusion_lab.text.phrases import and_list, weighted_count
 
 SAVED_NAME = "run_name"  # among a saved study's views
 COUNTS_NOTE = (
-    "Wins, ties and losses count the runs in which a model scored above, level with or below the best single "
-    "classifier, which is chosen on the training rows of each split. They are no test."
+    "Wins, ties and losses count the runs in which a model scored above, level with or below the classifier "
+    "that did best on the training rows of each split. They are no test."
 )
 
 
@@ -46,7 +46,7 @@ def ranks_answer(ranks: Ranks) -> str:
         return f"{lead} over {tables} tables, but the models were not shown to differ."
     behind = int((means - means.min() >= ranks.critical_difference).sum())
     if not behind:
-        return f"{lead} over {tables} tables. The models differ, but no one pair was shown to."
+        return f"{lead} over {tables} tables. The models are not all alike, but it takes more tables to say which wins."
     return f"{lead} over {tables} tables, clearly ahead of {behind} of the other {len(means) - len(first)} models."
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER
 from fusion_core.analysis.results import Curve, Results, estimate_in, heard_rows
-from fusion_core.analysis.search import SearchSettings
+from fusion_core.analysis.search import SearchSettings, joined_labels
 from fusion_core.fusion.diversity import DIVERSITY
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal, holm
@@ -30,7 +30,13 @@ def readable(
     ``marks_apart`` the mark leaves the model's name for a last column, Note.
     """
     top = top_model(table) if "auc" in table else None
-    kinds = {"member": "base classifier", "source": "source", "fusion": "fusion", "reference": "reference"}
+    kinds = {
+        "member": "base classifier",
+        "source": "source",
+        "fusion": "fusion",
+        "rival": "rival",
+        "reference": "reference",
+    }
     columns: dict[str, object] = {
         "Model": [
             label + (f" ({TOP})" if key == top and not marks_apart else "") for key, label in table["label"].items()
@@ -56,6 +62,10 @@ def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
             marks = ["searched, so optimistic"]
         if (searched := study.searched.get(key)) and not np.isnan(honest := searched.winner.honest.value):
             marks.append(f"honest {MEASURES[searched.measure].label} {decimal(honest)}")
+        if key == results.in_use != results.headline:
+            marks.append("in use, picked" if any(one.code == "picked_model" for one in study.findings) else "in use")
+        if results.model(key).kind == "rival":
+            marks.append("rival")
         if not heard.all():
             marks.append(f"on {weighted_count(len(np.unique(results.evaluation.rows[heard])), 'row')}")
         notes.append("; ".join(marks))
@@ -148,7 +158,7 @@ def readable_ranking(results: Results, settings: SearchSettings, table: pd.DataF
             f"{MEASURES[settings.measure].label} (apparent)": table["value"],
             DIVERSITY[settings.diversity].label: table["diversity"],
             "Fusion rule": table["rule"].map({key: RULES[key].label for key in settings.rules}),
-            "Base classifiers": [" + ".join(labels[name] for name in members) for members in table["members"]],
+            "Base classifiers": [joined_labels([labels[name] for name in members]) for members in table["members"]],
         }
     )
 

@@ -26,6 +26,7 @@ class Page:
 
 _PURPOSE = "Combine several classifiers on your own table, see how the combining works, and learn whether it helped."
 
+FIRST_LESSON = "learn_fusion"  # the one entry that the lessons have in the menu
 PAGES = {
     page.key: page
     for page in (

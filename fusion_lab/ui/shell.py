@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_lab.ui.pages import PAGES, Page, link
+from fusion_lab.ui.pages import FIRST_LESSON, PAGES, Page, link
 from fusion_lab.ui.widgets.text import STYLE, say
 
 _loading, _loaded = threading.Lock(), threading.Event()
@@ -18,8 +18,11 @@ def main() -> None:
     st.set_page_config(page_title="Fusion Lab", page_icon="🔀", layout="wide")
     menu: dict[str, list] = {}
     for page in PAGES.values():
-        entry = st.Page(page.path, title=page.name, icon=f":material/{page.icon}:", default=page.key == "home")
-        menu.setdefault(page.group, []).append(entry)
+        title = "Lessons" if page.key == FIRST_LESSON else page.name
+        look: dict[str, Any] = {"title": title, "icon": f":material/{page.icon}:", "default": page.key == "home"}
+        if page.group == "Learn" and page.key != FIRST_LESSON:
+            look["visibility"] = "hidden"
+        menu.setdefault(page.group, []).append(st.Page(page.path, **look))
     current = st.navigation(menu, expanded=True)
     page = PAGES[current.url_path or "home"]
     st.session_state["_page"] = page.key
@@ -27,6 +30,9 @@ def main() -> None:
     st.html(STYLE)
     heading = st.container(horizontal=True, vertical_alignment="center", key="heading")
     heading.title(page.question, anchor=False, width="content")
+    if page.group == "Learn":
+        with heading:
+            _other_lessons(page)
     training, deliveries = st.container(key="training"), st.container(key="deliveries")
     if page.lead:
         st.markdown(page.lead)
@@ -37,6 +43,14 @@ def main() -> None:
         current.run()
     except FusionError as error:
         _explain(error)
+
+
+def _other_lessons(current: Page) -> None:
+    st.space("stretch")
+    with st.popover("Other lessons", icon=":material/school:", key=f"lessons_from_{current.key}"):
+        for page in PAGES.values():
+            if page.group == "Learn" and page != current:
+                link(page.key, page.name)
 
 
 def _explain(error: FusionError) -> None:

@@ -72,6 +72,8 @@ def read_cells(columns: NewColumns, dataset: Dataset) -> NewCells:
             fault, code = _UNREADABLE, "unreadable"
         else:
             levels = {level: code for code, level in enumerate(feature.levels)}
+            if (name,) in dataset.given.values():
+                levels |= {value: label for value, label in dataset.class_of.items() if label >= 0}
             cells, expected = look_up(column, with_codes(levels, dataset, name)), nowhere
             if UNTICKED in levels:
                 cells[column.style == BLANK] = levels[UNTICKED]

@@ -20,10 +20,13 @@ class Field:
     label: str = ""
 
 
-def form_fields(dataset: Dataset) -> list[Field]:
-    """A field for each feature. In place of a derived one, there are those that it is worked out from."""
+def form_fields(dataset: Dataset, with_score: bool = False) -> list[Field]:
+    """A field for each feature. In place of a derived one, there are those that it is worked out from.
+
+    ``with_score`` adds the score to beat.
+    """
     fields, source_of = [], {name: source for source, names in dataset.sources.items() for name in names}
-    for name in raw_columns(dataset):
+    for name in raw_columns(dataset, with_score):
         column = (
             dataset.features[name] if name in dataset.features else dataset.table.frame[name][dataset.features.index]
         )

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.new_patients.rows import NewRows
+from fusion_core.tables.prepare.given_outputs import check_probabilities
 from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import named, quoted
+
+
+def check_outputs(rows: NewRows, program: str, columns: Sequence[str]) -> None:
+    """Refuse a program's outputs for new patients unless they are probabilities, or labels."""
+    if len(columns) > 1:
+        check_probabilities(program, rows.features[list(columns)])
+    elif rows.features[columns[0]].dtype.kind == "f":
+        check_scores(rows, columns)
 
 
 def check_scores(rows: NewRows, columns: Sequence[str]) -> None:

@@ -23,7 +23,7 @@ from fusion_core.tables.dataset import (
     Role,
     as_features,
 )
-from fusion_core.tables.prepare import centres_and_periods, one_row, own_cohort, sources
+from fusion_core.tables.prepare import centres_and_periods, given_outputs, one_row, own_cohort, sources
 from fusion_core.tables.prepare.choices import purposes_of, with_exact_names
 from fusion_core.tables.prepare.outcome import Outcome, respelt_finding
 from fusion_core.tables.prepare.roles import assign_roles
@@ -74,10 +74,22 @@ def _of_cohort(table: Table, choices: Choices) -> Dataset:
             raise FusionError(message, *doubt.remedies, *error.remedies) from None
         raise
     dataset = replace(dataset, table=table, choices=choices, excluded=excluded)
-    return replace(dataset, findings=(*dataset.findings, *about_derived, *own_cohort.about_conditions(dataset)))
+    return replace(
+        dataset,
+        findings=(
+            *dataset.findings,
+            *about_derived,
+            *own_cohort.about_conditions(dataset),
+            *given_outputs.offer(dataset),
+        ),
+    )
 
 
 def _prepared(table: Table, choices: Choices) -> Dataset:
+    programs = given_outputs.given_columns(table, choices)
+    outputs = [name for names in programs.values() for name in names]
+    roles: dict[str, Role] = {name: "feature" for name in outputs if name not in (choices.afterwards or ())}
+    choices = replace(choices, roles=roles | dict(choices.roles))
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
     findings, asked = _still_true(table.findings, choices), Question((choices.target or "",), "As you chose.")
     if choices.target is None:
@@ -97,9 +109,9 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         if name != target:
             columns[name] = _of_kind(table, columns[name], kind, outcome.used, remarks)
 
-    source_of = sources.source_of_columns(table, choices.sources)
+    source_of = {} if programs else sources.source_of_columns(table, choices.sources)
     for name, column in columns.items():
-        if name not in source_of and name not in purposes and _is_ticked(column, outcome):
+        if name not in source_of and name not in purposes and name not in outputs and _is_ticked(column, outcome):
             columns[name] = _with_blanks_as_a_level(column)
             message = f'{quoted(name)} has only {quoted(column.labels[0])} or a blank, so a blank was taken as "no".'
             remarks.add(name, Finding("ticks", "info", message, (Remedy("exclude", (name,)),)))
@@ -111,6 +123,15 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
     ).items():
         if name in candidates and (assigned.roles[name] == "feature" or name in later):
             assigned.roles[name], assigned.reasons[name], assigned.suspicions[name] = "ignored", "afterwards", why
+    given = given_outputs.matched(table, programs, columns, outcome)
+    given = {
+        program: names for program, names in given.items() if all(assigned.roles.get(n) == "feature" for n in names)
+    }
+    if given:
+        findings += given_outputs.about_training(choices)
+        for name, role in assigned.roles.items():
+            if role == "feature" and name not in choices.roles:
+                assigned.roles[name], assigned.reasons[name] = "ignored", "chosen"
     reasons, grouping = assigned.reasons | purposes, assigned.grouping
     kinds = dict.fromkeys(table.declared.categorical, "categorical") | dict(choices.kinds)
     described = {target: Column(target, "target", "categorical", 0, None, outcome.classes)}
@@ -119,7 +140,7 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         described[name] = _describe(column, role, kinds.get(name) == "categorical", reasons.get(name, ""))
         if column.respelt and role == "feature":
             remarks.add(name, respelt_finding(column))
-        if name in choices.orders:
+        if name in choices.orders and name not in outputs:
             described[name] = replace(described[name], levels=_order(table, column, choices), ordered=True)
     for name in choices.labels.keys() | choices.units.keys():
         if name in described:
@@ -137,7 +158,8 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         about_copies = []
     by_source, about_sources = sources.grouped_by_source(source_of, [feature.name for feature in in_use])
     findings += [*outcome.findings, *assigned.findings, *grouping.findings, *assigned.remarks.findings(separately)]
-    findings += [*remarks.findings(), *about_copies, *_sample_size(outcome, in_use, units), *about_sources]
+    findings += [*remarks.findings(), *about_copies, *about_sources]
+    findings += [one for one in _sample_size(outcome, in_use, units) if not given or one.code != "few_events"]
     dataset = Dataset(
         table=table,
         choices=choices,
@@ -159,6 +181,7 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         suspicions=assigned.suspicions,
         endings=outcome.endings,
         intervals=outcome.intervals,
+        given=given,
     )
     return sources.with_absences(centres_and_periods.with_settings(dataset, columns), outcome)
 

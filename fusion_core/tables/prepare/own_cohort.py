@@ -63,10 +63,12 @@ def made_from(names: Iterable[str], derive: Mapping[str, str], columns: Iterable
     return list(dict.fromkeys(found))
 
 
-def raw_columns(dataset: Dataset) -> list[str]:
+def raw_columns(dataset: Dataset, with_score: bool = False) -> list[str]:
     """The columns of the file that a new patient needs: the features, with a derived one as what it is made from."""
-    derive = dataset.choices.derive
-    return [name for name in made_from(dataset.features.columns, derive, dataset.table.frame) if name not in derive]
+    derive, needed = dataset.choices.derive, list(dataset.features.columns)
+    if with_score and dataset.against is not None:
+        needed.append(str(dataset.against.name))
+    return [name for name in made_from(needed, derive, dataset.table.frame) if name not in derive]
 
 
 def tied_to_the_outcome(table: Table, derive: Mapping[str, str], target: str, later: Collection[str]) -> dict[str, str]:

@@ -34,7 +34,7 @@ def existing_scores(study: Study) -> Iterator[Block | str]:
     results, dataset = study.results, study.dataset
     if verdict := against_score(results, results.model(results.headline).label):
         yield Paragraph(verdict.text, name="against")
-        yield f'"{results.model(AGAINST).label}" also stands in the tables of results and on the curves above.'
+        yield f'"{results.model(AGAINST).label}" also stands in the tables of results and on the curves.'
     if not study.extras.scores:
         return
     compared, outcome = compare_scores(study.whole, study.extras.scores), dataset.words.phrases[0]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.sources import left_out_table, source_table
-from fusion_core.analysis.templates import mean_templates
+from fusion_core.analysis.templates import clearest_members, mean_templates
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.study.study import Study
 from fusion_lab.export.blocks import PAGE_HEIGHT, Block, TableBlock, drawing, plate, plates, sentences
@@ -47,9 +47,14 @@ def diversity(study: Study) -> Iterator[Block | str]:
         gaps = (
             f"It is undefined, and blank, where {measure.undefined_when}." if pairs[measure.label].isna().any() else ""
         )
-        figure, caption = diversity_figure(agreement.matrix(measure.key), measure), f"{measure.label} of each pair."
-        figure.update_layout(height=min(figure.layout.height, 200 + 40 * len(study.results.members)))
-        yield plate(f"diversity_{measure.key}", figure, caption, sentences(measure.explanation, gaps))
+        figure, caption = diversity_figure(agreement, measure), f"{measure.label} of each pair."
+        figure.update_layout(height=min(figure.layout.height, 240 + 40 * len(study.results.members)))
+        yield plate(
+            f"diversity_{measure.key}",
+            figure,
+            caption,
+            sentences(measure.explanation, answers.pairs_answer(agreement, measure.key), gaps),
+        )
     if pairs[PAIRWISE["kappa"].label].notna().any():
         yield plate("kappa_error", kappa_error_figure(agreement.pairs), "Kappa against error.", captions.KAPPA_ERROR)
     yield TableBlock("diversity", headed(agreement.pool), "Diversity of the whole pool.")
@@ -58,8 +63,16 @@ def diversity(study: Study) -> Iterator[Block | str]:
 def templates(study: Study) -> Iterator[Block | str]:
     results, crisp = study.results, study.recipe.crisp
     members, shown = [member.label for member in results.members], range(len(results.classes))[:MOST_CLASSES_DRAWN]
-    means, height = mean_templates(results, crisp), min(PAGE_HEIGHT // 2, 150 + 34 * len(members))
+    means = mean_templates(results, crisp)
+    clearest = clearest_members(means)
+    fewer = (
+        f"Shown are the {len(clearest)} classifiers that separate the classes most."
+        if len(clearest) < len(members)
+        else ""
+    )
+    means, members = means[:, clearest], [members[at] for at in clearest]
+    height = min(PAGE_HEIGHT // 2, 150 + 34 * len(members))
     figures = template_figures(means, members, results.words, shown, height)
     drawings = [drawing(f"template_{n}", figure, matrix_width(results)) for n, figure in enumerate(figures, 1)]
     note = captions.TEMPLATES + (" They are built from crisp votes." if crisp else "")
-    yield from plates("templates", drawings, "Decision templates.", note)
+    yield from plates("templates", drawings, "Decision templates.", sentences(note, fewer))

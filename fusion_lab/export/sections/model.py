@@ -90,7 +90,7 @@ def against_the_fusion(study: Study, found: Equation) -> str:
 
 def specification(study: Study) -> Iterator[Block | str]:
     results = study.results
-    output = f"{results.model(results.headline).label} gives a probability for each class, and a label."
+    output = f"{results.model(results.in_use).label} gives a probability for each class, and a label."
     name = "threshold" if contents.has_threshold(study) else "no_threshold"
     yield Paragraph(f"{output} {contents.threshold_text(study)}", name=name)
     if len(weights := weights_table(study)):

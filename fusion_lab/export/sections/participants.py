@@ -20,7 +20,7 @@ _GROUPS_ACROSS = 4  # of all rows and the classes, as many as fit across a page
 
 
 def findings(study: Study) -> Iterator[Block | str]:
-    """All but the serious ones, which stand above the verdict."""
+    """All but the serious ones, which open the report."""
     lesser = [finding for finding in contents.without_keys(study.findings) if finding.severity != "serious"]
     yield from (Paragraph(finding.message, finding.severity, "findings") for finding in lesser)
     if not lesser:

@@ -5,25 +5,27 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fusion_core.analysis import risk
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.calibration import calibration_curves, calibration_table
 from fusion_core.analysis.groups import centre_table
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import AGAINST, BEST_MEMBER, EARLY
 from fusion_core.analysis.results import Results
+from fusion_core.analysis.verdict import main_models
 from fusion_core.metrics.intervals import decimal, telling_digits
 from fusion_core.metrics.measures import MEASURES
-from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Block, Paragraph, TableBlock, drawing, plate, plates, sentences
+from fusion_lab.export.blocks import PAGE_HEIGHT, WIDTH, Block, TableBlock, drawing, plate, plates, sentences
 from fusion_lab.figures.comparison import crowd_the_corner, interval_figure, roc_figure
+from fusion_lab.figures.follow_up import BANDS_CAPTION, bands_figure
 from fusion_lab.figures.matrices import confusion_figure
 from fusion_lab.figures.risk import calibration_figure, decision_figure
 from fusion_lab.figures.styles import model_styles
 from fusion_lab.text import answers, captions, external_validation
 from fusion_lab.text.answers import verdict_lines
 from fusion_lab.text.follow_up import assumptions_of
-from fusion_lab.text.phrases import by_severity, with_horizon
+from fusion_lab.text.phrases import with_horizon
 from fusion_lab.text.result_tables import (
     fair_comparisons,
     model_notes,
@@ -48,20 +50,14 @@ def classes_drawn(results: Results) -> range:
     return range(1 if len(results.classes) == 2 else min(len(results.classes), MOST_CLASSES_DRAWN))
 
 
-def answer(study: Study) -> Iterator[Block | str]:
-    yield from (Paragraph(f.message, "serious") for f in by_severity(study.findings) if f.severity == "serious")
-    first, *others = answer_lines(study)
-    yield Paragraph(first, "verdict", "verdict")
-    yield from others
-
-
 def answer_lines(study: Study) -> list[str]:
     """The verdict, what it rests on, whether the risks hold here and elsewhere, and what follow-up assumes."""
     results, dataset = study.results, study.dataset
     centres = None if dataset.centres is None else centre_table(results, dataset.centres)
-    lines = [*verdict_lines(results), study.selection_note, rests_on(study).text, dataset.review.statement]
+    lines = [*verdict_lines(results), answers.how_good(results), study.advice.text, study.selection_note]
+    lines += [contents.columns_that_matter(study), dataset.review.statement]
     if len(results.classes) == 2:  # of more, one class would not speak for the others
-        lines.append(answers.risk_answer(results, results.headline, 0, centres))
+        lines.append(answers.risk_answer(results, results.in_use, 0, centres))
     for one in study.extras.validations:
         lines.append(one.with_flaws(f"External validation. {external_validation.validation_answer(one)}"))
     if dataset.follow_up is not None:
@@ -86,12 +82,12 @@ def measures(study: Study) -> Iterator[Block | str]:
     if len(results.classes) > 2:
         keys = ["auc", "sensitivity", "specificity", "precision"]
         rows = [
-            [name, *(results.estimate(results.headline, key, k).text() for key in keys)]
+            [name, *(results.estimate(results.in_use, key, k).text() for key in keys)]
             for k, name in enumerate(results.classes)
         ]
         by_class = pd.DataFrame(rows, columns=["Class", *(MEASURES[key].label for key in keys)])
-        yield TableBlock("by_class", by_class, f"{results.model(results.headline).label}, each class against the rest.")
-    figure = interval_figure(table, "auc", "AUC", model_styles(results.models.values()))
+        yield TableBlock("by_class", by_class, f"{results.model(results.in_use).label}, each class against the rest.")
+    figure = interval_figure(table, "auc", "AUC")
     note = sentences(captions.of_singles(captions.INTERVALS, results), own_rows)
     yield plate("auc_intervals", figure, "The AUC of each model.", note)
     compared = readable_comparisons(with_telling_ends(fair_comparisons(study)))
@@ -114,15 +110,15 @@ def with_telling_ends(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 def roc(study: Study) -> Iterator[Block | str]:
     results = study.results
-    styles = model_styles(results.models.values())
-    yield sentences(captions.ROC, captions.own_rows(results, results.highlights))
+    styles, keys = model_styles(results.models.values()), main_models(results)
+    note = sentences(captions.ROC, captions.own_rows(results, keys))
     if len(results.classes) > MOST_CLASSES_DRAWN:
         yield f"Figures show the first {MOST_CLASSES_DRAWN} classes; the workbook has them all."
     for k in classes_drawn(results):
-        curves, name = results.roc(results.highlights, k), results.words.phrases[k]
+        curves, name = risk.marked_roc(results, keys, k), results.words.phrases[k]
         caption = f"ROC curves for {study.dataset.words.phrases[k]}"
         figure = roc_figure(curves, styles, name)
-        yield plate(f"roc_{k + 1}", figure, f"{caption}.")
+        yield plate(f"roc_{k + 1}", figure.update_layout(height=400), f"{caption}.", "" if k else note)
         if len(results.classes) == 2 and crowd_the_corner(curves):
             figure = roc_figure(curves, styles, name, corner=True)
             yield plate("roc_corner", figure, f"{caption}: the top left corner.")
@@ -130,7 +126,7 @@ def roc(study: Study) -> Iterator[Block | str]:
 
 def mistakes(study: Study) -> Iterator[Block | str]:
     results, drawings = study.results, []
-    yield answers.mistakes_answer(results, results.headline)
+    yield answers.mistakes_answer(results, results.in_use)
     keys = results.highlights[: None if results.sources else 4 if len(results.classes) <= 3 else 2]
     for number, key in enumerate(keys, 1):
         shares, counts = confusion(results, key, True), confusion(results, key)
@@ -144,23 +140,41 @@ def mistakes(study: Study) -> Iterator[Block | str]:
 
 def risks(study: Study) -> Iterator[Block | str]:
     results, styles, horizon = study.results, model_styles(study.results.models.values()), study.results.by_horizon
-    usual = [results.headline, AGAINST, EARLY, BEST_MEMBER, results.baseline_key]
-    keys = [key for key in usual if key in results.models][:4]
-    yield sentences(with_horizon(captions.CALIBRATION, horizon), answers.recalibration_note(results, keys))
-    fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
-    yield (
-        with_horizon(captions.DECISION_CURVE, horizon)
-        + (" Only patients whom all these models can judge count." if fewer else "")
+    usual = [results.in_use, results.headline, AGAINST, EARLY, BEST_MEMBER, results.baseline_key]
+    keys = [key for key in dict.fromkeys(usual) if key in results.models][:4]
+    of_calibration = sentences(
+        with_horizon(captions.CALIBRATION, horizon),
+        "Bars are 95% intervals." if results.evaluation.inference.intervals else "",
+        answers.recalibration_note(results, keys[:2]),
     )
+    fewer = results.evaluation.judging(*map(results.model, keys)) is not results.evaluation
+    of_benefit = with_horizon(captions.DECISION_CURVE, horizon)
+    if fewer:
+        of_benefit += " Only patients whom all these models can judge count."
     for k in classes_drawn(results):
         outcome = study.dataset.words.phrases[k]
-        yield answers.calibration_answer(results, results.headline, k)
-        figure = calibration_figure(calibration_curves(results, keys, k), styles, outcome)
-        yield plate(f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.")
+        yield answers.calibration_answer(results, results.in_use, k)
+        figure = calibration_figure(calibration_curves(results, keys[:2], k), styles, outcome)
+        yield plate(
+            f"calibration_{k + 1}", figure, f"Calibration of the risk of {outcome}.", "" if k else of_calibration
+        )
         fits = calibration_table(results, keys, k)
         note = answers.SLOPE_UNDEFINED if fits["slope"].isna().any() else ""
         caption = f"Calibration of the risk of {outcome}."
         yield TableBlock(f"calibration_table_{k + 1}", readable_calibration(fits), caption, note)
         curves, treat_all = risk.decision_curves(results, keys, k), risk.treat_all(results, k, keys)
         figure = decision_figure(curves, treat_all, styles, outcome)
-        yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.")
+        yield plate(f"decision_curve_{k + 1}", figure, f"Decision curves for {outcome}.", "" if k else of_benefit)
+
+
+def bands(study: Study) -> Iterator[Block | str]:
+    results = study.results
+    if results.bands is None:
+        return
+    caption = f"Bands of the {results.risk_word} that {results.model(results.in_use).label} predicts."
+    note = sentences(answers.bands_note(results), answers.counting_note(results))
+    yield TableBlock("bands", answers.readable_bands(results, band_table(results)), caption, note)
+    if study.dataset.follow_up is not None:
+        yield plate(
+            "band_curves", bands_figure(results, study.dataset), "Events over time in each band.", BANDS_CAPTION
+        )

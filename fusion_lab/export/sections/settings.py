@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from fusion_core.analysis.bands import band_table
 from fusion_core.analysis.groups import centre_table, subgroup_table
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_core.tables import subgroups
 from fusion_lab.export import contents
-from fusion_lab.export.blocks import Block, Paragraph, TableBlock, plate, sentences
+from fusion_lab.export.blocks import Block, Paragraph, TableBlock, drawing, plate, plates, sentences
 from fusion_lab.export.sections.participants import without_repeats
 from fusion_lab.export.sections.performance import classes_drawn
 from fusion_lab.figures.centres import centre_auc_figure, centre_risk_figure
@@ -19,12 +20,14 @@ from fusion_lab.text.headings import heading
 from fusion_lab.text.phrases import weighted_count, with_horizon
 from fusion_lab.text.result_tables import readable_centres, readable_subgroups
 
+MOST_CENTRES_DRAWN = 20  # in one figure
+
 
 def centres(study: Study) -> Iterator[Block | str]:
     dataset, results = study.dataset, study.results
     if dataset.centres is None:
         return
-    table, label = centre_table(results, dataset.centres), results.model(results.headline).label
+    table, label = centre_table(results, dataset.centres), results.model(results.in_use).label
     outcome = dataset.words.phrases[0]
     yield sentences(
         answers.centres_answer(table, f"risk of {outcome}"),
@@ -34,15 +37,15 @@ def centres(study: Study) -> Iterator[Block | str]:
         else "Each centre's own patients took part in training, so this does not show how a new centre would fare.",
     )
     yield TableBlock("centres", readable_centres(table), f"{label} in each centre, for {outcome}.")
+    parts = [table[start : start + MOST_CENTRES_DRAWN] for start in range(0, len(table), MOST_CENTRES_DRAWN)]
     if table["auc"].notna().any():
-        yield plate("centres_auc", centre_auc_figure(table), "The AUC in each centre.")
-    figure = centre_risk_figure(table, outcome)
-    yield plate(
-        "centres_risk",
-        figure,
-        "Observed and predicted risk in each centre.",
-        with_horizon(captions.CENTRES, study.results.by_horizon),
-    )
+        drawings = [
+            drawing(f"centres_auc_{n}", centre_auc_figure(part, table["auc"].mean())) for n, part in enumerate(parts, 1)
+        ]
+        yield from plates("centres_auc", drawings, "The AUC in each centre.")
+    drawings = [drawing(f"centres_risk_{n}", centre_risk_figure(part, outcome)) for n, part in enumerate(parts, 1)]
+    note = with_horizon(captions.CENTRES, results.by_horizon)
+    yield from plates("centres_risk", drawings, "Observed and predicted risk in each centre.", note)
 
 
 def subgroup_tables(study: Study) -> Iterator[tuple[str, str, int, pd.DataFrame]]:
@@ -103,6 +106,9 @@ def _external(study: Study, validation: ExternalValidation, name: str) -> Iterat
         external_validation.validation_note(validation),
     )
     yield TableBlock(f"{name}_models", external_validation.models_table(validation), f"Every model on {where}.")
+    if study.results.bands is not None:
+        bands = answers.readable_bands(validation.results, band_table(validation.results, validation.model))
+        yield TableBlock(f"{name}_bands", bands, f"The patients of {where} in each band of risk.")
     for key, picture in validation_pictures(validation, study.dataset).items():
         yield plate(
             f"{name}_{key.removeprefix('external_')}", picture.figure, f"{picture.title}: {where}.", picture.caption

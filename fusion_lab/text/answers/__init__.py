@@ -1,13 +1,22 @@
 """Each question's answer in one plain sentence, and the notes that go with it. Pages and exports share them."""
 
+from fusion_lab.text.answers.acting import AUC_IN_BRIEF, band_lines, band_range, bands_note, how_good, readable_bands
 from fusion_lab.text.answers.comparing import (
     below_chance,
     diversity_link,
+    gains_answer,
+    other_comparisons,
     search_answer,
     sources_answer,
     verdict_lines,
 )
-from fusion_lab.text.answers.labels import changes_answer, diversity_answer, mistakes_answer, templates_answer
+from fusion_lab.text.answers.labels import (
+    changes_answer,
+    diversity_answer,
+    mistakes_answer,
+    pairs_answer,
+    templates_answer,
+)
 from fusion_lab.text.answers.notes import (
     SLOPE_UNDEFINED,
     counting_note,
@@ -30,7 +39,11 @@ from fusion_lab.text.answers.risks import (
 )
 
 __all__ = [
+    "AUC_IN_BRIEF",
     "SLOPE_UNDEFINED",
+    "band_lines",
+    "band_range",
+    "bands_note",
     "below_chance",
     "calibration_answer",
     "calibration_figures",
@@ -40,11 +53,16 @@ __all__ = [
     "counting_note",
     "diversity_answer",
     "diversity_link",
+    "gains_answer",
     "how_far_off",
+    "how_good",
     "is_recalibrated",
     "label_note",
     "mistakes_answer",
+    "other_comparisons",
+    "pairs_answer",
     "rates_note",
+    "readable_bands",
     "recalibration_note",
     "risk_answer",
     "sample_size_answer",

@@ -4,8 +4,8 @@ import pandas as pd
 
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.search import Search
-from fusion_core.analysis.verdict import against_baseline, against_early, against_score, verdict
-from fusion_core.fusion.diversity import DIVERSITY
+from fusion_core.analysis.verdict import against_baseline, against_early, against_rivals, against_score, verdict
+from fusion_core.fusion.diversity import DIVERSITY, Diversity
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
 from fusion_core.metrics.measures import MEASURES
@@ -16,9 +16,15 @@ _FEWEST_SUBSETS = 10  # four classifiers give eleven, and three only four
 
 def verdict_lines(results: Results) -> list[str]:
     """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
-    others = (compare(results) for compare in (against_score, against_early, against_baseline))
-    lines = [one.text for one in (verdict(results), *others) if one]
-    return lines + below_chance(results)
+    return [verdict(results).text, *other_comparisons(results, "It"), *below_chance(results)]
+
+
+def other_comparisons(results: Results, subject: str = "") -> list[str]:
+    """The fusion against the score to beat, one model on all columns, logistic regression and each rival."""
+    subject = subject or results.model(results.headline).label
+    others = [compare(results, subject) for compare in (against_score, against_early, against_baseline)]
+    rivals = [one for one in against_rivals(results, subject) if one.reference != results.baseline_key]
+    return [one.text for one in (*others, *rivals) if one]
 
 
 def below_chance(results: Results) -> list[str]:
@@ -58,12 +64,20 @@ def search_answer(found: Search, most_named: int | None = None) -> str:
 
 def diversity_link(found: Search) -> str:
     """Whether more diverse subsets did better in a search."""
-    measure, subsets = DIVERSITY[found.settings.diversity], found.by_subset[["diversity", "value"]].dropna()
+    return _link(found.by_subset[["diversity", "value"]], DIVERSITY[found.settings.diversity], "do better", "do worse")
+
+
+def gains_answer(gains: pd.DataFrame, measure: Diversity) -> str:
+    """Whether more diverse subsets gained more over their best member, from ``diversity_gains``."""
+    return _link(gains[["diversity", "gain"]], measure, "gain more", "gain less")
+
+
+def _link(subsets: pd.DataFrame, measure: Diversity, more: str, less: str) -> str:
+    subsets = subsets.dropna()
     if len(subsets) < _FEWEST_SUBSETS or (subsets.nunique() < 2).any():
         return "There are too few different subsets to tell whether diversity predicts performance."
-    link = subsets.corr(method="spearman").iloc[0, 1] * (1 if measure.more_diverse == "higher" else -1)
-    trend = (
-        "did about as well as the others" if abs(link) < 0.2 else f"tended to do {'better' if link > 0 else 'worse'}"
-    )
-    evidence = f"rank correlation {decimal(link, 2, '+')} over {len(subsets):,} subsets"
+    correlation = subsets.corr(method="spearman").iloc[0, 1]
+    link = correlation if measure.more_diverse == "higher" else -correlation
+    trend = "did about as well as the others" if abs(link) < 0.2 else f"tended to {more if link > 0 else less}"
+    evidence = f"rank correlation with {measure.label} {decimal(correlation, 2, '+')}, over {len(subsets):,} subsets"
     return f"Here more diverse subsets {trend} ({evidence})."

@@ -8,7 +8,9 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import mended_and_added
-from fusion_lab.text.phrases import count_text, outcome_words, percent, weighted_count
+from fusion_core.fusion.diversity import PAIRWISE
+from fusion_core.metrics.intervals import decimal
+from fusion_lab.text.phrases import count_text, outcome_words, pair_digits, percent, weighted_count
 
 
 def mistakes_answer(results: Results, key: str) -> str:
@@ -43,8 +45,8 @@ def changes_answer(results: Results, key: str, reference: str) -> str:
     estimated = "an estimated " if results.evaluation.tested.follow_up is not None else ""
     mean = f", on average over the {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
     return (
-        f"{results.model(key).label} put right (mended) {estimated}{mended} of the mistakes of "
-        f"{results.model(reference).label}, and got wrong (broke) {broke} of its right answers{mean}."
+        f"{results.model(key).label} corrected {estimated}{mended} of the mistakes of "
+        f"{results.model(reference).label}, and made {broke} new ones{mean}."
     )
 
 
@@ -61,6 +63,21 @@ def diversity_answer(agreement: Agreement, noun: str = "classifier") -> str:
     )
 
 
+def pairs_answer(agreement: Agreement, key: str) -> str:
+    """The most different pair and any near copies, with their values as the heatmap prints them."""
+    widest, name = agreement.most_different(key), PAIRWISE[key].label
+    if widest is None:
+        return f"{name} is undefined for every pair."
+    digits = pair_digits(len(agreement.labels))
+    text = f"{widest['first']} and {widest['second']} differ most ({name} {decimal(widest[key], digits)})."
+    copies = agreement.near_copies
+    if copies.empty:
+        return f"{text} No two are near copies."
+    closest = copies.iloc[0]
+    text += f" {closest['first']} and {closest['second']} are near copies ({decimal(closest[key], digits)})"
+    return text + (f", as are {weighted_count(len(copies) - 1, 'more pair')}." if len(copies) > 1 else ".")
+
+
 def templates_answer(
     templates: np.ndarray, members: Sequence[str], classes: Sequence[str], k: int = 0, digits: int = 3
 ) -> str:
@@ -68,7 +85,7 @@ def templates_answer(
     own, others = templates[k, :, k], np.delete(templates[:, :, k], k, axis=0).mean(axis=0)
     member = int((own - others).argmax())
     return (
-        f"A patient gets the class whose typical pattern is nearest; the clearest sign is {members[member]}, which "
-        f'gives "{classes[k]}" a mean of {own[member]:.{digits}f} when that is true and '
+        f"A row gets the class whose typical pattern is nearest. {members[member]} separates them most: it "
+        f"gives {classes[k]} a mean of {own[member]:.{digits}f} when that is true and "
         f"{others[member]:.{digits}f} when not."
     )

@@ -13,8 +13,8 @@ _FRACTIONS = {0.1: "a tenth", 0.2: "a fifth", 0.25: "a quarter", 1 / 3: "a third
 
 
 def calibration_answer(results: Results, key: str | None = None, of_class: int = 0, whose: str = "") -> str:
-    """Whether a model's risks, by default the headline's, are too high, too low, too extreme or too cautious."""
-    key = key or results.headline
+    """Whether the risks of a model, by default the one in use, are too high, too low, too extreme or too cautious."""
+    key = key or results.in_use
     fit, subject = calibration(results, key, of_class), f"risks of {outcome_words(results, of_class)}"
     whose = whose or f"{results.model(key).label}'s"
     subject = f"{whose} {subject}"

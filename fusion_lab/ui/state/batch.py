@@ -19,21 +19,30 @@ from fusion_lab.ui.state.work import Work
 from fusion_lab.work.timing import Duration, estimate
 
 
-def _wanted(work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Iterator[tuple[OpenedTable, Recipe]]:
+def _wanted(
+    work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str | int]
+) -> Iterator[tuple[OpenedTable, Recipe]]:
     general = for_any_table(work.recipe, work.whole)
     for source in sources:
         recipe = work.recipe if source is work.source and not work.fuses_scores else fitted_to(general, source.whole)
         for scheme in schemes:
-            yield source, replace(recipe, validation=replace(recipe.validation, scheme=scheme, until=None))
+            if isinstance(scheme, int):
+                how = replace(recipe.validation, scheme="holdout", until=None, train_rows=scheme)
+            else:
+                how = replace(recipe.validation, scheme=scheme, until=None, train_rows=None)
+            yield source, replace(recipe, validation=how)
 
 
 class Batch:
-    """Runs with the work's classifiers and rules, made one after another.
+    """Runs with the work's classifiers and rules, made one after another. A number among the schemes is a hold-out
+    that trains on so many rows.
 
     ``finished`` fills as they end, so that cancelling keeps those that are done.
     """
 
-    def __init__(self, work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str], fits: FitCache) -> None:
+    def __init__(
+        self, work: Work, sources: Sequence[OpenedTable], schemes: Sequence[str | int], fits: FitCache
+    ) -> None:
         if not sources or not schemes:
             raise FusionError("Tick at least one table and one validation scheme.")
         if len(sources) * len(schemes) > runs.MOST_RUNS:

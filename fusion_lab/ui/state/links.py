@@ -63,7 +63,7 @@ def link_to(sample: str, recipe: Recipe) -> str:
     changed = {name: str(value) for name, value in said(recipe).items() if value not in (defaults[name], None)}
     parameters = {"sample": sample, **changed}
     try:
-        same = linked_study(parameters)[1] == replace(recipe, threshold=Threshold(), fusions=())
+        same = linked_study(parameters)[1] == replace(recipe, threshold=Threshold(), fusions=(), use=None, bands=None)
     except FusionError:
         same = False
     return urlencode(parameters, safe=",") if same else ""

@@ -168,6 +168,7 @@ def without_columns(choices: Choices, names: list[str]) -> Choices:
         afterwards=choices.afterwards and tuple(name for name in choices.afterwards if name in columns),
         beforehand=choices.beforehand and tuple(name for name in choices.beforehand if name in columns),
         sources={name: found for name, wanted in choices.sources.items() if (found := _found(wanted, names))},
+        given={name: wanted for name, wanted in choices.given.items() if _found(wanted, names) == tuple(wanted)},
         centre=choices.centre if choices.centre in columns else None,
         period=choices.period if choices.period in columns else None,
         against=choices.against if choices.against in columns else None,

@@ -54,6 +54,8 @@ def button_label(remedy: Remedy, quoted: Callable[[str], str] = str) -> str | No
     """What pressing would do, or None if the remedy leaves something for the visitor to choose."""
     if remedy.action == "group" and remedy.values:
         return "Every row is another patient"
+    if remedy.action == "trained_here":
+        return "They were trained on these rows" if remedy.values == ("yes",) else "They never saw these rows"
     if remedy.action == "competing" and remedy.values == ("none",):
         return "Nothing competes"
     if remedy.action == "missing" and remedy.values == ("",):
@@ -131,6 +133,8 @@ def mended_choices(choices: Choices, dataset: Dataset | None, remedy: Remedy) ->
             changes = {"competing": () if values == ("none",) else values}
         case "where":
             changes = {"where": tuple(dict.fromkeys((*choices.where, *values)))}
+        case "trained_here":
+            changes = {"trained_here": values == ("yes",)}
         case "one_row":
             changes = {"one_row": values[0]}
         case "horizon":

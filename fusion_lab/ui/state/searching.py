@@ -1,10 +1,10 @@
 """What the Search page tries at first, and one search for all who look at the same results."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.search import Search, SearchSettings, is_greedy, search
+from fusion_core.analysis.search import SEARCH_MEASURES, Search, SearchSettings, is_greedy, search
 from fusion_core.fusion.rule import Pooled
 from fusion_core.fusion.rules import RULES
 from fusion_core.training.workers import Progress, Workers
@@ -15,14 +15,15 @@ _AT_ONCE = 3e7  # a search of so many candidates × tested rows takes a second o
 
 
 def usual_settings(results: Results) -> SearchSettings:
-    """Four quick rules and the fusion on trial, unless learning that for every subset would take minutes."""
+    """Four quick rules and the verdict's, unless learning that for every subset would take minutes."""
     distinct = SearchSettings((results.headline, *_QUICK_RULES.rules)).rules
     # Of equal scores the first rule's wins, and that should be a plain one.
     settings = SearchSettings(tuple(key for key in (*_QUICK_RULES.rules, results.headline) if key in distinct))
     refits = 2 ** len(results.members) * len(results.evaluation.profiles.splits)
     cheap = isinstance(RULES[results.headline].combine, Pooled) or refits <= _MOST_REFITS
     fits = is_greedy(results, _QUICK_RULES) or (cheap and not is_greedy(results, settings))
-    return settings if fits else _QUICK_RULES
+    measure = results.measure if results.measure in SEARCH_MEASURES else settings.measure
+    return replace(settings if fits else _QUICK_RULES, measure=measure)
 
 
 def is_quick(results: Results, settings: SearchSettings) -> bool:

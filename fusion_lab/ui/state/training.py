@@ -62,21 +62,29 @@ def fitted_to(recipe: Recipe, dataset: Dataset) -> Recipe:
     """The recipe with members for the dataset's sources, and without a validation scheme that it cannot have."""
     if not recipe.validation.entry.suits(dataset.cohort):
         recipe = replace(recipe, validation=_usual_scheme(recipe.validation))
-    return recipe.for_dataset(dataset)
+    return with_usable_model(recipe.for_dataset(dataset), dataset)
+
+
+def with_usable_model(recipe: Recipe, dataset: Dataset) -> Recipe:
+    """The recipe without a model in use that it no longer has."""
+    return recipe if recipe.use in (None, *recipe.usable_keys(dataset)) else replace(recipe, use=None)
 
 
 def for_any_table(recipe: Recipe, dataset: Dataset) -> Recipe:
     """The recipe without what was chosen about that dataset.
 
-    That is its sources, centres and periods, own columns, the reduction, the threshold and searched fusions.
+    That is its sources, centres and periods, own columns, the reduction, the threshold, bands, searched
+    fusions and the model in use.
     """
     given = recipe.members[0].entry is GIVEN
-    members = DEFAULT_MEMBERS if given else [replace(member, columns=None) for member in recipe.members]
+    # A member with a title and columns of its own was generated from that table's columns.
+    kept = [replace(one, columns=None) for one in recipe.members if not (one.title and one.columns)]
+    members = DEFAULT_MEMBERS if given or not kept else kept
     validation = _usual_scheme(recipe.validation) if recipe.validation.entry.needs else recipe.validation
     general = replace(
         recipe, members=members, validation=validation, reduction=Reduction(), threshold=Threshold(), fusions=()
     )
-    return general.for_dataset(replace(dataset, sources={}))
+    return replace(general, use=None, bands=None).for_dataset(replace(dataset, sources={}, given={}))
 
 
 def last_periods(cohort: Cohort) -> list[float | str]:
@@ -95,11 +103,12 @@ def validated_by(scheme: str, validation: Validation, cohort: Cohort) -> Validat
         until = min(
             last_periods(cohort), key=lambda cut: abs(np.mean(known <= last_period(cut, cohort.period_names)) - 2 / 3)
         )
-    return replace(validation, scheme=scheme, until=until)
+    train_rows = validation.train_rows if "train_rows" in SCHEMES[scheme].options else None
+    return replace(validation, scheme=scheme, until=until, train_rows=train_rows)
 
 
 def _usual_scheme(validation: Validation) -> Validation:
-    return replace(validation, scheme=Validation().scheme, until=None)
+    return replace(validation, scheme=Validation().scheme, until=None, train_rows=None)
 
 
 @dataclass
@@ -111,7 +120,7 @@ class Preview:
 
 def made_ready(study: Study) -> Study:
     """The study, with what its first page draws already worked out."""
-    _ = study.results.table, study.findings, verdict_lines(study.results)
+    _ = study.results.table, study.findings, study.advice, verdict_lines(study.results)
     return study
 
 

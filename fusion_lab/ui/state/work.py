@@ -17,7 +17,7 @@ from fusion_core.tables.review import with_answers
 from fusion_core.training.members import DEFAULT_MEMBERS, GIVEN, Member
 from fusion_core.training.preparation import Reduction
 from fusion_lab.ui.state.opened import Joined, OpenedTable
-from fusion_lab.ui.state.training import fitted_to, for_any_table, validated_by
+from fusion_lab.ui.state.training import fitted_to, for_any_table, validated_by, with_usable_model
 
 # Whether a member's own columns are given as those that it reads, or as those that it does not.
 ONLY, ALL_BUT = "only", "all_but"
@@ -51,7 +51,7 @@ class Work:
 
     @property
     def fuses_scores(self) -> bool:
-        return self.recipe.members[0].entry is GIVEN
+        return self.recipe.members[0].entry is GIVEN and not self.dataset.given
 
     @cached_property
     def up_to_date(self) -> bool:
@@ -111,11 +111,18 @@ class Work:
     def _using(self, source: OpenedTable) -> "Work":
         """Take a source's dataset, and drop the settings that do not fit it."""
         before, dataset, recipe = self.whole, source.whole, self.recipe
-        if self.fuses_scores:
+        if self.fuses_scores or (self.dataset.given and not dataset.given):
             recipe = replace(recipe, members=DEFAULT_MEMBERS, reduction=Reduction())
         members = [replace(member, columns=self._columns_of(member, dataset)) for member in recipe.members]
-        same_event = (dataset.target, dataset.classes) == (before.target, before.classes)
-        recipe = replace(recipe, members=members, threshold=recipe.threshold if same_event else Threshold())
+        # One that was generated on some columns, and named after them, goes with any of them.
+        whole = [
+            new
+            for new, old in zip(members, recipe.members, strict=True)
+            if new == old or not old.title or new.entry is GIVEN
+        ]
+        recipe = replace(recipe, members=whole or DEFAULT_MEMBERS)
+        if not _same_event(dataset, before):
+            recipe = replace(recipe, threshold=Threshold(), bands=None)
         work = replace(self, source=source, dataset=dataset, recipe=fitted_to(recipe, dataset))
         return work.with_settings(fusions=work.recipe.fusions if work.up_to_date else ())
 
@@ -133,19 +140,19 @@ class Work:
         if not scores:
             return self._using(self.source)
         dataset, recipe = as_members(self.whole, scores, self.recipe)
-        return replace(self, dataset=dataset, recipe=recipe)._followed()
+        return replace(self, dataset=dataset, recipe=with_usable_model(recipe, dataset))._followed()
 
     # The recipe and its study
 
     def with_settings(self, **settings: Any) -> "Work":
-        return replace(self, recipe=replace(self.recipe, **settings))._followed()
+        return replace(self, recipe=_changed(self.recipe, self.dataset, settings))._followed()
 
     def restyled(self, **settings: Any) -> "Work":
         """Change something that needs no training, in the study on show even if that is out of date."""
         assert self.study is not None
-        study = self.study.with_recipe(replace(self.study.recipe, **settings))
+        study = self.study.with_recipe(_changed(self.study.recipe, self.study.dataset, settings))
         if study.dataset.fingerprint == self.dataset.fingerprint:
-            return replace(self, study=study, recipe=replace(self.recipe, **settings))
+            return replace(self, study=study, recipe=_changed(self.recipe, self.dataset, settings))
         return replace(self, study=study)
 
     def with_extras(self, **extras: Any) -> "Work":
@@ -182,8 +189,19 @@ class Work:
         return replace(self, study=replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
 
 
+def _changed(recipe: Recipe, dataset: Dataset, settings: dict[str, Any]) -> Recipe:
+    return with_usable_model(replace(recipe, **settings), dataset)
+
+
+def _same_event(dataset: Dataset, before: Dataset) -> bool:
+    """Whether the same values of the same column are the same classes, whatever those are called."""
+    shared = dataset.class_of.keys() & before.class_of.keys()
+    alike = bool(shared) and all(dataset.class_of[value] == before.class_of[value] for value in shared)
+    return alike and (dataset.target, len(dataset.classes)) == (before.target, len(before.classes))
+
+
 def _only(recipe: Recipe, members: Sequence[Member]) -> Recipe:
-    return replace(recipe, members=members, fusions=())
+    return replace(recipe, members=members, fusions=(), rivals=())
 
 
 def _with_ended_follow_up(choices: Choices, before: Choices) -> Choices:

@@ -441,10 +441,10 @@ class Workspace:
         else:
             self._offer(source.chosen(with_answers(source.whole, afterwards, beforehand)))
 
-    def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> Batch:
+    def plan_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str | int]) -> Batch:
         return Batch(self.work, sources, schemes, self._fits)
 
-    def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str]) -> None:
+    def run_many(self, sources: Sequence[OpenedTable], schemes: Sequence[str | int]) -> None:
         self.collect()
         self.batch = batch = self.plan_many(sources, schemes)
         self.start(MANY, f"Making {batch.total} runs" if batch.total > 1 else "Making the run", batch)

@@ -24,10 +24,8 @@ def _centres(study: Study, key: str, of_class: int) -> pd.DataFrame:
 
 
 def centres_of(study: Study, key: str | None = None, of_class: int = 0) -> pd.DataFrame | None:
-    """The ``centre_table`` of a model, by default the headline, if the study has centres."""
-    return (
-        None if study.dataset.centres is None else cached_on(_centres, study, key or study.results.headline, of_class)
-    )
+    """The ``centre_table`` of a model, by default the one in use, if the study has centres."""
+    return None if study.dataset.centres is None else cached_on(_centres, study, key or study.results.in_use, of_class)
 
 
 def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figure, pd.DataFrame, str]:
@@ -38,11 +36,11 @@ def _forests(study: Study, key: str, of_class: int) -> tuple[go.Figure, go.Figur
 
 
 def by_centre(study: Study) -> None:
-    """The headline's AUC and risks in each centre."""
+    """The AUC and risks of the model in use, in each centre."""
     results = study.results
-    areas, risks, shown, caption = cached_on(_forests, study, results.headline, 0)
+    areas, risks, shown, caption = cached_on(_forests, study, results.in_use, 0)
     st.subheader("Does it travel between centres?", anchor=False)
-    say(centres_spread(cached_on(_centres, study, results.headline, 0)), "strong")
+    say(centres_spread(cached_on(_centres, study, results.in_use, 0)), "strong")
     left, right = st.columns([2, 3], gap="medium")
     with left:
         chart(areas, "centres_auc")

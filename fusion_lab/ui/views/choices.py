@@ -56,7 +56,7 @@ def set_outcome(name: str) -> None:
     if name == workspace().whole.target:
         about_outcome()
     else:
-        choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), **NO_FOLLOW_UP)
+        choose(_freed([name]), target=name, positive=None, merge={}, leave_out=(), given={}, **NO_FOLLOW_UP)
 
 
 def name_class(value: str, name: str) -> None:

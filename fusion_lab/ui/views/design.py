@@ -126,7 +126,7 @@ def follow_up_picture(dataset: Dataset) -> None:
     """The curve of the risk so far, and what had become of the rows by the horizon."""
     follow_up = dataset.follow_up
     assert follow_up is not None
-    chart(survival_figure(dataset, height=215), "kaplan_meier")
+    chart(survival_figure(dataset, height=235), "kaplan_meier")
     endings = "; ".join(f"{quoted(one.spelt(dataset.target))} in {one.rows:,} ({one.kind})" for one in dataset.endings)
     say(f"{dataset.by_horizon[0].upper()}{dataset.by_horizon[1:]}: {by_the_horizon(follow_up)}", "caption")
     if endings:

@@ -12,13 +12,13 @@ from fusion_core.findings import FusionError
 from fusion_core.tables.wording import counted, quoted
 from fusion_core.training.members import KINDS, Kind, Member, Option
 from fusion_core.training.pools import POOLS, SOURCE_POOL, Preset
-from fusion_core.training.preparation import Ranked
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.state.work import ALL_BUT, ONLY
 from fusion_lab.ui.views.recipe import tick_boxes
 from fusion_lab.ui.widgets.controls import bound, button, one_of, row, switch
 from fusion_lab.ui.widgets.text import as_label, say
 
+_MOST_NAMED = 16
 _SMALL = Preset("small", "Small", "A logistic regression and a forest for each source.", SOURCE_POOL)
 
 
@@ -45,21 +45,30 @@ def presets() -> None:
             workspace().change(members=_placed(offered[key]))
 
     hint = "\n\n".join(f"**{preset.label}.** {preset.explanation}" for preset in offered.values())
-    look = {"options": list(offered), "format_func": lambda key: offered[key].label, "label_visibility": "collapsed"}
-    bound(st.segmented_control, "Preset", "preset", value, change, help=hint, default=None, **look)
+    look = {"options": list(offered), "format_func": lambda key: offered[key].label}
+    bound(st.segmented_control, "Base classifiers", "preset", value, change, help=hint, default=None, **look)
 
 
-def _kind_label(kind: Kind, count: int) -> str:
+def pool_in_words() -> str:
+    """The members and the rivals, by name."""
+    recipe = workspace().recipe
+    text = ", ".join(member.label for member in recipe.members[:_MOST_NAMED])
+    if len(recipe.members) > _MOST_NAMED:
+        text += f" and {len(recipe.members) - _MOST_NAMED} more"
+    if recipe.rivals:
+        text += f". Rivals: {', '.join(rival.label for rival in recipe.rivals)}"
+    return f"{text}."
+
+
+def kind_label(kind: Kind, count: int = 1) -> str:
     if not kind.installed:
         return f"{kind.label} (needs: {kind.install_command})"
     return f"{kind.label} (×{count})" if count > 1 else kind.label
 
 
-def kind_boxes(on_ranks: bool) -> None:
-    """The plain kinds, or their variants on ranks."""
+def _kind_boxes() -> None:
     counts = Counter(member.kind for member in workspace().recipe.members)
-    offered = {key: kind for key, kind in KINDS.items() if (kind.preparation is Ranked) == on_ranks}
-    labels = {key: _kind_label(kind, counts[key]) for key, kind in offered.items()}
+    labels = {key: kind_label(kind, counts[key]) for key, kind in KINDS.items()}
     tick_boxes("member", labels, set(counts), _tick_kind)
 
 
@@ -72,7 +81,7 @@ def pool_controls() -> None:
     """A box for each kind; or with sources, a menu of kinds for each source."""
     space = workspace()
     if not space.dataset.sources:
-        kind_boxes(on_ranks=False)
+        _kind_boxes()
         return
     with st.grid(3, min_column_width=280, gap="small"):
         for at, (source, columns) in enumerate(space.dataset.sources.items()):
@@ -101,6 +110,13 @@ def _keep_every_source(members: list[Member]) -> None:
 
 def _edit(name: str, **changes: Any) -> None:
     _set_members(replace(one, **changes) if one.name == name else one for one in workspace().recipe.members)
+
+
+def _rename(member: Member, title: str) -> None:
+    renamed = replace(member, title=" ".join(title.split()))
+    if any(one.label == renamed.label for one in workspace().recipe.members if one.name != member.name):
+        raise FusionError(f"Another base classifier is called {quoted(renamed.label)}. Choose another name.")
+    workspace().change(members=[renamed if one.name == member.name else one for one in workspace().recipe.members])
 
 
 def _option(member: Member, option: Option) -> None:
@@ -148,6 +164,8 @@ def member_settings() -> None:
     with row():
         member = members[one_of("Base classifier", "edited_member", labels, width=260)]
         others = [one for one in members.values() if one is not member]
+        title = member.moved(None).label
+        bound(st.text_input, "Call it", f"{member.name}_title", title, partial(_rename, member), width=240)
         button("Add another of this kind", "add_member", add_copy, icon=":material/add:")
         button("Remove", "remove_member", partial(_keep_every_source, others))
     say(member.entry.explanation, "caption")

@@ -9,10 +9,10 @@ from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import MEASURES
 from fusion_core.study.study import Study
 from fusion_lab.figures.comparison import interval_figure
-from fusion_lab.figures.styles import model_styles
 from fusion_lab.text import answers, captions
 from fusion_lab.text.result_tables import fair_comparisons, model_notes, readable, readable_comparisons
 from fusion_lab.ui.pages import link
+from fusion_lab.ui.views.advice import model_in_use_menu
 from fusion_lab.ui.views.study import in_context, labels_of
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import one_of, row, some_of, toggle
@@ -35,7 +35,7 @@ def _intervals(results: Results, measure: str, of_class: int | None) -> go.Figur
     entry, averaged = MEASURES[measure], of_class is None and len(results.classes) > 2
     positive = results.words.phrases[of_class or 0]
     title = entry.label + ((", mean over the classes" if averaged else f" for {positive}") if entry.per_class else "")
-    return interval_figure(_numbers(results, of_class), measure, title, model_styles(results.models.values()))
+    return interval_figure(_numbers(results, of_class), measure, title)
 
 
 def _measures(study: Study, measures: list[str], of_class: int | None) -> tuple[pd.DataFrame, str]:
@@ -61,19 +61,25 @@ def every_model(study: Study, chosen_class: int, best_explained: bool) -> None:
     with right:
         per_class = len(results.classes) > 2 and toggle("For the class chosen above", "per_class")
         of_class = chosen_class if per_class else None
-        measure = one_of("Measure", "interval_measure", cached_on(_bounded, results, of_class))
+        measure = one_of("Measure", "interval_measure", cached_on(_bounded, results, of_class), results.measure)
         honest = results.evaluation.inference.intervals
         say(
             captions.of_singles(captions.INTERVALS, results) if honest else "Training rows allow no intervals.",
             "caption",
         )
         say(captions.of_singles(captions.BEST_SINGLE, results) if not best_explained else "", "caption")
+        model_in_use_menu(study)
         link("learn_validation")
     with left:
         chart(cached_on(_intervals, results, measure, of_class), "intervals")
     offered = {key: one.label for key, one in MEASURES.items() if one.per_class or not per_class}
     with row():
-        measures = some_of("Measures", "measures", offered, [key for key in _USUAL if key in offered])
+        measures = some_of(
+            "Measures",
+            "measures",
+            offered,
+            [key for key in dict.fromkeys([results.measure, *_USUAL]) if key in offered],
+        )
     shown, remarks = cached_on(_measures, study, measures, of_class)
     hints = {MEASURES[key].label: MEASURES[key].explanation for key in measures}
     # A mark such as "optimistic" must be seen without scrolling, so on the page it follows the first measure.

@@ -157,7 +157,7 @@ def _predicted(study: Study, upload: _Upload) -> Prediction | None:
         if (predictor := refitted(study)) is None:
             return None
         prediction = scored(predictor, rows, chosen_model(study.results), "scored_file")
-        if rows.cohort is not None:  # always of the fusion on trial, so that the menu cannot pick a luckier model
+        if rows.cohort is not None:  # always of the model in use, so that the menu cannot pick a luckier model
             judge = partial(predictor.validate, rows, None, name, options, [one for one, _ in joined])
             validation = space.memo("validation", (study.results, rows), judge)
     except FusionError as error:

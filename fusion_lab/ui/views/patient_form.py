@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from fusion_core.analysis.models import AGAINST
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset, new_rows_from_values
@@ -44,22 +45,22 @@ class _Form:
         return {name: text if not one.levels or text in one.levels else "" for name, (one, text) in shown.items()}
 
 
-def _typeable(dataset: Dataset) -> list[Field]:
+def _typeable(dataset: Dataset, with_score: bool) -> list[Field]:
     """The columns that get a field in the form: all, or if there are too many, those of the smallest sources."""
     fitting: set[str] = set()
     for columns in sorted(dataset.sources.values(), key=len) or [tuple(dataset.features.columns)]:
         if len(fitting) + len(columns) <= MOST_FIELDS:
             fitting.update(columns)
     return (
-        [one for one in form_fields(dataset) if one.name in fitting or one.name not in dataset.features]
+        [one for one in form_fields(dataset, with_score) if one.name in fitting or one.name not in dataset.features]
         if fitting
         else []
     )
 
 
 def from_form(study: Study) -> None:
-    dataset = study.dataset
-    if not (fields := workspace().memo("fields", dataset, lambda: _typeable(dataset))):
+    dataset, with_score = study.dataset, chosen_model(study.results) == AGAINST
+    if not (fields := workspace().memo("fields", (dataset, with_score), lambda: _typeable(dataset, with_score))):
         note(f"{dataset.features.shape[1]:,} features are too many to type. Put the patient in a file of one row.")
         return
     form: _Form = workspace().entries.setdefault("patient_form", _Form())

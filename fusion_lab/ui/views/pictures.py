@@ -10,30 +10,31 @@ from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.results import Curve, Results
 from fusion_core.analysis.search import Search
-from fusion_core.analysis.templates import mean_templates, templates_of
-from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE
+from fusion_core.analysis.templates import clearest_members, mean_templates, templates_of
+from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
-from fusion_lab.figures.diversity import diversity_figure
+from fusion_lab.figures.diversity import diversity_figure, pair_targets
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
-from fusion_lab.figures.search import diversity_scatter, size_figure
+from fusion_lab.figures.search import size_figure
 from fusion_lab.figures.styles import model_styles
-from fusion_lab.figures.theme import TALL, literal, lowered, shortened
+from fusion_lab.figures.templates import between_templates_figure, separation_figure
+from fusion_lab.figures.theme import literal, shortened
 from fusion_lab.text.decisions import HeldOutRow
 from fusion_lab.ui.widgets.caching import cached_on
 
 
 def hardest_class(results: Results) -> int:
-    """The class that a chart opens on: the positive one of two, or else the one with the headline's lowest AUC."""
+    """The class that a chart opens on: the positive one of two, or else the one with the lowest AUC."""
     if len(results.classes) == 2:
         return 0
-    areas = [results.estimate(results.headline, "auc", k).value for k in range(len(results.classes))]
+    areas = [results.estimate(results.in_use, "auc", k).value for k in range(len(results.classes))]
     return int(np.nan_to_num(areas, nan=2).argmin())
 
 
 def roc_curves(results: Results, keys: list[str], of_class: int) -> list[Curve]:
-    return cached_on(Results.roc, results, keys, of_class)
+    return cached_on(risk.marked_roc, results, keys, of_class)
 
 
 def roc_picture(
@@ -58,16 +59,11 @@ def roc_picture(
     return drawn.update_layout(height=max(height, 110 + 22 * lines), margin_t=10)
 
 
-def confusions(
-    results: Results, keys: list[str], as_counts: bool = True, taken: int = 0
-) -> tuple[list[go.Figure], int]:
+def confusions(results: Results, keys: list[str], as_counts: bool = True) -> tuple[list[go.Figure], int]:
     """The matrices, and how many stand in a line. Of small ones, four share a line, and up to eight two low lines."""
-    estimated = " (estimated)" if results.evaluation.tested.follow_up is not None else ""
     counts = {key: confusion(results, key) if as_counts else None for key in keys}
     drawn = [
-        confusion_figure(
-            confusion(results, key, True), counts[key], results.model(key).label + estimated, results.words
-        )
+        confusion_figure(confusion(results, key, True), counts[key], results.model(key).label, results.words)
         for key in keys
     ]
     across, shared = matrices_across(results.classes), 3 < len(keys) <= most_matrices(results)
@@ -81,8 +77,6 @@ def confusions(
         if shared and len(keys) > 4:
             one.update_layout(height=255, margin={"t": 34, "b": 0}, title_pad_t=18)
             one.update_xaxes(title_standoff=4, title_font_size=14).update_yaxes(title_font_size=14)
-        else:
-            lowered(one, max(0, taken - (TALL + 20 - one.layout.height)))
     return drawn, 4 if shared and len(keys) not in (5, 6) else across
 
 
@@ -96,40 +90,55 @@ def agreement(results: Results, of_sources: bool) -> Agreement:
     return cached_on(lambda results, of_sources: Agreement(results, of_sources), results, of_sources)
 
 
-def diversity_picture(results: Results, of_sources: bool, measure: str, taken: int = 0) -> go.Figure:
-    return lowered(diversity_figure(agreement(results, of_sources).matrix(measure), PAIRWISE[measure]), taken)
+def diversity_picture(results: Results, of_sources: bool, measure: str) -> go.Figure:
+    """The heatmap, on which a click chooses a pair."""
+    pairs = agreement(results, of_sources)
+    return diversity_figure(pairs, PAIRWISE[measure]).add_trace(pair_targets(pairs, PAIRWISE[measure]))
 
 
-def templates_picture(results: Results, crisp: bool, shown: list[int], taken: int = 0) -> list[go.Figure]:
-    members = [member.label for member in results.members]
-    return template_figures(cached_on(mean_templates, results, crisp), members, results.words, shown, TALL - taken)
+def _pictured(results: Results, templates: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    shown = clearest_members(templates)
+    return templates[:, shown], [results.members[at].label for at in shown]
+
+
+def templates_at_a_glance(results: Results, crisp: bool) -> go.Figure:
+    templates, members = _pictured(results, cached_on(mean_templates, results, crisp))
+    if len(results.classes) == 2:
+        return between_templates_figure(templates, members, results.words)
+    return separation_figure(templates, members, results.classes)
+
+
+def templates_picture(results: Results, crisp: bool, shown: list[int]) -> list[go.Figure]:
+    return template_figures(*_pictured(results, cached_on(mean_templates, results, crisp)), results.words, shown, 400)
 
 
 def profile_and_templates(results: Results, repeat: int, position: int, rule: Model) -> list[go.Figure]:
-    """What was said of one tested row, beside the templates of its split."""
+    """Where one tested row lies between the templates of its split; then what was said of it, and those templates."""
     tested, members = HeldOutRow(results, repeat, position), [member.label for member in results.members]
-    return likeness_figures(tested.decision(rule), templates_of(tested.decider(rule)), members, results.words.names)
+    decision, templates = tested.decision(rule), templates_of(tested.decider(rule))
+    of_class, profile = (
+        decision.winner if len(results.classes) > 2 else 0,
+        decision.profile[clearest_members(templates)],
+    )
+    between = between_templates_figure(*_pictured(results, templates), results.words, of_class, profile)
+    return [between, *likeness_figures(decision, templates, members, results.words.names)]
 
 
-def search_pictures(found: Search, taken: int = 0) -> tuple[go.Figure, go.Figure | None]:
-    """Performance against a subset's size, and against its diversity if that is ever defined."""
-    name, measure = MEASURES[found.settings.measure].label, DIVERSITY[found.settings.diversity]
-    scatter = diversity_scatter(found.by_subset, name, measure) if found.by_subset["diversity"].count() else None
-    return lowered(size_figure(found.by_size, name, found.best.honest.value), max(0, taken - 20)), scatter
+def search_picture(found: Search) -> go.Figure:
+    """Performance against a subset's size."""
+    return size_figure(found.by_size, MEASURES[found.settings.measure].label, found.best.honest.value)
 
 
-def risk_curves(
-    results: Results, view: str, keys: list[str], of_class: int, taken: int = 0
-) -> tuple[go.Figure, list[Curve]]:
+def risk_curves(results: Results, view: str, keys: list[str], of_class: int) -> tuple[go.Figure, list[Curve]]:
     """The figure and the curves of "calibration", "decision_curve" or "precision_recall"."""
     about = model_styles(results.models.values()), results.words.phrases[of_class]
     if view == "calibration":
         curves = calibration_curves(results, keys, of_class)
         drawn = calibration_figure(curves, *about)
     elif view == "decision_curve":
-        curves = risk.decision_curves(results, keys, of_class)
-        drawn = decision_figure(curves, risk.treat_all(results, of_class, keys), *about)
+        curves = risk.with_references(results, keys, of_class)
+        drawn = decision_figure(curves[:-2], curves[-2].y, *about)
     else:
         curves = risk.precision_recall_curves(results, keys, of_class)
         drawn = precision_recall_figure(curves, risk.prevalence(results, of_class), *about)
-    return lowered(drawn, taken).update_layout(margin_t=10), curves
+    return drawn.update_layout(margin_t=10), curves

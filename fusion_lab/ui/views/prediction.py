@@ -28,16 +28,18 @@ _NOT_CAUSES = "They are not causes: changing a value need not change the patient
 
 
 def _offered(results: Results) -> list[str]:
-    return [key for key, model in results.models.items() if model.has_scores and key != AGAINST]
+    return [
+        key for key, model in results.models.items() if model.has_scores and (key != AGAINST or key == results.in_use)
+    ]
 
 
 def chosen_model(results: Results) -> str:
     """The key that ``model_menu`` shows, for what stands above the menu."""
-    return key if (key := workspace().views.get(_MODEL)) in _offered(results) else results.headline
+    return key if (key := workspace().views.get(_MODEL)) in _offered(results) else results.in_use
 
 
 def predicting_model_menu(results: Results) -> None:
-    one_of("Model", _MODEL, labels_of(results, _offered(results)), results.headline)
+    one_of("Model", _MODEL, labels_of(results, _offered(results)), results.in_use)
 
 
 def about_model(study: Study) -> None:
@@ -74,25 +76,26 @@ def patient_answer(prediction: Prediction, position: int) -> str:
     risk, label = prediction.risks[position, of_class], results.words.phrases[prediction.labels[position]]
     shown = "under 0.1%" if risk < 0.0005 else "over 99.9%" if risk >= 0.9995 else f"{risk:.1%}"
     said = f"{prediction.decider.model.label} predicts {label}"
-    return f"{said}, and puts the risk of {outcome_words(results, of_class)} at {shown}."
+    band = f" Band: {prediction.bands[position]}." if prediction.bands and prediction.bands[position] else ""
+    return f"{said}, and puts the risk of {outcome_words(results, of_class)} at {shown}.{band}"
 
 
 def one_patient(prediction: Prediction, position: int) -> None:
     """The answer, what to know about it, why it is so, and how the model worked it out."""
-    results, decider, profile = prediction.predictor.study.results, prediction.decider, prediction.profiles[position]
-    available = None if prediction.available is None else prediction.available[position]
+    results, decider = prediction.predictor.study.results, prediction.decider
+    row = prediction.opinions.of_rows([position])
     with st.container(gap="xsmall"):
         say(patient_answer(prediction, position), "verdict")
         for text in filter(None, (prediction.warnings[position], prediction.notes[position])):
             note(text, "warning")
-    stepwise = source_by_source(results, decider, profile, available, _of_class(prediction, position))
-    if prediction.heard[position]:
+    stepwise = source_by_source(results, decider, row, _of_class(prediction, position))
+    if prediction.heard[position] and decider.model.key != AGAINST:
         _reasons(prediction, position, stepwise)
     risks = zip(results.classes, prediction.risks[position], strict=True)
     say(f"{', '.join(f'P({name}) = {risk:.3f}' for name, risk in risks)}. {_votes(prediction, position)}", "caption")
     if not stepwise and (working := folded("How the model worked it out", "working")).open:
         with working:
-            how_decided(results, decider, profile, available)
+            how_decided(results, decider, row)
 
 
 def _votes(prediction: Prediction, position: int) -> str:

@@ -33,7 +33,11 @@ from fusion_lab.ui.widgets.text import note, say
 
 def show_ranks(runs: Sequence[KeptRun]) -> None:
     space = workspace()
-    studies, names, measure = [run.study for run in runs], [space.runs.names[run.number] for run in runs], _measure()
+    studies, names, measure = (
+        [run.study for run in runs],
+        [space.runs.names[run.number] for run in runs],
+        ranking_measure(),
+    )
     try:
         ranks = space.memo("ranks", (studies, names, measure), lambda: compare_studies(studies, measure, names))
     except FusionError as error:
@@ -66,8 +70,9 @@ def show_ranks(runs: Sequence[KeptRun]) -> None:
         table(ranks_by_measure(ranks), f"{stem}_and_other_measures", digits=2)
 
 
-def _measure() -> str:
-    return workspace().on_runs.get("measure", "auc")
+def ranking_measure() -> str:
+    """The visitor's choice, or else the measure that their verdicts judge by."""
+    return workspace().on_runs.get("measure", workspace().recipe.measure)
 
 
 def _measure_menu() -> None:
@@ -75,7 +80,7 @@ def _measure_menu() -> None:
         workspace().on_runs["measure"] = measure
 
     look = {"options": list(MEASURES), "format_func": lambda key: MEASURES[key].label}
-    bound(st.selectbox, "Rank by", "ranked_by", _measure(), use, **look)
+    bound(st.selectbox, "Rank by", "ranked_by", ranking_measure(), use, **look)
 
 
 def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
@@ -98,7 +103,7 @@ def _doubts(runs: Sequence[KeptRun], ranks: Ranks) -> None:
 def _models_by_runs(ranks: Ranks, runs: Sequence[KeptRun]) -> None:
     """The table of each model's figure in each run, with the runs grouped under their tables."""
     frame, measure = readable_ranks(ranks), MEASURES[ranks.measure].label
-    headings = [("", "Model"), ("", "Mean rank"), *(("Against the best single", one) for one in frame.columns[2:5])]
+    headings = [("", "Model"), ("", "Mean rank"), *(("Against one classifier", one) for one in frame.columns[2:5])]
     by_table: dict[str, list[KeptRun]] = {}
     for run in runs:
         by_table.setdefault(run.source.title, []).append(run)

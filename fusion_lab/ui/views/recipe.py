@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from fusion_core.analysis.search import joined_labels
 from fusion_core.fusion.rules import RECOMMENDED_RULE, RULE_FOR_SOURCES, RULES
+from fusion_core.metrics.measures import MEASURES, VERDICT_MEASURES
 from fusion_core.tables.prepare.periods import last_period
 from fusion_core.tables.wording import counted
 from fusion_core.training.splits import SCHEMES
@@ -25,18 +27,19 @@ def plan_in_words() -> str:
     dataset, recipe = space.dataset, space.recipe
     outcome = dataset.words.predicted
     members = counted(len(recipe.members), "existing score" if space.fuses_scores else "base classifier")
+    if dataset.given:
+        members = f"The outputs of {counted(len(dataset.given), 'program')}"
     if recipe.sources:
         members += f" on {len(dataset.sources)} sources"
     return (
         f"{members} will predict {outcome} in {counted(len(dataset.labels), 'row')} of {space.source.title}. Their "
         f"answers are fused by {counted(len(recipe.rules), 'rule')}, of which the verdict judges "
-        f"{RULES[recipe.headline_rule].label}."
+        f"{RULES[recipe.headline_rule].label}, by its {MEASURES[recipe.measure].noun}."
     )
 
 
-def part_heading(title: str, lead: str, entries: Iterable[Any]) -> None:
-    """A part's title, with one place that explains all of its entries."""
-    st.subheader(title, anchor=False, width="content")
+def explained(title: str, lead: str, entries: Iterable[Any]) -> None:
+    """One place that explains all the entries of a catalogue."""
     with st.popover("What are these?", type="tertiary", icon=":material/help:", key=f"about_{title}"):
         say(lead)
         wrapped_table(["Name", "What it does"], [(entry.label, entry.explanation) for entry in entries])
@@ -52,16 +55,13 @@ def _usual_headline() -> str:
     return RULE_FOR_SOURCES if workspace().recipe.sources else RECOMMENDED_RULE
 
 
-def rule_boxes(default: bool) -> None:
-    """The default rules, or all the others."""
-
+def rule_boxes() -> None:
     def change(key: str, ticked: bool) -> None:
         recipe = workspace().recipe
         rules = [rule for rule in RULES if (ticked if rule == key else rule in recipe.rules)]
         workspace().change(rules=rules, headline=recipe.headline if recipe.headline in rules else None)
 
-    usual = {key for key, rule in RULES.items() if rule.default} | {_usual_headline()}
-    offered = {key: rule.label for key, rule in RULES.items() if (key in usual) == default}
+    offered = {key: rule.label for key, rule in RULES.items()}
     tick_boxes("rule", offered, set(workspace().recipe.rules), change)
 
 
@@ -69,17 +69,24 @@ def _set_headline(rule: str) -> None:
     workspace().change(headline=rule)
 
 
-def fusion_on_trial() -> None:
+def measure_menu() -> None:
+    look = {"options": VERDICT_MEASURES, "format_func": lambda key: MEASURES[key].label, "width": 220}
+    hint = "Choose it before you see any result, or the verdict flatters."
+    measure = workspace().recipe.measure
+    bound(st.selectbox, "Judge by", "measure", measure, lambda new: workspace().change(measure=new), help=hint, **look)
+
+
+def judged_rule_menu() -> None:
     """The one rule that the verdict judges, and a word where it came to that by default."""
     recipe = workspace().recipe
     rules = {"options": list(recipe.rules), "format_func": lambda key: RULES[key].label, "width": 260}
     with row():
-        bound(st.selectbox, "Fusion on trial", "headline", recipe.headline_rule, _set_headline, **rules)
+        bound(st.selectbox, "Rule that the verdict judges", "headline", recipe.headline_rule, _set_headline, **rules)
         if recipe.headline is None and _usual_headline() not in recipe.rules:
             recommended, chosen = (RULES[key].label for key in (_usual_headline(), recipe.headline_rule))
             note(f"{recommended} is not ticked, so the verdict now judges {chosen}. You may choose another.", "warning")
         else:
-            say("The verdict judges this one. Name it before you see any result, or the verdict flatters.", "caption")
+            say("Name it before you see any result, or the verdict flatters.", "caption")
 
 
 def search_winners() -> None:
@@ -91,7 +98,7 @@ def search_winners() -> None:
         workspace().change(fusions=[fusion for fusion in workspace().recipe.fusions if fusion != gone])
 
     for at, (rule, names) in enumerate(recipe.fusions):
-        members = " + ".join(labels.get(name, name) for name in names)
+        members = joined_labels([labels.get(name, name) for name in names])
         hidden = " It is not shown while one of them is not ticked." if set(names) - set(labels) else ""
         with row("center"):
             button("Remove", f"remove_fusion_{at}", partial(remove, (rule, names)), icon=":material/close:")
@@ -160,7 +167,9 @@ def validation_settings() -> None:
         _scheme_menus()
         if "folds" in scheme.options:
             _count("validation", "folds", "Folds", (2, 20))
-        if "test_share" in scheme.options:
+        if "train_rows" in scheme.options:
+            _count("validation", "train_rows", "Training rows", (4, 1_000_000), placeholder="by the share")
+        if "test_share" in scheme.options and recipe.validation.train_rows is None:
             _count("validation", "test_share", "Share tested", (0.05, 0.9), step=0.05)
         if "repeats" in scheme.options:
             _count("validation", "repeats", "Repeats", (1, 50), placeholder="automatic")

@@ -1,13 +1,16 @@
 """The parts of the Runs page that make runs and manage them."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
+from fusion_core.findings import FusionError
 from fusion_core.fusion.rules import RULES
 from fusion_core.metrics.intervals import decimal
-from fusion_core.tables.wording import quoted
+from fusion_core.tables.wording import listed, quoted
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.pages import PAGES, link
@@ -45,6 +48,18 @@ def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> l
     return bound(st.pills, label, key, kept, lambda new: workspace().on_runs.update({key: new}), **look)
 
 
+def _sizes_box() -> None:
+    def change(typed: str) -> None:
+        sizes = re.sub(r"(?<=\d),(?=000\b)", "", typed).replace(",", " ").split()  # 1,000 is one number
+        if not all(size.isdecimal() and len(size) < 8 and size[0] != "0" for size in sizes):
+            raise FusionError("Type whole numbers with spaces between them, such as 100 200 1000.")
+        workspace().on_runs["many_sizes"] = sorted(set(map(int, sizes)))
+
+    typed = " ".join(map(str, workspace().on_runs.get("many_sizes", [])))
+    label = "Or, for a learning curve, numbers of training rows"
+    bound(st.text_input, label, "many_sizes", typed, change, placeholder="100 200 1000", width=420)
+
+
 def run_many() -> None:
     space = workspace()
     st.subheader("Run many at once", anchor=False)
@@ -52,7 +67,9 @@ def run_many() -> None:
     for key, source in own.items():
         seen[source.title] += 1
         labels[key] = as_label(source.title if seen[source.title] == 1 else f"{source.title} ({seen[source.title]})")
-    tables = _ticks("Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [])
+    tables = _ticks(
+        "Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [space.source.identity]
+    )
     sources = [own.get(key) or sample_table(key) for key in tables]
     offered = {
         key: scheme.label
@@ -60,7 +77,12 @@ def run_many() -> None:
         if "until" not in scheme.options and (not scheme.needs or any(scheme.suits(s.whole.cohort) for s in sources))
     }
     recipe = for_any_table(space.recipe, space.whole)
-    schemes = _ticks("Validation schemes", "many_schemes", offered, [recipe.validation.scheme])
+    schemes: Sequence[str | int] = space.on_runs.get("many_sizes", [])
+    if not schemes:
+        schemes = _ticks("Validation schemes", "many_schemes", offered, [recipe.validation.scheme])
+    _sizes_box()
+    if sources == [space.source] and not space.fuses_scores:
+        recipe = space.recipe
 
     for number, source in enumerate(sources):
         if source.has_unseen_columns:
@@ -77,8 +99,14 @@ def run_many() -> None:
             lambda: workspace().run_many(sources, schemes),
             **look,
         )
-        members, rules = (one.label for one in recipe.members), (RULES[key].label for key in recipe.rules)
-        lines = [f"Classifiers: {', '.join(members)}.", f"Rules: {', '.join(rules)}."]
+        members, rules = (
+            [one.label for one in (*recipe.members, *recipe.rivals)],
+            (RULES[key].label for key in recipe.rules),
+        )
+        lines = [
+            f"Classifiers: {listed(members) if len(members) > 12 else ', '.join(members)}.",
+            f"Rules: {', '.join(rules)}.",
+        ]
         if outcomes := [f"{quoted(one.whole.target)} in {one.title}" for one in sources if not one.sample]:
             lines.insert(0, f"To predict: {', '.join(outcomes)}. For another outcome, open the table on Data.")
         if 0 < count <= MOST_RUNS and not busy:

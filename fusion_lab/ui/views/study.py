@@ -1,7 +1,6 @@
 """What every results page starts with, and the controls that several of them share."""
 
 from collections.abc import Callable, Iterable
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import streamlit as st
 from fusion_core.analysis.models import THRESHOLD_MODES, Threshold
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.risk import learned_cuts
-from fusion_core.findings import Finding
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
 from fusion_lab.figures.data import balance_figure
@@ -55,14 +53,6 @@ def shown_study(provisional: Callable[[Study], object] | None = None) -> Study:
     return space.study
 
 
-def room_taken(study: Study, more: Iterable[Finding] = ()) -> int:
-    """Roughly the pixels that the notices above a page's answer take on a laptop, with ``more`` findings among them."""
-    space, above = workspace(), [*more, *(one for one in study.findings if one.severity == "serious")]
-    buttons = 48 * space.up_to_date
-    boxes = sum(28 + 26 * ceil(len(one.message) / 135) + buttons * bool(one.remedies) for one in above)
-    return boxes + 56 * bool(space.set_aside) + 128 * (not space.up_to_date)
-
-
 def is_current() -> bool:
     """Whether the study on show is of the table and the settings in use, so that a remedy for one fits the other."""
     return workspace().up_to_date
@@ -93,8 +83,10 @@ def _while_training(provisional: Callable[[Study], object] | None) -> None:
 
 def about_headline(study: Study) -> str:
     """What the fusion that the verdict names is."""
+    if len(study.members) < 2:
+        return ""
     rule = RULES[study.recipe.headline_rule]
-    return f"{rule.label}: {rule.explanation[0].lower()}{rule.explanation[1:]}"
+    return f"{rule.label}, the combined model: {rule.explanation[0].lower()}{rule.explanation[1:]}"
 
 
 def outcome_on_axis(of_class: int) -> str:
@@ -121,8 +113,9 @@ def in_context(results: Results, of_class: int | None = None) -> dict[str, str]:
 
 def model_menu(results: Results, key: str, default: list[str], **look: Any) -> list[str]:
     """Which models a chart shows. The list is folded, since it may be long."""
+    offered = dict.fromkeys([*results.scored, *default])
     with st.popover("Choose models", icon=":material/checklist:", **{"width": "stretch", **look}):
-        return some_of("Models to show", key, labels_of(results, results.scored), default, width=480, wrap=True)
+        return some_of("Models to show", key, labels_of(results, offered), default, width=480, wrap=True)
 
 
 def class_menu(results: Results) -> int:
@@ -154,7 +147,7 @@ def threshold_controls(study: Study) -> None:
 
     bound(
         st.selectbox,
-        "Labels follow",
+        "Call a row positive by",
         "threshold_mode",
         mode,
         lambda new: use(new, 0.9 if new == "sensitivity" else 0.5),
@@ -167,8 +160,8 @@ def threshold_controls(study: Study) -> None:
     risk = f"Risk threshold {results.by_horizon}".strip()
     labels = {"own": f"{risk} (none is set)", "sensitivity": "Wanted sensitivity"}
     if mode == "youden":
-        value = round(median_cut(results, results.headline), 3)
-        labels[mode] = f"{risk} ({results.model(results.headline).label}'s, median of the splits)"
+        value = round(median_cut(results, results.in_use), 3)
+        labels[mode] = f"{risk} ({results.model(results.in_use).label}'s, median of the splits)"
     bound(
         st.slider,
         labels.get(mode, risk),

@@ -6,10 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from fusion_core.analysis.bands import band_table
 from fusion_core.study.external import ExternalValidation
 from fusion_core.study.study import Study
 from fusion_lab.figures.validation import Picture, half_width, validation_pictures
 from fusion_lab.text import external_validation
+from fusion_lab.text.answers import readable_bands
 from fusion_lab.text.follow_up import assumptions_of
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.prediction import chosen_model
@@ -81,6 +83,11 @@ def details(validation: ExternalValidation, study: Study, of_class: int) -> None
             say(picture.caption, "caption")
     groups = external_validation.risk_groups_table(validation, of_class)
     _listed(groups, "external_risk_groups", model | context | in_context(study.results, of_class))
+
+    if study.results.bands is not None:
+        st.subheader("Rule out, refer, rule in", anchor=False)
+        bands = readable_bands(validation.results, band_table(validation.results, validation.model))
+        _listed(bands, "external_bands", model | context)
 
     st.subheader("The two cohorts", anchor=False)
     table(external_validation.cohorts_table(validation), "cohorts", context={"Validated on": validation.name})

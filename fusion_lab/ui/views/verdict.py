@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import ceil
 
 import streamlit as st
 
 from fusion_core.analysis.results import Results
-from fusion_core.analysis.verdict import Verdict, against_baseline, against_early, against_score, verdict
+from fusion_core.analysis.verdict import Verdict, against_rivals, against_score, verdict
 from fusion_core.findings import Finding
 from fusion_core.study.reliance import rests_on
 from fusion_core.study.study import Study
-from fusion_lab.text.answers import below_chance
+from fusion_lab.text.answers import AUC_IN_BRIEF, below_chance
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.views.study import room_taken
 from fusion_lab.ui.widgets.actions import button, numbered, show_findings
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.column_list import confirm_button
@@ -32,28 +30,10 @@ def _text(comparison: Verdict | None) -> str:
     return comparison.text if comparison else ""
 
 
-def early_line(results: Results, brief: bool = False) -> str:
-    """The fusion, by name, against one model on every source's columns."""
-    return _text(against_early(results, results.model(results.headline).label, brief))
-
-
-def baseline_line(results: Results) -> str:
-    """The fusion against logistic regression, unless the verdict has just quoted that comparison and it is no loss."""
-    strongest = verdict(results).strongest
-    if strongest and strongest.model == results.baseline_key and strongest.outcome != "worse":
-        return ""
-    return _text(against_baseline(results, results.model(results.headline).label))
-
-
 def _verdict_and_riders(results: Results, brief: bool) -> list[str]:
-    """The verdict, then what must be read with it: the score to beat, and a result no better than guessing."""
-    return [verdict(results, brief).text, _text(against_score(results, brief=brief)), *below_chance(results)]
-
-
-def quoted_rival(study: Study) -> str:
-    """The model whose AUC the verdict sets against the fusion's."""
-    found = study.verdict
-    return found.strongest.model if found.strongest and found.outcome != "worse" else found.reference
+    """The verdict, then what must be read with it: the score to beat, the strongest rival, and no skill at all."""
+    others = [against_score(results, brief=brief), *against_rivals(results, brief=brief)[:1]]
+    return [verdict(results, brief).text, *map(_text, others), *below_chance(results)]
 
 
 def open_questions(study: Study) -> list[Finding]:
@@ -63,29 +43,23 @@ def open_questions(study: Study) -> list[Finding]:
     return [finding for finding in study.findings if finding.code in codes and finding.severity == "warning"]
 
 
-def show_verdict(study: Study, brief: bool = False, also: str = "") -> int:
-    """``brief`` leaves out differences and intervals.
-
-    It returns roughly the pixels that it takes on a laptop, with the notices that stand above it.
-    """
+def show_verdict(study: Study, brief: bool = False, also: str = "") -> None:
+    """``brief`` leaves out differences and intervals."""
     show_findings(open_questions(study), buttons=workspace().up_to_date)
     reliance = cached_on(rests_on, study)
     answer, *others = cached_on(_verdict_and_riders, study.results, brief)
-    riders = " ".join(filter(None, [*others, also, study.selection_note, reliance.text]))
+    scale = AUC_IN_BRIEF if study.results.judged_by.ranks else ""
     say(answer, "verdict")
-    say(riders)
-    lines = ceil(len(riders) / 140) + _unconfirmed(study, reliance.unanswered)
-    boxes = room_taken(study, open_questions(study))
-    return boxes + 29 + 27 * ceil(len(answer) / 120) + 11 * bool(lines) + 26 * lines
+    say(" ".join(filter(None, [scale, *others, also, study.selection_note, reliance.text])))
+    _unconfirmed(study, reliance.unanswered)
 
 
-def _unconfirmed(study: Study, to_mark: Sequence[str]) -> int:
-    """Says what is still unconfirmed, with the clicks that answer it. It returns the lines that it takes."""
+def _unconfirmed(study: Study, to_mark: Sequence[str]) -> None:
+    """Says what is still unconfirmed, with the clicks that answer it."""
     space, review = workspace(), study.dataset.review
     say(review.statement, "caption")
-    lines = ceil(len(review.statement) / 160)
     if not space.up_to_date or not (to_mark or review.to_confirm):
-        return lines
+        return
     with row("center"):
         if review.to_confirm:
             confirm_button(study.dataset, space.answer, numbered("verdict"))
@@ -94,7 +68,6 @@ def _unconfirmed(study: Study, to_mark: Sequence[str]) -> int:
         for name in to_mark:
             label = as_label(study.dataset.label_of(name))
             button(label, numbered("mark_afterwards"), partial(_run_without, name), icon=":material/close:")
-    return lines + 2
 
 
 def _run_without(name: str) -> None:
