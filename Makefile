@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Compiling apart from pip uses every core, and skips the libraries' own tests.
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 COMPILE := -$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib fusion_core fusion_lab
 PYTEST = pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-.PHONY: run test quick pytest test-lowest test-newest lint browser bench
+.PHONY: run test quick pytest test-lowest test-newest lint browser bench constraints portable test-windows
 
 run: .venv/runs
 	$(BIN)/fusion-lab $(ARGS)
@@ -28,6 +28,19 @@ test-lowest test-newest: test-%: browser
 	sed -E '$(PINS)' requirements.txt requirements-cluster.txt > .venv-$*/pins.txt
 	.venv-$*/bin/python -m pip install --quiet --requirement .venv-$*/pins.txt --editable '.[dev]'
 	.venv-$*/bin/$(PYTEST)
+
+# The newest libraries that the requirements allow, for every system. They are kept only if the tests pass with them.
+constraints: .venv/tests
+	cp constraints.txt .venv/constraints-before.txt
+	$(BIN)/uv pip compile --quiet --system-certs --upgrade --universal --python-version 3.11 --no-header --no-annotate \
+	    requirements.txt --output-file constraints.txt
+	$(MAKE) test || { cp .venv/constraints-before.txt constraints.txt; exit 1; }
+
+portable: .venv/tests
+	$(BIN)/python -m windows.portable
+
+test-windows: portable browser
+	$(BIN)/pytest tests/windows/under_wine.py $(ARGS)
 
 lint: .venv/tests
 	$(BIN)/ruff check .
@@ -54,12 +67,13 @@ browser: .venv/tests
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/runs: pyproject.toml requirements.txt | $(BIN)/python
+.venv/runs: pyproject.toml requirements.txt constraints.txt | $(BIN)/python
 	$(INSTALL) .
 	$(COMPILE)
+	$(BIN)/python -m fusion_lab.start --prepare
 	@touch $@
 
-.venv/tests: pyproject.toml $(wildcard requirements*.txt) | $(BIN)/python
+.venv/tests: pyproject.toml constraints.txt $(wildcard requirements*.txt) | $(BIN)/python
 	$(INSTALL) '.[dev]'
 	$(COMPILE)
 	@touch .venv/runs $@

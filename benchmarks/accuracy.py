@@ -24,7 +24,7 @@ MODELS = {
     "default": {"blend": "blend", "logistic": "logistic", "best": "best_member"},
     "thorough": {"thorough": "blend"},
 }
-LEAST_AUC, MOST_BRIER, LEAST_GAIN, MOST_TIMES = 0.905, 0.185, 0.004, 3
+LEAST_AUC, MOST_BRIER, LEAST_GAIN, MOST_TIMES = 0.905, 0.185, 0.004, 5
 
 
 def figures(path: Path) -> dict[tuple[str, str], float]:

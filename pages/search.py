@@ -78,9 +78,9 @@ with answer:
             f"The search tries subsets of the {len(results.members)} base classifiers with each rule, and retrains "
             "none. The winner of many tries is partly lucky, so the whole choice is also repeated on the training rows "
             "of each split, which gives an honest score."
-            + " There are too many to try them all, so it adds the best next classifier in turn."
-            * greedy
         )
+        if greedy:
+            say("There are too many to try them all, so it adds the best next classifier in turn.")
         st.stop()
     if found is not last:
         space.record(search=found)
@@ -94,11 +94,11 @@ with right:
 say(f"The best is {found.best.description}." if len(found.best.members) > MOST_NAMED else "")
 for remark in found.notes:
     note(remark)
-honest = " The honest score repeats the whole choice on each split's training rows, and tests it on the others."
+honest = "The honest score repeats the whole choice on each split's training rows, and tests it on the others."
 ignored = "" if results.threshold.mode == "own" else "The search ignores the threshold."
 say(
-    'The winning ("apparent") score is optimistic, as it comes from the rows that chose the winner.'
-    f"{honest * found.held_out} "
+    'The winning ("apparent") score is optimistic, as it comes from the rows that chose the winner. '
+    f"{honest if found.held_out else ''} "
     f"{results.positive_note} {ignored}",
     "caption",
 )

@@ -100,3 +100,15 @@ def sourced(rows=150, seed=0, shift=1.0, absent=0.0):
 
 
 BY_SOURCES = Choices("outcome", "a", sources=SOURCES)
+
+
+def programs(rows=180, seed=0):
+    """Two networks' probabilities of six diagnoses, and a reader's labels."""
+    random = np.random.default_rng(seed)
+    names = np.array(["melanoma", "nevus", "carcinoma", "keratosis", "fibroma", "angioma"])
+    labels = random.permutation(rows) % len(names)
+    table = pd.DataFrame({"diagnosis": names[labels]})
+    for program, skill in ("cnn", 2.5), ("vit", 2.0):
+        odds = np.exp(random.normal(size=(rows, len(names))) + skill * np.eye(len(names))[labels])
+        table[[f"{program}_{name}" for name in names]] = odds / odds.sum(axis=1, keepdims=True)
+    return table.assign(reader=np.where(random.random(rows) < 0.6, names[labels], random.choice(names, rows)))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fusion_core import Recipe, Study
+from fusion_core.analysis.agreement import Agreement
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.tables.labels import OutcomeWords
 from fusion_lab.figures.diversity import diversity_figure
@@ -54,7 +55,7 @@ def test_mistakes_and_right_answers_differ_in_hue():
 def test_the_headline_is_drawn_on_top_and_a_phone_has_the_legend_below():
     results = Study.run(dataset(), Recipe(["lda", "knn"], validation=ONCE)).results
     drawn = pictures.roc_picture(results, results.highlights, 0, 460)
-    assert [trace.name.partition("<br>")[0] for trace in drawn.data if trace.zorder] == ["Blend"]
+    assert [trace.name.partition("<br>")[0] for trace in drawn.data if trace.zorder and trace.name] == ["Blend"]
     assert (for_phone(drawn).layout.legend.y, drawn.layout.legend.y) == (0, None)
 
 
@@ -76,8 +77,9 @@ def test_a_few_never_read_as_none_or_all():
     assert [count_text(count) for count in (0.2, 1200, -1e-12, np.nan)] == ["0.2", "1,200", "0", "undefined"]
 
 
-def test_a_phone_numbers_the_heatmap_s_columns_and_prints_no_negative_zero():
-    names = ["Clinic", "Exercise test", "Imaging", "Laboratory"]
-    small = for_phone(diversity_figure(pd.DataFrame(np.full((4, 4), -0.001), names, names), PAIRWISE["q"]))
-    assert small.layout.xaxis.ticktext == ("(1)", "(2)", "(3)", "(4)")
-    assert set(np.ravel(small.data[0].text)) == {"0.00"}
+def test_the_heatmap_shows_each_pair_once_in_colours_that_span_the_values():
+    agreement = Agreement(Study.run(dataset(), Recipe(["lda", "knn", "tree", "logistic"], validation=ONCE)).results)
+    cells = for_phone(diversity_figure(agreement, PAIRWISE["disagreement"])).data[0]
+    values = np.asarray(cells.z, dtype=float)
+    assert sorted(values[np.isfinite(values)]) == pytest.approx(sorted(agreement.pairs["disagreement"]))
+    assert (cells.zmin, cells.zmax) == pytest.approx((np.nanmin(values), np.nanmax(values)))

@@ -30,6 +30,7 @@ from fusion_core import (
     save_study,
     search,
 )
+from fusion_core.analysis.models import Bands
 from fusion_core.fusion.rules import RULES
 from fusion_core.training.splits import SCHEMES
 from fusion_lab.export.report import report_html
@@ -49,6 +50,16 @@ CHANCES = {
     "against": 0.3,
     "threshold": 0.4,
     "searched": 0.4,
+    "filtered": 0.3,
+    "derived": 0.3,
+    "named": 0.3,
+    "rival": 0.3,
+    "generated": 0.25,
+    "measure": 0.3,
+    "in_use": 0.3,
+    "bands": 0.4,
+    "train_rows": 0.6,
+    "programs": 0.2,
 }
 NEEDS = {"grouped": "patients", "centres": "centres"}
 
@@ -65,6 +76,14 @@ class Draw:
         has = {name for name, chance in CHANCES.items() if random.random() < chance} | {NEEDS.get(scheme, "")}
         if "follow_up" in has or random.random() < 0.8:  # these seldom meet three classes, where they are refused
             has -= {"three_classes"} if has & {"follow_up", "given", "against", "threshold"} else set()
+        if "programs" in has:
+            has -= {"sources", "given", "generated", "rival", "derived"}
+        if has & {"sources", "given"}:
+            has -= {"generated"}
+        if "three_classes" in has:
+            has -= {"bands"}
+        if scheme != "holdout":
+            has -= {"train_rows"}
         return cls(seed, scheme, frozenset(has - {""} - (set() if "sources" in has else {"absent"})))
 
     def __str__(self):
@@ -100,6 +119,9 @@ class Draw:
         for name in ["today"] * ("against" in has) + ["p1", "p2"] * ("given" in has):
             score = (1 / (1 + np.exp(-signal - random.normal(size=rows)))).round(4)
             table[name] = np.where(random.random(rows) < 0.05, np.nan, score)
+        for program in ("cnn", "vit") if "programs" in has else ():
+            odds = np.exp(np.outer(signal, [1, 0, -1]) + random.normal(size=(rows, 3)))[:, : table["outcome"].nunique()]
+            table[[f"{program}_{name}" for name in "abc"[: odds.shape[1]]]] = odds / odds.sum(axis=1, keepdims=True)
         return table.reset_index(drop=True)
 
     def choices(self):
@@ -113,17 +135,28 @@ class Draw:
             centre="hospital" if "centres" in has else None,
             period="year" if self.scheme == "temporal" else None,
             against="today" if "against" in has else None,
+            where=("clinic_value > -3",) if "filtered" in has else (),
+            derive={"clinic_square": "clinic_value * clinic_value"} if "derived" in has else {},
+            labels={"outcome": "Relapse", "clinic_value": "Albumin"} if "named" in has else {},
+            given={"cnn": ("cnn_*",), "vit": ("vit_*",)} if "programs" in has else {},
         )
 
     def study(self, path):
         random = np.random.default_rng(self.seed)
         thresholds = [Threshold("fixed", 0.3), Threshold("youden"), Threshold("sensitivity", 0.8)]
+        until, train_rows = 2004 if self.scheme == "temporal" else None, 60 if "train_rows" in self.has else None
+        validation = Validation(self.scheme, 3, 1 + self.seed % 2, until=until, train_rows=train_rows)
         recipe = Recipe(
             ["logistic", "knn"] if "sources" in self.has else ["logistic", "knn", "tree"],
             ["blend", "evidence", *random.choice(list(RULES), 2).tolist()],
-            validation=Validation(self.scheme, 3, 1 + self.seed % 2, until=2004 if self.scheme == "temporal" else None),
+            validation=validation,
             threshold=thresholds[self.seed % 3] if "threshold" in self.has else Threshold(),
             seed=self.seed,
+            measure=["accuracy", "balanced_accuracy", "brier"][self.seed % 3] if "measure" in self.has else "auc",
+            rivals=["gaussian_nb"] if "rival" in self.has else [],
+            generate=["subspaces:2", "bootstraps:2"][self.seed % 2] if "generated" in self.has else None,
+            use="evidence" if "in_use" in self.has else None,
+            bands=[Bands(0.3, 0.6), Bands(0.9, 0.9, learned=True)][self.seed % 2] if "bands" in self.has else None,
         )
         dataset = load_dataset(path, self.choices())
         study = Study.run(*as_members(dataset, ["p1", "p2"], recipe) if "given" in self.has else (dataset, recipe))
@@ -179,7 +212,7 @@ def check_new_patients(study, predictor, new):
 
 
 def check_exports(study, folder, monkeypatch, capsys):
-    table, headline = study.results.table, study.results.headline
+    table, headline = study.results.table, study.results.in_use
     report = report_html(study)
     for results in (study.results, study.extras.validations[0].results):
         assert results.estimate(headline, "auc").text() in report

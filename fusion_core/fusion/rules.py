@@ -18,6 +18,7 @@ from fusion_core.fusion.templates import TEMPLATE_RULES
 from fusion_core.fusion.trained import TRAINED_RULES
 
 RULES = {rule.key: rule for rule in (*FIXED_RULES, *TEMPLATE_RULES, *TRAINED_RULES, EVIDENCE, *DYNAMIC_RULES)}
+PROFILE_RULES = {key: rule for key, rule in RULES.items() if rule.trust is None}  # they need no features
 DEFAULT_RULES = tuple(key for key, rule in RULES.items() if rule.default)
 RECOMMENDED_RULE, RULE_FOR_SOURCES = "blend", EVIDENCE.key
 _BLOCK_CELLS = 32_000  # fused at a time: few enough to stay in the processor's cache

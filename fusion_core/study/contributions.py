@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.study.surrogate import Surrogate
 from fusion_core.training.fitting import FittedMember
 from fusion_core.training.preparation import Features
 from fusion_core.training.problem import Problem
@@ -18,7 +17,7 @@ from fusion_core.training.workers import Progress
 MOST_PLAYERS = 200
 OTHERS = "other columns"
 _EVALUATIONS, _CELLS, _CELLS_AT_ONCE = 4096, 12_000_000, 2_000_000  # once for all patients
-_EVALUATIONS_A_PATIENT, _FEWEST_STONES, _PATIENTS_AT_ONCE = 500, 2, 16
+_EVALUATIONS_A_PATIENT, _FEWEST_STONES, _PATIENTS_AT_ONCE = 720, 4, 16
 _FEWEST_STARTS, _MOST_STARTS = 8, 200
 
 Risk = Callable[[np.ndarray], np.ndarray]
@@ -63,14 +62,14 @@ def explain(
     new = pd.DataFrame(Features.in_name_order(rows).values, rows.index)
     sources = {name: np.arange(new.shape[1])[training.positions(own)] for name, own in problem.sources.items()}
     if by_source:
-        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress, 1)
+        return _walk(of_values, new, np.full((1, new.shape[1]), np.nan), sources, {}, problem.seed, progress)
     sources |= {f"score:{name}": np.asarray(training.positions(own)) for name, own in scores.items()}
     if any(len(own) > 1 for own in scores.values()):
         programs = {name: sources[f"score:{name}"] for name in scores}
         others = np.setdiff1d(np.arange(new.shape[1]), np.concatenate(list(programs.values())))
         programs |= {training.names[at]: np.array([at]) for at in others}
         starts = _typical_rows(of_values, training.values, len(programs), problem.seed)
-        return _sampled(of_values, new, starts, programs, sources, problem.seed, progress)
+        return _walk(of_values, new, starts, programs, sources, problem.seed, progress)
     read = np.unique(np.concatenate([member.preparation.columns_read(training) for member in fitted]))
     if len(read) > MOST_PLAYERS:
         known = problem.cohort.known
@@ -80,7 +79,7 @@ def explain(
     players = {training.names[at]: np.array([at]) for at in read[:MOST_PLAYERS]}
     players |= {OTHERS: read[MOST_PLAYERS:]} if len(read) > MOST_PLAYERS else {}
     starts = _typical_rows(of_values, training.values, len(players), problem.seed)
-    found = _sampled(of_values, new, starts, players, sources, problem.seed, progress)
+    found = _walk(of_values, new, starts, players, sources, problem.seed, progress)
     merged = {training.names[at] for at in read[MOST_PLAYERS:]}
     shown = [name for name in rows.columns if name not in merged] + ([OTHERS] if merged else [])
     return replace(found, values=found.values.reindex(columns=shown, fill_value=0.0))
@@ -94,33 +93,6 @@ def _typical_rows(risk: Risk, training: np.ndarray, players: int, seed: int) -> 
     count = min(count, len(sample))
     ranks = ((np.arange(count) + 0.5) * len(sample) / count).astype(int)
     return sample[np.argsort(risk(sample), kind="stable")[ranks]]
-
-
-def _sampled(
-    risk: Risk,
-    rows: pd.DataFrame,
-    starts: np.ndarray,
-    players: Mapping[str, np.ndarray],
-    sources: Mapping[str, np.ndarray],
-    seed: int,
-    progress: Progress,
-) -> Contributions:
-    """Those of a quick surrogate from every start, plus those of what the surrogate misses from a few."""
-    stones = max(_FEWEST_STONES, _EVALUATIONS_A_PATIENT // (2 * len(players)))
-    if stones >= len(starts):
-        return _walk(risk, rows, starts, players, sources, seed, progress, len(starts))
-    leading, random = np.array([columns[0] for columns in players.values()]), np.random.default_rng(seed)
-    quick = Surrogate(risk, starts, _owners(players, rows.shape[1]), leading, random)
-    rest = _walk(lambda values: risk(values) - quick(values), rows, starts, players, sources, seed, progress, stones)
-    orders, patients = _Orders.drawn(len(starts), len(players), np.arange(len(players)), random), rows.to_numpy()
-    baseline, values = np.empty(len(rows)), np.empty(rest.values.shape)
-    for at, (patient, lacking) in enumerate(zip(patients, _lacking(patients, sources), strict=True)):
-        begin = quick.terms(np.where(lacking, np.nan, starts))
-        end = np.broadcast_to(quick.terms(patient[None]), begin.shape)
-        first = quick.of_terms(begin)
-        baseline[at] = first.mean()
-        values[at] = orders.steps(quick.of_terms, begin, end, first, quick.of_terms(end)).mean(axis=0)
-    return Contributions(rest.baseline + baseline, rest.values + values, rest.risks + quick(patients))
 
 
 def _owners(players: Mapping[str, np.ndarray], width: int) -> np.ndarray:
@@ -146,7 +118,6 @@ def _walk(
     sources: Mapping[str, np.ndarray],
     seed: int,
     progress: Progress,
-    stone_count: int,
 ) -> Contributions:
     """Turn the ``starts`` into each of ``rows``, one player's columns at a time, and credit it with the step.
 
@@ -157,6 +128,7 @@ def _walk(
     """
     count, random, patients = len(players), np.random.default_rng(seed), rows.to_numpy()
     owner, lacking = _owners(players, rows.shape[1]), _lacking(patients, sources)
+    stone_count = min(len(starts), max(_FEWEST_STONES, _EVALUATIONS_A_PATIENT // (2 * count)))
     stone_of = ((np.arange(stone_count) + 0.5) * len(starts) / stone_count).astype(int)
     # Each stone is the end of as much weight as any other, so the two legs add up exactly.
     shared = np.union1d(np.arange(len(starts) + 1) * stone_count, np.arange(stone_count + 1) * len(starts))
@@ -191,7 +163,9 @@ class _Orders:
     owner: np.ndarray
 
     @classmethod
-    def drawn(cls, ways: int, players: int, owner: np.ndarray, random: np.random.Generator, pairs: int = 1) -> "_Orders":
+    def drawn(
+        cls, ways: int, players: int, owner: np.ndarray, random: np.random.Generator, pairs: int = 1
+    ) -> "_Orders":
         """Each order is also walked backwards, which is exact for a model whose columns act at most in pairs."""
         forwards = random.permuted(np.tile(np.arange(players), (ways, pairs, 1)), axis=2)
         return cls(np.concatenate([forwards, players - 1 - forwards], axis=1), owner)

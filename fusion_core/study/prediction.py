@@ -24,7 +24,7 @@ from fusion_core.study.study import Study
 from fusion_core.tables import NewRows, ReadOptions, read_bytes, read_new_rows
 from fusion_core.tables.new_patients.comparison import side_by_side
 from fusion_core.tables.new_patients.rows import new_rows_from_frame
-from fusion_core.tables.new_patients.scores import check_outputs
+from fusion_core.tables.new_patients.scores import check_programs
 from fusion_core.tables.read.reading import AUTOMATIC, file_name
 from fusion_core.tables.wording import quoted, rows_named
 from fusion_core.training.members import GIVEN
@@ -89,9 +89,7 @@ class Predictor:
         """Score a data frame, a file or rows already read, by default with the study's model in use."""
         results, rows = self.study.results, self.read(rows)
         decider = self.decider(model if isinstance(model, Model) else results.model(model or results.in_use))
-        for member in self.study.members:
-            if member.entry is GIVEN:
-                check_outputs(rows, member.label, member.columns or ())
+        check_programs(rows, {one.label: one.columns or () for one in self.study.members if one.entry is GIVEN})
         opinions = self.opinions(Features.in_name_order(rows.features, rows.against))
         finite = np.isfinite(opinions.profiles).all(axis=(1, 2))
         if not finite.all():

@@ -4,7 +4,8 @@ import json
 import platform
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module, metadata
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from fusion_core.profiles import Layout, Profiles, Split
 from fusion_core.study.recipe import Recipe
 from fusion_core.tables import Dataset
 from fusion_core.training.loop import MemberFit, fit_members
-from fusion_core.training.members import GIVEN, Member, Settings, installed_version
+from fusion_core.training.members import GIVEN, Member, Settings
 from fusion_core.training.neighbours import Locator
 from fusion_core.training.planning import Plan, plan_splits
 from fusion_core.training.pool import all_failed
@@ -32,10 +33,15 @@ Cache = MutableMapping[str, MemberFit]
 _ALWAYS_USED = ("scikit-learn", "numpy", "scipy", "pandas")
 
 
+_installed_version = cache(metadata.version)
+
+
 def library_versions(members: Iterable[Member] = ()) -> dict[str, str]:
     """The versions that results depend on, with those of the optional libraries that these members need."""
-    needed = sorted({member.entry.needs for member in members if member.entry.needs})
-    libraries = {name: installed_version(name) or "not installed" for name in (*_ALWAYS_USED, *needed)}
+    libraries = {name: _installed_version(name) for name in _ALWAYS_USED}
+    for kind in (member.entry for member in members):
+        if kind.needs:
+            libraries[kind.needs] = import_module(kind.needs).__version__ if kind.installed else "not installed"
     return {"Fusion Lab": fusion_core.__version__, "Python": platform.python_version(), **libraries}
 
 

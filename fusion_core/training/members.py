@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import import_module, metadata
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
@@ -54,15 +54,6 @@ class Option:
         return int(number) if whole else number
 
 
-@cache
-def installed_version(library: str) -> str | None:
-    """The version of a library, or None if it is not installed."""
-    try:
-        return metadata.version(library)
-    except metadata.PackageNotFoundError:
-        return None
-
-
 @dataclass(frozen=True)
 class Kind:
     """One entry of the catalogue. ``build(settings, shape)`` makes an estimator for a training matrix of that shape."""
@@ -79,12 +70,12 @@ class Kind:
     converged: Callable[[Any], bool] = lambda fitted: True  # a set number of steps is no failure to converge
     cost: tuple[float, float] = (0.003, 0.05)  # of a caller's own kind: seconds a fit, and for each million cells
     follows_weights: bool = False  # given weights, its mean risk is right; a forest's, for one, is not
-    needs: str | None = None  # an optional library, by the name under which pip installs it
+    needs: str | None = None  # an optional library, which is installed and imported under this name
 
     @property
     def installed(self) -> bool:
         """Whether the library that it needs is here."""
-        return self.needs is None or installed_version(self.needs) is not None
+        return self.needs is None or find_spec(self.needs) is not None
 
     @property
     def install_command(self) -> str:

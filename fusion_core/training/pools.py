@@ -28,17 +28,18 @@ POOLS = {
                 Member("tree", {"criterion": "gini", "depth": 8}, "tree_gini"),
             ),
         ),
-        # Blend never gives a member a weight of zero, so the lone tree and the neighbours give way to the forests.
+        # Blend never gives a member a weight of zero, so the lone tree gives way to the forests and the boosted trees.
         Preset(
             "thorough",
             "Thorough",
-            "For the best model, in about twice the time: flat, curved and stepped boundaries, on values and on ranks.",
+            "More kinds, in about three times as long: flat, curved and stepped boundaries, on values and on ranks.",
             (
-                *map(Member, ("logistic", "splines", "lda", "qda")),
+                *map(Member, ("logistic", "splines", "lda", "knn")),
                 Member("qda_ranks", {"smoothing": 1.0}),
                 Member("svm_rbf"),
                 Member("svm_rbf", {"C": 30, "width": 2}, "svm_rbf_wide"),
-                *map(Member, ("svm_rbf_ranks", "mlp", "mlp_ranks", "forest", "extra_trees")),
+                *map(Member, ("svm_rbf_ranks", "mlp", "mlp_ranks", "forest", "extra_trees", "adaboost")),
+                Member("boosting", {"depth": 4, "share": 0.4, "leaf": 8}),
             ),
         ),
     )

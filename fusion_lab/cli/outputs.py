@@ -1,11 +1,11 @@
 """The files that a command writes: checked before any training, and each written whatever becomes of the others."""
 
+import secrets
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from fusion_core.findings import FusionError
@@ -47,8 +47,10 @@ def check_outputs(arguments: Namespace) -> None:
             raise FusionError(f'--{flag} would overwrite "{name}", which this command also uses. Choose another name.')
         if path.is_dir() or not path.parent.is_dir():
             raise FusionError(f'--{flag} needs a file name in a folder that exists, not "{name}".')
+        probe = path.with_name(f".fusion-lab-{secrets.token_hex(8)}")
         try:
-            TemporaryFile(dir=path.parent).close()
+            probe.touch(exist_ok=False)  # on Windows, tempfile retries for ever in a folder that it may not write to
+            probe.unlink()
         except OSError as error:
             raise FusionError(f'--{flag} cannot write "{name}": {error.strerror}. Choose another folder.') from None
         taken.add(path)

@@ -14,7 +14,10 @@ def run(arguments: Namespace) -> None:
     prediction = prediction_from(arguments)
     model, results = prediction.decider.model, prediction.predictor.study.results
     with progress_bar("Explaining", arguments.explain) as progress:
-        sys.stdout.write(to_csv(prediction.table(arguments.details, arguments.explain, progress)))
+        text = to_csv(prediction.table(arguments.details, arguments.explain, progress))
+    if sys.platform == "win32" and not text.isascii() and not sys.stdout.isatty():
+        sys.stdout.write("\N{BYTE ORDER MARK}")  # without it, Excel garbles the accents
+    sys.stdout.write(text)
     calibrated = " Its probabilities were calibrated on the training rows." if model.calibrated else ""
     by_horizon = f" Each probability is of the outcome {results.by_horizon}." if results.by_horizon else ""
     why = f"The baseline and the why() columns add up to P({results.classes[0]}). They are not causes."

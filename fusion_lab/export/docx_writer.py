@@ -185,7 +185,7 @@ class Typesetter:
             picture._inline.attrib.update({"distL": "0", "distR": "0"})
             picture._inline.docPr.set("descr", _NOT_IN_XML.sub("", block.caption))
         self.caption(block).paragraph_format.keep_with_next = bool(block.note)
-        boxes = "□ stands for a character that no installed font can draw; the HTML report shows it." * bool(lacking)
+        boxes = "□ stands for a character that no installed font can draw; the HTML report shows it." if lacking else ""
         if note := sentences(block.note, boxes):
             _write(self.file.add_paragraph(style=_NOTE), note)
 

@@ -56,7 +56,7 @@ def roc_figure(
     low, high = -0.02 * span, 1.02 * span
     return figure(
         [*first_on_top(traces), *reversed(marks), *([] if corner else [guide([0, 1], [0, 1], "Guessing")])],
-        axis("False positive rate (1 − specificity)" + "<br>Top-left corner only" * corner, (low, high)),
+        axis("False positive rate (1 − specificity)" + ("<br>Top-left corner only" if corner else ""), (low, high)),
         axis(upright, (1 - high, 1 - low)),
         height=TALL,
         square=True,

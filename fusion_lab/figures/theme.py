@@ -45,7 +45,7 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
         return list(names)
     words = [name.split() for name in names]
     shared = next((at for at, column in enumerate(zip(*words, strict=False)) if len(set(column)) > 1), 0)
-    short = [shortened("…" * bool(shared) + " ".join(one[shared:]), most) for one in words]
+    short = [shortened(("…" if shared else "") + " ".join(one[shared:]), most) for one in words]
     return short if len(set(short)) == len(short) else [f"{name} ({at})" for at, name in enumerate(short, 1)]
 
 

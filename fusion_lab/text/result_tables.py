@@ -89,7 +89,7 @@ def readable_calibration(table: pd.DataFrame) -> pd.DataFrame:
 
 def readable_subgroups(table: pd.DataFrame, positive: str) -> pd.DataFrame:
     counts = {key: table[key].map(count_text) for key in ("rows", "cases")}
-    return headed(with_intervals(table.assign(**counts)), cases=f"Rows with {positive}")
+    return headed(with_intervals(table.assign(**counts)), cases=f"Rows of {positive}")
 
 
 def readable_centres(table: pd.DataFrame) -> pd.DataFrame:

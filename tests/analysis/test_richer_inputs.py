@@ -112,7 +112,7 @@ def test_leaving_a_source_out_is_the_study_without_its_members(study):
 @pytest.mark.parametrize("lacks", [False, True])
 def test_the_steps_lead_by_hand_to_the_printed_risk(study, lacks):
     model, row = study.results.model("evidence"), HeldOutRow(study.results, 0, int((lacks == LACKS_SCAN).argmax()))
-    steps = evidence_steps(row.decider(model), row.profile, row.available, [])
+    steps = evidence_steps(row.decider(model), row.opinions.profiles[0], row.opinions.available[0], [])
     assert steps["step"].tolist() == ["prevalence", "offset", "source", "absent" if lacks else "source", "source"]
     assert steps["risk"].iloc[-1] == pytest.approx(row.decision(model).risks[0])
     heard = steps[steps["step"] == "source"]

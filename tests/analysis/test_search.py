@@ -11,7 +11,7 @@ from fusion_core import FusionError, Recipe, Study, Threshold, Validation, fuse,
 from fusion_core.analysis import search as searching
 from fusion_core.analysis.models import Model
 from fusion_core.analysis.search import SEARCH_MEASURES, SearchSettings, search
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import PROFILE_RULES
 from fusion_core.fusion.supports import decide
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.text.answers import diversity_link
@@ -47,7 +47,7 @@ def assert_ranking_matches_models(results, settings):
 
 @pytest.mark.parametrize("crisp", [False, True])
 def test_every_rule_on_every_subset(three_classes, crisp):
-    rules = tuple(key for key, rule in RULES.items() if rule.templates or not crisp)
+    rules = tuple(key for key, rule in PROFILE_RULES.items() if rule.templates or not crisp)
     assert_ranking_matches_models(three_classes, SearchSettings(rules, crisp=crisp))
 
 
@@ -64,7 +64,7 @@ def test_the_honest_score_repeats_the_whole_choice_in_every_split(two_classes, m
         supports = fuse(rule, profiles[:, subset], split.inner[:, subset], labels[split.layout.train])
         if measure == "accuracy":
             return (decide(supports) == labels[rows]).mean()
-        return round(roc_auc_score(labels[rows] == 0, RULES[rule].scores(supports)[:, 0]), 12)
+        return round(roc_auc_score(labels[rows] == 0, PROFILE_RULES[rule].scores(supports)[:, 0]), 12)
 
     for split in two_classes.evaluation.profiles.splits:
         candidates = [(subset, rule) for subset in SUBSETS for rule in FOUR_RULES]

@@ -78,7 +78,7 @@ def test_early_is_the_same_pool_on_all_columns(study):
 def test_the_verdict_names_the_strongest_source(study):
     strongest = study.results.table.query("kind == 'source'")["auc"].idxmax()
     assert (study.verdict.model, study.verdict.strongest.model) == ("evidence", strongest)
-    assert f"the strongest single source, {strongest.removeprefix('source:')}" in study.verdict.text
+    assert f"the top-scoring single source, {strongest.removeprefix('source:')}" in study.verdict.text
 
 
 def test_a_search_with_silent_members_scores_as_the_table_does(study):

@@ -35,7 +35,7 @@ def test_helped_needs_a_win_over_every_member():
         assert (verdict.outcome == "better") == (min(lows) > 0)
         areas = study.results.table.loc[names, "auc"]
         assert verdict.strongest.model == areas.idxmax()
-        assert f"against {areas.max():.3f} for the strongest single classifier" in verdict.text
+        assert f"against {areas.max():.3f} for the top-scoring single classifier" in verdict.text
         ours, theirs, gap = map(float, re.findall(r"[+-]?\d\.\d+", verdict.text.replace("−", "-"))[:3])
         assert gap == pytest.approx(ours - theirs)
         assert gap == pytest.approx(verdict.strongest.difference, abs=0.001)

@@ -79,7 +79,7 @@ def test_the_follow_up_of_score_is_of_the_rows_that_were_scored(command):
     found, scored = command(*options, "--json"), frame.head(200)
     assert found["rows"] == 200
     assert found["follow_up"]["events"] == ((scored["Befund"] == "krank") & (scored["months"] <= 24)).sum()
-    assert 'The positive class is "krank" within 2 years' in (text := command(*options))
+    assert "The positive class is krank within 2 years" in (text := command(*options))
     assert "nothing competes" in text
 
 

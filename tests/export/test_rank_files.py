@@ -58,5 +58,5 @@ def test_figures_of_different_patients_say_so(compared):
     assert "different patients" not in ranks_latex(*compared)
     report = report_html(studies[0])
     assert "not all the same patients" in report
-    assert "the upright line is the best single source" in report
+    assert "the upright line is the source chosen in training" in report
     assert "not all the same patients" not in report_html(compared[1][0])

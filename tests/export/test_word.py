@@ -42,7 +42,7 @@ def test_word_and_html_hold_the_same_sentences_and_tables(word, hostile_study):
         found = re.findall(rf"<({tags})(?: [^>]*)?>(.*?)</\1>", within, re.DOTALL)
         return [html.unescape(re.sub("<[^>]*>", "", text)) for _, text in found]
 
-    sentences = texts("h1|h2|p|caption|figcaption", page.partition("<footer>")[0])
+    sentences = texts("h1|h2|h3|p|caption|figcaption", page.partition("<footer>")[0])
     assert [paragraph.text for paragraph in word.paragraphs if paragraph.text] == sentences
     tables = [texts("th|td", table) for table in re.findall("<table>.*?</table>", page, re.DOTALL)]
     assert [[cell for row in cells_of(table) for cell in row] for table in word.tables] == tables
@@ -125,10 +125,10 @@ def test_no_figure_of_several_drawings_is_taller_than_a_page(classes, members):
         means, [f"Member {n}" for n in range(members)], OutcomeWords.of("y", names), range(classes), most=400
     )
     parts = plates("templates", [drawing("one", one, width) for one in figures], "Templates.")
-    assert sum(len(part.drawings) for part in parts) == classes + 1
+    assert sum(len(part.drawings) for part in parts) == classes
     for part in parts:
         assert sum(one.figure["layout"]["height"] for one in part.drawings[:: WIDTH // width]) <= PAGE_HEIGHT
-    assert parts[-1].caption == ("Templates (4 of 4)." if classes == 6 else "Templates.")
+    assert parts[-1].caption == ("Templates (3 of 3)." if classes == 6 else "Templates.")
 
 
 def test_every_line_of_a_figure_stays_with_its_caption(word):

@@ -13,7 +13,7 @@ from fusion_core.fusion.diversity import pair_counts
 from fusion_core.fusion.evidence import Evidence
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.rule import Rule
-from fusion_core.fusion.rules import RULES, FittedRule
+from fusion_core.fusion.rules import PROFILE_RULES, RULES, FittedRule
 
 
 def two(first):
@@ -64,7 +64,7 @@ BY_HAND = {
 WORKED_BELOW = {"stacking", "blend", "evidence"}
 
 
-@pytest.mark.parametrize("key", sorted(RULES.keys() - WORKED_BELOW))
+@pytest.mark.parametrize("key", sorted(PROFILE_RULES.keys() - WORKED_BELOW))
 def test_a_rule_uses_those_that_spoke(key):
     assert_allclose(FittedRule.of(key, TRAIN).supports(ROW, SPOKE)[0], BY_HAND[key])
 
@@ -108,7 +108,7 @@ def test_evidence_minimises_its_loss_over_the_means_of_the_sources():
 
 
 @pytest.mark.parametrize("crisp", [False, True])
-@pytest.mark.parametrize("key", RULES)
+@pytest.mark.parametrize("key", PROFILE_RULES)
 def test_nothing_reads_a_silent_cell_and_nobody_speaking_gives_the_shares(key, crisp):
     available = np.array([[True, False, True], [False, False, False], [True, True, True]])
     found = []
@@ -120,7 +120,7 @@ def test_nothing_reads_a_silent_cell_and_nobody_speaking_gives_the_shares(key, c
     assert_allclose(found[0][0][1], [0.4, 0.6])
 
 
-@pytest.mark.parametrize("key", sorted(RULES.keys() - {"blend"}))
+@pytest.mark.parametrize("key", sorted(PROFILE_RULES.keys() - {"blend"}))
 def test_a_whole_weight_is_that_many_copies(key):
     random = np.random.default_rng(1)
     profiles, labels, copies = random.dirichlet([1, 1, 1], (60, 3)), np.arange(60) % 3, random.integers(0, 4, 60)

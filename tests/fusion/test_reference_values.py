@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fusion_core import fuse, pool_diversity
 from fusion_core.fusion.diversity import PAIRWISE, mean_error, pair_counts
 from fusion_core.fusion.examples import Examples
-from fusion_core.fusion.rules import RULES, FittedRule
+from fusion_core.fusion.rules import PROFILE_RULES, FittedRule
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.fusion.templates import beliefs, fit_templates, proximities
 from fusion_core.fusion.trained import smoothed_accuracies, sugeno_lambda, vote_weights
@@ -34,7 +34,7 @@ def published(name):
 
 
 @cases("fusion")
-@pytest.mark.parametrize("key", sorted(RULES.keys() - {"stacking", "blend", "evidence"}))
+@pytest.mark.parametrize("key", sorted(PROFILE_RULES.keys() - {"stacking", "blend", "evidence"}))
 def test_supports_labels_and_ties(case, key):
     expected = case["rules"][key]
     supports = fuse(key, case["test_profiles"], case["train_profiles"], case["train_labels"])
@@ -45,7 +45,7 @@ def test_supports_labels_and_ties(case, key):
 
 @cases("fusion")
 def test_what_the_rules_learn(case):
-    assert case["rules"].keys() <= RULES.keys()
+    assert case["rules"].keys() <= PROFILE_RULES.keys()
     train, labels, test = (np.array(case[name]) for name in ("train_profiles", "train_labels", "test_profiles"))
     expected = {name: entry["value"] for name, entry in case["fitted"].items()}
     close(fit_templates(Examples.plain(train, labels)), expected["templates"])
@@ -55,7 +55,9 @@ def test_what_the_rules_learn(case):
     smoothed = FittedRule.fit("naive_bayes", train, labels).learned.of_vote
     confusions = (smoothed * (np.bincount(labels) + 1) - 1 / train.shape[-1]).transpose(0, 2, 1)
     close(confusions, expected["confusions"])
-    assert_array_equal(RULES["bks"].seen(test, FittedRule.fit("bks", train, labels).learned), case["bks_seen"]["value"])
+    assert_array_equal(
+        PROFILE_RULES["bks"].seen(test, FittedRule.fit("bks", train, labels).learned), case["bks_seen"]["value"]
+    )
     correct = decide(test) == np.array(case["test_labels"])[:, None]
     oracle = [pool_diversity(row[None])["oracle_accuracy"] for row in correct]
     assert_array_equal(oracle, case["oracle_correct"]["value"])

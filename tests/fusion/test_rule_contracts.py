@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fusion_core import FusionError, fuse, pool_diversity
 from fusion_core.fusion.diversity import kappa_band
 from fusion_core.fusion.rule import Pooled, number
-from fusion_core.fusion.rules import DEFAULT_RULES, RULES, FittedRule
+from fusion_core.fusion.rules import DEFAULT_RULES, PROFILE_RULES, FittedRule
 from fusion_core.fusion.supports import decide, harden
 
-every_rule = pytest.mark.parametrize("key", RULES)
+every_rule = pytest.mark.parametrize("key", PROFILE_RULES)
 
 
 def drawn(members=5, classes=3, rows=40):
@@ -23,7 +23,7 @@ def drawn(members=5, classes=3, rows=40):
 
 def test_the_default_rules():
     assert set(DEFAULT_RULES) == {"majority", "minimum", "maximum", "average", "product", "dt_euclidean", "blend"}
-    assert len({rule.label for rule in RULES.values()}) == len(RULES)
+    assert len({rule.label for rule in PROFILE_RULES.values()}) == len(PROFILE_RULES)
 
 
 @every_rule
@@ -32,7 +32,7 @@ def test_the_default_rules():
 def test_scores_are_shares_that_agree_with_the_label(key, members, classes, crisp):
     test, train, labels = drawn(members, classes)
     supports = fuse(key, *(map(harden, (test, train)) if crisp else (test, train)), labels)
-    scores = RULES[key].scores(supports)
+    scores = PROFILE_RULES[key].scores(supports)
     assert scores.shape == (len(test), classes)
     assert scores.min() >= 0
     assert_allclose(scores.sum(axis=1), 1)
@@ -74,12 +74,12 @@ def test_the_working_can_be_redone_by_hand():
     assert line.endswith("1 − (0.09 + 0.09 + 0.04 + 0.04) / 4 = 0.935")
 
 
-@pytest.mark.parametrize("key", [key for key, rule in RULES.items() if isinstance(rule.combine, Pooled)])
+@pytest.mark.parametrize("key", [key for key, rule in PROFILE_RULES.items() if isinstance(rule.combine, Pooled)])
 def test_all_subsets_at_once_match_each_subset_alone(key):
     test, train, labels = drawn()
     test[:10, 0], test[5:15, 1] = (1, 0, 0), (0, 1, 0)  # vetoes
     masks = np.array([[1, 1, 1, 1, 1], [0, 1, 1, 0, 1], [0, 0, 1, 1, 0], [1, 0, 0, 0, 0]], dtype=bool)
-    combine, learned = RULES[key].combine, FittedRule.fit(key, train, labels).learned
+    combine, learned = PROFILE_RULES[key].combine, FittedRule.fit(key, train, labels).learned
     expected = [fuse(key, test[:, mask], train[:, mask], labels) for mask in masks]
     assert_allclose(combine.subsets(combine.terms(test, learned), masks, learned), expected, atol=1e-12)
 
@@ -87,7 +87,7 @@ def test_all_subsets_at_once_match_each_subset_alone(key):
 @every_rule
 def test_crisp_votes_bear_on_template_rules_only(key):
     test, train, labels = drawn()
-    expected = fuse(key, *(map(harden, (test, train)) if RULES[key].templates else (test, train)), labels)
+    expected = fuse(key, *(map(harden, (test, train)) if PROFILE_RULES[key].templates else (test, train)), labels)
     assert_allclose(FittedRule.fit(key, train, labels, crisp=True).supports(test), expected)
 
 
@@ -100,7 +100,7 @@ def test_equal_scores_stay_equal_despite_rounding_error():
 
 def test_products_near_one_keep_their_order():
     profiles = np.array([[[1 - doubt, doubt]] * 2 for doubt in (3e-7, 1e-7, 3e-8)])
-    assert (np.diff(RULES["product"].scores(fuse("product", profiles))[:, 0]) > 0).all()
+    assert (np.diff(PROFILE_RULES["product"].scores(fuse("product", profiles))[:, 0]) > 0).all()
 
 
 def test_sugeno_of_one_member_is_that_member():

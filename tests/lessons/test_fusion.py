@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import PROFILE_RULES
 from fusion_lab.lessons.by_hand.arithmetic import PRESETS, Worksheet, outcome, read_supports, write_supports
 from fusion_lab.lessons.fusion.committee import MEMBERS, Committee
 from fusion_lab.lessons.fusion.voting import Jury, pair_table
@@ -36,7 +36,7 @@ def test_no_rule_and_no_choice_sees_the_test_labels():
     plane = toy("Circles", 40, 0.9, 1)
     one, other = (Committee(p, list(MEMBERS)) for p in (plane, replace(plane, test_labels=1 - plane.test_labels)))
     assert one.best == other.best != "Logistic"
-    for key in RULES:
+    for key in PROFILE_RULES:
         assert (one.fused(one.fit(key)).test == other.fused(other.fit(key)).test).all()
 
 

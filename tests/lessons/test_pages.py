@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import streamlit as st
 
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import PROFILE_RULES
 from fusion_core.tables import Choices, make_dataset, table_from_frame
 from fusion_lab.lessons.fusion import view as fusion_views
 from fusion_lab.lessons.shared import playground
@@ -153,8 +153,8 @@ def test_a_value_set_by_another_route_gets_a_new_control(lesson):
 def test_every_rule_has_a_line_in_the_table_by_hand(lesson):
     opened = lesson("learn_by_hand?all=TRUE&rule=Evidence&labels=Crisp")
     assert_whole(opened)
-    assert f"{RULES['evidence'].label} decides" in opened.text
-    assert all(rule.label in opened.text for rule in RULES.values())
+    assert f"{PROFILE_RULES['evidence'].label} decides" in opened.text
+    assert all(rule.label in opened.text for rule in PROFILE_RULES.values())
 
 
 @pytest.mark.parametrize(

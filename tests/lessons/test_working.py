@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import PROFILE_RULES
 from fusion_core.training.members import Member
 from fusion_lab.lessons.by_hand.arithmetic import PRESETS, Worksheet, read_supports
 from fusion_lab.lessons.fusion.evidence import agreeing, experiment
@@ -100,7 +100,7 @@ def arithmetic_in(line):
 def test_every_line_of_every_rule_adds_up(preset, crisp):
     sheet = Worksheet(read_supports("", preset.profile), read_supports("", preset.templates).reshape(3, 3, 3))
     functions = {"exp": np.exp, "median": lambda *values: np.median(values)}
-    for key in RULES:
+    for key in PROFILE_RULES:
         for line in sheet.rule(key, crisp).working(sheet.profile(crisp)):
             steps = list(arithmetic_in(line))
             assert steps or line == "no classifier votes for it = 0"

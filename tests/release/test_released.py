@@ -36,6 +36,12 @@ def name(pin, monkeypatch):
     return Path(pin).name
 
 
+REWORDED = {
+    "Best single classifier": "Classifier chosen in training",
+    "Best single source": "Source chosen in training",
+}
+
+
 def assert_holds(now, then, path="$"):
     """Every key and value of ``then`` is in ``now``, which may have gained keys, and models at the end of a list."""
     if isinstance(then, dict):
@@ -52,6 +58,8 @@ def assert_holds(now, then, path="$"):
     elif isinstance(then, list):
         for index, pair in enumerate(zip(now, then, strict=True)):
             assert_holds(*pair, f"{path}[{index}]")
+    elif then in REWORDED:
+        assert now == REWORDED[then], path
     else:
         assert now == (pytest.approx(then, abs=1e-6) if isinstance(then, float) else then), path
 

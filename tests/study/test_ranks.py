@@ -104,8 +104,8 @@ def test_crisp_and_soft_templates_are_not_ranked_as_one_model(studies):
 
 def test_no_model_is_called_a_source_when_some_runs_have_none(studies):
     fused = Study.run(load_dataset(sourced(), BY_SOURCES), Recipe(["logistic"], ["average"], validation=ONCE))
-    assert "source" in fused.results.model("best_member").label
-    assert compare_studies([fused, studies[0]]).table.at["best_member", "label"] == "Best single classifier"
+    assert "Source" in fused.results.model("best_member").label
+    assert compare_studies([fused, studies[0]]).table.at["best_member", "label"] == "Classifier chosen in training"
 
 
 def test_with_three_tables_and_three_models_few_null_cases_are_significant():

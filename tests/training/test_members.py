@@ -74,7 +74,7 @@ def test_an_svm_that_runs_out_of_steps_is_reported():
 def test_every_setting_reaches_the_estimator_and_is_checked(key):
     usual = repr(Member(key).estimator((500, 4)))
     for option in KINDS[key].options:
-        other = option.limits[1] if option.limits else option.choices[-1]
+        other = next(one for one in reversed(option.limits or option.choices) if one != option.default)
         assert repr(Member(key, {option.key: other}).estimator((500, 4))) != usual
         assert [option.checked(value) for value in option.grid] == list(option.grid)
         for wrong in (-1, "many", np.nan):

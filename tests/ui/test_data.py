@@ -107,7 +107,7 @@ def test_follow_up_takes_one_press_and_the_horizon_one_control(visitor):
     times, died = table["follow_up_years"], table["died"] == "yes"
     events, censored = (died & (times <= 2)).sum(), (~died & (times < 2)).sum()
     assert (
-        f"By 2 years: {events} rows had the event, {200 - events - censored} were free of it, and {censored}"
+        f"Within 2 years: {events} rows had the event, {200 - events - censored} were free of it, and {censored}"
         in visitor.text
     )
     (figure,) = visitor.charts

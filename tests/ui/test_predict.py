@@ -41,7 +41,7 @@ def charts(visitor):
 def test_the_form_reads_as_a_file_does_and_its_answer_goes_with_its_values(visitor):
     new = pd.DataFrame([[1.7, 0.25, -1, 0]]).add_prefix("x")
     from_file = answer(visitor.upload(frame()).run().upload(new, "new.csv", "predict").finish())
-    assert ' for "outcome", and puts the risk' in from_file
+    assert 'and puts the risk of "a" at' in from_file
     assert answer(typed(visitor, ["1,7", "0.25", "-1", "0"])) == from_file
     assert (answer(choose(visitor, "field_0", "-2", "text_input")), visitor.charts) == (None, [])
     assert "The values have changed" in visitor.text

@@ -112,7 +112,7 @@ def test_a_bad_upload_leaves_the_work_as_it_was(visitor, name, data, words):
 
 def test_a_saved_study_brings_back_every_page(visitor, fitted):
     keys = ("compare", "mistakes", "diversity", "templates", "search", "risk")
-    visitor.upload(frame()).run(validation=Validation(repeats=2)).open("search").finish()
+    visitor.upload(frame(seed=7)).run(validation=Validation(repeats=2)).open("search").finish()
     visitor.press("keep_best").open("templates").press("next_row").app.selectbox("repeat").select(1)
     visitor.redraw()
     before = [(visitor.open(key).finish().text, visitor.charts) for key in keys]

@@ -1,6 +1,6 @@
 """New patients' scores from existing programs, which are fused as probabilities and so must be ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.tables.new_patients.rows import NewRows
@@ -9,12 +9,15 @@ from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import named, quoted
 
 
-def check_outputs(rows: NewRows, program: str, columns: Sequence[str]) -> None:
-    """Refuse a program's outputs for new patients unless they are probabilities, or labels."""
-    if len(columns) > 1:
-        check_probabilities(program, rows.features[list(columns)])
-    elif rows.features[columns[0]].dtype.kind == "f":
-        check_scores(rows, columns)
+def check_programs(rows: NewRows, programs: Mapping[str, Sequence[str]]) -> None:
+    """Refuse the programs' outputs for new patients unless they are probabilities, or labels."""
+    scores = []
+    for program, columns in programs.items():
+        if len(columns) > 1:
+            check_probabilities(program, rows.features[list(columns)])
+        elif rows.features[columns[0]].dtype.kind == "f":
+            scores.append(columns[0])
+    check_scores(rows, scores)
 
 
 def check_scores(rows: NewRows, columns: Sequence[str]) -> None:

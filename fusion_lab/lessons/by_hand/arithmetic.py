@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fusion_core.fusion.rules import RULES, FittedRule
+from fusion_core.fusion.rules import PROFILE_RULES, FittedRule
 from fusion_core.fusion.supports import decide, harden, normalise, tied
 
 CLASSES = ("A", "B", "C")
@@ -106,7 +106,7 @@ class Worksheet:
         return normalise(np.random.default_rng(0).gamma(_CONCENTRATION * self.templates[labels])), labels
 
     def rule(self, key: str, crisp: bool) -> FittedRule:
-        if RULES[key].templates:
+        if PROFILE_RULES[key].templates:
             return FittedRule(key, self.templates)
         profiles, labels = self.training
         return FittedRule.fit(key, harden(profiles) if crisp else profiles, labels)
@@ -129,7 +129,7 @@ class Worksheet:
     def table(self) -> pd.DataFrame:
         """Every rule's supports from soft labels, and its decision from soft and from crisp ones."""
         lines = []
-        for key, rule in RULES.items():
+        for key, rule in PROFILE_RULES.items():
             soft = self.supports(key, crisp=False)
             lines.append((rule.label, *soft, outcome(soft), outcome(self.supports(key, crisp=True))))
         return pd.DataFrame(lines, columns=["Fusion rule", *CLASSES, "Soft", "Crisp"])

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from fusion_core.fusion.rules import RULES
+from fusion_core.fusion.rules import PROFILE_RULES
 from fusion_lab.lessons.shared.address import control, lesson
 
 T = TypeVar("T")
@@ -148,7 +148,7 @@ def text(label: str, key: str, longest: int, hint: str, **more: Any) -> str:
 
 def rule_menu(value: str) -> str:
     hint = "How the base classifiers' opinions are combined into one decision."
-    return menu("Fusion rule", "rule", {key: rule.label for key, rule in RULES.items()}, value, hint, width=230)
+    return menu("Fusion rule", "rule", {key: rule.label for key, rule in PROFILE_RULES.items()}, value, hint, width=230)
 
 
 def more_settings(label: str = "More") -> Any:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from ipaddress import ip_address
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 SHARED, SCHEDULER, JOBS = "FUSION_LAB_SHARED", "FUSION_LAB_SCHEDULER", "FUSION_LAB_JOBS"
 
 STUDY, CACHE = "FUSION_LAB_STUDY", "FUSION_LAB_CACHE"
@@ -15,7 +17,7 @@ def cache_folder() -> Path:
     """Where the first sample's study is kept between starts. Nothing of a visitor's is ever written to disk."""
     if folder := os.environ.get(CACHE):
         return Path(folder)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fusion-lab")
+    return user_cache_path("fusion-lab", appauthor=False)
 
 
 def has_cluster() -> bool:

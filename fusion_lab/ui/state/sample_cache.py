@@ -19,7 +19,7 @@ from fusion_core.study.storage import SUFFIX, open_study, save_study
 from fusion_core.study.study import Study
 from fusion_core.tables import Dataset
 from fusion_core.training.splits import Validation
-from fusion_core.training.workers import Progress, Workers
+from fusion_core.training.workers import IN_PROCESS, Progress, Workers, no_progress
 from fusion_lab.samples import FIRST_SAMPLE, SAMPLES, sample_dataset
 from fusion_lab.ui.server import serving
 from fusion_lab.ui.state.opened import OpenedTable
@@ -130,6 +130,12 @@ def _recall_home() -> None:
     if study.recipe == recipe and study.covers(dataset, recipe):
         SAMPLE_FITS.update(study.training.fits(dataset))
         _shared(dataset, recipe).study = made_ready(replace(study, dataset=dataset))
+
+
+def prepare_home() -> None:
+    """Train Home's study for the next start, unless it is kept already."""
+    _recall_home()
+    train_sample(*_home(), IN_PROCESS, no_progress)
 
 
 @cached({}, condition=threading.Condition())

@@ -21,6 +21,7 @@ from typing import Any
 EXACT = "\x02"
 _HEADER_ROWS = 20
 _MEMORY = 900 * 2**20
+_LIMIT_PROCESS_MEMORY = 0x100
 
 
 def cell_text(cell: Any) -> str:
@@ -105,13 +106,29 @@ def _export(wanted: str, max_rows: int, with_merges: bool) -> tuple[dict[str, An
     return {"sheets": names, "sheet": chosen, "rows": 0}, text
 
 
-def main() -> None:
-    if sys.platform != "win32":
+def cap_memory() -> None:
+    """Make this process fail, and not the machine, when it asks for too much."""
+    if sys.platform == "win32":
+        import ctypes
+
+        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION (class 9), as 64-bit words: the flags, and the limit for a process.
+        limits = (ctypes.c_uint64 * 18)()
+        limits[2], limits[14] = _LIMIT_PROCESS_MEMORY, _MEMORY
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        kernel.SetInformationJobObject(job, 9, ctypes.byref(limits), ctypes.sizeof(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+    else:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+
+
+def main() -> None:
+    cap_memory()
     outline, text = _export(**json.loads(sys.argv[1]))
     sys.stdout.buffer.write(f"{json.dumps(outline)}\n{text}".encode())
 
