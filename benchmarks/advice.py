@@ -23,6 +23,7 @@ from fusion_lab.work.processes import process_pool
 MEASURES = ("auc", "accuracy", "balanced_accuracy", "brier")
 # Two classifiers that are equally good, so any difference that is shown between them is false.
 TWINS = [Member("lda", name="first", columns=("x0", "x1")), Member("lda", name="second", columns=("x2", "x3"))]
+TWIN_DESIGNS = ((200, None), (2000, 20), (2000, 100))  # rows, and how many of them train
 
 
 def curved(rows: int, random: np.random.Generator) -> Drawn:
@@ -71,16 +72,18 @@ def twins_trial(task: tuple[int, int | None, int]) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=[*ADVISED, "tests"], help=f"any of {', '.join(ADVISED)} and tests")
     parser.add_argument("--tables", type=int, default=100, help="for the advice; the tests get four times as many")
-    tables = parser.parse_args().tables
+    arguments = parser.parse_args()
+    tables = arguments.tables
     with closing(process_pool(2)) as workers:
-        for name in ADVISED:
+        for name in (name for name in ADVISED if name in arguments.parts):
             found = pd.DataFrame(workers.map(advice_trial, [(name, n) for n in range(tables)], tables, no_progress))
             note = f"the fusion truly gains {found['gain'].mean():+.3f} over logistic regression"
             report(f"{name}: right advice", 100 * found["right"].mean(), "%", at_least=90, note=note)
             if count := found["bounded"].count():
                 report(f"{name}: cost bounded", 100 * found["bounded"].mean(), "%", at_least=95, note=f"of {count}")
-        for rows, train_rows in ((200, None), (2000, 20), (2000, 100)):
+        for rows, train_rows in TWIN_DESIGNS if "tests" in arguments.parts else ():
             tasks = [(rows, train_rows, seed) for seed in range(4 * tables)]
             found = pd.DataFrame(workers.map(twins_trial, tasks, len(tasks), no_progress))
             design = f"{train_rows} of {rows} rows train" if train_rows else f"{rows} rows in folds"

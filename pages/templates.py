@@ -58,14 +58,15 @@ with answer:
     say(templates_answer(templates, members, results.words.phrases, hardest, template_digits(classes)), "verdict")
 glance = cached_on(pictures.templates_at_a_glance, results, crisp)
 figures = cached_on(pictures.templates_picture, results, crisp, shown)
+side_by_side = len(classes) == 2 and across == 3
 with matrices:
-    if len(classes) == 2:
-        for column, figure, name in zip(st.columns([4, 3, 3]), [glance, *figures], TWO_CLASSES, strict=True):
+    if side_by_side:
+        for column, figure, name in zip(st.columns([9, 6, 6]), [glance, *figures], TWO_CLASSES, strict=True):
             with column:
                 chart(figure, name)
     else:
         chart(glance, "templates_at_a_glance")
-if len(classes) > 2:
+if not side_by_side:
     charts(figures, "template", across)
 say(captions.TEMPLATES + (" With votes only, each is the share of rows given that class." if crisp else ""), "caption")
 if len(members) > MOST_PICTURED:

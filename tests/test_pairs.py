@@ -61,6 +61,7 @@ CHANCES = {
     "train_rows": 0.6,
     "programs": 0.2,
 }
+ELIGIBLE = "clinic_value > -3"
 NEEDS = {"grouped": "patients", "centres": "centres"}
 
 
@@ -135,7 +136,7 @@ class Draw:
             centre="hospital" if "centres" in has else None,
             period="year" if self.scheme == "temporal" else None,
             against="today" if "against" in has else None,
-            where=("clinic_value > -3",) if "filtered" in has else (),
+            where=(ELIGIBLE,) if "filtered" in has else (),
             derive={"clinic_square": "clinic_value * clinic_value"} if "derived" in has else {},
             labels={"outcome": "Relapse", "clinic_value": "Albumin"} if "named" in has else {},
             given={"cnn": ("cnn_*",), "vit": ("vit_*",)} if "programs" in has else {},
@@ -204,7 +205,8 @@ def check_new_patients(study, predictor, new):
     validation = prediction.validate("new.csv")
     if validation.cohort.follow_up is None:
         scores = prediction.decider.scores(prediction.decider.supports(prediction.opinions))
-        by_hand = area(new["outcome"], dict(zip(classes, scores.T, strict=True)), classes, np.ones(len(new)))
+        eligible = new.eval(ELIGIBLE).to_numpy() if study.dataset.choices.where else np.ones(len(new))
+        by_hand = area(new["outcome"], dict(zip(classes, scores.T, strict=True)), classes, 1.0 * eligible)
         assert validation.table["auc"].iloc[0] == pytest.approx(by_hand)
     else:
         assert validation.table["observed"].iloc[0] == pytest.approx(validation.cohort.follow_up.risk)

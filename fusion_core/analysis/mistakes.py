@@ -12,7 +12,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.metrics.measures import MEASURES, Counts
 
 RATES = ("sensitivity", "specificity", "precision", "npv")
-CHANGES = ("mended", "broke", "both wrong")
+CHANGES = ("corrected", "newly wrong", "both wrong")
 
 
 def confusion(results: Results, key: str, shares: bool = False) -> pd.DataFrame:

@@ -66,7 +66,7 @@ def _of_training(recipe: Recipe, usual: Recipe) -> Iterator[str]:
         if components is not None:
             yield counted(components, "principal component") if components else "no principal components"
     if recipe.rivals:
-        yield f"against {listed([rival.label for rival in recipe.rivals])}"
+        yield f"{listed([rival.label for rival in recipe.rivals])} to beat"
     if recipe.seed != usual.seed:
         yield f"seed {recipe.seed}"
 

@@ -67,7 +67,7 @@ class Validation:
         until = self.until_text
         words = self.entry.phrase.format(folds=self.folds, test=self.test_share, train=1 - self.test_share, until=until)
         if self.train_rows is not None:
-            words = f"training on {self.train_rows:,} rows and testing on the rest"
+            words = f"hold-out, {self.train_rows:,} training rows"
         return words + (f", repeated {self.repeats} times" if (self.repeats or 1) > 1 else "")
 
 

@@ -81,7 +81,7 @@ def changes_made(dataset: Dataset) -> list[str]:
         *(f"Only rows where {condition} were kept." for condition in choices.where),
         *(f"{quoted(name)} was taken as {kind}." for name, kind in choices.kinds.items()),
         *(f"{quoted(name)} was put in the order {', '.join(order)}." for name, order in choices.orders.items()),
-        *(f"The class {quoted(old)} was merged into {quoted(new)}." for old, new in choices.merge.items()),
+        *(f"The class {quoted(old)} was taken as {quoted(new)}." for old, new in choices.merge.items()),
         *(f"The class {quoted(name)} was left out." for name in choices.leave_out),
     ]
 

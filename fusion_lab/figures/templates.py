@@ -45,9 +45,12 @@ def between_templates_figure(
     if profile is not None:
         star = {"color": GREEN, "symbol": "star", "size": 20, "line": {"color": "white", "width": 1}}
         traces.append(dots | {"x": profile[order, k], "name": "This row", "marker": star})
-    x = axis(literal(f"Probability given to {shortened(words.phrases[k], 60)}", 44), (-0.04, 1.04), showgrid=True)
+    top = min(1.0, 1.5 * max(said.max(), 0 if profile is None else profile[:, k].max(), 0.01))  # a rare class is low
+    x = axis(
+        literal(f"Probability given to {shortened(words.phrases[k], 60)}", 26), (-0.04 * top, 1.04 * top), showgrid=True
+    )
     y = named_axis([shortened(members[at], 30) for at in order], range=(len(order) - 0.5, -0.5))
-    legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom", "font": {"size": 14}}
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom", "font": {"size": 14}}
     return figure(traces, x, y, max(TALL - 60, 130 + 22 * len(order)), legend=legend)
 
 
@@ -56,7 +59,7 @@ def separation_figure(templates: np.ndarray, members: Sequence[str], classes: Se
     gaps = separations(templates)
     order = np.argsort(-gaps.mean(axis=1), kind="stable")
     rows = named_axis([shortened(members[at], 30) for at in order])
-    columns = named_axis(told_apart(classes, 28), wrap=max(8, 80 // len(classes)))
+    columns = named_axis(told_apart(classes, 28), wrap=max(8, 100 // len(classes)))
     title = titled("How much more a class is supported when it is the true one (1 is the most)", width=80)
     limits = (min(0.0, float(gaps.min())), 1.0) if gaps.min() >= 0 else (-1.0, 1.0)
     return heatmap(gaps[order], rows, columns, limits, height=max(TALL - 60, 130 + 22 * len(order)), **title)

@@ -36,6 +36,12 @@ class Tab:
         self.button(name).click()
         return self.ready()
 
+    def unfold(self, key):
+        """Open a folded part of the page, unless it is open."""
+        if self.control(key).locator("details").first.get_attribute("open") is None:
+            self.control(key).locator("summary").first.click()
+        return self.ready()
+
     def control(self, key):
         return self.page.locator(f".st-key-{key}")
 

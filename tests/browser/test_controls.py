@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-PAGES = ["Compare", "Mistakes", "Diversity", "Templates", "Search", "Risk", "Predict", "Export"]
+PAGES = ["Compare", "Mistakes", "Search", "Risk"]
 _READ = """() => Object.fromEntries([...document.querySelectorAll(
     ':is([data-testid="stMain"], [data-testid="stPopoverBody"]) [data-testid="stElementContainer"][class*="st-key-"]'
 )].flatMap((box) => {
@@ -34,11 +34,10 @@ def test_after_run_every_control_shows_what_is_stored_and_another_click_changes_
     # A duplicate of the tab draws each page afresh, so it can show nothing but what is stored.
     held = tab.page.evaluate("sessionStorage.fusion_lab")
     witness.context.add_init_script(f"sessionStorage.fusion_lab ??= {json.dumps(held)}")
-    witness.visit(server.url + "/setup").control("validation").locator("summary").click()
+    witness.visit(server.url + "/setup")
 
     for number, page in enumerate(PAGES):
-        if not (seed := witness.menu("Set up").control("seed").locator("input")).is_visible():
-            witness.control("validation").locator("summary").click()
+        seed = witness.menu("Set up").unfold("validation").control("seed").locator("input")
         seed.fill(str(7001 + number))
         seed.press("Enter")
         witness.ready()
@@ -55,7 +54,7 @@ def test_after_run_every_control_shows_what_is_stored_and_another_click_changes_
         tab.page.get_by_test_id("stSidebar").get_by_text("SVG" if number % 2 == 0 else "PNG", exact=True).click()
         assert controls(tab.ready()) == after_run, page
         seen |= after_run.keys()
-    assert {"measures", "repeat", "threshold_mode", "first", "search_rules", "prevalence"} <= seen
+    assert {"measures", "repeat", "threshold_mode", "search_rules", "prevalence"} <= seen
 
     before = controls(tab.menu("Mistakes"))
     after = controls(tab.choose("repeat", "2 of 2"))

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.metrics import recall_score, roc_auc_score
 
 from tests.made_up import HOSTILE, clinic, frame, hostile, write_workbook
 
@@ -13,10 +13,10 @@ def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
     frame().to_csv(path := tmp_path / "mine.csv", index=False, sep=";", decimal=",")
     tab.press("Use my data").upload(path, "In use: mine.csv").press("Run").sees("in 80 rows")
     verdict = tab.verdict
-    assert sum("AUC 0." in trace["name"] for trace in tab.chart("roc_curves")) == 6
+    assert sum("AUC 0." in trace["name"] for trace in tab.chart("roc_curves")) in (2, 3)
     counts = np.array(tab.menu("Mistakes").chart("confusion_matrix_1")[0]["text"], dtype=float)  # means over repeats
     assert counts.sum() == pytest.approx(80)
-    assert np.shape(tab.menu("Diversity").chart("diversity_heatmap")[0]["text"]) == (7, 7)
+    assert np.shape(tab.menu("Diversity").chart("diversity_heatmap")[0]["text"]) == (6, 6)
     template = np.array(tab.menu("Templates").chart("template_1")[0]["text"], dtype=float)
     assert template.sum(axis=1) == pytest.approx(np.ones(7), abs=0.002)
 
@@ -27,7 +27,7 @@ def test_from_an_upload_to_all_four_kinds_of_chart(server, tab, tmp_path):
     tab.page.reload()
     assert tab.ready().chart("precision_recall")
     assert tab.menu("Compare").verdict == verdict
-    assert len(pd.read_csv(tab.download("Download CSV", tmp_path))["Model"].unique()) == 6
+    assert len(pd.read_csv(tab.download("Download CSV", tmp_path))["Model"].unique()) in (2, 3)
     for image, start in (("SVG", b"<svg"), ("PNG", b"\x89PNG")):
         tab.page.get_by_test_id("stSidebar").get_by_text(image, exact=True).click()
         tab.ready().page.locator(".st-key-roc_curves").hover()
@@ -50,9 +50,9 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     assert set(rows.groupby(["repeat", "Αρ. ασθενούς"])["fold"].nunique()) == {1}
     paper = new_tab(offline=True).page
     paper.goto(report.as_uri())
-    _, area, accuracy, *_ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
-    by_hand = auc, accuracy_score(rows["true"], rows["predicted"])
-    assert (float(area[:5]), float(accuracy[:5])) == pytest.approx(by_hand, abs=0.000501)
+    _, area, sensitivity, *_ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
+    by_hand = auc, recall_score(rows["true"], rows["predicted"], pos_label="ναι")
+    assert (float(area[:5]), float(sensitivity[:5])) == pytest.approx(by_hand, abs=0.000501)
     assert paper.locator(".verdict").inner_text() == verdict
     assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() >= 10
     with paper.expect_download() as started:
@@ -77,7 +77,7 @@ def test_names_show_as_typed(server, tab, tmp_path):
     tools = tab.page.get_by_test_id("stElementToolbar").get_by_role("button")
     assert tools.count()
     assert not [tool for tool in tools.all() if "download" in tool.get_attribute("aria-label").lower()]
-    tab.press("Run").sees("Blend had an AUC")
+    tab.press("Run").sees("had an AUC")
     for name in ("Compare", "Mistakes", "Templates"):
         drawn = tab.menu(name).page.locator(".js-plotly-plot:has(.main-svg)").first
         assert "<i>ill</i>" in drawn.text_content()

@@ -50,10 +50,11 @@ def test_a_long_run_from_set_up_is_cancelled_and_run_again_on_a_busy_machine(ser
         tab.button("Run").click()
         tab.sees("Did combining help?")
         tab.page.get_by_test_id("stSidebarNav").get_by_text("Set up", exact=True).click()
-        tab.control("member_knn").wait_for()
+        tab.control("member_settings").wait_for()
         tab.button("Run").click()
         tab.sees("Did combining help?").button("Cancel").click()
         tab.sees("was cancelled").menu("Set up")
+    tab.unfold("member_settings")
     ticked = [
         key
         for key in ("knn", "forest", "tree", "lda")

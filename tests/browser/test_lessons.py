@@ -124,7 +124,9 @@ def test_back_returns_to_what_was_shown_and_the_menu_starts_afresh(follow):
     assert case(tab) == [8, 7]
     shown, link = tab.text, address(tab)
     for name, words in (("Fusion by hand", "Average decides"), ("Support vectors", "of the 80 training rows")):
-        assert address(tab.menu(name).sees(words)) == {}
+        tab.button("Other lessons").click()
+        tab.page.get_by_test_id("stPopoverBody").get_by_text(name, exact=True).click()
+        assert address(tab.sees(words).ready()) == {}
     assert tab.page.get_by_role("combobox", name="Data").input_value() == "Blobs"
     back(back(tab)).sees("Fusion corrects").ready()
     assert (tab.text, address(tab), case(tab)) == (shown, link, [8, 7])

@@ -38,7 +38,7 @@ def test_the_rotterdam_paper_takes_few_actions(server, new_tab, tmp_path):
     assert in_sight(tab, "kaplan_meier")
     tab.page.get_by_role("tab", name="Time, place and score to beat").click()
     tab.ready().choose("against", "npi").choose("period", "year_of_surgery")
-    verdict = tab.press("Run").sees("Blend had an AUC").ready().verdict
+    verdict = tab.press("Run").sees("had an AUC").ready().verdict
 
     tab.menu("Predict").upload(with_index("breast_german", tmp_path / "german.csv"), "On 686 rows of german.csv")
     outside = tab.verdict

@@ -59,7 +59,7 @@ def test_bands_add_up_by_hand_from_the_workbook_with_follow_up(command):
     band = np.digitize(rows["P(yes)"], [0.3, 0.7])
     weights, cases = (np.bincount(band, rows["weight"] * counted) for counted in (1, rows["true"] == "yes"))
     assert bands["Share"][:3].tolist() == pytest.approx(weights / weights.sum())
-    assert bands["Observed risk"][:3].tolist() == pytest.approx(cases / weights)
+    assert bands["Observed"][:3].tolist() == pytest.approx(cases / weights)
     new = pd.read_csv(io.StringIO(command("predict", "s.fusion", "t.csv")))
     assert new["band"].tolist() == bands["Band"][np.digitize(new["P(yes)"], [0.3, 0.7])].tolist()
 

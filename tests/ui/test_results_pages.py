@@ -91,7 +91,7 @@ def test_mean_counts_give_the_rates_and_the_diversity_beside_them(show):
     visitor = show("mistakes", dataset(counts=(11, 27), shift=1.4), validation=Validation())
     (tp, fn), (fp, tn) = ours = printed(visitor.charts[0])
     assert (ours % 1).any()
-    assert re.findall(NUMBER, answer(visitor)) == [f"{fn:g}", "11", f"{fp:g}", "27"]
+    assert re.findall(NUMBER, answer(visitor)) == [f"{fn:g}", "11", f"{fp:g}", "27", "5"]
     rates = table_with(visitor, "Ties").iloc[0, 1:5].str[:5].astype(float)
     assert rates.tolist() == pytest.approx([tp / 11, tn / 27, tp / (tp + fp), tn / (tn + fn)], abs=5e-4)
     mended, broke = map(float, re.search(rf"corrected ({NUMBER}) of .*? made ({NUMBER}) new", visitor.text).groups())
@@ -193,7 +193,8 @@ def test_follow_up_and_the_score_to_beat_reach_every_page(show):
     (tp, fn), (fp, tn) = printed(visitor.open("mistakes").charts[0])
     assert f'an estimated {fn / (tp + fn):.0%} of the rows with died = "yes" within 5 years' in answer(visitor)
     assert "estimated" in visitor.charts[0]["layout"]["title"]["text"]
-    assert f"a share of {(tp + fn) / (tp + fn + fp + tn):.1%}, which is the Kaplan-Meier risk" in visitor.text
+    share = float(re.search(rf"a share of ({NUMBER})%, which is the Kaplan-Meier risk", visitor.text)[1])
+    assert share == pytest.approx(100 * (tp + fn) / (tp + fn + fp + tn), abs=0.5)  # the cells are rounded
 
     assert "within 5 years" in answer(visitor.open("risk"))
     assert table_with(visitor, "Slope").set_index("Model")["Risks are"]["index"] == "calibrated on training rows"

@@ -11,6 +11,9 @@ from fusion_lab.text.phrases import count_text, percent
 AUC_IN_BRIEF = "An AUC of 0.5 is guessing, and 1 is perfect."
 
 
+_FEW_FOUND = 0.2
+
+
 def how_good(results: Results) -> str:
     """What the model in use does to a hundred rows, at the threshold in force."""
     key = results.in_use
@@ -26,10 +29,13 @@ def how_good(results: Results) -> str:
     found, flagged = (results.estimate(key, one).value for one in ("sensitivity", "false_positive_rate"))
     if np.isnan(found + flagged):
         return f"What {subject} finds is undefined, as the rows that it judged lack a class."
-    return (
+    text = (
         f"Of 100 with {results.words.phrases[0]}, {subject} finds {100 * found:.0f}, and it wrongly flags "
         f"{100 * flagged:.0f} of 100 without."
     )
+    if found < _FEW_FOUND and results.threshold.mode == "own":
+        text += " That is with no threshold set: a rare outcome is seldom the likelier class, and needs a lower one."
+    return text
 
 
 def _risk(share: float) -> str:

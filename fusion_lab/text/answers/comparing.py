@@ -16,12 +16,12 @@ _FEWEST_SUBSETS = 10  # four classifiers give eleven, and three only four
 
 def verdict_lines(results: Results) -> list[str]:
     """The verdict, the other comparisons that apply, and a warning if nothing beat chance."""
-    return [verdict(results).text, *other_comparisons(results, "It"), *below_chance(results)]
+    return [verdict(results).text, *other_comparisons(results), *below_chance(results)]
 
 
-def other_comparisons(results: Results, subject: str = "") -> list[str]:
+def other_comparisons(results: Results) -> list[str]:
     """The fusion against the score to beat, one model on all columns, logistic regression and each rival."""
-    subject = subject or results.model(results.headline).label
+    subject = results.model(results.headline).label
     others = [compare(results, subject) for compare in (against_score, against_early, against_baseline)]
     rivals = [one for one in against_rivals(results, subject) if one.reference != results.baseline_key]
     return [one.text for one in (*others, *rivals) if one]

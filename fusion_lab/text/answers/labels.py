@@ -33,9 +33,10 @@ def mistakes_answer(results: Results, key: str) -> str:
             f"alarm on {alarms} of the others."
         )
     (missed, alarms), (cases, others) = (count_text(one) if one else "none" for one in errors), map(count_text, totals)
+    mean = f", on average over {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
     return (
         f"{label} missed {missed} of the {cases} rows with {outcome_words(results)}, and raised a false alarm on "
-        f"{alarms} of the other {others}."
+        f"{alarms} of the other {others}{mean}."
     )
 
 
