@@ -40,8 +40,8 @@ def limitations(study: Study, size: SampleSize | None) -> Iterator[str]:
         yield "All testing was within one table, so performance elsewhere may be lower."
     if size is not None and not size.enough:
         yield (
-            f"With {size.patients:,} patients of known outcome, the study is smaller than the {size.needed:,} that Riley's criteria "
-            f"(2019) ask for {counted(size.parameters, 'parameter')}."
+            f"With {size.patients:,} patients of known outcome, the study is smaller than the {size.needed:,} "
+            f"that Riley's criteria (2019) ask for {counted(size.parameters, 'parameter')}."
         )
     gaps = dataset.features.isna().any(axis=1).mean()
     if gaps >= _SOME_GAPS and not dataset.given:
