@@ -69,7 +69,8 @@ with answer:
 with matrices:
     picture(study, keys, as_counts)
 own_rows = captions.own_rows(results, keys)
-say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CONFUSION])), "caption")
+chosen = captions.of_singles(captions.BEST_SINGLE, results) if BEST_MEMBER in keys else ""
+say(" ".join(filter(None, [answers.counting_note(results), own_rows, captions.CONFUSION, chosen])), "caption")
 view.show_threshold(study)
 if study.dataset.follow_up:
     with st.expander("How the estimates arise"):

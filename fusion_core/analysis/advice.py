@@ -66,10 +66,11 @@ def _beats_guessing(results: Results, model: Model) -> bool:
 def _simpler(results: Results, model: Model, fusion: Model, loss: Estimate) -> Advice:
     text = f"Use {model.label}: it is simpler, and {fusion.label} was not shown to beat it"
     if loss.high > 0:
-        text += f"; that may cost up to {decimal(max(loss.high, 0.001))} in {results.judged_by.noun}"
+        text += f"; choosing it may cost up to {decimal(max(loss.high, 0.001))} in {results.judged_by.noun}"
     text += "."
     if loss.high > SMALL_LOSS:
-        text += f" About {patients_to_settle(results, loss):,} patients would settle it."
+        noun = "patients" if len(results.classes) == 2 else "rows"
+        text += f" About {patients_to_settle(results, loss):,} {noun} would settle it."
     splits = results.evaluation.profiles.splits
     if results.sources and any(split.available_held_out is not None for split in splits):
         text += f" For a patient who lacks a source, only {fusion.label} may be able to answer."

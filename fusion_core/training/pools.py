@@ -32,7 +32,7 @@ POOLS = {
         Preset(
             "thorough",
             "Thorough",
-            "More kinds, in about three times as long: flat, curved and stepped boundaries, on values and on ranks.",
+            "More kinds, in up to five times as long: flat, curved and stepped boundaries, on values and on ranks.",
             (
                 *map(Member, ("logistic", "splines", "lda", "knn")),
                 Member("qda_ranks", {"smoothing": 1.0}),

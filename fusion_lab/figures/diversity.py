@@ -41,7 +41,7 @@ def diversity_figure(agreement: Agreement, measure: Diversity) -> go.Figure:
         ticks |= {"tickvals": ticks["tickvals"][::every], "ticktext": ticks["ticktext"][::every]}
         ticks["tickfont"] = {"size": 14 if len(names) <= 10 else 11}
     text = cell_annotation(values, digits)
-    title = f"{measure.label}, from {decimal(low, digits)} to {decimal(high, digits)}: darker is more diverse"
+    title = f"{measure.label}: darker is more diverse"
     drawn = heatmap(
         values,
         rows,

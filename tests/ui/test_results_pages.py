@@ -266,7 +266,7 @@ def test_compare_draws_the_classifier_that_the_verdict_quotes(show):
 
 def test_with_many_classes_each_answer_can_be_found_in_the_first_picture(show):
     visitor = show("templates", dataset(counts=(15,) * 4, columns=4))
-    name, own = re.search(rf'gives "(.)" a mean of ({NUMBER})', answer(visitor)).groups()
+    name, own = re.search(rf'gives "(.)" a mean probability of ({NUMBER})', answer(visitor)).groups()
     position = "abcd".index(name)
     assert float(own) in printed(visitor.charts[1 + position])[:, position]
     assert re.fullmatch('"." against the rest', visitor.open("home").charts[0]["layout"]["legend"]["title"]["text"])

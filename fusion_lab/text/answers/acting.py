@@ -18,12 +18,14 @@ def how_good(results: Results) -> str:
     """What the model in use does to a hundred rows, at the threshold in force."""
     key = results.in_use
     subject = results.model(key).label
+    if key == results.headline and results.model(key).kind == "fusion":
+        subject = "the combined model"
     if not results.evaluation.inference.intervals:
         subject += ", on its own training rows,"
     if len(results.classes) > 2:
         right, commonest = results.estimate(key, "accuracy").value, results.evaluation.tested.shares.max()
         return (
-            f"{subject} gives the right class to {100 * right:.0f} of 100, where always naming the commonest class "
+            f"Of 100, {subject} gives the right class to {100 * right:.0f}, where always naming the commonest class "
             f"would be right for {100 * commonest:.0f}."
         )
     found, flagged = (results.estimate(key, one).value for one in ("sensitivity", "false_positive_rate"))

@@ -87,6 +87,6 @@ def templates_answer(
     member = int((own - others).argmax())
     return (
         f"A row gets the class whose typical pattern is nearest. {members[member]} separates them most: it "
-        f"gives {classes[k]} a mean of {own[member]:.{digits}f} when that is true and "
+        f"gives {classes[k]} a mean probability of {own[member]:.{digits}f} when that is true and "
         f"{others[member]:.{digits}f} when not."
     )
