@@ -19,7 +19,8 @@ from fusion_lab.work.processes import process_pool
 
 
 def figures(path: Path) -> dict[str, float]:
-    table, found = pd.read_csv(path), {}
+    table = pd.read_csv(path)
+    found: dict[str, float] = {}
     for pool in ("default", "thorough"):
         start, blend = time.process_time(), FusionClassifier(POOLS[pool].members, "blend")
         areas = cross_val_score(blend, table.drop(columns="target"), table["target"], cv=3, scoring="roc_auc")

@@ -1,6 +1,6 @@
 """How the product speaks to its user: errors that say what to do, and findings that say what was done."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
@@ -57,11 +57,6 @@ class Finding:
     def as_json(self) -> dict[str, Any]:
         remedies = tuple(asdict(remedy) for remedy in self.remedies)
         return {"code": self.code, "severity": self.severity, "message": self.message, "remedies": remedies}
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Finding":
-        remedies = (Remedy(r["action"], tuple(r["columns"]), tuple(r["values"])) for r in saved.get("remedies", ()))
-        return cls(saved["code"], saved["severity"], saved["message"], tuple(remedies))
 
 
 def as_plain_integers(settings: object, *names: str) -> None:

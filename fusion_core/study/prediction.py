@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isnan
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,7 +14,6 @@ from fusion_core.analysis.models import BAND_NAMES, Decider, Model, apply_cut, b
 from fusion_core.analysis.results import Results
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.fusion.supports import TIE_TOLERANCE, decide
-from fusion_core.metrics.measures import MEASURES
 from fusion_core.profiles import Layout, Opinions, Profiles, Split
 from fusion_core.study.contributions import Contributions, explain
 from fusion_core.study.external import ExternalValidation
@@ -96,11 +94,6 @@ class Predictor:
             beyond = rows_named(rows.features.index[~finite].tolist())
             raise FusionError(f"A value in {beyond} is too large to be scored. Correct it, or leave the cell empty.")
         return Prediction(self, rows, decider, opinions)
-
-    def score_file(
-        self, path: str | Path, model: str | None = None, options: ReadOptions | None = None
-    ) -> "Prediction":
-        return self.score(self.read(path, options), model)
 
     def validate(
         self,
@@ -292,16 +285,6 @@ class Prediction:
     def external(self) -> Results | None:
         """The study's models judged on the new rows that have an outcome, with ordinary intervals."""
         return self.validation.results if self.validation else None
-
-    def validation_table(self) -> pd.DataFrame:
-        """Every measure on the new rows that have an outcome, beside the study's own."""
-        rows = []
-        for key, new, own in self.validate().beside.itertuples():
-            measure = MEASURES.get(key)
-            reason = f": {measure.undefined_when}" if measure and isnan(new.value) else ""
-            label = measure.label if measure else key.replace("_", " ").capitalize()
-            rows.append((label, new.text() + reason, own.text()))
-        return pd.DataFrame(rows, columns=["Measure", "New rows", "In the study"])
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -1,6 +1,6 @@
 """A study's settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -198,13 +198,6 @@ class Recipe:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Recipe":
-        parts = {"validation": Validation, "reduction": Reduction, "threshold": Threshold}
-        rebuilt = {name: build(**saved[name]) for name, build in parts.items()}
-        rebuilt |= {name: [Member(**member) for member in saved.get(name, ())] for name in ("members", "rivals")}
-        return cls(**{**saved, **rebuilt, "bands": saved.get("bands") and Bands(**saved["bands"])})
 
 
 def _within(member: Member, columns: set[str]) -> Member | None:

@@ -1,5 +1,7 @@
 """The ``fusion-lab`` command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +17,7 @@ from fusion_lab.work.stopping import prompt_interrupt, tidy_exit
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake gives exit code 2 and one message on standard error."""
     arguments = build_parser().parse_args(argv)
+    atexit.register(gc.freeze)  # or Python spends half a second after the answer on walking the loaded libraries
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # names may be in any alphabet, whatever the terminal's locale
             stream.reconfigure(encoding="utf-8", errors="replace")

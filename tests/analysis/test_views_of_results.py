@@ -48,13 +48,13 @@ def test_rates_follow_by_hand_from_the_mean_counts(study, key):
     assert f"missed {fn:g} of the 40 rows" in answers.mistakes_answer(study.results, key)
 
 
-def test_mended_and_broken_rows_add_up_to_the_errors(study):
+def test_corrected_and_newly_wrong_rows_add_up_to_the_errors(study):
     results = study.results
     changes = pd.concat(mistakes.changed_rows(results, "blend", "best_member", repeat) for repeat in (0, 1))
     counts, errors = changes["change"].value_counts() / 2, results.table["error_rate"] * 120
-    assert (study.verdict.mended, study.verdict.added) == (round(counts["mended"]), round(counts["broke"]))
-    assert counts["mended"] + counts["both wrong"] == pytest.approx(errors["best_member"])
-    assert counts["broke"] + counts["both wrong"] == pytest.approx(errors["blend"])
+    assert (study.verdict.mended, study.verdict.added) == (round(counts["corrected"]), round(counts["newly wrong"]))
+    assert counts["corrected"] + counts["both wrong"] == pytest.approx(errors["best_member"])
+    assert counts["newly wrong"] + counts["both wrong"] == pytest.approx(errors["blend"])
 
 
 def test_ties_are_counted(study):

@@ -53,7 +53,7 @@ def test_a_clinicians_workbook_to_a_report_a_saved_study_and_new_patients(server
     _, area, sensitivity, *_ = paper.locator("tr", has_text="Blend").first.locator("td").all_inner_texts()
     by_hand = auc, recall_score(rows["true"], rows["predicted"], pos_label="ναι")
     assert (float(area[:5]), float(sensitivity[:5])) == pytest.approx(by_hand, abs=0.000501)
-    assert paper.locator(".verdict").inner_text() == verdict
+    assert paper.locator(".verdict").inner_text() == f"Results. {verdict}"
     assert paper.locator("figure:has(.main-svg)").count() == paper.locator("figure").count() >= 10
     with paper.expect_download() as started:
         paper.get_by_role("button", name="SVG").first.click()

@@ -37,7 +37,7 @@ def predictor():
 def score(predictor, tmp_path):
     def scored(table, model=None):
         table.to_csv(tmp_path / "new.csv", index=False)
-        return predictor.score_file(tmp_path / "new.csv", model)
+        return predictor.score(tmp_path / "new.csv", model)
 
     return scored
 
@@ -54,7 +54,7 @@ def test_a_member_is_scikit_learn_refitted_on_all_rows(tmp_path):
     new.to_csv(tmp_path / "new.csv", index=False)
     predictor = Predictor.fit(Study.run(dataset(old), Recipe(QUICK, validation=ONCE)))
     peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(old.iloc[:, :4], old["outcome"])
-    ours = predictor.score_file(tmp_path / "new.csv", "logistic").table()["P(a)"]
+    ours = predictor.score(tmp_path / "new.csv", "logistic").table()["P(a)"]
     np.testing.assert_allclose(ours, peer.predict_proba(new.iloc[:, :4])[:, 0], atol=1e-6)
 
 

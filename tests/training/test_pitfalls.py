@@ -83,7 +83,7 @@ def test_a_copy_of_the_outcome_is_left_out():
 def test_an_external_file_that_lacks_a_class(tmp_path):
     frame((20, 20), shift=2, seed=1).to_csv(tmp_path / "new.csv", index=False)
     study = Study.run(dataset(counts=(25, 25, 25), shift=2), Recipe(QUICK, validation=Validation("holdout")))
-    external = Predictor.fit(study).score_file(tmp_path / "new.csv").external
+    external = Predictor.fit(study).score(tmp_path / "new.csv").external
     assert external.table.loc["blend", ["auc_low", "accuracy", "balanced_accuracy"]].min() > 0.7
     assert external.class_table(0).loc["blend"].notna().all()
     absent = external.class_table(2).loc[["blend"]]
@@ -121,7 +121,7 @@ def test_a_moved_threshold_reaches_matrices_measures_and_new_rows_without_a_refi
     assert confusion(moved.results, "blend").loc["a", "a"] == found > confusion(study.results, "blend").loc["a", "a"]
     assert moved.results.table.loc["blend", "sensitivity"] == pytest.approx(found / 30)
     frame(seed=1).drop(columns="outcome").to_csv(tmp_path / "new.csv", index=False)
-    new = Predictor.fit(moved).score_file(tmp_path / "new.csv").table()
+    new = Predictor.fit(moved).score(tmp_path / "new.csv").table()
     assert new["P(a)"].between(0.2, 0.5).any()
     assert ((new["predicted"] == "a") == (new["P(a)"] >= 0.2)).all()
 
