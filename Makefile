@@ -55,6 +55,7 @@ bench: browser
 	$(BIN)/python -m benchmarks.classroom
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.workbook
+	$(BIN)/python -m benchmarks.explaining
 	$(BIN)/python -m benchmarks.scaling
 
 # A browser that is already here, else Debian's (which needs root), else Playwright's own.

@@ -79,4 +79,4 @@ def report(
     met = (at_least is None or figure >= at_least) and (under is None or figure < under)
     target = f"under {under:g}" if at_least is None else f"at least {at_least:g}"
     line = f"{work}: {figure:,.{digits}f}{unit} (target {target}{unit}: {'met' if met else 'MISSED'})"
-    print(line + f"\n    {note}" * bool(note), flush=True)
+    print(f"{line}\n    {note}" if note else line, flush=True)

@@ -61,7 +61,7 @@ def against_scikit_learn() -> None:
         f"{theirs.seconds:.1f} s ({theirs.cpu_seconds:.1f} s of CPU) for 3; accuracies differ by at most {gap:.3f}"
     )
     work = f"wdbc, eight members, 5 folds by 5 repeats, against scikit-learn, median of {ratios}"
-    report(work, theirs.seconds / ours.seconds, " times", at_least=5, note=note)
+    report(work, theirs.seconds / ours.seconds, " times", at_least=7, note=note)
 
 
 def two_workers() -> None:
@@ -115,7 +115,8 @@ def estimates() -> None:
         _ = Study.run(dataset, recipe).results.table
         taken, guess = time.process_time() - start, estimate(Planned(dataset, recipe))
         off = guess.seconds / taken if guess.at_least else max(guess.seconds / taken, taken / guess.seconds)
-        work = f"{name}: {'at least ' * guess.at_least}{guess.seconds:.1f} s estimated, {taken:.1f} s taken, ratio"
+        lead = "at least " if guess.at_least else ""
+        work = f"{name}: {lead}{guess.seconds:.1f} s estimated, {taken:.1f} s taken, ratio"
         report(work, off, "", under=1 if guess.at_least else 2, digits=2)
 
 

@@ -97,8 +97,8 @@ SAMPLES = {
             "303 patients seen in the clinic, on an exercise test and by imaging: is a coronary artery narrowed?",
             _answered(
                 "diameter narrowing",
-                "narrowed",
-                merge={"1": "narrowed", "0": "clear"},
+                "narrowed artery",
+                merge={"1": "narrowed artery", "0": "clear"},
                 sources=_HEART_SOURCES,
                 **_HEART_WORDS,
             ),

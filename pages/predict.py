@@ -30,12 +30,15 @@ def reliance() -> None:
     left, right = st.columns([10, 3], gap="medium")
     with right:
         predicting_model_menu(study.results)
-        wide = f" Each fold tries only the {MOST_COLUMNS} columns most related to the outcome in its training rows."
-        say(
+        caption = (
             "Columns that carry the same information cover for each other, so a small fall does not mean that a column "
-            f"is useless.{wide * (study.dataset.features.shape[1] > MOST_COLUMNS)}",
-            "caption",
+            "is useless."
         )
+        if study.dataset.features.shape[1] > MOST_COLUMNS:
+            caption += (
+                f" Each fold tries only the {MOST_COLUMNS} columns most related to the outcome in its training rows."
+            )
+        say(caption, "caption")
     if (falls := study.extras.importance.get(model.key)) is None:
         work = partial(column_importance, study, model.key)
         with left:

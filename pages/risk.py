@@ -93,7 +93,7 @@ def calibration() -> None:
     table(shown, "calibration_fits", context=in_context(results, of_class))
     say(remark, "caption")
     if size := cached_on(riley, study):
-        say(f"Are there enough patients? {answers.sample_size_answer(size)}")
+        say(f"Are there enough {results.words.who}s? {answers.sample_size_answer(size, results.words.who)}")
 
 
 def with_menus(draw: Callable[[Study, list[str], int, Any], None]) -> None:

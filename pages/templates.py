@@ -9,7 +9,7 @@ from fusion_core.analysis.results import Results
 from fusion_core.analysis.templates import MOST_PICTURED, mean_templates, template_model
 from fusion_core.fusion.rules import RULES
 from fusion_core.study.study import Study
-from fusion_lab.figures.matrices import matrices_across, template_digits
+from fusion_lab.figures.matrices import matrices_across
 from fusion_lab.text import captions
 from fusion_lab.text.answers import templates_answer
 from fusion_lab.text.decisions import HeldOutRow, tested_rows
@@ -54,8 +54,8 @@ with row():
         shown = some_of(label, "template_classes", options, shown[:MOST_CLASSES], max_selections=MOST_CLASSES)
 templates, across = cached_on(mean_templates, results, crisp), matrices_across(results.words.names)
 with answer:
-    members, hardest = [member.label for member in results.members], cached_on(pictures.hardest_class, results)
-    say(templates_answer(templates, members, results.words.phrases, hardest, template_digits(classes)), "verdict")
+    members = [member.label for member in results.members]
+    say(templates_answer(templates, members, results.words.phrases), "verdict")
 glance = cached_on(pictures.templates_at_a_glance, results, crisp)
 figures = cached_on(pictures.templates_picture, results, crisp, shown)
 side_by_side = len(classes) == 2 and across == 3

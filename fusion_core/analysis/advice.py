@@ -69,8 +69,7 @@ def _simpler(results: Results, model: Model, fusion: Model, loss: Estimate) -> A
         text += f"; choosing it may cost up to {decimal(max(loss.high, 0.001))} in {results.judged_by.noun}"
     text += "."
     if loss.high > SMALL_LOSS:
-        noun = "patients" if len(results.classes) == 2 else "rows"
-        text += f" About {patients_to_settle(results, loss):,} {noun} would settle it."
+        text += f" About {patients_to_settle(results, loss):,} {results.words.who}s would settle it."
     splits = results.evaluation.profiles.splits
     if results.sources and any(split.available_held_out is not None for split in splits):
         text += f" For a patient who lacks a source, only {fusion.label} may be able to answer."

@@ -1,7 +1,9 @@
 """An external validation: a study's models, fitted on all of its rows, judged on other patients."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -54,6 +56,19 @@ class ExternalValidation:
             return None
         follows = self.model not in own.models or (self.own is not None and self.model == self.own.in_use)
         return self if own is self.own else replace(self, own=own, model=own.in_use if follows else self.model)
+
+    def name_among(self, kept: Iterable["ExternalValidation"]) -> str:
+        """Its file's name, with a number such as ``data (2).csv`` if other rows are kept under that name."""
+        taken = {one.name for one in kept if not self._has_rows_of(one)}
+        path, name, number = PurePath(self.name), self.name, 1
+        while name in taken:
+            number += 1
+            name = f"{path.stem} ({number}){path.suffix}"
+        return name
+
+    def _has_rows_of(self, other: "ExternalValidation") -> bool:
+        same_outcomes = np.array_equal(self.cohort.labels, other.cohort.labels)
+        return same_outcomes and self.characteristics.equals(other.characteristics)
 
     def _can_judge(self, model: Model) -> bool:
         located = self.profiles.splits[0].neighbours_inner is not None

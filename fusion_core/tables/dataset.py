@@ -15,6 +15,7 @@ from fusion_core.findings import Finding
 from fusion_core.tables.labels import OutcomeWords
 from fusion_core.tables.spelling import number_text
 from fusion_core.tables.table import Table, assemble, is_numeric
+from fusion_core.tables.vocabulary import OF_A_PATIENT, mentions
 from fusion_core.tables.wording import counted, horizon_text, listed, quoted, span_of_time, time_unit
 
 if TYPE_CHECKING:
@@ -119,12 +120,17 @@ class Column:
 class Question:
     """Something that only the user can know: the answer in force, its evidence in one line, and whether it is sure.
 
-    The answer is columns or classes, and may be none. An answer that the user gave is sure.
+    The answer is columns or classes, and may be none. An answer that the user gave is ``chosen``, and sure.
     """
 
     proposal: tuple[str, ...] = ()
     evidence: str = ""
     sure: bool = True
+    chosen: bool = False
+
+    @classmethod
+    def answered(cls, *answer: str) -> "Question":
+        return cls(answer, "As you chose.", chosen=True)
 
 
 class Questions(NamedTuple):
@@ -299,7 +305,15 @@ class Dataset:
     def words(self) -> OutcomeWords:
         """The outcome and its classes in the reader's words."""
         named_by_user = self.label_of(self.target) in self.choices.labels.values()
-        return OutcomeWords.of(self.label_of(self.target), self.classes, self.by_horizon, named_by_user)
+        words = OutcomeWords.of(self.label_of(self.target), self.classes, self.by_horizon, named_by_user)
+        return replace(words, who="patient" if self._is_about_patients else "row")
+
+    @property
+    def _is_about_patients(self) -> bool:
+        """Whether anything shows that the rows are patients, and not pixels or sounds. It bears on wording alone."""
+        if self.follow_up is not None or self.groups is not None:
+            return True
+        return any(mentions(column.label or column.name, OF_A_PATIENT) for column in self.columns)
 
     @cached_property
     def cohort(self) -> Cohort:

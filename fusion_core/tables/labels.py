@@ -19,7 +19,7 @@ def is_bare(name: str) -> bool:
 class OutcomeWords:
     """``column`` is the outcome's label. Each class has one of ``names`` for an axis, and of ``phrases`` for a text.
 
-    ``by_horizon`` is such as "within 5 years", and empty without follow-up.
+    ``by_horizon`` is such as "within 5 years", and empty without follow-up. ``who`` is what a row is called.
 
     >>> OutcomeWords.of("Died", ("yes", "no")).phrases
     ('Died = "yes"', 'Died = "no"')
@@ -31,6 +31,7 @@ class OutcomeWords:
     names: tuple[str, ...]
     phrases: tuple[str, ...]
     by_horizon: str = ""
+    who: str = "row"
 
     @classmethod
     def of(cls, column: str, classes: Sequence[str], by_horizon: str = "", named: bool = False) -> "OutcomeWords":

@@ -60,6 +60,9 @@ MEASUREMENT = _set(
 TRAIT = _set(
     "sex gender φύλο geschlecht sexe sexo sesso ancestry race ethnicity ethnic visit site centre center hospital"
 )
+OF_A_PATIENT = _set(
+    "patient patients age sex gender diagnosis disease tumor tumour bmi ηλικία φύλο alter geschlecht edad sexo âge sexe"
+)
 SEXES = ({"m", "f"}, {"m", "w"}, {"male", "female"}, {"man", "woman"}, {"männlich", "weiblich"}, {"homme", "femme"})
 DATE = _set("date dob dt datetime timestamp birthdate ημερομηνία ημ datum fecha")
 DURATION = _set("days since until ημέρες")

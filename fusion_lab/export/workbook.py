@@ -55,7 +55,10 @@ def _about(study: Study, keys: list[str]) -> Iterator[str]:
     yield from answer_lines(study)
     yield from (study.describe(), contents.threshold_text(study), answers.counting_note(results))
     yield from (OPTIMISTIC, *answers.undefined_reasons(results.table, MEASURES))
-    yield from (answers.sample_size_answer(size) if size else "", search.text if search else "")
+    yield from (
+        answers.sample_size_answer(size, study.dataset.words.who) if size else "",
+        search.text if search else "",
+    )
     yield from (*contents.changes_made(study.dataset), *methods_text(study))
     yield f"Cut-offs: {CUT_OFFS} Of more than {MOST_CUT_OFFS:,} different risks, that many are given, evenly spread."
     yield (f"Equation: {equation_note(study)}" if logistic_members(study) else "")

@@ -87,7 +87,9 @@ def profile_figure(
     )
     each = {3: 22, 2: 40, 1: 100}[matrices_across(classes)] // len(classes)
     if fits(names := told_apart(classes, 2 * each + 4), each, 3):
-        columns = named_axis(names, wrap=each, side="top", tickangle=0)
+        columns = named_axis(names, wrap=each, side="top", tickangle=0, tickfont={"size": 12})
+        if fits(names, each - 2, 1):
+            columns["tickfont"] = {"size": 14}
         headroom = 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
     else:
         columns = named_axis(names := told_apart(classes, 18), side="top", tickangle=-40)
@@ -99,7 +101,7 @@ def profile_figure(
     rows["tickfont"] = {"size": 12 if tall or height - top < 17 * lines * len(members) else 14}
     drawn = heatmap(supports, rows, columns, digits=template_digits(classes), height=height, **heading)
     # Three figures share a projector's width, which leaves a cell about 55 pixels.
-    size = 18 - 3 * (len(classes) > 2 and _short(classes))
+    size = 15 if len(classes) > 2 and _short(classes) else 18
     return drawn.update_traces(textfont_size=min(size, drawn.data[0].textfont.size))
 
 

@@ -52,7 +52,7 @@ def test_everything_that_was_made_is_there(full, full_study):
         *external_validation.validation_lines(extras.validations[0]),
         extras.search.best.honest.text(),
         extras.search.best.description,
-        sample_size_answer(riley(full_study)),
+        sample_size_answer(riley(full_study), full_study.dataset.words.who),
         rests_on(full_study).text,
         *(finding.message for finding in full_study.findings),
         'The analyst left out "x3"',

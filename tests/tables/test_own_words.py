@@ -29,6 +29,12 @@ def laboratory(patients=60, seed=0):
     return pd.DataFrame(rows).assign(taken=(pd.Timestamp("2020-01-01") + days).strftime("%Y-%m-%d"))
 
 
+def test_rows_are_called_patients_only_where_the_table_shows_that_they_are():
+    pixels = frame()
+    assert load_dataset(pixels, Choices("outcome")).words.who == "row"
+    assert load_dataset(pixels.rename(columns={"x0": "Age (years)"}), Choices("outcome")).words.who == "patient"
+
+
 @pytest.mark.parametrize("how", ["first", "last", "mean"])
 @pytest.mark.parametrize("dated", [True, False])
 def test_one_row_for_each_patient_equals_pandas(how, dated):

@@ -99,6 +99,16 @@ def test_a_file_without_outcomes_leaves_the_validation_of_its_name(visitor):
     assert visitor.space.study.extras.validations == (kept,)
 
 
+def test_other_patients_under_the_same_file_name_are_another_validation(visitor):
+    visitor.upload(frame()).run(**QUICK)
+    for seed in (1, 2, 1, 2):
+        visitor.upload(frame(seed=seed), "new.csv", "predict").finish()
+    first, second = visitor.space.study.extras.validations
+    assert (first.name, second.name) == ("new.csv", "new (2).csv")
+    assert first.table["auc"].iloc[0] != second.table["auc"].iloc[0]
+    assert "rows of new (2).csv" in visitor.text
+
+
 def test_the_old_follow_up_time_does_not_become_a_feature(visitor):
     random = np.random.default_rng(0)
     table = frame(counts=(100, 100)).assign(

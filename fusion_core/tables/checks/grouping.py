@@ -67,11 +67,11 @@ def group_rows(
             f"{quoted(name)} seems to say which rows belong to one patient, but as you chose they are not kept "
             f"together. {_FLATTERS} If it does name the patient, say so."
         )
-        return Grouping(
-            Question((), "As you chose."), [Finding("grouping_off", "serious", message, (Remedy("group", (name,)),))]
-        )
+        return Grouping(Question.answered(), [Finding("grouping_off", "serious", message, (Remedy("group", (name,)),))])
     if name is None or refused:
-        grouping = Grouping(Question((), "As you chose." if refused else "No patient seems to have more than one row."))
+        grouping = Grouping(
+            Question.answered() if refused else Question((), "No patient seems to have more than one row.")
+        )
     else:
         column = code_as_written(table, name, outcome.used) if name in table.spellings else columns[name]
         by_stem = shares_stems(column) or (name == proposal.name and proposal.long_series)

@@ -81,7 +81,7 @@ def _question(endings: Sequence[Ending], target: str, answered: bool) -> Questio
     competing = [ending for ending in endings if ending.kind == "competing"]
     question = Question(tuple(ending.spelt(target) for ending in competing))
     if answered:
-        return replace(question, evidence="As you chose.")
+        return Question.answered(*question.proposal)
     if not competing:
         return question
     if any(ending.column != target for ending in competing):

@@ -91,7 +91,7 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
     roles: dict[str, Role] = {name: "feature" for name in outputs if name not in (choices.afterwards or ())}
     choices = replace(choices, roles=roles | dict(choices.roles))
     columns, purposes = code_columns(table, list(table.frame.columns)), purposes_of(choices)
-    findings, asked = _still_true(table.findings, choices), Question((choices.target or "",), "As you chose.")
+    findings, asked = _still_true(table.findings, choices), Question.answered(choices.target or "")
     if choices.target is None:
         taken = {*table.derived, *choices.roles, *purposes, *(choices.afterwards or ())}
         asked, finding = propose_target(table, {name: c for name, c in columns.items() if name not in taken})

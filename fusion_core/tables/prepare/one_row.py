@@ -126,7 +126,9 @@ def one_row_each(table: Table, by_row: Dataset, how: OneRow) -> tuple[Table, str
     message += (
         f"They were put in order by {quoted(date)}." if date else "There is no date, so the file's order was used."
     )
-    if how != "first":
+    if how == "first":
+        finding = Finding("one_row", "info", message)
+    else:
         message += " Later values may follow the outcome, which would flatter every result."
-    finding = Finding("one_row", "info" if how == "first" else "warning", message, (FIRST_VALUES,) * (how != "first"))
+        finding = Finding("one_row", "warning", message, (FIRST_VALUES,))
     return replace(table, frame=frame, spellings=spellings, long=table), patient, finding

@@ -121,7 +121,7 @@ def make_outcome(table: Table, column: Coded, choices: Choices) -> Outcome:
     positive, question = None, Question((), f"With {len(classes)} classes, each is judged against the rest.")
     if choices.positive is not None:
         positive = kept.get(known.get(str(choices.positive)) or "") or Names(classes, "class")[choices.positive]
-        question = Question((positive,), "As you chose.")
+        question = Question.answered(positive)
     elif len(classes) == 2:
         question = _by_code(_propose_positive(rows), rows, table.declared.coded_one.get(name))
         positive = question.proposal[0]

@@ -66,7 +66,7 @@ def equation_listing(study: Study, found: Equation) -> TableBlock:
 
 
 def _named(found: Equation) -> str:
-    return "logistic regression" if found.model.label == "Logistic regression" else f'"{found.model.label}"'
+    return "logistic regression" if found.model.key == "logistic" else f'"{found.model.label}"'
 
 
 def against_the_fusion(study: Study, found: Equation) -> str:

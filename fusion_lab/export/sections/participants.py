@@ -43,7 +43,7 @@ def rows_used(study: Study) -> Iterator[Block | str]:
     if (periods := study.dataset.periods) is not None:
         yield Paragraph(f'The rows\' "{periods.name}" runs {study.dataset.cohort.period_span}.', name="periods")
     if size := riley(study):
-        yield Paragraph(answers.sample_size_answer(size), name="sample_size")
+        yield Paragraph(answers.sample_size_answer(size, study.dataset.words.who), name="sample_size")
 
 
 def follow_up(study: Study) -> Iterator[Block | str]:

@@ -63,7 +63,7 @@ def band_lines(results: Results, bands: pd.DataFrame) -> list[str]:
             lines.append(f"{lead}: nobody whose outcome is known.")
         else:
             had = f"{percent(band.observed)} had {results.words.phrases[0]}"
-            lines.append(f"{lead}: {percent(band.share)} of patients, of whom {had}.")
+            lines.append(f"{lead}: {percent(band.share)} of {results.words.who}s, of whom {had}.")
     return lines
 
 

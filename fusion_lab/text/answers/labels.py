@@ -7,6 +7,7 @@ import numpy as np
 from fusion_core.analysis.agreement import Agreement
 from fusion_core.analysis.mistakes import confusion
 from fusion_core.analysis.results import Results
+from fusion_core.analysis.templates import separations
 from fusion_core.analysis.verdict import mended_and_added
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.metrics.intervals import decimal
@@ -18,12 +19,13 @@ def mistakes_answer(results: Results, key: str) -> str:
     counts, label = confusion(results, key).to_numpy(), results.model(key).label
     if not (wrong := counts - np.diag(counts.diagonal())).any():
         return f"{label} made no mistake on {weighted_count(counts.sum(), 'row')}."
+    repeats = len(results.evaluation.repeats)
+    mean = f", on average over {repeats} repeats" if repeats > 1 else ""
     if len(counts) > 2:
         true, said = (results.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
         return (
-            f"{label} was wrong on {count_text(wrong.sum())} of {weighted_count(counts.sum(), 'row')}, "
-            "most often by taking "
-            f'"{true}" for "{said}" ({count_text(wrong.max())} of them).'
+            f"{label} was wrong on {count_text(wrong.sum())} of {weighted_count(counts.sum(), 'row')}{mean}, "
+            f'most often by taking "{true}" for "{said}" ({count_text(wrong.max())} of them).'
         )
     errors, totals = wrong.sum(axis=1), counts.sum(axis=1)
     if results.evaluation.tested.follow_up is not None:
@@ -33,7 +35,6 @@ def mistakes_answer(results: Results, key: str) -> str:
             f"alarm on {alarms} of the others."
         )
     (missed, alarms), (cases, others) = (count_text(one) if one else "none" for one in errors), map(count_text, totals)
-    mean = f", on average over {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
     return (
         f"{label} missed {missed} of the {cases} rows with {outcome_words(results)}, and raised a false alarm on "
         f"{alarms} of the other {others}{mean}."
@@ -79,14 +80,19 @@ def pairs_answer(agreement: Agreement, key: str) -> str:
     return text + (f", as are {weighted_count(len(copies) - 1, 'more pair')}." if len(copies) > 1 else ".")
 
 
-def templates_answer(
-    templates: np.ndarray, members: Sequence[str], classes: Sequence[str], k: int = 0, digits: int = 3
-) -> str:
-    """The cell in which class ``k`` differs most from the rest, in the templates ``[true class, members, classes]``."""
-    own, others = templates[k, :, k], np.delete(templates[:, :, k], k, axis=0).mean(axis=0)
-    member = int((own - others).argmax())
+def templates_answer(templates: np.ndarray, members: Sequence[str], classes: Sequence[str]) -> str:
+    """Which member separates the classes most, in the templates ``[true class, members, classes]``."""
+    gaps, lead = separations(templates), "A row gets the class whose typical pattern is nearest."
+    member = int(gaps.mean(axis=1).argmax())
+    if len(classes) > 2:
+        hardest = int(gaps.mean(axis=0).argmin())
+        best_at_it = int(gaps[:, hardest].argmax())
+        return (
+            f"{lead} {members[member]} separates the classes most. The hardest to tell is {classes[hardest]}, where "
+            f"the widest gap is {gaps[best_at_it, hardest]:.2f}, by {members[best_at_it]}."
+        )
+    when_true, when_not = templates[:, member, 0]
     return (
-        f"A row gets the class whose typical pattern is nearest. {members[member]} separates them most: it "
-        f"gives {classes[k]} a mean probability of {own[member]:.{digits}f} when that is true and "
-        f"{others[member]:.{digits}f} when not."
+        f"{lead} {members[member]} separates them most: it gives {classes[0]} a mean probability of {when_true:.3f} "
+        f"when that is true and {when_not:.3f} when not."
     )

@@ -107,11 +107,11 @@ def centres_spread(centres: pd.DataFrame) -> str:
     return f"Over {count} centres the AUC runs from {least} to {most}, with an SD of {deviation}.{undefined}"
 
 
-def sample_size_answer(size: SampleSize) -> str:
+def sample_size_answer(size: SampleSize, who: str) -> str:
     strength = "a modest signal" if size.auc is None else f"an AUC of {size.auc:.2f}"
     given = f"{weighted_count(size.parameters, 'parameter')}, an outcome in {size.prevalence:.0%} and {strength}"
     has = "which is enough" if size.enough else "so its risks may shift with more data, and fewer columns would help"
     return (
-        f"For {given}, Riley's criteria (2019) ask for {size.needed:,} patients. This study has {size.patients:,} "
+        f"For {given}, Riley's criteria (2019) ask for {size.needed:,} {who}s. This study has {size.patients:,} "
         f"with a known outcome, {has}. The criteria were derived for regression; other models tend to need more."
     )

@@ -43,13 +43,17 @@ _WANTED = "validated_on"  # by file name: True once it gave a validation, False 
 
 
 class _Upload(NamedTuple):
-    """``joined`` has the name and bytes of further files of the same patients, which are matched ``on`` a column."""
+    """``joined`` has the name and bytes of further files of the same patients, which are matched ``on`` a column.
+
+    Once it has ``validated`` the study, the validation of its name is its own, which reading it anew may replace.
+    """
 
     name: str
     data: bytes
     options: ReadOptions = ReadOptions()
     joined: tuple[tuple[str, bytes], ...] = ()
     on: str | None = None
+    validated: bool = False
 
 
 def _upload() -> _Upload | None:
@@ -108,7 +112,7 @@ def from_file(study: Study) -> None:
     pictures, side = st.columns([10, 3], gap="medium")
     with top:
         prediction = _predicted(study, upload) if (upload := _upload()) else None
-    kept = _kept_validations()
+    kept, upload = _kept_validations(), _upload()
     if upload:
         validation = kept.get(upload.name) if prediction and prediction.rows.cohort is not None else None
         findings = _about_the_file(validation.findings if validation else prediction.findings if prediction else ())
@@ -149,11 +153,11 @@ def _kept_validations() -> dict[str, ExternalValidation]:
 
 def _predicted(study: Study, upload: _Upload) -> Prediction | None:
     """The upload's prediction; or None, with the reason shown. Its validation is kept with the study."""
-    space, (name, data, options, joined, on) = workspace(), upload
+    space, (name, data, options, joined, on, _) = workspace(), upload
     read = partial(read_new_rows, data, name, study.dataset, options, joined, on)
     prediction = validation = None
     try:
-        rows = space.memo("new_rows", (study.dataset, upload), read)
+        rows = space.memo("new_rows", (study.dataset, name, data, options, joined, on), read)
         if (predictor := refitted(study)) is None:
             return None
         prediction = scored(predictor, rows, chosen_model(study.results), "scored_file")
@@ -163,6 +167,11 @@ def _predicted(study: Study, upload: _Upload) -> Prediction | None:
     except FusionError as error:
         remedies = [one for one in error.remedies if one.action in READING]
         show_message(f"{name} was not scored. {error}", "serious", remedies, apply=_mend)
+    if validation and not upload.validated:
+        own_name = validation.name_among(_kept_validations().values())
+        _change(name=own_name, validated=True)
+        if own_name != name:
+            return _predicted(study, upload._replace(name=own_name, validated=True))
     if validation and _kept_validations().get(name) is not validation:
         space.record(validation=validation)
         space.entries.setdefault(_WANTED, {})[name] = True
@@ -175,8 +184,8 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
     outcome = listed([quoted(name) for name in (dataset.target, dataset.time_from, dataset.time_column) if name])
     with top:
         say(
-            f"Open a file of new patients for each one's {wanted}. If it has {outcome} too, you also see whether the "
-            "model holds on them: an external validation.",
+            f"Open a file of new {dataset.words.who}s for each one's {wanted}. If it has {outcome} too, you also see "
+            "whether the model holds on them: an external validation.",
             "verdict",
         )
     sample = SAMPLES.get(workspace().source.sample or "")
@@ -187,7 +196,7 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
             button("Validate on the outside cohort", "outside_cohort", take, type="primary")
             say(f"{outside.story} Source: {outside.credit}", "caption")
     with below:
-        uploader("A file of new patients" + (_LEAVES if is_shared() else ""), "new_patients", _take)
+        uploader(f"A file of new {dataset.words.who}s" + (_LEAVES if is_shared() else ""), "new_patients", _take)
         label = "Columns are matched by name: download an empty file that has them"
         csv_download(dataset.table.frame[raw_columns(dataset)].head(0), "new_patients", label, plain=True)
 

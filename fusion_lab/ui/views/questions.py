@@ -34,8 +34,13 @@ def _as_shipped() -> bool:
 
 
 def _known(*questions: Question) -> str:
-    known = " ".join(dict.fromkeys(question.evidence for question in questions if question.sure))
-    return known.replace("As you chose.", "As this sample defines it.") if _as_shipped() else known
+    """The evidence for the answers that are sure. A sample's answers are not the user's own."""
+    said = [
+        "As this sample defines it." if question.chosen and _as_shipped() else question.evidence
+        for question in questions
+        if question.sure
+    ]
+    return " ".join(dict.fromkeys(said))
 
 
 def _evidence(key: str, questions: dict[str, Question], agreeing: str, confirm: Callable[[], None]) -> None:
