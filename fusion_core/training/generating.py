@@ -48,8 +48,8 @@ def _subspaces(member: Member, columns: Sequence[str], count: int, seed: int, la
         own = tuple(name for name in columns if name in drawn)
         title = " + ".join(map(label_of, own))
         if len(own) > _MOST_NAMED or frozenset(drawn) in used:
-            more = f" and {len(own) - 2} more" if len(own) > 2 else ""
-            title = f"Subset {number}: {', '.join(map(label_of, drawn[:2]))}{more}"
+            more = f" + {len(own) - 2} more" if len(own) > 2 else ""
+            title = f"Subset {number} ({' + '.join(map(label_of, drawn[:2]))}{more})"
         used.add(frozenset(drawn))
         yield replace(member, columns=own, title=title)
 

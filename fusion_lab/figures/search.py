@@ -16,6 +16,7 @@ _LINES = (
 
 def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure:
     """``Search.by_size``, with a line at the honest score."""
+    one_of_each_size = (by_size["best"] == by_size["worst"]).all()
     traces = [
         {
             "type": "scatter",
@@ -26,7 +27,7 @@ def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure
             "line": {"color": colour, "dash": dash},
             "marker": {"symbol": symbol, "size": 8},
         }
-        for column, name, colour, symbol, dash in _LINES
+        for column, name, colour, symbol, dash in (_LINES[:1] if one_of_each_size else _LINES)
     ]
     level = guide(
         [by_size.index.min(), by_size.index.max()],

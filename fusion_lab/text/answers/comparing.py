@@ -64,20 +64,24 @@ def search_answer(found: Search, most_named: int | None = None) -> str:
 
 def diversity_link(found: Search) -> str:
     """Whether more diverse subsets did better in a search."""
-    return _link(found.by_subset[["diversity", "value"]], DIVERSITY[found.settings.diversity], "do better", "do worse")
+    return _link(found.by_subset[["diversity", "value"]], DIVERSITY[found.settings.diversity])
 
 
 def gains_answer(gains: pd.DataFrame, measure: Diversity) -> str:
-    """Whether more diverse subsets gained more over their best member, from ``diversity_gains``."""
-    return _link(gains[["diversity", "gain"]], measure, "gain more", "gain less")
+    """How many subsets beat their best member, and whether the more diverse did better, from ``diversity_gains``."""
+    ahead = f"Subsets that beat their own best member: {(gains['gain'] > 0).sum():,} of {len(gains):,}."
+    return f"{ahead} {_link(gains[['diversity', 'gain']], measure)}"
 
 
-def _link(subsets: pd.DataFrame, measure: Diversity, more: str, less: str) -> str:
+def _link(subsets: pd.DataFrame, measure: Diversity) -> str:
     subsets = subsets.dropna()
     if len(subsets) < _FEWEST_SUBSETS or (subsets.nunique() < 2).any():
         return "There are too few different subsets to tell whether diversity predicts performance."
     correlation = subsets.corr(method="spearman").iloc[0, 1]
     link = correlation if measure.more_diverse == "higher" else -correlation
-    trend = "did about as well as the others" if abs(link) < 0.2 else f"tended to {more if link > 0 else less}"
+    if abs(link) < 0.2:
+        trend = "did about as well as the others"
+    else:
+        trend = "tended to do better" if link > 0 else "tended to do worse"
     evidence = f"rank correlation with {measure.label} {decimal(correlation, 2, '+')}, over {len(subsets):,} subsets"
     return f"Here more diverse subsets {trend} ({evidence})."

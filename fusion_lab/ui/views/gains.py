@@ -19,7 +19,7 @@ from fusion_lab.ui.widgets.text import say
 def gains_view(results: Results, rules: dict[str, str], measure: str) -> None:
     answer, (left, right) = st.container(), st.columns([3, 1], gap="medium")
     with right:
-        rule = one_of("Fusion rule", "gains_rule", rules, "majority")
+        rule = one_of("Fusion rule", "gains_rule", rules, "average" if MEASURES[measure].ranks else "majority")
         size = number_box(
             "Classifiers in a subset", "gains_size", (2, len(results.members)), min(3, len(results.members))
         )
