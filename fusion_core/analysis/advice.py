@@ -30,6 +30,17 @@ class Advice:
 
 
 def advice(results: Results) -> Advice:
+    """The model that the rule names. A rival is never advised, but one that beat the combination is named too."""
+    found = _by_the_rule(results)
+    if found.model is None:
+        return found
+    ahead = [rival.label for rival in results.rivals if Comparison.of(results, rival).outcome == "worse"]
+    if not ahead:
+        return found
+    return replace(found, text=f"{found.text} But consider {' or '.join(ahead)}, which beat the combination.")
+
+
+def _by_the_rule(results: Results) -> Advice:
     """The first of the score to beat, logistic regression and the fusion that beat guessing and was not beaten.
 
     If combining did worse, the best single classifier takes the fusion's place.

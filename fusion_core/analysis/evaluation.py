@@ -159,6 +159,8 @@ class Evaluation(Tested):
     ) -> list[Estimate]:
         """With ``of_class``, every measure is of that class against the rest."""
         rows, predicted = self.judging(model), self.predicted(model, threshold)
+        if model.given and threshold.mode in ("own", "fixed"):
+            rows = rows.as_tested()
         counts = rows.counts(predicted)
 
         def estimate(measure: Measure) -> Estimate:

@@ -88,7 +88,8 @@ class Model:
 
     A fusion that was chosen afresh in each split lists its choices in ``by_split``. The oracle lists its ``voters``.
     ``sources`` names the source of each member, if they have any. A model that is not ``listed`` can predict, but
-    stands in no table and no comparison. ``chosen_by`` is the measure by which a candidate is the best.
+    stands in no table and no comparison. ``chosen_by`` is the measure by which a candidate is the best. A
+    ``given`` model is another program's output, which no split fits.
     """
 
     key: str
@@ -103,6 +104,7 @@ class Model:
     sources: tuple[str, ...] = ()
     listed: bool = True
     chosen_by: str = "auc"
+    given: bool = False
 
     @property
     def abstains(self) -> bool:

@@ -124,11 +124,13 @@ class ExternalValidation:
 
     def risk_groups(self, of_class: int = 0) -> list[RiskGroup]:
         """Up to four groups of about equal size, lowest predicted risk first. Equal risks share a group."""
-        risks = self.results.evaluation.held_out(self.results.model(self.model)).risks[:, of_class]
-        edges = np.quantile(risks, np.linspace(0, 1, int(np.clip(self.rows // 40, 2, 4)) + 1)[1:-1])
+        held_out = self.results.evaluation.held_out(self.results.model(self.model))
+        answered = np.arange(self.rows) if held_out.heard is None else np.flatnonzero(held_out.heard)
+        risks, cohort = held_out.risks[answered, of_class], self.cohort.take(answered)
+        edges = np.quantile(risks, np.linspace(0, 1, int(np.clip(len(risks) // 40, 2, 4)) + 1)[1:-1])
         which, groups = np.searchsorted(edges, risks), []
         for inside in (which == group for group in np.unique(which)):
-            part, own = self.cohort.take(inside), risks[inside]
+            part, own = cohort.take(inside), risks[inside]
             curve, observed = None, float(part.shares[of_class])
             if follow_up := part.follow_up:
                 curve, observed = follow_up.survival(), abs(of_class - follow_up.risk) if follow_up.reached else np.nan

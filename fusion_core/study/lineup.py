@@ -9,13 +9,13 @@ from fusion_core.fusion.rules import RULES
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Run
 from fusion_core.tables import Dataset
-from fusion_core.training.members import CLINICAL_BASELINE, Member
+from fusion_core.training.members import CLINICAL_BASELINE, GIVEN, Member
 
 
 def results_of(dataset: Dataset, recipe: Recipe, run: Run) -> Results:
     """A run's profiles seen through a recipe that they answer."""
     trained = [member for member in recipe.members if member.name not in run.errors]
-    members = tuple(Model(member.name, member.label, "member", (member.name,)) for member in trained)
+    members = tuple(Model(one.name, one.label, "member", (one.name,), given=one.entry is GIVEN) for one in trained)
     names, sources = tuple(member.name for member in trained), _sources(trained)
     everyone = Model("", "", "fusion", names, sources=tuple(one.source or one.name for one in trained if sources))
 

@@ -73,11 +73,13 @@ def about_picking(results: Results) -> Iterator[Finding]:
     own, noun = results.estimate(results.in_use, results.measure), results.judged_by.noun
     text = (
         f"{results.model(results.in_use).label} is neither the combination that was named beforehand nor the advised "
-        f"model. If it was picked after seeing the results, its {noun} of {decimal(own.value)} is optimistic."
+        f"model. If it was picked after seeing the results, its {noun} of {decimal(own.value)} may be optimistic."
     )
     if results.evaluation.inference.intervals:
-        honest = score_of_picking(results).text()
-        text += f" Picking the top model on the training rows of every split gave {honest}, the figure to report."
+        honest = score_of_picking(results)
+        text += f" Picking the top model on the training rows of every split gave {honest.text()}"
+        is_worse = (honest.value < own.value) == results.judged_by.higher_is_better
+        text += ", the figure to report." if is_worse else ". That is no worse, so report this model's own figure."
     yield Finding("picked_model", "warning", text)
 
 

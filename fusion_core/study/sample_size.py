@@ -43,11 +43,13 @@ class SampleSize:
 def riley(study: Study) -> SampleSize | None:
     """The patients needed beside those there are; None for more than two classes, or scores that were only fused.
 
+    It is None too where a set number of rows trained, since the figures then describe models of that size.
+
     Every column counts, even if selection drops it. The model's strength is taken from the headline's held-out AUC if
     that was shown to beat guessing. With follow-up the outcome is the event by the horizon.
     """
     dataset, cohort = study.dataset, study.dataset.cohort
-    if len(dataset.classes) > 2 or study.recipe.members[0].entry is GIVEN:
+    if len(dataset.classes) > 2 or study.recipe.members[0].entry is GIVEN or study.recipe.validation.train_rows:
         return None
     features = (column for column in dataset.columns if column.role == "feature")
     parameters = sum(1 if one.ordered else max(1, min(len(one.levels), MOST_LEVELS) - 1) for one in features)

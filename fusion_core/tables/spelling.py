@@ -3,7 +3,7 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from fusion_core.findings import unknown
 
@@ -53,6 +53,31 @@ def words(name: str) -> list[str]:
     """The words of a name, in lower case and without accents or digits: patientID2 gives patient, id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
     return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+
+
+def name_parts(name: str) -> list[str]:
+    """The words, numbers and signs of a name, in lower case. A hyphen between two of them is no sign.
+
+    >>> name_parts("resNet50_ER-"), name_parts("non-small -1")
+    (['res', 'net', '50', 'er', '-'], ['non', 'small', '-', '1'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
+    return re.findall(r"[^\W\d_]+|\d+|[#+]|(?<![^\W_])-(?=\d)|(?<=[^\W_])-(?![^\W_])", spaced.casefold())
+
+
+def find_in_name(name: str, known: Mapping[str, int]) -> tuple[int, tuple[str, ...]] | None:
+    """The number of the known name that a name contains, and its other parts. The longest match wins, then the last.
+
+    >>> find_in_name("cnn_not_ill", {"ill": 0, "not ill": 1})
+    (1, ('cnn',))
+    """
+    parts, found = name_parts(name), []
+    for label, number in known.items():
+        own = name_parts(label)
+        for start in range(len(parts) - len(own) + 1):
+            if own and parts[start : start + len(own)] == own:
+                found.append((len(own), start, number, (*parts[:start], *parts[start + len(own) :])))
+    return max(found)[2:] if found else None
 
 
 def spelt_name(column: str) -> str:

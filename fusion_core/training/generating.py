@@ -39,7 +39,7 @@ def _pairs(member: Member, columns: Sequence[str], count: int, seed: int, label_
 
 def _subspaces(member: Member, columns: Sequence[str], count: int, seed: int, label_of: LabelOf) -> Iterator[Member]:
     """Half of the columns each (Ho, 1998), and another half for each member as long as there is one."""
-    random, in_name_order, used = np.random.default_rng(seed), sorted(columns), set[frozenset[str]]()
+    random, in_name_order, used = np.random.default_rng(seed), sorted(columns), dict[frozenset[str], int]()
     for number in range(1, count + 1):
         for _ in range(_MOST_DRAWS):
             drawn = random.permutation(in_name_order)[: (len(columns) + 1) // 2].tolist()
@@ -47,10 +47,11 @@ def _subspaces(member: Member, columns: Sequence[str], count: int, seed: int, la
                 break
         own = tuple(name for name in columns if name in drawn)
         title = " + ".join(map(label_of, own))
-        if len(own) > _MOST_NAMED or frozenset(drawn) in used:
+        if used.setdefault(frozenset(drawn), number) != number:
+            title = f"Subset {number} (the columns of subset {used[frozenset(drawn)]} again)"
+        elif len(own) > _MOST_NAMED:
             more = f" + {len(own) - 2} more" if len(own) > 2 else ""
             title = f"Subset {number} ({' + '.join(map(label_of, drawn[:2]))}{more})"
-        used.add(frozenset(drawn))
         yield replace(member, columns=own, title=title)
 
 

@@ -89,7 +89,7 @@ def _print(study: Study) -> None:
     print_review(dataset.review)
     assumptions = assumptions_of(dataset.follow_up)
     say(study.describe(), results.threshold_note, answers.calibration_answer(results), assumptions)
-    print_table(readable(results.table, measures).drop(columns="Kind"))
+    print_table(readable(results.table, measures, top_by=results.measure).drop(columns="Kind"))
     say(
         "In brackets: 95% intervals.",
         OPTIMISTIC,

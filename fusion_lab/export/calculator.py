@@ -71,6 +71,7 @@ def calculator_html(study: Study, run: str = "") -> str:
         title=f"Risk calculator: {dataset.words.phrases[0]}",
         disclaimer=contents.DISCLAIMER,
         formulas=[
+            *([f"Of several measurements, enter the {dataset.choices.one_row}."] if dataset.choices.one_row else []),
             *(
                 f"Work out {dataset.label_of(name)} as {formula}."
                 for name, formula in dataset.choices.derive.items()

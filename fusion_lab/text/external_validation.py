@@ -48,9 +48,12 @@ def validation_lines(validation: ExternalValidation) -> list[str]:
 def validation_note(validation: ExternalValidation) -> str:
     """What the two columns of ``measures_table`` are."""
     left_out, results = validation.rows_read - validation.rows, validation.results
+    why = "having no known outcome"
+    if any(finding.code == "outside_cohort" for finding in validation.remarks):
+        why = f"failing a condition of the study, or for {why}"
     parts = [
         "One fixed model, fitted on all of the study's rows, scored the new patients. In brackets are 95% intervals.",
-        f"Left out for having no known outcome: {weighted_count(left_out, 'row')}." if left_out else "",
+        f"Left out for {why}: {weighted_count(left_out, 'row')}." if left_out else "",
         "Each cohort is weighted for its own censoring." if validation.cohort.follow_up is not None else "",
         results.positive_note,
     ]

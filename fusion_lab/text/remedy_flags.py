@@ -29,6 +29,8 @@ def as_flag(remedy: Remedy) -> str:
     if remedy.action == "time":
         parts = [*zip(("--time", "--time-from"), remedy.columns or ("COLUMN",), strict=False)]
         return " ".join(f"{flag} {quote(word)}" for flag, word in (*parts, ("--horizon", (*remedy.values, "N")[0])))
+    if remedy.action == "given" and words:
+        return " ".join(f"{flag} {quote(word)}" for word in words)
     if remedy.action == "unit":
         return f"{flag} {quote(f'{remedy.columns[0]}=days')}"
     if remedy.action == "missing" and remedy.columns:

@@ -22,14 +22,18 @@ TOP = "top, optimistic"
 
 
 def readable(
-    table: pd.DataFrame, measures: Sequence[str], intervals_apart: bool = False, marks_apart: bool = False
+    table: pd.DataFrame,
+    measures: Sequence[str],
+    intervals_apart: bool = False,
+    marks_apart: bool = False,
+    top_by: str = "auc",
 ) -> pd.DataFrame:
-    """A table of results under the reader's headings, with the top AUC marked.
+    """A table of results under the reader's headings, with the top model in one measure marked.
 
     With ``intervals_apart`` values stay numbers, which sort, and each interval has a column of its own. With
     ``marks_apart`` the mark leaves the model's name for a last column, Note.
     """
-    top = top_model(table) if "auc" in table else None
+    top = top_model(table, top_by) if top_by in table else None
     kinds = {
         "member": "base classifier",
         "source": "source",
@@ -55,7 +59,7 @@ def readable(
 
 def model_notes(study: Study, table: pd.DataFrame) -> list[str]:
     """What to know of each model in a table of results: that it is top, was searched for, or has fewer rows."""
-    results, top, notes = study.results, top_model(table), []
+    results, top, notes = study.results, top_model(table, study.results.measure), []
     for key in table.index:
         heard, marks = heard_rows(results, key), [TOP] if key == top else []
         if key in study.searched:

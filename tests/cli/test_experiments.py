@@ -5,11 +5,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
+from scipy.stats import binomtest
 
-from fusion_core import Recipe, Study, Validation, open_study
+from fusion_core import Predictor, Recipe, Study, Validation, open_study
 from fusion_core.analysis.gains import diversity_gains
 from fusion_core.study.learning_curve import learning_curve
-from tests.made_up import ONCE, dataset, programs
+from tests.made_up import ONCE, dataset, frame, programs
 
 GIVEN = ["--target", "diagnosis", "--given=cnn=cnn_*", "--given=vit=vit_*", "--given=reader=reader", "--repeats", "1"]
 
@@ -49,6 +51,62 @@ def test_programs_that_may_have_seen_these_rows_are_flagged(command, flags, seve
     programs().to_csv("t.csv", index=False)
     findings = command("evaluate", "t.csv", *GIVEN, *flags, "--json")["findings"]
     assert [one["severity"] for one in findings if one["code"] == "trained_here"] == severities
+
+
+def two_programs(first, second):
+    """Two programs' probabilities for classes with these names; the first class is the rarer."""
+    random = np.random.default_rng(0)
+    truth = random.random(120) < 0.4
+    table = pd.DataFrame({"id": [f"p{n}" for n in range(120)], "diagnosis": np.where(truth, first, second)})
+    for name, skill in (("cnn", 3), ("vit", 1)):
+        risk = expit(skill * (truth - 0.5) + random.normal(size=120)).round(4)
+        table[f"{name}_{second}"], table[f"{name}_{first}"] = 1 - risk, risk
+    return table
+
+
+@pytest.mark.parametrize("classes", [("1", "0"), ("-1", "1"), ("class1", "class2"), ("ER+", "ER-")])
+def test_classes_that_differ_in_a_digit_or_a_sign_are_matched(command, classes):
+    table = two_programs(*classes)
+    table.to_csv("t.csv", index=False)
+    assert "--given" in command("inspect", "t.csv", "--target", "diagnosis")
+    results = saved(command, "t.csv", *GIVEN[:4], "--repeats", "1").results
+    right = (table[f"cnn_{classes[0]}"] > 0.5) == (table["diagnosis"] == classes[0])
+    wilson = binomtest(int(right.sum()), 120).proportion_ci(method="wilson")
+    assert results.estimate(results.members[0].key, "accuracy") == pytest.approx((right.mean(), *wilson))
+
+
+def test_the_other_classs_probability_alone_is_not_read_as_the_risk(command):
+    two_programs("1", "0").to_csv("t.csv", index=False)
+    flags = ["--target", "diagnosis", "--given", "cnn=cnn_0", "--given", "vit=vit_1"]
+    assert 'none is named after "1"' in command("evaluate", "t.csv", *flags, code=2)
+
+
+def test_new_files_of_programs_with_the_same_columns_are_told_apart_by_name(command):
+    table = two_programs("ill", "well")
+    table[["id", "diagnosis"]].to_csv("truth.csv", index=False)
+    for name in ("cnn", "vit"):
+        own = table.set_index("id").filter(like=name).set_axis(["well", "ill"], axis=1)
+        for file in (f"{name}.csv", f"new_{name}.csv", "other.csv"):
+            own.to_csv(file)
+    given = ["--given", "cnn=ill,well", "--given", "vit=*(vit)", "--repeats", "1"]
+    study = saved(command, "truth.csv", "--target", "diagnosis", "--join", "cnn.csv", "--join", "vit.csv", *given)
+    predictor, cnn = Predictor.fit(study), study.results.members[0].key
+    for first, *others in (["truth.csv", "new_vit.csv", "new_cnn.csv"], ["new_vit.csv", "new_cnn.csv"]):
+        risks = predictor.score(predictor.read(first, None, others), cnn).table()["P(ill)"]
+        assert risks.tolist() == pytest.approx(table["cnn_ill"].tolist(), abs=1e-4)
+    assert "alike" in command("predict", "s.fusion", "truth.csv", "--join", "other.csv", code=2)
+
+
+def test_a_program_that_lost_a_column_is_not_dropped_in_silence(command):
+    programs().to_csv("t.csv", index=False)
+    findings = command("evaluate", "t.csv", *GIVEN, "--exclude", "cnn_nevus", "--json")["findings"]
+    assert [one["severity"] for one in findings if one["code"] == "given_left_out"] == ["warning"]
+
+
+def test_the_advice_names_a_rival_that_beat_the_combination(command):
+    frame(counts=(150, 150)).to_csv("t.csv", index=False)
+    flags = ["--members", "tree", "--generate", "pairs", "--rivals", "lda", "--measure", "brier", "--repeats", "1"]
+    assert "But consider Linear discriminant" in command("evaluate", "t.csv", *flags, "--json")["advice"]["text"]
 
 
 def test_a_rival_is_compared_and_changes_no_fusion(command):

@@ -1,5 +1,7 @@
 """One row for each patient, against pandas; labels, units and horizons; and rows that a spreadsheet hides."""
 
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -128,3 +130,49 @@ def test_zeros_among_raw_intensities_are_offered_as_missing():
     table["x2"] = np.exp(3 + 2 * table["x2"]).round()  # a cost or a count, whose zeros are real
     offers = [one.remedies[0] for one in load_dataset(table).findings if one.code == "missing_code"]
     assert [(one.columns, one.values) for one in offers] == [(("x0",), ("0",))]
+
+
+def test_a_condition_on_visits_keeps_later_values_out_of_a_patients_row():
+    start = frame().assign(patient_id=[f"P{n}" for n in range(80)], day=0.0)
+    start.loc[::2, "x0"] = np.nan
+    visits = pd.concat([start, start.assign(day=30.0, x0=99.0)], ignore_index=True).drop(index=0)
+    choices = Choices("outcome", roles={"patient_id": "group"}, one_row="first", where=("day == 0",))
+    dataset = load_dataset(visits, choices)
+    np.testing.assert_allclose(dataset.features["x0"], start["x0"][1:])
+    assert [one.rows for one in dataset.excluded] == [1]
+    new = Predictor.fit(Study.run(dataset, SMALL)).read(visits)
+    np.testing.assert_allclose(new.features["x0"][:79], start["x0"][1:])
+
+
+def serious(dataset):
+    return [one.code for one in dataset.findings if one.severity == "serious"]
+
+
+def test_what_a_follow_up_time_is_worked_out_from_is_asked_about():
+    random = np.random.default_rng(0)
+    table = frame(counts=(100, 100)).assign(entry=random.uniform(40, 80, 200))
+    table["exit"] = table["entry"] + random.uniform(1, 9, 200)
+    choices = Choices("outcome", "a", derive={"years": "exit - entry"}, time="years", horizon=5)
+    assert serious(load_dataset(table, choices)) == ["afterwards"]
+    assert serious(load_dataset(table, replace(choices, afterwards=("exit",)))) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "codes"),
+    [
+        ({}, []),
+        ({"where": ("x0 < 2",)}, ["where"]),
+        ({"against": "score"}, ["later_score"]),
+    ],
+)
+def test_what_defines_the_outcome_is_later_wherever_it_is_used(more, codes):
+    derive = {"high": "x0 > 0.5", "score": "x0 + x1"}
+    dataset = load_dataset(frame().drop(columns="outcome"), Choices("high", "1", derive=derive, **more))
+    assert (serious(dataset), list(dataset.features)) == (codes, ["x1", "x2", "x3"])
+
+
+@pytest.mark.parametrize("choice", [{"where": ('sex != "femal"',)}, {"derive": {"woman": '"femal" == sex'}}])
+def test_a_misspelt_category_is_refused_with_the_nearest(choice):
+    table = frame().assign(sex=["male", "female"] * 40)
+    with pytest.raises(FusionError, match=r'"femal".*"female"'):
+        load_dataset(table, Choices("outcome", **choice))

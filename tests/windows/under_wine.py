@@ -87,7 +87,8 @@ def test_a_launcher_that_cannot_fetch_uv_says_what_to_do(folder, tmp_path, monke
 def test_the_quick_tests(folder):
     """Wine cannot load the Excel reader, so the tests of reading files stay out."""
     install_for_windows(folder / "testing", "pytest")
-    shutil.copytree(PROJECT / "tests", folder / "tests", ignore=shutil.ignore_patterns("__pycache__"))
+    for part in ("tests", "benchmarks"):
+        shutil.copytree(PROJECT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(PROJECT / "pyproject.toml", folder)
     paths = {"PYTHONPATH": windows_path(folder / "testing"), "WINEPATH": windows_path(folder / "python/Library/bin")}
     quick = ["tests/fusion", "tests/metrics", "tests/analysis", "tests/release"]

@@ -16,9 +16,9 @@ WIDE = 300
 
 @dataclass(frozen=True)
 class Suspicion:
-    """The weightiest sign against a column, the check that found it, and whether to leave the column out unasked."""
+    """The weightiest sign against a column, any check that found it, and whether to leave the column out unasked."""
 
-    check: Check
+    check: Check | None
     reason: str
     proposed: bool
 

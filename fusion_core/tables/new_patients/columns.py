@@ -125,12 +125,13 @@ def _training_names(names: list[str], wanted: list[str]) -> list[str | None]:
 
 
 def _check_features(columns: NewColumns, dataset: Dataset, title: str) -> None:
-    lacking = {
-        source: names
-        for source, names in (dataset.sources or dataset.given).items()
-        if columns.known.keys().isdisjoint(made_from(names, dataset.choices.derive, dataset.table.frame))
-    }
-    if len(lacking) == len(dataset.sources or dataset.given):
+    available = set(columns.known)
+    for name, formula in dataset.choices.derive.items():
+        if available.issuperset(Expression(formula, dataset.table.frame.columns).inputs):
+            available.add(name)
+    sources = dataset.sources or dataset.given
+    lacking = {source: names for source, names in sources.items() if available.isdisjoint(names)}
+    if len(lacking) == len(sources):
         lacking = {}
     excused = {name for names in lacking.values() for name in names}
     derive = {name: formula for name, formula in dataset.choices.derive.items() if name not in columns.known}

@@ -16,7 +16,7 @@ from fusion_core.tables.read.layout.body import Body
 from fusion_core.tables.read.layout.first_rows import SEARCHED_ROWS
 from fusion_core.tables.read.layout.locating import find_body
 from fusion_core.tables.read.layout.transpose import turn, turned_header
-from fusion_core.tables.spelling import Names
+from fusion_core.tables.spelling import Names, find_in_name
 from fusion_core.tables.table import ReadOptions, part_names
 from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import counted, named, quoted
@@ -51,7 +51,8 @@ def open_files(
         others.append(new_file(open_file(data, ReadOptions(sheet=sheet)), f"sheet {quoted(sheet)}", dataset, shared))
     others += [new_file(open_file(data, shared), quoted(name), dataset, shared) for name, data in files[1:]]
     first = new_file(raw, quoted(name), dataset, options)
-    return [first, *(_matched(first, other, dataset, on) for other in others)]
+    opened = [first, *(_matched(first, other, dataset, on) for other in others)]
+    return _as_joined(opened, dataset) if table.joined else opened
 
 
 def new_file(raw: RawTable, title: str, dataset: Dataset, options: ReadOptions) -> NewFile:
@@ -110,7 +111,7 @@ def _by_position(body: Body, dataset: Dataset, title: str) -> Body:
 
 
 def _matched(first: NewFile, other: NewFile, dataset: Dataset, on: str | None) -> NewFile:
-    """A further file with a row for each of the first's, and its columns named as the study's join named them."""
+    """A further file with a row for each of the first's, and without its key."""
     ours, theirs, body = Names(first.body.names), Names(other.body.names), other.body
     usual = [dataset.table.joined_on or "", *dataset.ids.columns, *filter(names_identifier, first.body.names)]
     in_both = [name for name in usual if theirs.get(name)]
@@ -133,7 +134,7 @@ def _matched(first: NewFile, other: NewFile, dataset: Dataset, on: str | None) -
     at, findings = match_keys(_keys(first.body, key), keys[~copy], other.title)
     grid = body.grid.take(np.append(body.rows[~copy], -1)[at], first.body.numbers)
     kept = [j for j, name in enumerate(body.names) if name != their_key]
-    names = _renamed([body.names[j] for j in kept], dataset)
+    names = [body.names[j] for j in kept]
     findings += [Finding(f.code, f.severity, f"In {other.title}: {f.message}") for f in body.findings]
     return replace(other, body=Body(grid, np.arange(len(at)), body.columns[kept], names, body.header_row, findings))
 
@@ -144,13 +145,39 @@ def _keys(body: Body, name: str) -> pd.Series:
     return cells.where(body.grid.style[body.rows, body.columns[j]] > GAP)
 
 
-def _renamed(names: list[str], dataset: Dataset) -> list[str]:
-    """A file stands for the joined file with which it shares the most names, whatever it is called."""
-    table, known = dataset.table, Names(names)
+def _as_joined(files: Sequence[NewFile], dataset: Dataset) -> list[NewFile]:
+    """The files with their columns named as the study's join named them.
 
-    def shared(source: str, renamed: dict[str, str]) -> int:
-        return sum(known.get(renamed.get(name, name)) is not None for name in table.sources[source])
+    A file stands for the study's file with which it shares the most columns, whatever it is called. Where several have
+    the same columns, as programs' outputs do, its name must say which.
+    """
+    table, named_files = dataset.table, []
+    renamed = {file.source: file.renamed for file in table.joined}
+    own_name = {new: old for file in table.joined for new, old in file.renamed.items()}
+    left = list(table.sources)
+    for file in files:
+        known, is_first = Names(file.body.names), file is files[0]
+        shared = {one: sum(bool(known.get(own_name.get(name, name))) for name in table.sources[one]) for one in left}
+        alike = [one for one in left if shared[one] == max(shared.values()) > 0]
+        if not own_name.keys().isdisjoint(file.body.names):  # it has the joined names already
+            source = None
+        elif len(alike) > 1 and any(renamed.get(one) for one in alike):
+            source = _source_by_name(file, alike, default=alike[0] if is_first and alike[0] not in renamed else None)
+        else:
+            source = None if is_first else next(iter(alike), None)
+        new = {known.get(old): name for name, old in renamed.get(source or "", {}).items()}
+        if is_first:
+            new.pop(known.get(dataset.target), None)
+        named_files.append(replace(file, body=replace(file.body, names=[new.get(n, n) for n in file.body.names])))
+        left = [one for one in left if one != source and one in renamed]
+    return named_files
 
-    file = max(table.joined, key=lambda file: shared(file.source, dict(file.renamed)), default=None)
-    new = {known.get(old): name for name, old in file.renamed.items()} if file else {}
-    return [new.get(name, name) for name in names]
+
+def _source_by_name(file: NewFile, sources: Sequence[str], default: str | None) -> str:
+    found = find_in_name(file.title, {one: at for at, one in enumerate(sources)})
+    source = sources[found[0]] if found else default
+    if source is None:
+        raise FusionError(
+            f"The columns of {file.title} fit {named(sources)} alike. Say which it is by putting that in its name."
+        )
+    return source

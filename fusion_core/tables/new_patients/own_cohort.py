@@ -8,7 +8,14 @@ from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.new_patients.cells import read_cells, read_numbers
 from fusion_core.tables.new_patients.columns import NewColumns, add_frame
 from fusion_core.tables.prepare.expressions import Expression
-from fusion_core.tables.prepare.one_row import category_columns, collapsed, fixed_columns, numbered_patients, visit_date
+from fusion_core.tables.prepare.one_row import (
+    category_columns,
+    collapsed,
+    fixed_columns,
+    numbered_patients,
+    visit_date,
+    without_failing_rows,
+)
 from fusion_core.tables.spelling import fold
 from fusion_core.tables.wording import counted, named, quoted
 
@@ -44,14 +51,17 @@ def with_one_row_each(columns: NewColumns, dataset: Dataset) -> NewColumns:
         columns.findings.append(Finding("one_row", "warning", message))
         return columns
     frame = _values(columns, dataset, tuple(name for name in columns.known if name not in dataset.table.derived))
-    categories = [patient, *category_columns(dataset)]
-    for name in frame.columns.intersection(categories):
-        frame[name] = columns.known[name].spelt().array
-    patients = numbered_patients(pd.factorize(frame[patient].map(fold, na_action="ignore"))[0])
+    patients = numbered_patients(pd.factorize(columns.known[patient].spelt().map(fold, na_action="ignore"))[0])
     if len(np.unique(patients)) == len(patients):
         return columns
     fixed = fixed_columns(dataset)
     date = visit_date(frame, patients, [name for name in dataset.table.dates if name in frame and name not in fixed])
+    frame, emptied = without_failing_rows(
+        frame, patients, dataset.choices, dataset.table.frame.columns, [patient, *fixed]
+    )
+    categories = [patient, *category_columns(dataset)]
+    for name in frame.columns.intersection(categories):
+        frame[name] = columns.known[name].spelt().where(~emptied | (name in (patient, *fixed))).array
     each = collapsed(frame, patients, how, date, fixed, categories)
 
     order = f"in the order of {quoted(date)}" if date else "in the file's order"

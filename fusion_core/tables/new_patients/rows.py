@@ -58,6 +58,9 @@ class NewRows:
         for finding in self.findings:
             if finding.code in (NO_VALIDATION, "unknown_class"):
                 raise FusionError(finding.message)
+        outside = [finding.message for finding in self.findings if finding.code == "outside_cohort"]
+        if outside and self.labels is not None:
+            raise FusionError(f"No new row both has an outcome and meets the study's conditions. {' '.join(outside)}")
         fault = "is not among the new columns" if self.labels is None else "is empty in every new row"
         raise FusionError(
             f"The outcome, {quoted(self.target)}, {fault}. A model can only be tested on rows that have it."

@@ -78,6 +78,16 @@ class Expression:
         """1 where this condition is true, 0 where it is false, and NaN where a value is missing."""
         return self._truth(self.of(frame))
 
+    def texts_compared(self) -> list[tuple[str, str]]:
+        """Each column that it compares with a text, and that text."""
+        found = []
+        for part in ast.walk(self._tree):
+            sides = [part.left, *part.comparators] if isinstance(part, ast.Compare) else []
+            names = [self._columns[side.id] for side in sides if isinstance(side, ast.Name)]
+            texts = [side.value for side in sides if isinstance(side, ast.Constant) and isinstance(side.value, str)]
+            found += [(name, text) for name in names for text in texts]
+        return found
+
     def _mistake(self, what: str) -> FusionError:
         return FusionError(f"In {quoted(self.text)}, {what}.")
 

@@ -10,7 +10,7 @@ from fusion_core.tables.coding import Coded
 from fusion_core.tables.dataset import Choices, Dataset
 from fusion_core.tables.prepare.outcome import Outcome
 from fusion_core.tables.prepare.sources import matching_columns
-from fusion_core.tables.spelling import Names, short_number, words
+from fusion_core.tables.spelling import Names, find_in_name, short_number, words
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import named, quoted, rows_named
 
@@ -32,21 +32,6 @@ def given_columns(table: Table, choices: Choices) -> dict[str, list[str]]:
         twice = every[every.duplicated() | (every == choices.target)]
         raise FusionError(f"{named(twice)} cannot be a program's output and another's, or the outcome, as well.")
     return found
-
-
-def class_in_name(name: str, class_of: Mapping[str, int]) -> tuple[int, tuple[str, ...]] | None:
-    """The class that a column is named after, and the name's other words. The longest match wins, and then the last.
-
-    >>> class_in_name("cnn_not_ill", {"ill": 0, "not ill": 1})
-    (1, ('cnn',))
-    """
-    parts, found = words(name), []
-    for label, position in class_of.items():
-        own = words(label)
-        for start in range(len(parts) - len(own) + 1):
-            if own and parts[start : start + len(own)] == own:
-                found.append((len(own), start, position, (*parts[:start], *parts[start + len(own) :])))
-    return max(found)[2:] if found else None
 
 
 def votes_of(column: Coded, outcome: Outcome) -> Coded | None:
@@ -72,15 +57,20 @@ def in_class_order(program: str, columns: Sequence[Coded], outcome: Outcome) -> 
                 f"{quoted(column.name)} holds {named(column.labels)}, which are neither probabilities nor all classes "
                 f"of the outcome ({named(classes)}). Write the labels as the outcome has them."
             )
-    found = {column.name: class_in_name(column.name, outcome.class_of) for column in columns}
+    found = {column.name: find_in_name(column.name, outcome.class_of) for column in columns}
     by_class = {match[0]: name for name, match in found.items() if match is not None}
     if len(columns) == 1 and len(classes) == 2 and 1 not in by_class:
         return (columns[0].name,)
     if len(columns) == len(classes) and set(by_class) == set(range(len(classes))):
         return tuple(by_class[position] for position in range(len(classes)))
+    if set(by_class) == set(range(len(classes))):
+        raise FusionError(
+            f"{quoted(program)} has {len(columns)} columns for {len(classes)} classes. Give one for each class. If you "
+            "merged classes, add up their columns; if you left one out, drop its column and divide each row by its sum."
+        )
     lacking = [label for position, label in enumerate(classes) if position not in by_class]
     spare = [name for name in found if name not in (by_class.get(k) for k in range(len(classes)))]
-    faults = [f"none is named after {named(lacking)}"] if lacking else []
+    faults = [f"none is named after {named(lacking)}"]
     if spare:
         faults.append(f"no class is left for {named(spare)}")
     raise FusionError(
@@ -109,6 +99,11 @@ def check_probabilities(program: str, outputs: pd.DataFrame) -> None:
         raise FusionError(
             f"The outputs of {quoted(program)} go outside 0 to 1, as in row {outside.idxmax()}, so they look like "
             "logits or margins. Have the program write probabilities, by a softmax."
+        )
+    if several and len(sums) and ((100 * sums - 1).abs() <= slack).all():
+        raise FusionError(
+            f"The outputs of {quoted(program)} are read as percentages, but each row adds up to 1. Write them as "
+            "percentages, as the study's table had them."
         )
     if several and (off := (sums - 1).abs() > slack).any():
         raise FusionError(
@@ -145,13 +140,16 @@ def propose_given(dataset: Dataset) -> dict[str, tuple[str, ...]]:
     own_name = {new: old for file in dataset.table.joined for new, old in file.renamed.items()}
     candidates = [c.name for c in dataset.columns if c.role == "feature" or c.reason in ("afterwards", "outcome_copy")]
     for name in candidates:
-        match = class_in_name(own_name.get(name, name), dataset.class_of)
+        match = find_in_name(own_name.get(name, name), dataset.class_of)
         if match is not None and frame[name].dtype.kind == "f":
             sets.setdefault((source_of.get(name, ""), match[1]), {})[match[0]] = name
-    programs = {}
+    # Any columns may be numbered as the classes are, so there the values must show it too.
+    programs, named_by_words = {}, all(map(words, dataset.classes))
     for (source, rest), by_class in sets.items():
         outputs = frame[list(by_class.values())].dropna()
-        if set(by_class) == set(range(len(dataset.classes))) and len(outputs) and (outputs.nunique() > 2).all():
+        if set(by_class) != set(range(len(dataset.classes))) or not len(outputs) or (outputs.nunique() <= 2).any():
+            continue
+        if named_by_words or _add_up(outputs):
             title = "_".join(word for word in rest if word not in _FILLERS) or source or "_".join(rest) or "program"
             programs[f"{source} {title}" if title in programs else title] = tuple(by_class.values())
     if programs or len(dataset.classes) > 2:
@@ -163,6 +161,12 @@ def propose_given(dataset: Dataset) -> dict[str, tuple[str, ...]]:
     return programs if len(programs) > 1 else {}
 
 
+def _add_up(outputs: pd.DataFrame) -> bool:
+    """Whether every row adds up to 1, or every row to 100."""
+    sums, slack = outputs.sum(axis=1), _ROUNDING * outputs.shape[1]
+    return any(((sums / whole - 1).abs() <= slack).all() for whole in (1, 100))
+
+
 def offer(dataset: Dataset) -> list[Finding]:
     """A warning where programs' outputs seem to be in use as ordinary features."""
     programs = {} if dataset.given else propose_given(dataset)
@@ -172,7 +176,8 @@ def offer(dataset: Dataset) -> list[Finding]:
         f"The table seems to hold the outputs of {named(programs)}. As it stands, new classifiers are trained on those "
         "columns. To judge the programs themselves, fuse their outputs untouched."
     )
-    return [Finding("given_offer", "warning", message, (Remedy("given"),))]
+    flags = tuple(f"{program}={','.join(columns)}" for program, columns in programs.items())
+    return [Finding("given_offer", "warning", message, (Remedy("given", values=flags),))]
 
 
 def matched(

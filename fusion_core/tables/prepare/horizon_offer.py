@@ -20,7 +20,9 @@ def horizon_offer(
 ) -> list[Finding]:
     """Offer the likeliest follow-up time of this outcome, or two dates that give one, with a horizon."""
     events = outcome.codes == 0
-    like_times = [name for name, suspicion in suspicions.items() if suspicion.check.suggests == "time"]
+    like_times = [
+        name for name, suspicion in suspicions.items() if suspicion.check and suspicion.check.suggests == "time"
+    ]
     whole = [name for name in like_times if columns[name].filled > 0.8 * len(events)]
     whole = [name for name in whole if suspicions[name].proposed] or whole
     names: tuple[str, ...]

@@ -42,13 +42,14 @@ EVENTS_PER_FEATURE = 10
 
 def make_dataset(table: Table, choices: Choices = PROPOSED) -> Dataset:
     """Apply the choices, propose whatever they leave open, and run every guard."""
+    own_cohort.refuse_unknown_values(table.long or table, choices)
     if choices.one_row is None:
         return _of_cohort(table.long or table, choices)
     if choices.one_row not in get_args(OneRow):
         raise unknown("way to make one row called", choices.one_row, get_args(OneRow))
     table, _ = own_cohort.with_derived(table.long or table, {})
     by_row = _of_cohort(table, replace(choices, where=(), separate_rows=False))
-    table, patient, finding = one_row.one_row_each(table, by_row, choices.one_row)
+    table, patient, finding = one_row.one_row_each(table, by_row, choices)
     roles = {name: role for name, role in choices.roles.items() if role != "group"}
     settled = replace(choices, target=by_row.target, roles=roles | {patient: "group"}, separate_rows=False)
     dataset = _of_cohort(table, settled)
@@ -80,6 +81,7 @@ def _of_cohort(table: Table, choices: Choices) -> Dataset:
             *dataset.findings,
             *about_derived,
             *own_cohort.about_conditions(dataset),
+            *own_cohort.about_score_to_beat(dataset),
             *given_outputs.offer(dataset),
         ),
     )
@@ -115,18 +117,22 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
             columns[name] = _with_blanks_as_a_level(column)
             message = f'{quoted(name)} has only {quoted(column.labels[0])} or a blank, so a blank was taken as "no".'
             remarks.add(name, Finding("ticks", "info", message, (Remedy("exclude", (name,)),)))
-    candidates = {name: column for name, column in columns.items() if name not in purposes}
+    defining = own_cohort.made_from([target], choices.derive, table.frame)[1:]
+    candidates = {name: column for name, column in columns.items() if name not in purposes and name not in defining}
     assigned = assign_roles(table, candidates, outcome, choices, source_of, columns.get(choices.time or ""))
     later = [name for name, reason in assigned.reasons.items() if reason in ("afterwards", "competing_column")]
-    for name, why in own_cohort.tied_to_the_outcome(
-        table, choices.derive, target, [*later, choices.time or ""]
-    ).items():
-        if name in candidates and (assigned.roles[name] == "feature" or name in later):
+    tied = own_cohort.tied_to_the_outcome(table, choices.derive, target, [*later, choices.time or ""])
+    for name, why in tied.items():
+        if name not in purposes and (assigned.roles.get(name, "feature") == "feature" or name in later):
             assigned.roles[name], assigned.reasons[name], assigned.suspicions[name] = "ignored", "afterwards", why
+    if defining:
+        findings.append(Finding("defines_outcome", "info", f"Left out for defining the outcome: {named(defining)}."))
     given = given_outputs.matched(table, programs, columns, outcome)
-    given = {
-        program: names for program, names in given.items() if all(assigned.roles.get(n) == "feature" for n in names)
-    }
+    for program, names in list(given.items()):
+        if unused := [name for name in names if assigned.roles.get(name) != "feature"]:
+            message = f"{quoted(program)} is not fused, as {named(unused)} of its columns was left out."
+            findings.append(Finding("given_left_out", "warning", message))
+            del given[program]
     if given:
         findings += given_outputs.about_training(choices)
         for name, role in assigned.roles.items():

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables.coding import code_as_written
-from fusion_core.tables.dataset import PURPOSES, Dataset, OneRow
+from fusion_core.tables.dataset import PURPOSES, Choices, Dataset, OneRow
 from fusion_core.tables.prepare.dates import as_dates
+from fusion_core.tables.prepare.expressions import Expression
 from fusion_core.tables.prepare.own_cohort import made_from
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, quoted, rows_named
@@ -58,6 +59,32 @@ def collapsed(
     return each
 
 
+def without_failing_rows(
+    frame: pd.DataFrame, patients: np.ndarray, choices: Choices, columns: Collection[str], fixed: Collection[str]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The table with every row emptied that fails a condition which another row of its patient meets; and which.
+
+    So ``day <= 2`` keeps later values out of the patient's one row. A patient with no row that meets the condition is
+    left whole, for the condition to remove and count. The ``fixed`` columns stay, and ``columns`` are the study's.
+
+    >>> rows = pd.DataFrame({"day": [0.0, 30, 30], "crp": [np.nan, 4, 8]})
+    >>> without_failing_rows(rows, np.array([0, 0, 1]), Choices(where=("day == 0",)), rows.columns, [])[1].tolist()
+    [False, True, False]
+    """
+    frame, emptied = frame.copy(), np.zeros(len(frame), bool)
+    for text in choices.where:
+        condition, values = Expression(text, columns), frame.copy(deep=False)
+        for name, formula in choices.derive.items():
+            if set((derived := Expression(formula, columns)).inputs) <= set(values):
+                values[name] = derived.of(values)
+        if set(condition.inputs) <= set(values):
+            holds = condition.holds(values)
+            failing = ((holds == 0) & (holds.groupby(patients).transform("max") == 1)).to_numpy()
+            frame.loc[failing, frame.columns.difference(list(fixed))] = np.nan
+            emptied |= failing
+    return frame, emptied
+
+
 def _refuse_disagreement(column: pd.Series, patients: np.ndarray) -> None:
     values = column.groupby(patients).nunique()
     if differing := values.index[values > 1].tolist():
@@ -93,14 +120,18 @@ def patient_column(dataset: Dataset) -> str:
     raise FusionError("One row for each patient needs a column that names the patient. Say which.", Remedy("group"))
 
 
-def one_row_each(table: Table, by_row: Dataset, how: OneRow) -> tuple[Table, str, Finding]:
+def one_row_each(table: Table, by_row: Dataset, choices: Choices) -> tuple[Table, str, Finding]:
     """The table with one row for each patient, its patient column, and what was done.
 
     ``by_row`` is the dataset of the table as it stands, which says what each column is.
     """
-    patient, fixed = patient_column(by_row), fixed_columns(by_row)
+    assert choices.one_row is not None
+    long, how, patient, fixed = table, choices.one_row, patient_column(by_row), fixed_columns(by_row)
     patients = numbered_patients(code_as_written(table, patient).codes)
     date = visit_date(table.frame, patients, [name for name in table.dates if name not in fixed])
+    columns = by_row.table.frame.columns
+    usable, emptied = without_failing_rows(table.frame, patients, choices, columns, [patient, *fixed])
+    table = replace(table, frame=usable)
     frame = collapsed(table.frame, patients, how, date, fixed, category_columns(by_row))
 
     # A cell's spelling follows its value, from the row that gave it.
@@ -126,9 +157,12 @@ def one_row_each(table: Table, by_row: Dataset, how: OneRow) -> tuple[Table, str
     message += (
         f"They were put in order by {quoted(date)}." if date else "There is no date, so the file's order was used."
     )
+    if emptied.any():
+        message += f" No value was taken from the {counted(emptied.sum(), 'row')} on which a condition fails."
     if how == "first":
+        message += " A gap in the first row is filled from a later one, so keep only rows from before the prediction."
         finding = Finding("one_row", "info", message)
     else:
         message += " Later values may follow the outcome, which would flatter every result."
         finding = Finding("one_row", "warning", message, (FIRST_VALUES,))
-    return replace(table, frame=frame, spellings=spellings, long=table), patient, finding
+    return replace(table, frame=frame, spellings=spellings, long=long), patient, finding

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fusion_core.findings import Finding, FusionError
-from fusion_core.tables.dataset import Dataset, Exclusion
+from fusion_core.findings import Finding, FusionError, unknown
+from fusion_core.tables.dataset import Choices, Dataset, Exclusion
 from fusion_core.tables.prepare.expressions import Expression
-from fusion_core.tables.spelling import Names
+from fusion_core.tables.spelling import Names, fold
 from fusion_core.tables.table import Table
 from fusion_core.tables.wording import counted, named, quoted
 
@@ -34,6 +34,18 @@ def with_derived(table: Table, derive: Mapping[str, str]) -> tuple[Table, list[F
         findings.append(Finding("derived", "warning" if undefined else "info", f"{message}."))
         frame = pd.concat([frame, values.rename(name)], axis=1)
     return replace(table, frame=frame, derived=tuple(derive)), findings
+
+
+def refuse_unknown_values(table: Table, choices: Choices) -> None:
+    """Refuse a comparison with a text that its column never holds, since a misspelt one would be false in silence."""
+    frame = table.frame.drop(columns=list(table.derived))
+    for expressions in (choices.derive.values(), choices.where):
+        _check_count(expressions)
+        for text in expressions:
+            for name, value in Expression(text, [*frame, *choices.derive]).texts_compared():
+                held = frame[name].dropna().unique().tolist() if name in frame and frame[name].dtype.kind != "f" else []
+                if held and fold(value) not in map(fold, held):
+                    raise unknown(f"value of {quoted(name)} called", value, held)
 
 
 def kept_rows(frame: pd.DataFrame, where: Sequence[str]) -> tuple[np.ndarray, tuple[Exclusion, ...]]:
@@ -82,20 +94,38 @@ def tied_to_the_outcome(table: Table, derive: Mapping[str, str], target: str, la
     return tied
 
 
+def _later_inputs(names: Iterable[str], dataset: Dataset) -> list[str]:
+    """Which of these columns, or of those that they are worked out from, are not known at the moment of predicting."""
+    derive, columns = dataset.choices.derive, dataset.table.frame.columns
+    later = {dataset.time_column, *dataset.later_columns, *(dataset.choices.afterwards or ())}
+    later |= {*made_from([dataset.target], derive, columns), *(ending.column for ending in dataset.endings)}
+    return [name for name in made_from(names, derive, columns) if name in later]
+
+
 def about_conditions(dataset: Dataset) -> list[Finding]:
     """What each condition removed. One on the outcome, or on anything known afterwards, is serious."""
-    findings, columns = [], dataset.table.frame.columns
-    ending = [ending.column for ending in dataset.endings]
-    later = {dataset.target, dataset.time_column, *dataset.later_columns, *ending}
+    findings = []
     for one in dataset.excluded:
         message = (
             f"Kept where {one.where}: that removes {counted(one.rows, 'row')}, {one.unknown:,} for having no value."
         )
-        inputs = made_from(Expression(one.where, columns).inputs, dataset.choices.derive, columns)
-        if tainted := [name for name in inputs if name in later]:
+        tainted = _later_inputs(Expression(one.where, dataset.table.frame.columns).inputs, dataset)
+        if tainted:
             message += (
                 f" It uses {named(tainted)}, which is not known at the moment of predicting. So no new patient can be "
                 "chosen in this way, and the risks do not hold for them. Remove the condition."
             )
         findings.append(Finding("where", "serious" if tainted else "info", message))
     return findings
+
+
+def about_score_to_beat(dataset: Dataset) -> list[Finding]:
+    """A serious finding if the score to beat rests on something that is known only afterwards."""
+    tainted = [] if dataset.against is None else _later_inputs([str(dataset.against.name)], dataset)
+    if not tainted:
+        return []
+    message = (
+        f"The score to beat rests on {named(tainted)}, which is not known at the moment of predicting. So it looks "
+        "better than it is, and cannot be used for a new patient. Choose another score."
+    )
+    return [Finding("later_score", "serious", message)]

@@ -19,7 +19,7 @@ from fusion_core.tables.checks.identifiers import (
 )
 from fusion_core.tables.checks.patient_column import PatientColumn, find_patient_column
 from fusion_core.tables.checks.patients import named_as_label
-from fusion_core.tables.checks.policy import run_checks
+from fusion_core.tables.checks.policy import Suspicion, run_checks
 from fusion_core.tables.checks.times import years_of_entry
 from fusion_core.tables.coding import Coded, code_columns
 from fusion_core.tables.dataset import Choices, Role
@@ -27,6 +27,7 @@ from fusion_core.tables.prepare.afterwards import findings_on_later_columns, lef
 from fusion_core.tables.prepare.horizon_offer import horizon_offer
 from fusion_core.tables.prepare.one_row import FIRST_VALUES, numbered_patients
 from fusion_core.tables.prepare.outcome import Outcome
+from fusion_core.tables.prepare.own_cohort import made_from
 from fusion_core.tables.table import Table
 from fusion_core.tables.vocabulary import names_identifier
 from fusion_core.tables.wording import Remarks, counted, named, quoted
@@ -84,7 +85,7 @@ def assign_roles(
     sourced = {name for name in usable.keys() & source_of if present[name].sum() < 1.1 * usable[name].filled}
     categorical = {name for name, column in usable.items() if _levels(table, column, choices)}
     results = run_checks(TableEvidence(usable, outcome.event, time, categorical, sourced))
-    suspects = dict(results.suspicions)
+    suspects = _inputs_of_the_time(table, usable, choices) | dict(results.suspicions)
     measured = {name: c for name, c in usable.items() if name not in suspects or not suspects[name].proposed}
     patient = confirmed(patient, measured, outcome)
     # A measurement that the user vouches for is no label, but a label stays one when another column is the group.
@@ -122,6 +123,13 @@ def assign_roles(
             for finding in cautions(table, column.take(seen), _levels(table, column, choices), copy):
                 assigned.remarks.add(name, finding)
     return assigned
+
+
+def _inputs_of_the_time(table: Table, columns: dict[str, Coded], choices: Choices) -> dict[str, Suspicion]:
+    """What a derived follow-up time is worked out from. Only the user can say which of them comes at the end."""
+    doubt = Suspicion(None, "part of the formula for the follow-up time", proposed=False)
+    inputs = made_from([choices.time or ""], choices.derive, table.frame)[1:]
+    return {name: doubt for name in inputs if name in columns}
 
 
 def _records(table: Table, columns: dict[str, Coded], outcome: Outcome) -> tuple[dict[str, Finding], PatientColumn]:

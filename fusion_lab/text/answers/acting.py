@@ -73,11 +73,11 @@ def bands_note(results: Results, key: str | None = None) -> str:
     assert bands is not None
     if not bands.learned:
         return "The cuts were set by hand. If they were chosen with these results in view, the bands are optimistic."
-    text = (
-        f"The cuts were learned on the training rows of each split, for a sensitivity of {bands.low:.0%} in ruling out "
-        f"and a specificity of {bands.high:.0%} in ruling in. Their medians are shown."
-    )
     cuts = band_cuts(results, key)
+    aim = f"for a sensitivity of {bands.low:.0%} in ruling out and a specificity of {bands.high:.0%} in ruling in"
+    if len(cuts) == 1:
+        return f"The cuts were learned on the training rows, {aim}."
+    text = f"The cuts were learned on the training rows of each split, {aim}. Their medians are shown."
     crossed = int((cuts[:, 0] == cuts[:, 1]).sum())
     if crossed:
         text += f" In {crossed} of {len(cuts)} splits one cut met both, so nobody was referred."

@@ -1,5 +1,6 @@
 """From a body's cells to typed columns."""
 
+import fnmatch
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,8 +65,11 @@ def type_columns(body: Body, options: ReadOptions) -> Typed:
 
 
 def percentage_columns(names: list[str], chosen: tuple[str, ...]) -> np.ndarray:
-    """Which of the names are among the chosen ones, in any spelling."""
-    return pd.Index(names).isin(list(map(Names(names).get, chosen))) if chosen else np.zeros(len(names), bool)
+    """Which of the names are among the chosen ones, in any spelling or by a pattern such as ``cnn_*``."""
+    known = Names(names)
+    meant = [known.get(one) for one in chosen]
+    meant += [name for one in chosen if known.get(one) is None for name in fnmatch.filter(names, one)]
+    return pd.Index(names).isin(meant)
 
 
 def _dotted_keys(body: Body, numeric: np.ndarray) -> np.ndarray:
