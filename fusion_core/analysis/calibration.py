@@ -12,6 +12,9 @@ from fusion_core.metrics.calibration import bin_edges, calibration_bins, calibra
 from fusion_core.metrics.intervals import Estimate, log_interval, normal_test
 from fusion_core.metrics.measures import MEASURES, Counts
 
+# An AUC clearly beats guessing if it does so by this many times the lower arm of its interval.
+_CLEARLY = 1.5
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -36,7 +39,8 @@ def calibration(results: Results, key: str, of_class: int = 0) -> Calibration:
     slopes, influences = zip(*(slope_and_influence(*part) for part in parts), strict=True)
     judged = np.isin(rows.split_of, rows.split_of[rows.tested.known]) | (not rows.inference.apart)  # centres that count
     slope, _ = normal_test(float(np.mean(slopes)), rows.variance(np.concatenate(influences)))
-    if rows.inference.refitted and not results.evaluation.auc(model).low > 0.5:
+    area = results.evaluation.auc(model)
+    if rows.inference.refitted and not area.value - 0.5 > _CLEARLY * (area.value - area.low):
         # Risks that hardly vary follow the training rows' share of events, and so run against the tested rows'.
         slope = Estimate(slope.value)
     return Calibration(
