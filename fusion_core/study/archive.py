@@ -35,7 +35,8 @@ def check_size(size: int) -> None:
 def pack(document: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
     files = {_DOCUMENT: json.dumps(document, ensure_ascii=False).encode()}
     for name, array in arrays.items():
-        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        buffer = io.BytesIO()
+        np.save(buffer, array, allow_pickle=False)
         files[f"{name}.npy"] = buffer.getvalue()
     _check_unpacked({name: len(content) for name, content in files.items()}, MOST_UNPACKED)
     checksums = {name: sha256(content).hexdigest() for name, content in files.items()}

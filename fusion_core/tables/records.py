@@ -43,7 +43,8 @@ class Schema:
         if type(value) in self.fields:
             return self.plain_fields(value, self.fields[type(value)], arrays)
         if isinstance(value, np.ndarray):
-            arrays[name := f"array_{len(arrays)}"] = value
+            name = f"array_{len(arrays)}"
+            arrays[name] = value
             return name
         if isinstance(value, pd.DataFrame):
             value = {name: part.to_numpy() if part.dtype.kind in "biuf" else list(part) for name, part in value.items()}

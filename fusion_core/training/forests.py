@@ -33,7 +33,8 @@ class Forest(ClassifierMixin, BaseEstimator):
             drawn = np.bincount(random.choice(rows, rows, p=chances), minlength=rows).astype(float)
             random.seed(seed)
             splitter = cutter(_criterion.Gini(1, classes), int(np.sqrt(columns)), self.leaf, 0.0, random, None)
-            self.trees_.append(tree := _tree.Tree(columns, classes, 1))
+            tree = _tree.Tree(columns, classes, 1)
+            self.trees_.append(tree)
             builder = _tree.DepthFirstTreeBuilder(splitter, 2 * self.leaf, self.leaf, 0.0, 2**31 - 1, 0.0)
             builder.build(tree, values, labels, drawn, None)
             if self.oob_score:

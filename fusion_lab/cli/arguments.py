@@ -165,21 +165,26 @@ def build_parser() -> ArgumentParser:
     command = parser.add_subparsers(dest="command").add_parser
 
     _table(command("inspect", help="how a file is read, and what the guards find"))
-    _study(evaluate := command("evaluate", help="train, fuse and say whether combining helped"))
+    evaluate = command("evaluate", help="train, fuse and say whether combining helped")
+    _study(evaluate)
     judged = "what the verdict judges: auc, accuracy, balanced_accuracy or brier"
     evaluate.add_argument("--measure", dest="verdict_measure", metavar="K", default="auc", help=judged)
-    _study(search := command("search", help="the best combination, with its honest score"))
+    search = command("search", help="the best combination, with its honest score")
+    _study(search)
     search.set_defaults(verdict_measure="auc")
     search.add_argument("--measure", metavar="K", default="auc", help="auc, accuracy, balanced_accuracy, f1 or mcc")
     search.add_argument("--diversity", metavar="K", default="disagreement", help="ranks the subsets by diversity")
     search.add_argument("--size", type=int, metavar="N", default=3, help="the size of those subsets")
-    _table(score := command("score", help="judge and compare scores that the table already holds"), required=True)
+    score = command("score", help="judge and compare scores that the table already holds")
+    _table(score, required=True)
     score.add_argument("--scores", metavar="C,...", action="append", required=True, help="higher means positive")
 
-    _new_patients(predict := command("predict", help="score new rows with a saved study, as CSV"))
+    predict = command("predict", help="score new rows with a saved study, as CSV")
+    _new_patients(predict)
     predict.add_argument("--details", action="store_true", help="add what each base classifier said")
     predict.add_argument("--explain", action="store_true", help="add each column's contribution to the probability")
-    _new_patients(validate := command("validate", help="test a saved study on other patients, who have the outcome"))
+    validate = command("validate", help="test a saved study on other patients, who have the outcome")
+    _new_patients(validate)
     validate.add_argument("--json", action="store_true", help="print one JSON object")
     add = validate.add_argument_group("files to write, which hold the study and this validation").add_argument
     add("--save", metavar="STUDY", help="a .fusion file, which contains the data")

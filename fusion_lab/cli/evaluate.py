@@ -97,7 +97,8 @@ def _print(study: Study) -> None:
         *answers.undefined_reasons(results.table, measures),
     )
     if results.sources:
-        say(answers.sources_answer(left_out := left_out_table(results)))
+        left_out = left_out_table(results)
+        say(answers.sources_answer(left_out))
         print_table(readable_sources(source_table(results, dataset), left_out))
     if dataset.centres is not None:
         centres = centre_table(results, dataset.centres)

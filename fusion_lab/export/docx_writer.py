@@ -125,7 +125,8 @@ class Typesetter:
                     self.table(block)
                 else:
                     self.plate(block)
-        self.file.save(buffer := io.BytesIO())
+        buffer = io.BytesIO()
+        self.file.save(buffer)
         return buffer.getvalue()
 
     def paragraph(self, block: Paragraph) -> Any:

@@ -31,7 +31,8 @@ def painted(figure: Spec) -> tuple[bytes, str]:
     """The figure as a PNG at 300 dpi, and any of its characters that no installed font can draw."""
     painter = Painter(figure)
     painter.figure.draw_without_rendering()  # a square plot's margins settle only in a second pass
-    painter.canvas.print_png(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    painter.canvas.print_png(buffer)
     return buffer.getvalue(), painter.letters.lacking
 
 

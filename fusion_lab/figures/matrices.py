@@ -92,7 +92,8 @@ def profile_figure(
             columns["tickfont"] = {"size": 14}
         headroom = 18 * (1 + max(name.count("<br>") for name in columns["ticktext"]))
     else:
-        columns = named_axis(names := told_apart(classes, 18), side="top", tickangle=-40)
+        names = told_apart(classes, 18)
+        columns = named_axis(names, side="top", tickangle=-40)
         columns["tickfont"], headroom = {"size": 13}, 18 + 4 * max(map(len, names))
     heading = titled(*(shortened(line, 36 if _short(classes) else 56) for line in title if line), width=60)
     heading["margin"]["t"] += 10 + headroom

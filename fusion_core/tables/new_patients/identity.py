@@ -37,7 +37,8 @@ def identify(
     findings = _seen_before(columns.rows, dataset, values, keys)
     if dataset.target in columns.known and values.size:
         sets, apart = equal_rows(values), units if len(units) else np.arange(len(values))
-        units = join(apart, sets, copies) if (copies := _telling(copied(values, sets), values)).any() else units
+        copies = _telling(copied(values, sets), values)
+        units = join(apart, sets, copies) if copies.any() else units
         if (count := len(set(units))) < len(units) and not dataset.group_column:
             message = (
                 f"Going by their identifiers and copies, the {len(units):,} rows are of {counted(count, 'patient')}. "

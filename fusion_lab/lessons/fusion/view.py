@@ -185,7 +185,8 @@ def diversity() -> None:
         table(measures.iloc[:, :3], "diversity_measures", hints, row_height=31)
     st.subheader(f"Each measure, worked out for N = {total} rows", anchor=False)
     shown = measures.assign(Value=[f"{value:.3f}".replace("nan", "undefined") for value in measures["Value"]])
-    wrapped_table(columns := ["Measure", "Meaning", "Working", "Value"], shown[columns].to_numpy())
+    columns = ["Measure", "Meaning", "Working", "Value"]
+    wrapped_table(columns, shown[columns].to_numpy())
     expected = (c + d) * (b + d) / total
     ending(
         "Two classifiers can correct each other's mistakes only in cells b and c, where one of them is right. Every "

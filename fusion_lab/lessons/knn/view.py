@@ -92,7 +92,8 @@ def scaling() -> None:
         hint = "The same feature in a smaller unit, as when metres become centimetres."
         factor = steps("Multiply the upright feature by", "stretch", (1, 2, 5, 10, 100, 1000), 10, hint)
         ground = playground(data)
-    ground = replace(ground, plane=(plane := ground.plane.stretched(factor)))
+    plane = ground.plane.stretched(factor)
+    ground = replace(ground, plane=plane)
     raw, standard = (Neighbours(plane, k, False, standardised) for standardised in (False, True))
     say(f"In raw units, the upright feature makes up {per_cent(raw.upright_share())} of a squared distance.", "verdict")
     for column, model, name in zip(st.columns(2), (raw, standard), ("Raw", "Standardised"), strict=True):

@@ -45,7 +45,8 @@ def changes_answer(results: Results, key: str, reference: str) -> str:
     """What a fusion put right and got wrong, in the counts of the confusion matrices."""
     mended, broke = map(count_text, mended_and_added(results, key, reference))
     estimated = "an estimated " if results.evaluation.tested.follow_up is not None else ""
-    mean = f", on average over the {repeats} repeats" if (repeats := len(results.evaluation.repeats)) > 1 else ""
+    repeats = len(results.evaluation.repeats)
+    mean = f", on average over the {repeats} repeats" if repeats > 1 else ""
     return (
         f"{results.model(key).label} corrected {estimated}{mended} of the mistakes of "
         f"{results.model(reference).label}, and made {broke} new ones{mean}."

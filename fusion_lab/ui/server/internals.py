@@ -41,7 +41,8 @@ def this_connection() -> str | None:
     """What Streamlit calls the session of the running script."""
     from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-    return context.session_id if (context := get_script_run_ctx()) else None
+    context = get_script_run_ctx()
+    return context.session_id if context else None
 
 
 @_guarded

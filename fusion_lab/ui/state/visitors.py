@@ -109,7 +109,8 @@ class Visitors:
                     self._collections_due = 2
             if visit.connections:
                 visit.open_at = now
-            held += (size := min(visit.space.nbytes, MOST_BYTES // 2))
+            size = min(visit.space.nbytes, MOST_BYTES // 2)
+            held += size
             if now - visit.seen > self._idle or now - visit.open_at > self._closed or held > MOST_BYTES:
                 self.remove(token)
                 held -= size
@@ -178,7 +179,8 @@ def browser_key() -> str | None:
 
 def work_in_other_tabs() -> dict[str, Workspace]:
     """This browser's other workspaces that hold work, by token."""
-    spaces = _visitors().of_browser(browser) if (browser := browser_key()) else {}
+    browser = browser_key()
+    spaces = _visitors().of_browser(browser) if browser else {}
     return {token: space for token, space in spaces.items() if token != st.session_state[TOKEN] and space.has_work}
 
 

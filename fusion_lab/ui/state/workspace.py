@@ -336,7 +336,8 @@ class Workspace:
     @property
     def provisional(self) -> Study | None:
         """While training goes on, its first repeat: for curves and matrices, and never for a verdict or an export."""
-        return self._preview.study if (job := self.jobs.get(TRAINING)) and job.running else None
+        job = self.jobs.get(TRAINING)
+        return self._preview.study if job and job.running else None
 
     def run_if_sample(self) -> None:
         """Start training if a sample is in use and has no results yet. Home's sample does not wait for a cluster."""

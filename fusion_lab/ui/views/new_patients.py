@@ -111,7 +111,8 @@ def from_file(study: Study) -> None:
     top = st.container(gap="xsmall")
     pictures, side = st.columns([10, 3], gap="medium")
     with top:
-        prediction = _predicted(study, upload) if (upload := _upload()) else None
+        upload = _upload()
+        prediction = _predicted(study, upload) if upload else None
     kept, upload = _kept_validations(), _upload()
     if upload:
         validation = kept.get(upload.name) if prediction and prediction.rows.cohort is not None else None

@@ -35,7 +35,8 @@ def _offered(results: Results) -> list[str]:
 
 def chosen_model(results: Results) -> str:
     """The key that ``model_menu`` shows, for what stands above the menu."""
-    return key if (key := workspace().views.get(_MODEL)) in _offered(results) else results.in_use
+    key = workspace().views.get(_MODEL)
+    return key if key in _offered(results) else results.in_use
 
 
 def predicting_model_menu(results: Results) -> None:

@@ -65,7 +65,8 @@ def _cancel(name: str) -> None:
 
 
 def is_training() -> bool:
-    return (job := workspace().jobs.get(TRAINING)) is not None and (job.running or job.result is not None)
+    job = workspace().jobs.get(TRAINING)
+    return job is not None and (job.running or job.result is not None)
 
 
 def run_button(go_to_results: bool = False, with_findings: bool = False, with_list: bool = False) -> None:

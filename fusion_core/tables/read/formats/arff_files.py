@@ -83,7 +83,8 @@ class _Lines:
         name = " ".join((re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name).split())
         kind, *rest = _tokens(declaration) or [""]
         self.names.append(name)
-        self.kinds.append(kind := kind.lower())
+        kind = kind.lower()
+        self.kinds.append(kind)
         if kind == "relational":
             raise FusionError(
                 f"{quoted(name)} (line {self.number}) is a relational attribute, with several rows inside each case, "
