@@ -84,7 +84,7 @@ def test_a_saved_study_opens_with_its_figures(name):
     assert_holds(*(json.loads(table.astype(float).to_json(orient="index")) for table in (now, then)))
 
 
-@pytest.mark.parametrize(("pin", "code"), zip(CORRECTED, ["auc_moved", "outdated"], strict=True))
+@pytest.mark.parametrize(("pin", "code"), list(zip(CORRECTED, ["auc_moved", "outdated"], strict=True)))
 def test_a_corrected_study_says_so_and_its_script_reports_the_difference(name, code, monkeypatch):
     assert code in [finding.code for finding in open_study(f"{name}.fusion").findings if finding.severity == "serious"]
     monkeypatch.setattr(sys, "argv", ["script", f"{name}.csv"])

@@ -176,3 +176,9 @@ def test_a_misspelt_category_is_refused_with_the_nearest(choice):
     table = frame().assign(sex=["male", "female"] * 40)
     with pytest.raises(FusionError, match=r'"femal".*"female"'):
         load_dataset(table, Choices("outcome", **choice))
+
+
+def test_what_spss_calls_nominal_is_categories_unless_it_is_a_count(tmp_path):
+    table = frame().assign(ward=np.arange(80.0) % 3 + 1, births=np.repeat([0.0, 1, 2, 3], [40, 25, 10, 5]))
+    pyreadstat.write_sav(table, tmp_path / "t.sav", variable_measure={"ward": "nominal", "births": "nominal"})
+    assert read_path(tmp_path / "t.sav").declared.categorical == ("ward",)

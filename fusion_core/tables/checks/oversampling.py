@@ -30,8 +30,8 @@ def oversampling(columns: list[Coded], labels: np.ndarray, classes: tuple[str, .
     if not _stands_out(shares, np.minimum(sizes, _TRIED)):
         # Whole numbers lie on lines by chance, but what is made between them is not whole.
         step = -(-len(values) // 2000)
-        fractional, some = values[::step] % 1 > 0, labels[::step]
-        broken = np.array([fractional[some == label].mean(axis=0) for label in range(len(classes))])
+        samples = (np.flatnonzero(labels == label)[::step] for label in range(len(classes)))
+        broken = np.array([(values[rows] % 1 > 0).mean(axis=0) for rows in samples])
         telling = (broken.min(axis=0) == 0) & (broken.max(axis=0) > 0.2)
         if telling.sum() < 2:
             return []

@@ -23,7 +23,7 @@ _MONTHS_IN = {"q": 3, "h": 6, "s": 6, "m": 1, "": 1}
 
 def day_numbers(days: pd.DatetimeIndex) -> pd.Index:
     """The number of each day."""
-    return days.year - 1 + days.dayofyear / (365 + days.is_leap_year)
+    return days.year - 1 + days.day_of_year / (365 + days.is_leap_year)
 
 
 def period_number(text: str) -> float | None:

@@ -70,17 +70,24 @@ def read_package(data: bytes, package: str, encoding: str | None) -> RawTable:
         if read := _label_scale(raw.grid, frame.columns.get_loc(name), labels):
             message = f"{quoted(name)} has labels on some values only, and was read as numbers: {listed(read)}."
             remarks.add(name, Finding("labelled_scale", "info", message, (Remedy("categorical", (name,)),)))
-    # SPSS itself calls a column of a few whole numbers nominal, so one with many is still taken as a measurement.
     nominal = tuple(
         name
         for name in frame
-        if measures.get(name) == "nominal" and name not in all_labels and 2 < frame[name].nunique() <= FEW_VALUES
+        if measures.get(name) == "nominal" and name not in all_labels and _may_be_codes(frame[name])
     )
     titles = {name: " ".join(text.split()) for name, text in about.column_names_to_labels.items() if text}
     titles = {name: text for name, text in titles.items() if name in frame and text != name}
     declared = Declared(categorical=nominal, orders=orders, coded_one=coded_one, codes=codes, labels=titles)
     raw = replace(raw, declared=declared)
     return replace(raw, format=package, options=ReadOptions(encoding=encoding), findings=tuple(remarks.findings()))
+
+
+def _may_be_codes(column: pd.Series) -> bool:
+    """SPSS by itself calls whole numbers nominal. Many of them are a measurement, and ever fewer from 0 up a count."""
+    rows_by_value = column.value_counts().sort_index()
+    if not 2 < len(rows_by_value) <= FEW_VALUES:
+        return False
+    return not (rows_by_value.index[0] == 0 and (rows_by_value.diff().dropna() < 0).all())
 
 
 def _load(data: bytes, package: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
