@@ -76,7 +76,8 @@ class Bands:
             )
         if self.low > self.high and not self.learned:
             raise FusionError(
-                f"The risk for ruling out, {self.low:g}, cannot lie above that for ruling in, {self.high:g}."
+                f"The risk for ruling out, {100 * self.low:g}%, cannot lie above that for ruling in, "
+                f"{100 * self.high:g}%."
             )
         for name in ("low", "high"):
             object.__setattr__(self, name, float(getattr(self, name)))

@@ -12,7 +12,7 @@ from fusion_core.analysis.bands import RiskGroup
 from fusion_core.analysis.calibration import calibration, flat
 from fusion_core.analysis.evaluation import Evaluation
 from fusion_core.analysis.models import AGAINST, Model
-from fusion_core.analysis.results import Results
+from fusion_core.analysis.results import Results, heard_rows
 from fusion_core.analysis.verdict import Verdict, against_score, reversed_score
 from fusion_core.cohort import Cohort
 from fusion_core.findings import Finding
@@ -175,7 +175,8 @@ class ExternalValidation:
         new, own = (side.estimate(self.model, "auc") for side in (self.results, self.own))
         fit, label = _fit(self.results, self.model), self.own.model(self.model).label
         area = "no AUC" if np.isnan(new.value) else f"an AUC of {new.text()}"
-        text = f"In {counted(self.rows, 'new row')}, {label} had {area}, against {decimal(own.value)} in the study"
+        rows = int(heard_rows(self.results, self.model).sum())
+        text = f"In {counted(rows, 'new row')}, {label} had {area}, against {decimal(own.value)} in the study"
         if np.isnan(fit["ratio"].value):
             return self.with_flaws(f"{text}.")
         outcome = self.own.words.phrases[0]

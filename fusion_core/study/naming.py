@@ -56,7 +56,7 @@ def _of_training(recipe: Recipe, usual: Recipe) -> Iterator[str]:
     if any(getattr(how, option) != getattr(usual.validation, option) for option in ("scheme", *how.entry.options)):
         yield how.describe() + (", once" if how.repeats == 1 and "repeats" in how.entry.options else "")
     if recipe.members[0].entry is GIVEN:
-        yield f"fusing {listed([member.label for member in recipe.members])}"
+        yield f"the outputs of {listed([member.label for member in recipe.members])}"
     else:
         if set(recipe.names) != set(usual.names):
             yield _pool_of(recipe) or counted(len(recipe.members), "base classifier")

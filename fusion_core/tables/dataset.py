@@ -150,6 +150,11 @@ class Exclusion:
     rows: int
     unknown: int
 
+    @property
+    def removed(self) -> str:
+        """Such as "15 rows, 2 for having no value"."""
+        return counted(self.rows, "row") + (f", {self.unknown:,} for having no value" if self.unknown else "")
+
 
 @dataclass(frozen=True)
 class Ending:

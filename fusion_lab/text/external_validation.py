@@ -45,17 +45,21 @@ def validation_lines(validation: ExternalValidation) -> list[str]:
     return [validation_answer(validation), *([validation.against.text] if validation.against else [])]
 
 
-def validation_note(validation: ExternalValidation) -> str:
-    """What the two columns of ``measures_table`` are."""
-    left_out, results = validation.rows_read - validation.rows, validation.results
-    why = "having no known outcome"
+def left_out_note(validation: ExternalValidation) -> str:
+    """How many of the new rows did not count, and why. It is empty if all did."""
+    left_out, why = validation.rows_read - validation.rows, "having no known outcome"
     if any(finding.code == "outside_cohort" for finding in validation.remarks):
         why = f"failing a condition of the study, or for {why}"
+    return f"Left out for {why}: {weighted_count(left_out, 'row')}." if left_out else ""
+
+
+def validation_note(validation: ExternalValidation) -> str:
+    """What the two columns of ``measures_table`` are."""
     parts = [
         "One fixed model, fitted on all of the study's rows, scored the new patients. In brackets are 95% intervals.",
-        f"Left out for {why}: {weighted_count(left_out, 'row')}." if left_out else "",
+        left_out_note(validation),
         "Each cohort is weighted for its own censoring." if validation.cohort.follow_up is not None else "",
-        results.positive_note,
+        validation.results.positive_note,
     ]
     return " ".join(filter(None, parts))
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from fusion_core import Predictor, Recipe, Study, Validation, open_study
+from fusion_core import Predictor, Recipe, Study, Validation, open_study, save_study
 from fusion_core.analysis.gains import diversity_gains
 from fusion_core.study.learning_curve import learning_curve
 from tests.made_up import ONCE, dataset, frame, programs
@@ -94,6 +94,16 @@ def test_new_files_of_programs_with_the_same_columns_are_told_apart_by_name(comm
     for first, *others in (["truth.csv", "new_vit.csv", "new_cnn.csv"], ["new_vit.csv", "new_cnn.csv"]):
         risks = predictor.score(predictor.read(first, None, others), cnn).table()["P(ill)"]
         assert risks.tolist() == pytest.approx(table["cnn_ill"].tolist(), abs=1e-4)
+    table[["id", "diagnosis"]].merge(pd.read_csv("cnn.csv")).to_csv("cnn.csv", index=False)
+    both = Predictor.fit(saved(command, "cnn.csv", "--target", "diagnosis", "--join", "vit.csv", *given))
+    pd.read_csv("new_vit.csv").assign(diagnosis=table["diagnosis"]).to_csv("new_vit.csv", index=False)
+    assert both.read("new_vit.csv").features.notna().all().to_dict() == {
+        "well": False,
+        "ill": False,
+        "well (vit)": True,
+        "ill (vit)": True,
+    }
+    save_study(study, "s.fusion")
     assert "alike" in command("predict", "s.fusion", "truth.csv", "--join", "other.csv", code=2)
 
 

@@ -144,6 +144,20 @@ def test_a_condition_on_visits_keeps_later_values_out_of_a_patients_row():
     np.testing.assert_allclose(new.features["x0"][:79], start["x0"][1:])
 
 
+def test_no_later_visit_makes_a_patient_eligible():
+    start = frame().assign(patient_id=[f"P{n}" for n in range(80)], seen="2020-01-01")
+    visits = pd.concat([start.assign(seen="2020-02-01", x0=-9.0), start], ignore_index=True)
+    choices = Choices("outcome", roles={"patient_id": "group"}, one_row="first", where=("x0 < 1",))
+    np.testing.assert_allclose(load_dataset(visits, choices).features["x0"], start["x0"][start["x0"] < 1])
+
+
+def test_the_same_time_in_another_unit_makes_no_start_stop_rows():
+    months = np.random.default_rng(0).integers(1, 30, 200).astype(float)
+    table = frame(counts=(100, 100)).assign(months=months, years=months / 12, until=np.r_[months[:10] - 1, months[10:]])
+    dataset = load_dataset(table, Choices("outcome", "a", time="months", horizon=12))
+    assert (dataset.intervals, len(dataset.labels)) == ((), 200)
+
+
 def serious(dataset):
     return [one.code for one in dataset.findings if one.severity == "serious"]
 

@@ -109,6 +109,15 @@ def test_other_patients_under_the_same_file_name_are_another_validation(visitor)
     assert "rows of new (2).csv" in visitor.text
 
 
+def test_two_classes_cannot_be_given_one_name(visitor):
+    visitor.upload(frame()).tab("data_view", "Columns").tab("names_fold", True)
+    for value in "ab":
+        visitor.app.text_input(f"class_name_{value}").set_value("died")
+        visitor.redraw()
+    assert len(visitor.space.dataset.choices.merge) == 1
+    assert 'Another class is called "died"' in visitor.text
+
+
 def test_the_old_follow_up_time_does_not_become_a_feature(visitor):
     random = np.random.default_rng(0)
     table = frame(counts=(100, 100)).assign(

@@ -123,7 +123,7 @@ def test_the_slider_shows_youden_s_cut_and_a_caveat_waits_until_it_applies(show)
 
 def test_every_cut_off_follows_from_its_counts_and_riley_is_quoted(show):
     visitor = show("risk", dataset())
-    assert f"ask for {riley(visitor.space.study).needed:,} patients. This study has 80" in visitor.text
+    assert f"ask for {riley(visitor.space.study).needed:,} rows. This study has 80" in visitor.text
     assert re.search(r"Observed / expected \S+ \(.*?\) Slope \S+ \(.*?\) Brier score \S+ \(", visitor.text)
     cuts = table_with(visitor.tab("risk_view", "Every cut-off"), "Threshold").set_index("Threshold")
     rows = visitor.space.study.held_out_predictions("blend")
@@ -266,9 +266,8 @@ def test_compare_draws_the_classifier_that_the_verdict_quotes(show):
 
 def test_with_many_classes_each_answer_can_be_found_in_the_first_picture(show):
     visitor = show("templates", dataset(counts=(15,) * 4, columns=4))
-    name, own = re.search(rf'gives "(.)" a mean probability of ({NUMBER})', answer(visitor)).groups()
-    position = "abcd".index(name)
-    assert float(own) in printed(visitor.charts[1 + position])[:, position]
+    name, own = re.search(rf'"(.)", where the widest gap is ({NUMBER})', answer(visitor)).groups()
+    assert float(own) == printed(visitor.charts[0])[:, "abcd".index(name)].max()
     assert re.fullmatch('"." against the rest', visitor.open("home").charts[0]["layout"]["legend"]["title"]["text"])
     assert re.search(r"\(\d+ of them\)", answer(visitor.open("mistakes")))
 

@@ -148,16 +148,19 @@ def _keys(body: Body, name: str) -> pd.Series:
 def _as_joined(files: Sequence[NewFile], dataset: Dataset) -> list[NewFile]:
     """The files with their columns named as the study's join named them.
 
-    A file stands for the study's file with which it shares the most columns, whatever it is called. Where several have
+    A file stands for the study's file with which it shares the most features, whatever it is called. Where several have
     the same columns, as programs' outputs do, its name must say which.
     """
     table, named_files = dataset.table, []
     renamed = {file.source: file.renamed for file in table.joined}
     own_name = {new: old for file in table.joined for new, old in file.renamed.items()}
+    features = {
+        one: [own_name.get(n, n) for n in names if n in dataset.features] for one, names in table.sources.items()
+    }
     left = list(table.sources)
     for file in files:
         known, is_first = Names(file.body.names), file is files[0]
-        shared = {one: sum(bool(known.get(own_name.get(name, name))) for name in table.sources[one]) for one in left}
+        shared = {one: sum(known.get(name) is not None for name in features[one]) for one in left}
         alike = [one for one in left if shared[one] == max(shared.values()) > 0]
         if not own_name.keys().isdisjoint(file.body.names):  # it has the joined names already
             source = None

@@ -26,6 +26,7 @@ def form_fields(dataset: Dataset, with_score: bool = False) -> list[Field]:
     ``with_score`` adds the score to beat.
     """
     fields, source_of = [], {name: source for source, names in dataset.sources.items() for name in names}
+    outputs = {name for names in dataset.given.values() for name in names}
     for name in raw_columns(dataset, with_score):
         column = (
             dataset.features[name] if name in dataset.features else dataset.table.frame[name][dataset.features.index]
@@ -38,8 +39,9 @@ def form_fields(dataset: Dataset, with_score: bool = False) -> list[Field]:
         elif known.empty:
             fields.append(Field(name, None))
         else:
-            median = float(known.quantile(0.5, interpolation="lower"))
-            fields.append(Field(name, median, span=(float(known.min()), float(known.max()))))
+            # A program's probabilities must add up to 1, as their means do.
+            typical = round(known.mean(), 4) if name in outputs else known.quantile(0.5, interpolation="lower")
+            fields.append(Field(name, float(typical), span=(float(known.min()), float(known.max()))))
     return [
         replace(field, source=source_of.get(field.name), label=dataset.label_of(field.name, True)) for field in fields
     ]

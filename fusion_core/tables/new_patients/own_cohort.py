@@ -57,7 +57,7 @@ def with_one_row_each(columns: NewColumns, dataset: Dataset) -> NewColumns:
     fixed = fixed_columns(dataset)
     date = visit_date(frame, patients, [name for name in dataset.table.dates if name in frame and name not in fixed])
     frame, emptied = without_failing_rows(
-        frame, patients, dataset.choices, dataset.table.frame.columns, [patient, *fixed]
+        frame, patients, date, dataset.choices, dataset.table.frame.columns, [patient, *fixed]
     )
     categories = [patient, *category_columns(dataset)]
     for name in frame.columns.intersection(categories):

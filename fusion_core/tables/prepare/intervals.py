@@ -38,7 +38,10 @@ def _links(patients: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> int:
     """How many intervals start where the patient's last one stopped. It is 0 unless nearly all later ones do."""
     order = np.lexsort((stops, starts, patients))
     same_patient = np.diff(patients[order]) == 0
-    links = int((starts[order][1:] == stops[order][:-1])[same_patient].sum())
+    starts, stops = starts[order], stops[order]
+    # Equal rows of no length would seem to follow on from one another.
+    follows_on = (starts[1:] == stops[:-1]) & (starts[1:] < stops[1:])
+    links = int(follows_on[same_patient].sum())
     return links if links >= CHAINED * same_patient.sum() else 0
 
 

@@ -47,9 +47,7 @@ def collapsed(
     for name in frame.columns.intersection(list(fixed)):
         _refuse_disagreement(frame[name], patients)
     first_rows = pd.Series(frame.index, frame.index).groupby(patients).transform("min")
-    if date is not None:
-        days = pd.Series(as_dates(frame[date])[0], frame.index)
-        frame = frame.loc[days.sort_values(kind="stable", na_position="first" if how == "last" else "last").index]
+    frame = frame.loc[_in_order_of_time(frame, how, date)]
     grouped = frame.groupby(first_rows.loc[frame.index].to_numpy())
     each = grouped.last() if how == "last" else grouped.first()
     if how == "mean":
@@ -59,19 +57,35 @@ def collapsed(
     return each
 
 
+def _in_order_of_time(frame: pd.DataFrame, how: OneRow | None, date: str | None) -> pd.Index:
+    """The rows by their date, or else as in the file. One without a date gives its values only if no other does."""
+    if date is None:
+        return frame.index
+    days = pd.Series(as_dates(frame[date])[0], frame.index)
+    return days.sort_values(kind="stable", na_position="first" if how == "last" else "last").index
+
+
 def without_failing_rows(
-    frame: pd.DataFrame, patients: np.ndarray, choices: Choices, columns: Collection[str], fixed: Collection[str]
+    frame: pd.DataFrame,
+    patients: np.ndarray,
+    date: str | None,
+    choices: Choices,
+    columns: Collection[str],
+    fixed: Collection[str],
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The table with every row emptied that fails a condition which another row of its patient meets; and which.
 
-    So ``day <= 2`` keeps later values out of the patient's one row. A patient with no row that meets the condition is
-    left whole, for the condition to remove and count. The ``fixed`` columns stay, and ``columns`` are the study's.
+    So ``day <= 2`` keeps later values out of the patient's one row. Any other patient is left whole, for the
+    condition to remove and count. With first values it is the first that must meet it, so that no later visit makes a
+    patient eligible. The ``fixed`` columns stay, and ``columns`` are the study's.
 
     >>> rows = pd.DataFrame({"day": [0.0, 30, 30], "crp": [np.nan, 4, 8]})
-    >>> without_failing_rows(rows, np.array([0, 0, 1]), Choices(where=("day == 0",)), rows.columns, [])[1].tolist()
+    >>> at_the_start = Choices(where=("day == 0",))
+    >>> without_failing_rows(rows, np.array([0, 0, 1]), None, at_the_start, rows.columns, [])[1].tolist()
     [False, True, False]
     """
     frame, emptied = frame.copy(), np.zeros(len(frame), bool)
+    order, deciding = _in_order_of_time(frame, choices.one_row, date), "first" if choices.one_row == "first" else "max"
     for text in choices.where:
         condition, values = Expression(text, columns), frame.copy(deep=False)
         for name, formula in choices.derive.items():
@@ -79,7 +93,8 @@ def without_failing_rows(
                 values[name] = derived.of(values)
         if set(condition.inputs) <= set(values):
             holds = condition.holds(values)
-            failing = ((holds == 0) & (holds.groupby(patients).transform("max") == 1)).to_numpy()
+            eligible = holds.loc[order].groupby(pd.Series(patients, frame.index)).transform(deciding).loc[frame.index]
+            failing = ((holds == 0) & (eligible == 1)).to_numpy()
             frame.loc[failing, frame.columns.difference(list(fixed))] = np.nan
             emptied |= failing
     return frame, emptied
@@ -130,7 +145,7 @@ def one_row_each(table: Table, by_row: Dataset, choices: Choices) -> tuple[Table
     patients = numbered_patients(code_as_written(table, patient).codes)
     date = visit_date(table.frame, patients, [name for name in table.dates if name not in fixed])
     columns = by_row.table.frame.columns
-    usable, emptied = without_failing_rows(table.frame, patients, choices, columns, [patient, *fixed])
+    usable, emptied = without_failing_rows(table.frame, patients, date, choices, columns, [patient, *fixed])
     table = replace(table, frame=usable)
     frame = collapsed(table.frame, patients, how, date, fixed, category_columns(by_row))
 

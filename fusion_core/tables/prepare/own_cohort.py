@@ -106,9 +106,7 @@ def about_conditions(dataset: Dataset) -> list[Finding]:
     """What each condition removed. One on the outcome, or on anything known afterwards, is serious."""
     findings = []
     for one in dataset.excluded:
-        message = (
-            f"Kept where {one.where}: that removes {counted(one.rows, 'row')}, {one.unknown:,} for having no value."
-        )
+        message = f"Kept where {one.where}: that removes {one.removed}."
         tainted = _later_inputs(Expression(one.where, dataset.table.frame.columns).inputs, dataset)
         if tainted:
             message += (

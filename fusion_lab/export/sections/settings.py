@@ -72,11 +72,9 @@ def subgroup_blocks(study: Study) -> Iterator[Block | str]:
 
 
 def outside_rows(validation: ExternalValidation) -> str:
-    files, unknown = " and ".join([validation.name, *validation.joined]), validation.rows_read - validation.rows
-    left_out = f" Left out for lacking an outcome: {weighted_count(unknown, 'row')}." if unknown else ""
-    return (
-        f"{weighted_count(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed.{left_out}"
-    )
+    files = " and ".join([validation.name, *validation.joined])
+    read = f"{weighted_count(validation.rows_read, 'row')} read from {files}, and {validation.rows:,} analysed."
+    return f"{read} {external_validation.left_out_note(validation)}".strip()
 
 
 def external(study: Study) -> Iterator[Block | str]:

@@ -13,6 +13,7 @@ from fusion_core.tables import Choices, Role, outcome_classes, propose_follow_up
 from fusion_core.tables.dataset import PURPOSES
 from fusion_core.tables.prepare.follow_up import durations
 from fusion_core.tables.review import known_beforehand
+from fusion_core.tables.spelling import fold
 from fusion_core.tables.wording import quoted
 from fusion_lab.ui.state.visitors import workspace
 
@@ -66,6 +67,9 @@ def name_class(value: str, name: str) -> None:
     if name.strip():
         merge[value] = name.strip()
     values = outcome_classes(dataset.table, dataset.target)
+    other_classes = (one for one in values if dataset.class_of.get(one) != dataset.class_of.get(value))
+    if fold(merge.get(value, value)) in (fold(merge.get(one, one)) for one in other_classes):
+        raise FusionError(f"Another class is called {quoted(merge.get(value, value))}. Give each a name of its own.")
     events = tuple(one for one in values if dataset.class_of.get(one) == 0)
     if dataset.positive is None or len(dataset.classes) > 2:
         about_outcome(merge=merge, positive=None)

@@ -25,23 +25,27 @@ def show_learning_curve(studies: Sequence[Study], measure: str) -> None:
     results, name = sized[-1].results, MEASURES[measure].label
     curve = workspace().memo("learning_curve", (sized, measure), lambda: learning_curve(sized, measure))
     keys = [results.headline, BEST_MEMBER, *(rival.key for rival in results.rivals[:2]), "dt_euclidean"]
-    say(_answer(curve[curve["key"] == results.headline], name), "verdict")
+    tested = len(results.evaluation.rows) // len(results.evaluation.repeats)
+    say(_answer(curve[curve["key"] == results.headline], name, tested), "verdict")
+    caption = "Each point describes models trained on that many rows, as a mean over the draws. Bars are 95% intervals."
+    if any(len(study.results.evaluation.repeats) == 1 for study in sized):
+        caption = (
+            "A point is one draw of the training rows, and its 95% interval leaves out the luck of that draw, which is "
+            "large with few rows. Choose more repeats on Set up."
+        )
     left, right = st.columns([5, 2], gap="medium")
     with left:
         chart(learning_figure(curve, keys, name, model_styles(results.models.values())), "learning_curve")
     with right:
-        say(
-            "Each point describes models trained on that many rows, as a mean over the draws. Bars are 95% intervals. "
-            "A line that still climbs at its right end suggests that more patients would help.",
-            "caption",
-        )
+        say(f"{caption} A line that still climbs at its right end suggests that more patients would help.", "caption")
         table = headed(curve.drop(columns="key"), kind="Kind", train_rows="Training rows", value=name)
         csv_download(table, "learning_curve", "Download every model as CSV", plain=True)
 
 
-def _answer(line: pd.DataFrame, measure: str) -> str:
+def _answer(line: pd.DataFrame, measure: str, tested: int) -> str:
     before, last = line.tail(2).itertuples()
     return (
         f"From {before.train_rows:,} to {last.train_rows:,} training rows, the {measure} of {last.label} went from "
-        f"{decimal(before.value)} to {Estimate(last.value, last.low, last.high).text()}."
+        f"{decimal(before.value)} to {Estimate(last.value, last.low, last.high).text()}, "
+        f"on the {tested:,} rows that were left to test it."
     )

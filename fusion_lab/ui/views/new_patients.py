@@ -206,7 +206,7 @@ def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation], val
     """``shown`` names the file on show."""
     upload, leaves = _upload(), _LEAVES if is_shared() else ""
     uploader(f"Another file{leaves}", "new_patients", _take)
-    if upload and study.dataset.sources:
+    if upload and (study.dataset.sources or study.dataset.table.joined):
         uploader(f"More sources of these patients{leaves}", "new_join", _join, several=True)
     if upload and upload.joined:
         say(f"Joined: {listed([name for name, _ in upload.joined])}.", "caption")

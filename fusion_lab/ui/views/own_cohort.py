@@ -10,7 +10,6 @@ from fusion_core.findings import FusionError
 from fusion_core.tables import Dataset
 from fusion_core.tables.prepare.expressions import FUNCTIONS
 from fusion_core.tables.spelling import is_number, spelt_name
-from fusion_core.tables.wording import counted
 from fusion_lab.ui.state.opened import without_columns
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
@@ -34,7 +33,7 @@ def cohort_controls(dataset: Dataset) -> None:
     _one_row_menu(dataset)
     say("Keep rows where…", "strong")
     for at, one in enumerate(dataset.excluded):
-        text = f"{one.where}: removes {counted(one.rows, 'row')}, {one.unknown:,} for having no value"
+        text = f"{one.where}: removes {one.removed}"
         _removable(text, f"unkeep_{at}", partial(_drop_condition, one.where))
     _new_condition(dataset)
     say("New column", "strong")

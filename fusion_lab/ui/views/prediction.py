@@ -73,6 +73,9 @@ def _of_class(prediction: Prediction, position: int) -> int:
 
 
 def patient_answer(prediction: Prediction, position: int) -> str:
+    if not prediction.heard[position]:
+        model = prediction.decider.model.label
+        return f"{model} cannot answer, as a value that it needs is missing. Give that, or choose another model."
     results, of_class = prediction.predictor.study.results, _of_class(prediction, position)
     risk, label = prediction.risks[position, of_class], results.words.phrases[prediction.labels[position]]
     shown = "under 0.1%" if risk < 0.0005 else "over 99.9%" if risk >= 0.9995 else f"{risk:.1%}"

@@ -62,7 +62,8 @@ def _change() -> str:
     space = workspace()
     assert space.study is not None
     old, new = space.study.dataset.table, space.dataset.table
-    if old is new:
+    chosen_anew = space.study.dataset.choices != space.dataset.choices
+    if old is new or (chosen_anew and (old.name, old.options) == (new.name, new.options)):
         return "the settings have changed since"
     same_name = (old.name, old.options.sheet) == (new.name, new.options.sheet)
     return "the table has been read again since" if same_name else f"the table is now {space.source.title}"
