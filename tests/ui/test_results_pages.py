@@ -122,8 +122,8 @@ def test_the_slider_shows_youden_s_cut_and_a_caveat_waits_until_it_applies(show)
 
 
 def test_every_cut_off_follows_from_its_counts_and_riley_is_quoted(show):
-    visitor = show("risk", dataset())
-    assert f"ask for {riley(visitor.space.study).needed:,} rows. This study has 80" in visitor.text
+    visitor = show("risk", dataset(counts=(80, 80)))
+    assert f"ask for {riley(visitor.space.study).needed:,} rows. This study has 160" in visitor.text
     assert re.search(r"Observed / expected \S+ \(.*?\) Slope \S+ \(.*?\) Brier score \S+ \(", visitor.text)
     cuts = table_with(visitor.tab("risk_view", "Every cut-off"), "Threshold").set_index("Threshold")
     rows = visitor.space.study.held_out_predictions("blend")
