@@ -122,14 +122,57 @@ def test_the_code_under_a_label_names_the_event_of_follow_up(cohort, tmp_path):
     assert dataset.follow_up.risk == pytest.approx(((frame["status"] == 1) & (frame["months"] <= 60)).mean())
 
 
-def test_start_stop_rows_are_one_patient_with_the_values_of_the_first(prepare, cohort):
+@pytest.fixture
+def intervals(cohort):
+    """The cohort with any ending as the event: as start-stop rows, and whole."""
     whole = cohort[0].assign(status=lambda frame: 1 * (frame["status"] != "alive"))
     rows = []
     for number, (age, marker, months, status) in enumerate(whole.itertuples(index=False)):
         cuts = [*range(0, int(months), 25 + number % 7), months]
         for at in range(len(cuts) - 1):
             rows.append((number, age, marker + at, cuts[at], cuts[at + 1], status * (cuts[at + 1] == months)))
-    frame = pd.DataFrame(rows, columns=["id", "age", "marker", "start", "months", "status"])
+    return pd.DataFrame(rows, columns=["id", "age", "marker", "start", "months", "status"]), whole
+
+
+def test_intervals_never_count_as_patients_in_silence(prepare, intervals):
+    frame, whole = intervals
+    for name in ("id", "start"):
+        with pytest.raises(FusionError, match=f'"{name}" is empty in row 7'):
+            prepare(frame.assign(**{name: frame[name].drop(index=5)}), target="status", **BY_FIVE_YEARS)
+    day_after = prepare(frame.assign(start=frame["start"] + (frame["start"] > 0)), target="status", **BY_FIVE_YEARS)
+    assert day_after.follow_up.risk == pytest.approx(prepare(whole, target="status", **BY_FIVE_YEARS).follow_up.risk)
+    startless = frame.drop(columns="start")
+    assert severity(prepare(startless, target="status", **BY_FIVE_YEARS), "start_stop") == "serious"
+    with pytest.raises(FusionError, match="intervals of follow-up"):
+        Predictor.fit(Study.run(day_after, QUICK)).validate(startless)
+
+
+@pytest.mark.parametrize(("dead", "living"), [("yes", "no"), (1, np.nan), ("dead", "not dead")])
+def test_a_death_in_another_column_competes_however_it_is_written(prepare, cohort, dead, living):
+    frame, risk = cohort
+    death = [dead if status == "died" else living for status in frame["status"]]
+    if dead == "yes":
+        death[frame["status"].tolist().index("relapse")] = "not recorded here"
+    frame = frame.assign(death=death, status=1 * (frame["status"] == "relapse"))
+    dataset = prepare(frame, target="status", **BY_FIVE_YEARS)
+    assert dataset.follow_up.risk == pytest.approx(risk)
+    with pytest.raises(FusionError, match="Code it as the study does"):
+        Predictor.fit(Study.run(dataset, QUICK)).validate(frame.assign(death=1 + (frame["death"] == dead)))
+
+
+def test_the_follow_up_time_in_another_unit_is_no_feature(prepare, cohort):
+    frame = cohort[0].assign(x=(cohort[0]["months"] / 12).round(1))
+    assert prepare(frame, target="status", positive="relapse", **BY_FIVE_YEARS).later_columns == ("x",)
+
+
+@pytest.mark.parametrize("months", [("2019.9", "2019.10", "2019.12"), ("11.2019", "12.2019", "01.2020")])
+def test_months_that_read_as_numbers_out_of_order_are_refused(prepare, cohort, months):
+    with pytest.raises(FusionError, match="look like months"):
+        prepare(cohort[0].assign(period=months * (N // 3)), target="status", period="period")
+
+
+def test_start_stop_rows_are_one_patient_with_the_values_of_the_first(prepare, intervals):
+    frame, whole = intervals
     expected = prepare(whole, target="status", **BY_FIVE_YEARS)
     study = Study.run(prepare(frame, target="status", **BY_FIVE_YEARS), QUICK)
     assert study.dataset.fingerprint == expected.fingerprint

@@ -19,6 +19,8 @@ from fusion_core.tables.wording import quoted
 RELATED = 0.15
 CLOSE = 0.4
 VERY_CLOSE = 0.65
+# The correlation of one quantity in two units, with some rounding.
+SAME = 0.98
 # The share that counts as all, which allows for a few slips in typing.
 NEARLY_ALL = 0.97
 # A class with fewer rows can have one value throughout by chance.
@@ -67,6 +69,17 @@ def _ends_with_a_time(evidence: ColumnEvidence) -> Sign | None:
     partner = paired.partners[name]
     explained = {name, partner} & set(paired.time_of_status.values())
     return Sign(Weight.PROOF if explained else Weight.GOOD, f"a time that often ends with {quoted(partner)}")
+
+
+def _same_as_follow_up(evidence: ColumnEvidence) -> Sign | None:
+    column, time = evidence.column, evidence.table.time
+    if time is None or time.numbers is None or column.numbers is None or column.filled < FEWEST_RECORDS:
+        return None
+    values, ends = column.floats(), time.floats()
+    both = ~np.isnan(values + ends)
+    if not (values[both].std() > 0 and ends[both].std() > 0) or np.corrcoef(values[both], ends[both])[0, 1] < SAME:
+        return None
+    return Sign(Weight.PROOF, f"nearly {quoted(time.name)} itself")
 
 
 def _inside_follow_up(evidence: ColumnEvidence) -> Sign | None:
@@ -215,6 +228,7 @@ CHECKS = (
     Check("named as a time", "time", "name", _named_as_time),
     Check("shaped like follow-up time", "time", "values", _shaped_as_time, for_wide_tables=False),
     Check("ends with another time", "time", "other columns", _ends_with_a_time, for_wide_tables=False),
+    Check("same as the follow-up time", "time", "other columns", _same_as_follow_up),
     Check("inside follow-up", "time", "other columns", _inside_follow_up, for_wide_tables=False),
     Check("named as an outcome", "outcome", "name", _named_as_outcome),
     Check("labelled as an outcome", "outcome", "labels", _labelled_as_outcome),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fusion_core.cohort import Cohort, FollowUp
 from fusion_core.findings import Finding, FusionError
+from fusion_core.tables.coding import code_columns
 from fusion_core.tables.dataset import Dataset
 from fusion_core.tables.new_patients.cells import look_up, read_numbers, with_codes
 from fusion_core.tables.new_patients.columns import NewColumn, NewColumns
@@ -18,6 +19,7 @@ from fusion_core.tables.spelling import short_number
 from fusion_core.tables.wording import counted, named, quoted, rows_named
 
 NO_VALIDATION = "no_validation"
+FEW_GAPS = 0.05
 _UNITS = {
     7: "days and weeks",
     12: "months and years",
@@ -91,7 +93,8 @@ def _follow_up(
         message = f"Scored, but left out of the validation for having no time in {quoted(name)}: {rows}."
         findings.append(Finding("no_time", "warning", message))
     known &= ~timeless
-    competing = _competing(columns, dataset, times) & ~events
+    competing = _competing(columns, dataset, times, known & ~events) & ~events
+    _refuse_unjoined_intervals(columns, dataset)
     if dataset.intervals and set(dataset.intervals) <= set(columns.known):
         patients, start = (columns.known[column] for column in dataset.intervals)
         starts, _ = read_numbers(start, dataset.table, dataset.intervals[1], trained.times)
@@ -110,7 +113,38 @@ def _follow_up(
     return follow_up, known, findings + [replace(finding, remedies=()) for finding in about_horizon]
 
 
-def _competing(columns: NewColumns, dataset: Dataset, times: np.ndarray) -> np.ndarray:
+def _refuse_unjoined_intervals(columns: NewColumns, dataset: Dataset) -> None:
+    """Where the study's rows were intervals, new ones need the patient and the start, unless each patient has one."""
+    if not dataset.intervals:
+        return
+    patient, start = (columns.known.get(name) for name in dataset.intervals)
+    unnamed = patient is None and start is not None
+    unstarted = patient is not None and start is None and patient.spelt().dropna().duplicated().any()
+    if unnamed or unstarted:
+        raise FusionError(
+            f"The rows seem to be intervals of follow-up, as the study's were. Joining them needs the columns "
+            f"{named(dataset.intervals)}. Name them so."
+        )
+
+
+def _refuse_other_coding(column: NewColumn, dataset: Dataset, name: str, needed: np.ndarray) -> None:
+    """Refuse values, or many gaps, that the study's column of competing events did not have."""
+    trained = code_columns(dataset.table, [name])[name]
+    usual = look_up(column, with_codes(dict.fromkeys(trained.labels, 1), dataset, name)) == 1
+    strange, gaps = needed & ~usual & (column.style > GAP), needed & (column.style <= GAP)
+    if strange.any():
+        raise FusionError(
+            f"{quoted(name)} says who had the competing event, but holds {column.body.examples(column.j, strange)} "
+            f"where the study had {named(trained.labels)}. Code it as the study does."
+        )
+    if trained.filled == len(trained.codes) and gaps.sum() > FEW_GAPS * needed.sum():
+        raise FusionError(
+            f"{quoted(name)} says who had the competing event, but is empty in {counted(gaps.sum(), 'row')} without "
+            "the event. Fill it in."
+        )
+
+
+def _competing(columns: NewColumns, dataset: Dataset, times: np.ndarray, eventless: np.ndarray) -> np.ndarray:
     """The rows that end in what competes with the event in the study."""
     competing = np.zeros(len(times), bool)
     for ending in (ending for ending in dataset.endings if ending.kind == "competing"):
@@ -118,6 +152,8 @@ def _competing(columns: NewColumns, dataset: Dataset, times: np.ndarray) -> np.n
             raise FusionError(
                 f"The file lacks {quoted(ending.column)}, which says who had the competing event. Add it."
             )
+        if ending.column != dataset.target:
+            _refuse_other_coding(columns.known[ending.column], dataset, ending.column, eventless)
         rows = look_up(columns.known[ending.column], with_codes({ending.value: 1}, dataset, ending.column)) == 1
         if ending.time is not None and ending.time in columns.known:
             trained = dataset.table.frame[ending.time].to_numpy(float)

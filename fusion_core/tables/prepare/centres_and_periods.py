@@ -72,6 +72,12 @@ def _periods(
         days = pd.DatetimeIndex(as_dates(table.frame.loc[index, column.name])[0])
         spans = sorted(set(days.strftime("%Y" if days.year.nunique() > 2 else "%Y-%m")))
         return day_numbers(days).to_numpy(float), dict(zip(spans, _numbers_of(spans), strict=False))
+    if column.numbers is not None and _are_dotted_months(column.labels):
+        raise FusionError(
+            f"The periods in {quoted(column.name)} ({named(column.labels)}) look like months, but read as numbers they "
+            "run in another order. Write them as 2019-09.",
+            Remedy("period"),
+        )
     if column.numbers is not None:
         return column.floats(), {}
     raise FusionError(
@@ -79,6 +85,18 @@ def _periods(
         "column an order, or choose one with years or dates.",
         Remedy("period"),
     )
+
+
+def _are_dotted_months(labels: Sequence[str]) -> bool:
+    """Whether numbers are months that do not sort by time.
+
+    >>> [_are_dotted_months(one) for one in (["11.2019", "2.202"], ["2019.9", "2019.12"], ["2019.09", "2019.12"])]
+    [True, True, False]
+    """
+    if all(re.fullmatch(r"([1-9]|1[0-2])\.(19\d\d?|20\d\d?)", label) for label in labels):
+        return True
+    months = [label[5:] for label in labels if re.fullmatch(r"(19|20)\d\d\.([1-9]|1[12])", label)]
+    return len(months) == len(labels) and len(set(map(len, months))) == 2 and max(months) >= "2"
 
 
 def _numbers_of(labels: Sequence[str]) -> list[float]:

@@ -10,7 +10,7 @@ from fusion_core.tables import vocabulary
 from fusion_core.tables.checks import times
 from fusion_core.tables.coding import Coded, code_numbers
 from fusion_core.tables.dataset import Ending, Question
-from fusion_core.tables.spelling import Names, is_number
+from fusion_core.tables.spelling import Names, is_number, words
 from fusion_core.tables.wording import counted, listed, quoted
 
 
@@ -64,14 +64,19 @@ def about_endings(endings: Sequence[Ending], question: Question, target: str) ->
     if question.sure:
         return [Finding("competing", "info", _account(endings, target), (Remedy("competing"),))]
     message = f"{_account(endings, target)} That is a guess: say what competes with the event."
-    remedies = Remedy("competing", values=question.proposal), Remedy("competing", values=("none",))
+    remedies: tuple[Remedy, ...] = tuple(Remedy("competing", values=one) for one in (question.proposal, ("none",)))
+    censored = [one.value for one in endings if one.kind == "censoring" and one.column == target]
+    if len(censored) == 1 and is_number(censored[0]) and all(one.column == target for one in endings):
+        remedies += (Remedy("competing", values=(censored[0],)),)  # bare codes may be the other way round
     return [Finding("competing", "warning", message, remedies)]
 
 
 def _account(endings: Sequence[Ending], target: str) -> str:
     def of_kind(kind: str) -> str:
         found = [ending for ending in endings if ending.kind == kind and ending.rows]
-        return listed([f"{quoted(one.spelt(target))} ({counted(one.rows, 'row')})" for one in found]) or "nothing"
+        if not found:
+            return "nothing"
+        return listed([f"{quoted(one.spelt(target))} ({counted(one.rows, 'row')})" for one in found])
 
     competing, censored = of_kind("competing"), of_kind("censoring")
     return f"Taken as a competing event, which rules the event out: {competing}. Censored: {censored}."
@@ -86,7 +91,7 @@ def _question(endings: Sequence[Ending], target: str, answered: bool) -> Questio
         return question
     if any(ending.column != target for ending in competing):
         return replace(question, evidence="Whoever died without the event can no longer have it.", sure=False)
-    if all(vocabulary.mentions(ending.value, vocabulary.DEAD) for ending in competing):
+    if all(_means_dead(ending.value) for ending in competing):
         return replace(question, evidence="Whoever died can no longer have the event.")
     if any(ending.kind == "censoring" and _means_censored(ending.value) for ending in endings):
         return replace(question, evidence="It means neither the event, nor alive or lost.", sure=False)
@@ -97,31 +102,40 @@ def _competing_values(status: Coded, values: Sequence[str]) -> list[str]:
     """The values that do not plainly mean alive or lost. If none does, the commonest that is no death is censoring."""
     censoring = [value for value in values if _means_censored(value)]
     if not censoring:
-        living = [value for value in values if not vocabulary.mentions(value, vocabulary.DEAD)]
+        living = [value for value in values if not _means_dead(value)]
         by_count = sorted(living, key=lambda value: -status.counts[status.labels.index(value)])
         censoring = by_count[:1] if status.distinct > 2 else list(values)
     return [value for value in values if value not in censoring]
 
 
+def _means_dead(value: str) -> bool:
+    """Dead, or died of other causes, but not "not dead"."""
+    return vocabulary.mentions(value, vocabulary.DEAD) and words(value)[0] not in vocabulary.NEGATION
+
+
 def _means_censored(value: str) -> bool:
-    return vocabulary.mentions(value, vocabulary.CENSORED) and not vocabulary.mentions(value, vocabulary.DEAD)
+    if vocabulary.mentions(value, vocabulary.DEAD):
+        return not _means_dead(value)
+    return vocabulary.mentions(value, vocabulary.CENSORED)
 
 
 def _death_in(column: Coded) -> str | None:
-    """The value that says that the patient died, if the column records that."""
-    words = vocabulary.meanings(column.name)
-    if column.distinct != 2 or words & (vocabulary.EARLIER - {"since"}):
+    """The value that says that the patient died, if the column records that. It may also say "unknown"."""
+    meanings = vocabulary.meanings(column.name)
+    if not 1 <= column.distinct <= 3 or meanings & (vocabulary.EARLIER - {"since"}):
         return None
-    labelled = [label for label in column.labels if vocabulary.mentions(label, vocabulary.DEAD)]
+    if column.distinct == 1 and column.filled == len(column.codes):
+        return None
+    labelled = [label for label in column.labels if _means_dead(label)]
     if len(labelled) == 1:
         return labelled[0]
-    if not words & vocabulary.DEATH:
+    if not meanings & vocabulary.DEATH:
         return None
-    yes = [label for label in column.labels if vocabulary.mentions(label, vocabulary.POSITIVE)]
-    said = column.labels[-1] if is_number(column.labels[-1]) else next(iter(yes), None)
-    if said is not None and words & {"alive", "survived"}:
-        return next(label for label in column.labels if label != said)
-    return said
+    yes = [label for label in column.labels if label == "1" or vocabulary.mentions(label, vocabulary.POSITIVE)]
+    said = column.labels[-1] if column.distinct == 2 and is_number(column.labels[-1]) else next(iter(yes), None)
+    if said is None or not meanings & {"alive", "survived"}:
+        return said
+    return next(label for label in column.labels if label != said) if column.distinct == 2 else None
 
 
 def _later_time(ends: np.ndarray, others: Mapping[str, Coded]) -> Coded | None:

@@ -112,8 +112,15 @@ def _one_row_each(
     table: Table, outcome: Outcome, patient: Coded, start: Coded
 ) -> tuple[Outcome, np.ndarray, np.ndarray]:
     """The outcome at each patient's first row, the table's row that ends their follow-up, and their first start."""
-    first, last = first_and_last(patient.codes, start.floats(), outcome.labels == 0)
     positions = np.flatnonzero(outcome.used)
+    for column in (patient, start):
+        if column.filled < len(positions):
+            empty = rows_named(table.frame.index[positions[column.codes < 0]].tolist())
+            raise FusionError(
+                f"The rows are intervals of follow-up, but {quoted(column.name)} is empty in {empty}. Fill it in, or "
+                "leave out those patients."
+            )
+    first, last = first_and_last(patient.codes, start.floats(), outcome.labels == 0)
     used = np.zeros(len(table.frame), bool)
     used[positions[first]] = True
     message = (
