@@ -65,6 +65,12 @@ def span_of_time(text: str) -> tuple[float, str]:
     return float(found[1].replace(",", ".")), unit or ""
 
 
+def whole_years(span: float, unit: str) -> int:
+    """The number of years in a span of time, or 0 if that is no whole number."""
+    years = span / IN_A_YEAR[unit]
+    return round(years) if abs(years - round(years)) < 0.01 else 0
+
+
 def horizon_text(horizon: float, unit: str, column: str = "time") -> str:
     """A horizon as people say it.
 
@@ -73,9 +79,8 @@ def horizon_text(horizon: float, unit: str, column: str = "time") -> str:
     """
     if not unit:
         return f"{column} {number_text(float(horizon))}"
-    years = horizon / IN_A_YEAR[unit]
-    if round(years) and abs(years - round(years)) < 0.01:
-        horizon, unit = round(years), "year"
+    if years := whole_years(horizon, unit):
+        horizon, unit = years, "year"
     return f"{number_text(float(horizon))} {unit}{'' if horizon == 1 else 's'}"
 
 

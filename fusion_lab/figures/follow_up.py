@@ -10,10 +10,10 @@ from fusion_core.analysis.bands import RiskGroup, band_groups
 from fusion_core.analysis.results import Results
 from fusion_core.cohort import Survival
 from fusion_core.tables import Dataset
+from fusion_core.tables.wording import IN_A_YEAR, whole_years
 from fusion_lab.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, axis, figure, literal, shortened
 
 FEWEST_FOLLOWED, _MOST_STEPS = 10, 400
-_IN_A_YEAR = {"day": 365.25, "week": 52.18, "month": 12}
 BANDS_CAPTION = (
     "Each curve is the share of a band who have had the event so far, and its diamond the band's mean predicted risk. "
     "It allows for the band's own censoring, so at the horizon it may differ a little from the table."
@@ -26,13 +26,14 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
     follow_up = dataset.follow_up
     assert follow_up is not None
     scale, _ = _time_scale(dataset)
+    highest = 1 - follow_up.survival().free[-1]
     point = {
         "type": "scatter",
         "x": [follow_up.horizon / scale],
         "y": [follow_up.risk],
         "mode": "markers+text",
-        "text": [f"{follow_up.risk:.1%}  "],
-        "textposition": "top left",
+        "text": [f" {follow_up.risk:.1%} "],
+        "textposition": "bottom right" if follow_up.risk > highest / 2 else "top left",
         "marker": {"color": ORANGE, "size": 10},
         "hoverinfo": "skip",
     }
@@ -87,8 +88,8 @@ def _with_numbers_at_risk(title: str, curves: Sequence[Survival], scale: float, 
 def _time_scale(dataset: Dataset) -> tuple[float, str]:
     """What to divide the times by, and the axis's title. A horizon that is said in years is drawn in years."""
     unit, time = dataset.time_unit, dataset.time_column or ""
-    if unit in _IN_A_YEAR and dataset.by_horizon.rstrip("s").endswith(" year"):
-        return _IN_A_YEAR[unit], "Years of follow-up"
+    if unit and dataset.follow_up is not None and whole_years(dataset.follow_up.horizon, unit):
+        return IN_A_YEAR[unit], "Years of follow-up"
     return 1.0, f"{unit.capitalize()}s of follow-up" if unit else literal(dataset.label_of(time, True), 50)
 
 

@@ -160,6 +160,15 @@ def test_a_death_in_another_column_competes_however_it_is_written(prepare, cohor
         Predictor.fit(Study.run(dataset, QUICK)).validate(frame.assign(death=1 + (frame["death"] == dead)))
 
 
+def test_a_later_column_that_marks_early_ends_is_asked_about(prepare, cohort):
+    frame, risk = cohort
+    frame = frame.assign(d1=1 * (frame["status"] == "died"), status=1 * (frame["status"] == "relapse"))
+    choices = {"target": "status", "afterwards": ("d1",), **BY_FIVE_YEARS}
+    (asked,) = (one for one in prepare(frame, **choices).findings if one.code == "may_compete")
+    answered = prepare(frame, competing=asked.remedies[0].values, **choices)
+    assert (answered.follow_up.risk, severity(answered, "may_compete")) == (pytest.approx(risk), None)
+
+
 def test_the_follow_up_time_in_another_unit_is_no_feature(prepare, cohort):
     frame = cohort[0].assign(x=(cohort[0]["months"] / 12).round(1))
     assert prepare(frame, target="status", positive="relapse", **BY_FIVE_YEARS).later_columns == ("x",)

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fusion_core.cohort import FollowUp
 from fusion_core.findings import Finding, FusionError, Remedy
 from fusion_core.tables import vocabulary
 from fusion_core.tables.checks import times
+from fusion_core.tables.checks.later_columns import ENDS_EARLY
 from fusion_core.tables.coding import Coded, code_numbers
 from fusion_core.tables.dataset import Ending, Question
 from fusion_core.tables.spelling import Names, is_number, words
@@ -69,6 +71,30 @@ def about_endings(endings: Sequence[Ending], question: Question, target: str) ->
     if len(censored) == 1 and is_number(censored[0]) and all(one.column == target for one in endings):
         remedies += (Remedy("competing", values=(censored[0],)),)  # bare codes may be the other way round
     return [Finding("competing", "warning", message, remedies)]
+
+
+def about_unnamed_competitor(follow_up: FollowUp | None, later: Sequence[Coded]) -> list[Finding]:
+    """Ask whether one of the ``later`` columns competes, if it marks the rows that end early without the event."""
+    if follow_up is None or follow_up.competing is not None or follow_up.events.all():
+        return []
+    eventless = ~follow_up.events
+    ends = code_numbers("", follow_up.times[eventless])
+    earliness = {
+        f"{column.name}={label}": times.shortness(ends, column.codes[eventless] == code)
+        for column in later
+        if column.distinct == 2
+        for code, label in enumerate(column.labels)
+    }
+    early = [mark for mark, area in earliness.items() if area >= ENDS_EARLY]
+    if not early:
+        return []
+    mark = max(early, key=earliness.__getitem__)
+    message = (
+        f"Without the event, follow-up ends early where {quoted(mark)}. Those rows count as censored. If that is a "
+        "death, or anything else that rules the event out, the risks are too high. Say whether it competes."
+    )
+    remedies = Remedy("competing", values=(mark,)), Remedy("competing", values=("none",))
+    return [Finding("may_compete", "warning", message, remedies)]
 
 
 def _account(endings: Sequence[Ending], target: str) -> str:

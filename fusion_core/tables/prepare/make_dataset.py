@@ -25,6 +25,7 @@ from fusion_core.tables.dataset import (
 )
 from fusion_core.tables.prepare import centres_and_periods, given_outputs, one_row, own_cohort, sources
 from fusion_core.tables.prepare.choices import purposes_of, with_exact_names
+from fusion_core.tables.prepare.endings import about_unnamed_competitor
 from fusion_core.tables.prepare.intervals import about_unjoined_intervals
 from fusion_core.tables.prepare.outcome import Outcome, respelt_finding
 from fusion_core.tables.prepare.roles import assign_roles
@@ -165,6 +166,8 @@ def _prepared(table: Table, choices: Choices) -> Dataset:
         about_copies = []
     by_source, about_sources = sources.grouped_by_source(source_of, [feature.name for feature in in_use])
     findings += [*outcome.findings, *assigned.findings, *grouping.findings, *assigned.remarks.findings(separately)]
+    if choices.competing is None:
+        findings += about_unnamed_competitor(outcome.follow_up, [columns[name] for name in later])
     findings += about_unjoined_intervals(outcome.follow_up, grouping.groups)
     findings += [*remarks.findings(), *about_copies, *about_sources]
     findings += [one for one in _sample_size(outcome, in_use, units) if not given or one.code != "few_events"]
