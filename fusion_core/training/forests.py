@@ -30,7 +30,8 @@ class Forest(ClassifierMixin, BaseEstimator):
         left_out = np.zeros((rows, 1))
         for seed in [random.randint(2**31 - 1) for _ in range(self.trees)]:
             random.seed(seed)
-            drawn = np.bincount(random.choice(rows, rows, p=chances), minlength=rows).astype(float)
+            sample = random.randint(0, rows, rows) if chances is None else random.choice(rows, rows, p=chances)
+            drawn = np.bincount(sample, minlength=rows).astype(float)
             random.seed(seed)
             splitter = cutter(_criterion.Gini(1, classes), int(np.sqrt(columns)), self.leaf, 0.0, random, None)
             tree = _tree.Tree(columns, classes, 1)
@@ -38,8 +39,9 @@ class Forest(ClassifierMixin, BaseEstimator):
             builder = _tree.DepthFirstTreeBuilder(splitter, 2 * self.leaf, self.leaf, 0.0, 2**31 - 1, 0.0)
             builder.build(tree, values, labels, drawn, None)
             if self.oob_score:
-                sums[drawn == 0] += tree.predict(values[drawn == 0])
-                left_out[drawn == 0] += 1
+                undrawn = (drawn == 0)[:, None]
+                sums += tree.predict(values) * undrawn
+                left_out += undrawn
         self.oob_decision_function_ = sums / left_out.clip(min=1)
         return self
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from sklearn import config_context
 from sklearn.neighbors import NearestNeighbors
 
 from fusion_core.profiles import Layout
@@ -44,5 +45,6 @@ class Locator:
         return found
 
     def _nearest(self, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-        search = NearestNeighbors(n_neighbors=self._count).fit(self._matrix[among])
-        return among[search.kneighbors(rows, return_distance=False)]
+        with config_context(skip_parameter_validation=True):
+            search = NearestNeighbors(n_neighbors=self._count).fit(self._matrix[among])
+            return among[search.kneighbors(rows, return_distance=False)]

@@ -155,7 +155,9 @@ class Preparation:
         return np.where(np.isnan(numbers), self._medians, numbers)
 
     def _encoded(self, values: np.ndarray) -> np.ndarray:
-        parts = [self._scaler.transform(self._filled(values))] if self._scaler else []
+        parts = [self._filled(values)] if self._scaler else []
+        if self._scaler and self.scales:  # as its own transform does, without the checks that take most of its time
+            parts = [(parts[0] - self._scaler.mean_) / self._scaler.scale_]
         parts += [self._encoder.transform(values[:, self._nominal])] if self._encoder else []
         return np.hstack(parts)
 

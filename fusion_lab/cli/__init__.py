@@ -1,15 +1,13 @@
 """The ``fusion-lab`` command."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from importlib import import_module
 
 from fusion_core.findings import FusionError
 from fusion_lab.cli.arguments import build_parser
+from fusion_lab.importing import import_and_freeze
 from fusion_lab.text.remedy_flags import with_flags
 from fusion_lab.work.stopping import prompt_interrupt, tidy_exit
 
@@ -17,14 +15,13 @@ from fusion_lab.work.stopping import prompt_interrupt, tidy_exit
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake gives exit code 2 and one message on standard error."""
     arguments = build_parser().parse_args(argv)
-    atexit.register(gc.freeze)  # or Python spends half a second after the answer on walking the loaded libraries
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # names may be in any alphabet, whatever the terminal's locale
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         # Each command has a module of its own, so it loads only the libraries that it needs.
         with tidy_exit(), prompt_interrupt() if arguments.command else nullcontext():
-            import_module(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
+            import_and_freeze(f"fusion_lab.cli.{arguments.command or 'launch'}").run(arguments)
         sys.stdout.flush()
     except FusionError as error:
         print(f"fusion-lab: {with_flags(str(error), error.remedies)}", file=sys.stderr)

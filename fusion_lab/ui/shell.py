@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fusion_core.findings import FusionError
+from fusion_lab.importing import loading_while_serving
 from fusion_lab.ui.pages import FIRST_LESSON, PAGES, Page, link
 from fusion_lab.ui.widgets.text import STYLE, say
 
@@ -68,9 +69,10 @@ def warm_up(workers: bool = False) -> None:
     """Load the libraries and the study that visitors start from, which takes a few seconds the first time."""
     with _loading:  # threads that import the same libraries at once can find them half loaded
         if not _loaded.is_set():
-            import_module("fusion_lab.ui.widgets.tab")
-            import_module("fusion_lab.ui.views.study")
-            import_module("fusion_lab.ui.state.sample_cache").starting_point()
+            with loading_while_serving():
+                import_module("fusion_lab.ui.widgets.tab")
+                import_module("fusion_lab.ui.views.study")
+                import_module("fusion_lab.ui.state.sample_cache").starting_point()
             _loaded.set()
     if workers:
         import_module("fusion_lab.ui.server.jobs").workers()

@@ -9,11 +9,12 @@ import signal
 import sys
 import threading
 import traceback
-from importlib import import_module
 from queue import SimpleQueue
 from typing import IO
 
 import cloudpickle
+
+from fusion_lab.importing import import_and_freeze
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
@@ -58,7 +59,7 @@ def main(preloaded: str, low_priority: bool) -> None:
     sys.stdout = sys.stderr
     messages: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(tasks, messages), daemon=True).start()
-    import_module(preloaded)
+    import_and_freeze(preloaded)
     try:
         while True:
             send(answers, run_pickled_task(messages.get()))
