@@ -5,6 +5,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from fusion_core.findings import FusionError
@@ -13,6 +14,16 @@ from fusion_lab.ui.pages import FIRST_LESSON, PAGES, Page, link
 from fusion_lab.ui.widgets.text import STYLE, say
 
 _loading, _loaded = threading.Lock(), threading.Event()
+
+
+class _Blank(go.Figure):
+    """An empty chart. Unlike a real figure it never looks at NumPy, which another thread may have half loaded."""
+
+    def __init__(self) -> None:
+        pass
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"data": [], "layout": {}}
 
 
 def main() -> None:
@@ -80,6 +91,9 @@ def warm_up(workers: bool = False) -> None:
 
 def _surround(page: Page, heading: Any, training: Any, deliveries: Any) -> None:
     """Load the libraries and draw what surrounds every page. A cold server shows the page's title first."""
+    ahead = st.container(key="hidden_ahead")
+    if not _loaded.is_set():  # meanwhile, an empty chart has the browser load its charting library
+        ahead.plotly_chart(_Blank())
     warm_up()
     if page.key in ("data", "setup", "runs"):
         with suppress(FusionError):  # a wrong address of a cluster is for Run to report

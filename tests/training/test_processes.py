@@ -213,9 +213,10 @@ def test_workers_die_with_their_parent(how):
         until(lambda: is_gone(worker))
 
 
-def test_ctrl_c_does_not_wait_for_compiled_code():
-    code = f"from fusion_lab.work.stopping import prompt_interrupt\nwith prompt_interrupt(): ({STUCK})(0)"
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_does_not_wait_for_compiled_code(how):
+    code = f"from fusion_lab.work.stopping import *\nwith tidy_exit(), prompt_interrupt(): ({STUCK})(0)"
     with program(code) as (process, _):
-        process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 130
+        process.send_signal(how)
+        assert process.wait(PATIENCE) == 128 + how
         assert process.stdout.read() == b""
