@@ -49,10 +49,14 @@ def unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
 
 
+def _spaced(name: str) -> str:
+    """A name in lower case and without accents, with a space where a capital began a new word."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name)).casefold()
+
+
 def words(name: str) -> list[str]:
     """The words of a name, in lower case and without accents or digits: patientID2 gives patient, id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
-    return re.findall(r"[^\W\d_]+|#", spaced.casefold())
+    return re.findall(r"[^\W\d_]+|#", _spaced(name))
 
 
 def name_parts(name: str) -> list[str]:
@@ -61,8 +65,7 @@ def name_parts(name: str) -> list[str]:
     >>> name_parts("resNet50_ER-"), name_parts("non-small -1")
     (['res', 'net', '50', 'er', '-'], ['non', 'small', '-', '1'])
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented(name))
-    return re.findall(r"[^\W\d_]+|\d+|[#+]|(?<![^\W_])-(?=\d)|(?<=[^\W_])-(?![^\W_])", spaced.casefold())
+    return re.findall(r"[^\W\d_]+|\d+|[#+]|(?<![^\W_])-(?=\d)|(?<=[^\W_])-(?![^\W_])", _spaced(name))
 
 
 def find_in_name(name: str, known: Mapping[str, int]) -> tuple[int, tuple[str, ...]] | None:

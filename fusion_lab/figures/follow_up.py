@@ -26,7 +26,8 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
     follow_up = dataset.follow_up
     assert follow_up is not None
     scale, _ = _time_scale(dataset)
-    highest = 1 - follow_up.survival().free[-1]
+    survival = follow_up.survival()
+    highest = 1 - survival.free[-1]
     point = {
         "type": "scatter",
         "x": [follow_up.horizon / scale],
@@ -37,8 +38,8 @@ def survival_figure(dataset: Dataset, height: int = 380) -> go.Figure:
         "marker": {"color": ORANGE, "size": 10},
         "hoverinfo": "skip",
     }
-    curve = _steps(follow_up.survival(), scale, "All rows", {"color": ORANGE, "width": 2.5})
-    return _drawn([curve, point], [follow_up.survival()], dataset, height, showlegend=False)
+    curve = _steps(survival, scale, "All rows", {"color": ORANGE, "width": 2.5})
+    return _drawn([curve, point], [survival], dataset, height, showlegend=False)
 
 
 def risk_groups_figure(groups: Mapping[str, RiskGroup], dataset: Dataset, height: int = 420) -> go.Figure:

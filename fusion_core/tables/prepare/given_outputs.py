@@ -61,9 +61,9 @@ def in_class_order(program: str, columns: Sequence[Coded], outcome: Outcome) -> 
     by_class = {match[0]: name for name, match in found.items() if match is not None}
     if len(columns) == 1 and len(classes) == 2 and 1 not in by_class:
         return (columns[0].name,)
-    if len(columns) == len(classes) and set(by_class) == set(range(len(classes))):
-        return tuple(by_class[position] for position in range(len(classes)))
     if set(by_class) == set(range(len(classes))):
+        if len(columns) == len(classes):
+            return tuple(by_class[position] for position in range(len(classes)))
         raise FusionError(
             f"{quoted(program)} has {len(columns)} columns for {len(classes)} classes. Give one for each class. If you "
             "merged classes, add up their columns; if you left one out, drop its column and divide each row by its sum."

@@ -23,11 +23,12 @@ MOST_ROWS_EACH = 200
 def find_intervals(stops: np.ndarray, columns: Mapping[str, Coded]) -> tuple[str, str] | None:
     """The columns of the patient and of the start, if each patient's rows follow on from one another."""
     filled = [column for column in columns.values() if column.filled >= FILLED * len(stops)]
+    next_starts = np.append(stops, stops + 1)
     for start in filled:
         if start.numbers is None or start.distinct < 2:
             continue
         starts = start.floats()
-        if (starts > stops).any() or np.isin(starts[starts < stops], [*stops, *(stops + 1)]).sum() < FEWEST_LINKS:
+        if (starts > stops).any() or np.isin(starts[starts < stops], next_starts).sum() < FEWEST_LINKS:
             continue
         repeating = [
             one for one in filled if one is not start and len(stops) / MOST_ROWS_EACH <= one.distinct < one.filled
