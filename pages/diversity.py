@@ -21,7 +21,7 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import one_of, row, switch
+from fusion_lab.ui.widgets.controls import attempt, one_of, row, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
 from fusion_lab.ui.widgets.text import say, wrapped_table
 
@@ -38,7 +38,7 @@ def first_heatmap(early: Study) -> None:
 def open_clicked_pair(names: list[str]) -> None:
     for point in st.session_state["diversity_heatmap"]["selection"]["points"][:1]:
         first, second = (names[int(point["customdata"][at])] for at in (0, 1))
-        workspace().views.update(first=first, second=second)
+        workspace().set_views({"first": first, "second": second})
         st.session_state["_pair_clicked"] = True
 
 
@@ -84,7 +84,8 @@ with answer:
     say(pairs_answer(agreement, measure.key), "verdict")
 with left:
     heatmap = cached_on(pictures.diversity_picture, results, of_sources, measure.key)
-    chart(heatmap, "diversity_heatmap", on_select=partial(open_clicked_pair, names), selection_mode="points")
+    on_click = attempt("diversity_heatmap", partial(open_clicked_pair, names))
+    chart(heatmap, "diversity_heatmap", on_select=on_click, selection_mode="points")
 say(diversity_answer(agreement, "source" if of_sources else "classifier"))
 show_threshold(study)
 

@@ -88,7 +88,10 @@ with row():
     at = int(np.searchsorted(numbers, asked))
     following = int(next(iter(numbers[disputed & (numbers > numbers[at])]), start))
     button(
-        "Next row in dispute", "next_row", lambda: workspace().views.update(row=following), disabled=not disputed.any()
+        "Next row in dispute",
+        "next_row",
+        lambda: workspace().set_views({"row": following}),
+        disabled=not disputed.any(),
     )
     similarities = {key: rule.label for key, rule in RULES.items() if rule.templates}
     similarity = template_model(results.members, one_of("Similarity", "similarity", similarities), crisp)

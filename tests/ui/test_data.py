@@ -145,7 +145,7 @@ def test_sources_by_prefix_pattern_and_range(visitor):
     assert '3 columns: "clinic_0", "lab_0" and "scan_0"' in visitor.text
     visitor.press("add_source")
     assert sources() == {"clinic": 1, "lab": 1, "scan": 1, "firsts": 3}
-    visitor.space.views["source_way"] = "range"
+    visitor.space.set_views({"source_way": "range"})
     choose(visitor.press("no_sources"), "source_name", "tests", "text_input")
     choose(choose(visitor, "source_First", "scan_1"), "source_Last", "lab_0").press("add_source")
     assert sources() == {"tests": 4, "other": 2}

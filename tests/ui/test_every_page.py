@@ -36,7 +36,7 @@ def pages_with_charts(visitor, keys=None):
 )
 def test_a_sample(visitor, sample, without):
     visitor.space.open_sample(sample)
-    visitor.space.views["search_rules"] = ["average", "dt_euclidean"]  # a rule that is learned would take seconds
+    visitor.space.set_views({"search_rules": ["average", "dt_euclidean"]})  # a learned rule would take seconds
     assert pages_with_charts(visitor.run()) == WITH_CHARTS - without
 
 

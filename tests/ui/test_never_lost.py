@@ -189,6 +189,56 @@ def test_undo_on_the_page(visitor):
     assert visitor.press("undo").space.source.sample is not None
 
 
+def test_undo_takes_back_what_a_results_page_shows_and_says_where(visitor):
+    visitor.upload(frame()).run().open("diversity").app.selectbox("pairwise").select("q")
+    study = visitor.redraw().space.study
+    assert visitor.press("undo").app.selectbox("pairwise").value == "disagreement"
+    assert not visitor.app.toast
+    visitor.app.selectbox("pairwise").select("q")
+    assert "on Diversity" in visitor.redraw().open("compare").press("undo").app.toast[0].value
+    assert (visitor.space.study, visitor.space.views.get("pairwise")) == (study, None)
+
+
+def test_undo_brings_back_a_cleared_form_and_a_removed_file(visitor):
+    visitor.upload(frame()).run().upload(frame(seed=3), "new.csv", "predict").finish()
+    assert not visitor.press("forget_new").space.study.extras.validations
+    assert "80 rows of new.csv" in visitor.press("undo").finish().text
+    typed = visitor.tab("predict_view", "One patient").press("typical").app.text_input("field_0").value
+    assert visitor.press("clear_form").app.text_input("field_0").value == ""
+    assert visitor.press("undo").app.text_input("field_0").value == typed != ""
+
+
+def test_undoing_a_view_keeps_the_results_that_came_after_it(space):
+    with space.choice():
+        space.set_views({"edited_member": "lda"})
+    study = ran(space).study
+    space.undo()
+    assert (space.study, space.views, space.run_in_use.views) == (study, {}, {})
+    with space.choice():
+        space.set_views({"search_measure": "accuracy"})
+    space.record(search=(found := search(study.results, SearchSettings(("average",)))))
+    space.undo()
+    assert space.study.extras.search is space.run_in_use.study.extras.search is found
+
+
+def test_each_run_returns_with_what_its_pages_showed(space):
+    ran(space).set_views({"cells": "Per cent"})
+    space.open_file("other.csv", as_file(frame(seed=1)))
+    assert ran(space).views == {}
+    space.return_to(1)
+    assert space.views == {"cells": "Per cent"}
+
+
+def test_one_link_after_another_sets_nothing_aside_until_something_is_changed(visitor):
+    space = Workspace()
+    for sample in ("wdbc", "heart_cleveland"):
+        space.follow_link(*linked_study({"sample": sample}))
+    assert space.set_aside is None
+    space.change(seed=3)
+    space.follow_link(*linked_study({"sample": "wdbc"}))
+    assert space.set_aside.recipe.seed == 3
+
+
 def test_a_late_token_never_replaces_work_that_has_begun(visitor, monkeypatch):
     room = visitors._visitors()
     stale, _ = room.admit()
@@ -211,6 +261,9 @@ def random_event(chance, space):
         lambda: space.apply(Remedy("categorical", ("year",))),
         lambda: space.change(members=members),
         lambda: space.change(seed=seed),
+        lambda: space.set_views({"repeat": seed or None}),
+        lambda: space.set_entries({"typed": column}),
+        lambda: space.set_on_runs({"many_sizes": [seed]}),
         lambda: ran(space),
         lambda: ran(space),
     ]
@@ -228,19 +281,20 @@ def random_event(chance, space):
 
 def described(space):
     runs = [(run.number, run.title, run.study.recipe, run.study.dataset.fingerprint) for run in space.runs]
-    return space.dataset.choices, space.recipe, space.study and space.study.recipe, runs
+    shown = dict(space.views), dict(space.entries), dict(space.on_runs)
+    return space.dataset.choices, space.recipe, space.study and space.study.recipe, runs, shown
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_twice_is_once_undo_restores_and_no_other_run_changes(space, seed):
     chance = random.Random(seed)
-    for _ in range(25):
+    for _ in range(35):
         event, before, studies = (
             random_event(chance, space),
             space.snapshot,
             {run.number: run.study for run in space.runs},
         )
-        steps, was = len(space._history), described(space)
+        last_step, was = list(space._history)[-1:], described(space)
         with space.choice():
             event()
         once = described(space)
@@ -253,7 +307,7 @@ def test_twice_is_once_undo_restores_and_no_other_run_changes(space, seed):
                 or run.study is studies.get(run.number, run.study)
                 or run is space.run_in_use
             )
-        if len(space._history) > steps and chance.random() < 0.3:
+        if list(space._history)[-1:] != last_step and chance.random() < 0.3:
             space.undo()
             assert described(space) == was
 

@@ -83,7 +83,7 @@ def test_own_columns_reduction_and_threshold_stay_with_their_table(space):
 def test_a_column_made_a_feature_joins_no_exclusions(space):
     space.choose(Choices(roles={"x3": "ignored"}))
     space.change(members=[Member("lda", columns=("x1", "x2", "grade")), Member("tree", columns=("x0",))])
-    space.views["columns_mode_lda"] = "all_but"
+    space.set_views({"columns_mode_lda": "all_but"})
     space.choose(Choices())
     assert [member.columns for member in space.recipe.members] == [("x1", "x2", "x3", "grade"), ("x0",)]
 

@@ -29,7 +29,7 @@ class KeptRun:
     title: str = ""
     compared: bool = False
     saved: bool = False
-    views: dict[str, Any] = field(default_factory=dict, compare=False)
+    views: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Runs:
         if self.made_by(origin):
             return self
         number = self.last_number + 1
-        added = KeptRun(number, source, study, origin, views=dict(study.views))
+        added = KeptRun(number, source, study, origin, views=study.views)
         runs = replace(self, kept=(*self.kept, added), last_number=number)
         for oldest in self:
             if len(runs) <= MOST_RUNS and runs.nbytes <= MOST_RUN_BYTES:

@@ -1,7 +1,9 @@
 """All that a visitor would miss, as one value: their work, their runs, and the work that a link set aside."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fusion_core.findings import FusionError
 from fusion_core.study.study import Study
@@ -18,11 +20,15 @@ def training_of(source: OpenedTable, study: Study) -> object:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Each method returns the next snapshot. Only the run that the work belongs to ever follows a change."""
+    """Each method returns the next snapshot. Only the run that the work belongs to ever follows a change.
+
+    ``on_runs`` holds what is chosen on the page Runs.
+    """
 
     work: Work
     runs: Runs = field(default_factory=Runs)
     set_aside: Work | None = None
+    on_runs: Mapping[str, Any] = field(default_factory=dict)
 
     def run_of(self, work: Work) -> KeptRun | None:
         """The run that the work's study belongs to. With other members it is another run, which Run would keep."""
@@ -36,7 +42,36 @@ class Snapshot:
         if run and work.study and run.study is not work.study:
             source = work.source if work.study.dataset is work.dataset else run.source
             runs = runs.changing(run.number, source=source, study=work.study, origin=None, saved=False)
+        if run and run.views is not work.views and run.study.dataset.table is work.dataset.table:
+            runs = runs.changing(run.number, views=work.views)
         return replace(self, work=work, runs=runs)
+
+    def differs_by_choice(self, before: "Snapshot") -> bool:
+        """Whether there is something to undo. Having seen the list of columns, or having saved, is no choice."""
+
+        def chosen(now: Snapshot) -> tuple:
+            work = now.work
+            runs = [(run.number, run.title, run.compared) for run in now.runs if run.number <= before.runs.last_number]
+            settings = work.dataset, work.recipe, work.refused, work.views, work.entries
+            validations = work.study.extras.validations if work.study else ()
+            return settings, validations, runs, now.runs.tables, now.on_runs
+
+        return chosen(self) != chosen(before)
+
+    def undone_to(self, earlier: "Snapshot") -> "Snapshot":
+        """The earlier snapshot, with the runs that have ended since, and what was worked out for its settings."""
+        since = tuple(run for run in self.runs if run.number > earlier.runs.last_number)
+        runs = replace(earlier.runs, kept=earlier.runs.kept + since, last_number=self.runs.last_number)
+        undone, then, now = replace(earlier, runs=runs), earlier.work, self.work
+        if now.study is None or (then.dataset, then.recipe) != (now.dataset, now.recipe):
+            return undone
+        if now.run in [run.number for run in since]:
+            return undone.with_work(replace(then, study=now.study, run=now.run))
+        if then.study and then.study.results is now.study.results:
+            old, new = then.study.extras, now.study.extras
+            if old.search is not new.search or old.importance.keys() != new.importance.keys():
+                return undone.with_work(then.with_extras(search=new.search, importance=new.importance))
+        return undone
 
     def leaving_table(self) -> "Snapshot":
         """Before another table is opened: remember how this one was set up, if a batch could run it."""
@@ -84,4 +119,4 @@ class Snapshot:
             return replace(work, study=None) if work.run == number else work
 
         runs = replace(self.runs.without(number), dropped=())
-        return Snapshot(emptied(self.work), runs, self.set_aside and emptied(self.set_aside))
+        return replace(self, work=emptied(self.work), runs=runs, set_aside=self.set_aside and emptied(self.set_aside))

@@ -3,7 +3,7 @@
 Every change is a method that returns the new value and says what that is, so a change that arrives twice does no harm.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -31,8 +31,7 @@ class Work:
 
     ``run`` is the number of the kept run that the study belongs to. ``refused`` is an upload that gave no dataset;
     until it does, the table before it stays in use. ``views`` holds what is chosen on the results pages, which a saved
-    study keeps, and ``entries`` whatever else was typed or uploaded. Those two are changed in place, as they bear on
-    no result.
+    study keeps, and ``entries`` whatever else was typed or uploaded.
     """
 
     source: OpenedTable
@@ -41,8 +40,8 @@ class Work:
     study: Study | None = None
     run: int | None = None
     refused: OpenedTable | None = None
-    views: dict[str, Any] = field(default_factory=dict, compare=False)
-    entries: dict[str, Any] = field(default_factory=dict, compare=False)
+    views: Mapping[str, Any] = field(default_factory=dict)
+    entries: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def whole(self) -> Dataset:
@@ -187,6 +186,15 @@ class Work:
         subgroups = {name: model for name, model in extras.subgroups.items() if name in columns}
         extras = replace(extras, subgroups=subgroups, scores=tuple(one for one in extras.scores if one in columns))
         return replace(self, study=replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
+
+
+def updated(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The values with these changes, in which None removes one.
+
+    >>> updated({"row": 3, "repeat": 1}, {"row": None, "cells": "Counts"})
+    {'repeat': 1, 'cells': 'Counts'}
+    """
+    return {key: value for key, value in {**values, **changes}.items() if value is not None}
 
 
 def _changed(recipe: Recipe, dataset: Dataset, settings: dict[str, Any]) -> Recipe:

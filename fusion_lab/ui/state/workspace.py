@@ -2,12 +2,12 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.archive import MOST_UNPACKED, MOST_UNPACKED_WHEN_SHARED, looks_like_study
@@ -26,7 +26,7 @@ from fusion_lab.ui.state.opened import Joined, OpenedTable
 from fusion_lab.ui.state.runs import KeptRun, Runs, study_bytes
 from fusion_lab.ui.state.snapshot import Snapshot, training_of
 from fusion_lab.ui.state.training import FitCache, Preview, train
-from fusion_lab.ui.state.work import Work
+from fusion_lab.ui.state.work import Work, updated
 
 T = TypeVar("T")
 TRAINING, MANY = "training", "many"
@@ -37,36 +37,32 @@ def _is_study(name: str, data: bytes) -> bool:
     return looks_like_study(data) or name.lower().endswith(SUFFIX)
 
 
-def _is_a_change(before: Snapshot, after: Snapshot) -> bool:
-    """Whether there is something to undo. Having seen the list of columns, or having saved, is no choice."""
+class _Step(NamedTuple):
+    """What Undo returns to, and the name of the page on which the choice was made."""
 
-    def chosen(now: Snapshot) -> tuple:
-        runs = [(run.number, run.title, run.compared) for run in now.runs if run.number <= before.runs.last_number]
-        extras = now.work.study and now.work.study.extras.validations
-        return now.work.dataset, now.work.recipe, now.work.refused, extras or (), runs, now.runs.tables
-
-    return chosen(before) != chosen(after)
+    before: Snapshot
+    page: str
 
 
 class Workspace:
     """Pages read the work through this, and every change replaces ``snapshot`` as a whole.
 
-    ``ordered`` names the downloads on their way, and ``on_runs`` holds what is chosen on the page Runs.
+    ``ordered`` names the downloads on their way.
     """
 
     def __init__(self) -> None:
         source, recipe, study = sample_cache.starting_point()
         work = Work(source, study.dataset if study else source.whole, recipe, study)
-        self.snapshot = Snapshot(replace(work, views=dict(study.views)) if study else work)
+        self.snapshot = Snapshot(replace(work, views=study.views) if study else work)
         self.batch: Batch | None = None
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
-        self.on_runs: dict[str, Any] = {}
         self._lock = threading.RLock()
-        self._history: deque[Snapshot] = deque(maxlen=UNDO_STEPS)
+        self._history: deque[_Step] = deque(maxlen=UNDO_STEPS)
         self._fits, self._preview = FitCache(), Preview()
         self._memos: dict[str, tuple[object, Any]] = {}
         self._start = work
+        self._linked: Work | None = None
         if study and not source.sample:
             self._step(lambda now: now.keeping_study(source))
             self.mark_saved(study)
@@ -109,12 +105,16 @@ class Workspace:
         return self.snapshot.work.refused
 
     @property
-    def views(self) -> dict[str, Any]:
+    def views(self) -> Mapping[str, Any]:
         return self.snapshot.work.views
 
     @property
-    def entries(self) -> dict[str, Any]:
+    def entries(self) -> Mapping[str, Any]:
         return self.snapshot.work.entries
+
+    @property
+    def on_runs(self) -> Mapping[str, Any]:
+        return self.snapshot.on_runs
 
     @property
     def up_to_date(self) -> bool:
@@ -136,8 +136,12 @@ class Workspace:
     def has_work(self) -> bool:
         """Whether the visitor has given or changed anything that they would miss."""
         given = self.refused or self.entries or self.runs.tables or self.set_aside or self.batch
-        undoable = any(earlier.work.source.sample is None for earlier in list(self._history))
+        undoable = any(work.source.sample is None or work.entries for work in self._earlier_work)
         return bool(given) or undoable or not self.is_as_it_started or len(self.runs) != self._runs_at_start
+
+    @property
+    def _earlier_work(self) -> list[Work]:
+        return [step.before.work for step in list(self._history)]
 
     def clear(self) -> None:
         """Stop all work and let go of everything, whoever may still hold this workspace."""
@@ -154,8 +158,8 @@ class Workspace:
         self._step(lambda now: now.with_work(change(now.work)))
 
     @contextmanager
-    def choice(self) -> Iterator[None]:
-        """One action of the visitor's. It is one step to undo, and if it is refused, none of it happens."""
+    def choice(self, page: str = "") -> Iterator[None]:
+        """One action of the visitor's, on that page. It is one step to undo, and if refused, none of it happens."""
         with self._lock:
             before = self.snapshot
             try:
@@ -164,24 +168,35 @@ class Workspace:
                 # An earlier refusal that the action dismissed stays so, lest two errors show at once.
                 self.snapshot = before if self.refused else replace(before, work=replace(before.work, refused=None))
                 raise
-            if _is_a_change(before, self.snapshot):
-                self._history.append(before)
+            if self.snapshot.differs_by_choice(before):
+                self._history.append(_Step(before, page))
 
     @property
     def can_undo(self) -> bool:
         return bool(self._history)
 
-    def undo(self) -> None:
-        """Take back the last choice. A run that has ended since then is kept."""
+    def undo(self) -> str:
+        """Take back the last choice, and return the page that it was made on. A run that has ended since is kept."""
         with self._lock:
             if not self._history:
-                return
-            earlier, now = self._history.pop(), self.snapshot
-            if (earlier.work.dataset, earlier.work.recipe) != (now.work.dataset, now.work.recipe):
+                return ""
+            earlier, page = self._history.pop()
+            if (earlier.work.dataset, earlier.work.recipe) != (self.dataset, self.recipe):
                 self._cancel(TRAINING)
-            since = tuple(run for run in now.runs if run.number > earlier.runs.last_number)
-            runs = replace(earlier.runs, kept=earlier.runs.kept + since, last_number=now.runs.last_number)
-            self.snapshot, self._memos = replace(earlier, runs=runs), {}
+                self._memos = {}
+            self.snapshot = self.snapshot.undone_to(earlier)
+            return page
+
+    def set_views(self, changes: Mapping[str, Any]) -> None:
+        """Change what the pages show, by the keys of their controls. None restores a default."""
+        self._edit(lambda work: replace(work, views=updated(work.views, changes)))
+
+    def set_entries(self, changes: Mapping[str, Any]) -> None:
+        """Keep what was typed or uploaded beside the table. None removes an entry."""
+        self._edit(lambda work: replace(work, entries=updated(work.entries, changes)))
+
+    def set_on_runs(self, changes: Mapping[str, Any]) -> None:
+        self._step(lambda now: replace(now, on_runs=updated(now.on_runs, changes)))
 
     def choose(self, choices: Choices, refused: bool = False) -> None:
         """Change the outcome, the classes or the columns' roles: of the table in use, or of the refused one."""
@@ -253,11 +268,17 @@ class Workspace:
     def follow_link(self, sample: str, recipe: Recipe) -> None:
         """Open a sample with these settings, and set the visitor's own work aside."""
         earlier = self.set_aside
-        if self.has_work and not (earlier and self.source.sample):
+        if self.has_work and not (earlier and self.source.sample) and not self._is_as_a_link_left_it:
             earlier = self.work
         self._leave_table()
         source = sample_cache.sample_table(sample)
-        self._step(lambda now: Snapshot(Work(source, source.whole, recipe), now.runs, earlier))
+        self._linked = linked = Work(source, source.whole, recipe)
+        self._step(lambda now: replace(now, work=linked, set_aside=earlier))
+
+    @property
+    def _is_as_a_link_left_it(self) -> bool:
+        linked = self._linked
+        return bool(linked and not self.entries and (self.dataset, self.recipe) == (linked.dataset, linked.recipe))
 
     def go_back(self) -> None:
         """Return to the work that a sample's link replaced."""
@@ -478,18 +499,20 @@ class Workspace:
         """Roughly the memory that is held for this visitor alone."""
         if not self.has_work:
             return 0
-        works = [self.work, *filter(None, [self.set_aside]), *(earlier.work for earlier in list(self._history))]
+        works = [self.work, *filter(None, [self.set_aside]), *self._earlier_work]
         sources = {id(one.table): one for work in works for one in (work.source, work.refused) if one and one.data}
         kept = {id(run.study.training) for run in self.runs}
         studies = {id(work.study.training): work.study for work in works if work.study and not work.source.sample}
         uploads = sum(source.nbytes for source in sources.values())
         uploads += sum(study_bytes(study) for key, study in studies.items() if key not in kept)
         files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
-        return uploads + files + 4 * _bytes_in(list(self.entries.values())) + self._fits.nbytes + self.runs.nbytes
+        entered = {id(data): len(data) for work in works for data in _uploads_in(list(work.entries.values()))}
+        return uploads + files + 4 * sum(entered.values()) + self._fits.nbytes + self.runs.nbytes
 
 
-def _bytes_in(entry: object) -> int:
-    """The size of the uploads in an entry."""
-    if isinstance(entry, tuple | list):
-        return sum(map(_bytes_in, entry))
-    return len(entry) if isinstance(entry, bytes) else 0
+def _uploads_in(entry: object) -> Iterator[bytes]:
+    if isinstance(entry, bytes):
+        yield entry
+    elif isinstance(entry, tuple | list):
+        for part in entry:
+            yield from _uploads_in(part)

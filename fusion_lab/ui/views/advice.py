@@ -20,8 +20,7 @@ def use_model(key: str) -> None:
     space = workspace()
     assert space.study is not None
     space.restyle(use=None if key == space.study.results.headline else key)
-    for menu in _FOLLOWING:
-        space.views.pop(menu, None)
+    space.set_views(dict.fromkeys(_FOLLOWING))
 
 
 def show_advice(study: Study) -> None:

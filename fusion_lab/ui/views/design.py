@@ -69,17 +69,16 @@ def _time_menus(dataset: Dataset, key: str) -> None:
     fitting = [c.name for c in dataset.columns if c.role != "target" and (c.mean is not None or c.name in dates)]
 
     def change(name: str) -> None:
-        entries = workspace().entries
-        entries.pop(_ENDING, None)
         if name in dates and dataset.time_from in (None, name):
-            entries[_ENDING] = name
+            workspace().set_entries({_ENDING: name})
         else:
+            workspace().set_entries({_ENDING: None})
             choices.set_follow_up(None if name == _NONE else name, dataset.time_from if name in dates else None)
 
     def start(name: str | None) -> None:
         if name:
             choices.set_follow_up(time, name)
-            workspace().entries.pop(_ENDING, None)
+            workspace().set_entries({_ENDING: None})
 
     options = list(dict.fromkeys([_NONE, *fitting, time or _NONE]))
     label = "Follow-up ends on" if time in dates else "Follow-up time"

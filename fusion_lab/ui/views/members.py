@@ -159,7 +159,8 @@ def member_settings() -> None:
 
     def add_copy() -> None:
         _set_members([*members.values(), Member(member.kind, source=member.source)])
-        (workspace().views["edited_member"],) = set(workspace().recipe.names) - set(members)
+        (added,) = set(workspace().recipe.names) - set(members)
+        workspace().set_views({"edited_member": added})
 
     with row():
         member = members[one_of("Base classifier", "edited_member", labels, width=260)]

@@ -69,15 +69,20 @@ def _named(dataset: Dataset) -> Sources:
     return dataset.choices.sources or dataset.table.sources
 
 
+def _keep_in_draft(key: str, value: object) -> None:
+    space = workspace()
+    space.set_entries({_DRAFT: {**space.entries.get(_DRAFT, {}), key: value}})
+
+
 def _new_source(dataset: Dataset) -> None:
-    draft: dict[str, Any] = workspace().entries.setdefault(_DRAFT, {})
+    draft = workspace().entries.get(_DRAFT, {})
     names = list(dataset.table.frame.columns)
 
     def field(widget: Any, label: str, key: str, empty: Any, **more: Any) -> Any:
         value = draft.get(key, empty)
         if "options" in more:  # another reading may have renamed the columns
             value = [one for one in value if one in names] if empty == [] else value if value in names else empty
-        return bound(widget, label, f"source_{key}", value, partial(draft.__setitem__, key), **more)
+        return bound(widget, label, f"source_{key}", value, partial(_keep_in_draft, key), **more)
 
     with row():
         name = field(st.text_input, "Name", "name", "", placeholder="such as: genes", max_chars=40)
@@ -105,7 +110,7 @@ def _new_source(dataset: Dataset) -> None:
         if not title or not items:
             raise FusionError("Give the source a name and its columns.")
         _set(_with_source(_named(dataset), title, tuple(items), names))
-        workspace().entries[_DRAFT] = {}
+        workspace().set_entries({_DRAFT: None})
 
     with row():
         again = name.strip() in _named(dataset)

@@ -61,13 +61,13 @@ def _upload() -> _Upload | None:
 
 
 def _take(name: str, data: bytes) -> None:
-    workspace().entries[_ENTRY] = _Upload(name, data)
-    workspace().views.pop("new_row", None)
+    workspace().set_entries({_ENTRY: _Upload(name, data)})
+    workspace().set_views({"new_row": None})
 
 
 def _change(**changes: Any) -> None:
     if upload := _upload():
-        workspace().entries[_ENTRY] = upload._replace(**changes)
+        workspace().set_entries({_ENTRY: upload._replace(**changes)})
 
 
 def _join(name: str, data: bytes) -> None:
@@ -85,14 +85,19 @@ def _about_the_file(findings: Iterable[Finding]) -> list[Finding]:
     return [replace(one, remedies=tuple(fix for fix in one.remedies if fix.action in READING)) for one in findings]
 
 
+def _set_wanted(name: str, wanted: bool) -> None:
+    space = workspace()
+    space.set_entries({_WANTED: {**space.entries.get(_WANTED, {}), name: wanted}})
+
+
 def _forget(name: str, validated: bool) -> None:
     """Close the file on show, and with it the validation that it gave, if it gave one."""
     space = workspace()
     if (upload := _upload()) and upload.name == name:
-        del space.entries[_ENTRY]
+        space.set_entries({_ENTRY: None})
     if not validated:
         return
-    space.entries.setdefault(_WANTED, {})[name] = False
+    _set_wanted(name, False)
     if space.study:
         space.record(validations=tuple(one for one in space.study.extras.validations if one.name != name))
 
@@ -175,7 +180,7 @@ def _predicted(study: Study, upload: _Upload) -> Prediction | None:
             return _predicted(study, upload._replace(name=own_name, validated=True))
     if validation and _kept_validations().get(name) is not validation:
         space.record(validation=validation)
-        space.entries.setdefault(_WANTED, {})[name] = True
+        _set_wanted(name, True)
     return prediction
 
 
@@ -218,8 +223,8 @@ def _controls(study: Study, shown: str, kept: dict[str, ExternalValidation], val
     if set(kept) - ({shown} if validated else set()):
 
         def show(name: str | None) -> None:
-            workspace().entries.pop(_ENTRY, None)
-            workspace().views["kept_validation"] = name
+            workspace().set_entries({_ENTRY: None})
+            workspace().set_views({"kept_validation": name})
 
         value = shown if validated else None
         look = {"options": list(kept)} | ({} if value else {"index": None})

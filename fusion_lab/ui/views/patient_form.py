@@ -1,8 +1,9 @@
 """One new patient, typed into a form. An answer stands only beside the values that gave it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -28,21 +29,38 @@ from fusion_lab.ui.widgets.actions import show_error, show_findings
 from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
 
+_ENTRY = "patient_form"
 _MOST_UNFOLDED = 16  # with more fields the form scrolls by itself, so that its answer stays in sight
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Form:
     """What is ``typed`` by column, the sources that are ``absent``, and the values last ``sent`` for an answer."""
 
-    typed: dict[str, str] = field(default_factory=dict)
-    absent: set[str] = field(default_factory=set)
-    sent: dict[str, str] | None = None
+    typed: Mapping[str, str] = field(default_factory=dict)
+    absent: frozenset[str] = frozenset()
+    sent: Mapping[str, str] | None = None
 
     def values(self, fields: Sequence[Field]) -> dict[str, str]:
         """What the form shows. A level that the study no longer has is not shown, and so not used."""
         shown = {one.name: (one, self.typed.get(one.name, "")) for one in fields if one.source not in self.absent}
         return {name: text if not one.levels or text in one.levels else "" for name, (one, text) in shown.items()}
+
+
+def _form() -> _Form:
+    return workspace().entries.get(_ENTRY, _Form())
+
+
+def _change(**changes: Any) -> None:
+    workspace().set_entries({_ENTRY: replace(_form(), **changes)})
+
+
+def _type_in(texts: Mapping[str, str]) -> None:
+    _change(typed={**_form().typed, **texts})
+
+
+def _send(fields: Sequence[Field]) -> None:
+    _change(sent=_form().values(fields))
 
 
 def _typeable(dataset: Dataset, with_score: bool) -> list[Field]:
@@ -63,10 +81,10 @@ def from_form(study: Study) -> None:
     if not (fields := workspace().memo("fields", (dataset, with_score), lambda: _typeable(dataset, with_score))):
         note(f"{dataset.features.shape[1]:,} features are too many to type. Put the patient in a file of one row.")
         return
-    form: _Form = workspace().entries.setdefault("patient_form", _Form())
+    form = _form()
     left, right = st.columns([4, 6], gap="medium")
     with left:
-        _buttons(form, fields)
+        _buttons(fields)
         if scrolls := len(fields) > _MOST_UNFOLDED:
             say(f"Scroll in the box for all {len(fields)} fields.", "caption")
         with st.container(height=430 if scrolls else "content", border=scrolls, gap="xsmall"):
@@ -79,23 +97,17 @@ def from_form(study: Study) -> None:
         _answer(study, form, fields)
 
 
-def _buttons(form: _Form, fields: Sequence[Field]) -> None:
-    def send() -> None:
-        form.sent = form.values(fields)
-
+def _buttons(fields: Sequence[Field]) -> None:
     def fill_in() -> None:
-        now = form.values(fields)
+        now = _form().values(fields)
         for one in fields:
             if now.get(one.name) == "" and one.typical is not None:
-                form.typed[one.name] = one.typical if isinstance(one.typical, str) else number_text(one.typical)
-
-    def clear() -> None:
-        form.typed, form.absent, form.sent = {}, set(), None
+                _type_in({one.name: one.typical if isinstance(one.typical, str) else number_text(one.typical)})
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        button("Predict", "predict", send, type="primary")
+        button("Predict", "predict", partial(_send, fields), type="primary")
         button("Fill in typical values", "typical", fill_in)
-        button("Clear", "clear_form", clear, type="tertiary")
+        button("Clear", "clear_form", lambda: workspace().set_entries({_ENTRY: None}), type="tertiary")
 
 
 def _fields(form: _Form, fields: Sequence[Field]) -> None:
@@ -103,10 +115,11 @@ def _fields(form: _Form, fields: Sequence[Field]) -> None:
     answered = form.sent == values  # then the first key that is pressed must take the answer away
 
     def keep(name: str, text: str | None) -> None:
-        form.typed[name] = text or ""
+        _type_in({name: text or ""})
 
     def mark(source: str, present: bool) -> None:
-        form.absent = form.absent - {source} if present else form.absent | {source}
+        absent = _form().absent
+        _change(absent=absent - {source} if present else absent | {source})
 
     for number, source in enumerate(dict.fromkeys(one.source for one in fields)):
         if source is not None:
@@ -142,8 +155,8 @@ def _answer(study: Study, form: _Form, fields: Sequence[Field]) -> None:
     def as_percentages(remedy: Remedy) -> None:
         """Divide the typed values by 100 in their fields, so that the form shows what is used."""
         read = new_rows_from_values(values, dataset, remedy.columns).features.iloc[0].dropna()
-        form.typed |= {name: number_text(round(read[name], 12)) for name in remedy.columns if name in read}
-        form.sent = form.values(fields)
+        _type_in({name: number_text(round(read[name], 12)) for name in remedy.columns if name in read})
+        _send(fields)
 
     whole = dict.fromkeys(raw_columns(dataset), "") | values
     try:

@@ -77,7 +77,7 @@ def ranking_measure() -> str:
 
 def _measure_menu() -> None:
     def use(measure: str) -> None:
-        workspace().on_runs["measure"] = measure
+        workspace().set_on_runs({"measure": measure})
 
     look = {"options": list(MEASURES), "format_func": lambda key: MEASURES[key].label}
     bound(st.selectbox, "Rank by", "ranked_by", ranking_measure(), use, **look)

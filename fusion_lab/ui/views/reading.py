@@ -12,7 +12,7 @@ from fusion_core.tables import ReadOptions, Table, sheet_names
 from fusion_core.tables.read.columns.missing import code_in_words
 from fusion_core.tables.wording import named
 from fusion_lab.ui.state.visitors import workspace
-from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.controls import bound, button, entered, row
 from fusion_lab.ui.widgets.text import say
 
 ANOTHER_WAY = "Read it another way"
@@ -87,13 +87,12 @@ def _missing_codes(options: ReadOptions, key: str, use: Callable[[list[str]], No
         if not code:
             raise FusionError("Type the value that means missing, such as 999.")
         use([*options.missing, code if column == _EVERY_COLUMN else f"{column}={code}"])
-        workspace().entries.pop(code_key, None)
+        workspace().set_entries({code_key: None})
 
     with row():
         typed, column = entries.get(code_key, ""), entries.get(column_key)
-        keep_code, keep_column = (partial(entries.__setitem__, name) for name in (code_key, column_key))
-        bound(st.text_input, "A value that means missing", code_key, typed, keep_code, placeholder="such as 999")
-        bound(st.selectbox, "In", column_key, column if column in names else names[0], keep_column, options=names)
+        entered(st.text_input, "A value that means missing", code_key, typed, placeholder="such as 999")
+        entered(st.selectbox, "In", column_key, column if column in names else names[0], options=names)
         button("Treat it as missing", f"{key}_add_code", add)
     if options.missing:
         look = {"options": list(options.missing), "format_func": code_in_words, "select_all": False}

@@ -45,7 +45,7 @@ def batch_progress() -> bool:
 def _ticks(label: str, key: str, options: dict[str, str], usual: list[str]) -> list[str]:
     kept = [one for one in workspace().on_runs.get(key, usual) if one in options]
     look = {"options": list(options), "format_func": options.get, "selection_mode": "multi"}
-    return bound(st.pills, label, key, kept, lambda new: workspace().on_runs.update({key: new}), **look)
+    return bound(st.pills, label, key, kept, lambda new: workspace().set_on_runs({key: new}), **look)
 
 
 def _sizes_box() -> None:
@@ -53,7 +53,7 @@ def _sizes_box() -> None:
         sizes = re.sub(r"(?<=\d),(?=000\b)", "", typed).replace(",", " ").split()  # 1,000 is one number
         if not all(size.isdecimal() and len(size) < 8 and size[0] != "0" for size in sizes):
             raise FusionError("Type whole numbers with spaces between them, such as 100 200 1000.")
-        workspace().on_runs["many_sizes"] = sorted(set(map(int, sizes)))
+        workspace().set_on_runs({"many_sizes": sorted(set(map(int, sizes)))})
 
     typed = " ".join(map(str, workspace().on_runs.get("many_sizes", [])))
     label = "Or, for a learning curve, numbers of training rows"
@@ -125,7 +125,7 @@ def _add(name: str, data: bytes) -> None:
     if added := space.add_to_runs(name, data):
         outdated = {run.source.identity for run in space.runs if run.source.title == added.title}
         ticked = [key for key in space.on_runs.get("many_tables", []) if key not in outdated]
-        space.on_runs["many_tables"] = list(dict.fromkeys([*ticked, added.identity]))
+        space.set_on_runs({"many_tables": list(dict.fromkeys([*ticked, added.identity]))})
 
 
 def run_list() -> None:

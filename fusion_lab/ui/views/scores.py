@@ -141,5 +141,5 @@ def fuse_controls(compared: ScoreComparison, dataset: Dataset) -> None:
 
 def _read_as_percentages(name: str, scores: list[str]) -> None:
     space = workspace()
-    space.views["scores"] = scores
+    space.set_views({"scores": scores})
     space.apply(Remedy("percentages", (name,)))

@@ -17,7 +17,7 @@ from fusion_lab.ui.views import choices
 from fusion_lab.ui.views.naming_sources import joined_files
 from fusion_lab.ui.views.reading import ANOTHER_WAY, reading_overrides
 from fusion_lab.ui.widgets.actions import show_message
-from fusion_lab.ui.widgets.controls import bound, button, row
+from fusion_lab.ui.widgets.controls import bound, button, entered, row
 from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.display import table as show_table
 from fusion_lab.ui.widgets.text import say
@@ -124,7 +124,7 @@ def _class_controls(dataset: Dataset, names: list[str]) -> None:
             raise FusionError("Choose the classes to merge, and another class for them to join.")
         earlier = {name: into if old in merged else old for name, old in chosen.merge.items()}
         choices.about_outcome(merge=earlier | {name: into for name in merged if name != into}, positive=None)
-        entries.pop("merge_these", None)
+        workspace().set_entries({"merge_these": None})
 
     left = [name for name in chosen.leave_out if name in names]
     bound(st.multiselect, "Leave out the rows of", "leave_out", left, leave_out, options=names, select_all=False)
@@ -135,9 +135,8 @@ def _class_controls(dataset: Dataset, names: list[str]) -> None:
         classes = list(dataset.classes)
         these = [name for name in entries.get("merge_these", ()) if name in classes]
         into = entries["merge_into"] if entries.get("merge_into") in classes else classes[0]
-        keep_these, keep_into = (partial(entries.__setitem__, key) for key in ("merge_these", "merge_into"))
-        bound(st.multiselect, "Count these classes", "merge_these", these, keep_these, options=classes)
-        bound(st.selectbox, "as", "merge_into", into, keep_into, options=classes)
+        entered(st.multiselect, "Count these classes", "merge_these", these, options=classes)
+        entered(st.selectbox, "as", "merge_into", into, options=classes)
         button("Merge", "merge", merge)
         if chosen.merge:
             button("Undo merging", "unmerge", lambda: choices.about_outcome(merge={}, positive=None))

@@ -22,7 +22,7 @@ def attempt(key: str, action: Callable[[], object]) -> Callable[[], None]:
 
     def callback() -> None:
         try:
-            with workspace().choice():
+            with workspace().choice(current_page().name):
                 action()
         except FusionError as error:
             st.session_state[f"_refused_{key}"] = str(error)

@@ -13,8 +13,8 @@ from fusion_lab.ui.widgets.scripts import narrow
 from fusion_lab.ui.widgets.text import note
 
 __all__ = [
-    "attempt", "bound", "button", "number_box", "one_of", "row", "show_refusal", "some_of", "switch", "tabs", "toggle",
-    "uploader",
+    "attempt", "bound", "button", "entered", "number_box", "one_of", "row", "show_refusal", "some_of", "switch", "tabs",
+    "toggle", "uploader",
 ]  # fmt: skip
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ def _as_default(widget: Callable[..., Any], value: Any, more: Mapping[str, Any])
 
 
 def _view(widget: Callable[..., Any], label: str, key: str, value: T, **more: Any) -> T:
-    return bound(widget, label, key, value, lambda new: workspace().views.update({key: new}), **more)
+    return bound(widget, label, key, value, lambda new: workspace().set_views({key: new}), **more)
 
 
 def _labels(options: Mapping[T, str] | Sequence[T]) -> dict[str, Any]:
@@ -108,6 +108,11 @@ def number_box(label: str, key: str, limits: tuple[Number, Number], default: Num
     return _view(st.number_input, label, key, value, min_value=low, max_value=high, **more)
 
 
+def entered(widget: Callable[..., Any], label: str, key: str, value: T, **more: Any) -> T:
+    """A widget for a draft, which the workspace's ``entries`` keep under its key until a button uses it."""
+    return bound(widget, label, key, value, lambda new: workspace().set_entries({key: new}), **more)
+
+
 def tabs(key: str, drawers: Mapping[str, Callable[[], None]]) -> None:
     """Tabs, of which only the open one is computed."""
     names, views = list(drawers), workspace().views
@@ -115,10 +120,10 @@ def tabs(key: str, drawers: Mapping[str, Callable[[], None]]) -> None:
     st.session_state[key] = next(
         (name for name in (st.session_state.get(key), views.get(key)) if name in names), names[0]
     )
-    opened = st.tabs(names, key=key, on_change="rerun")
+    # Opening a tab is like opening a page: it is remembered, but is no step to undo.
+    opened = st.tabs(names, key=key, on_change=lambda: workspace().set_views({key: st.session_state[key]}))
     for name, tab in zip(names, opened, strict=True):
         if tab.open:
-            views[key] = name
             with tab:
                 drawers[name]()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from fusion_core.findings import FusionError
-from fusion_lab.ui.pages import Page
+from fusion_lab.ui.pages import Page, current_page
 from fusion_lab.ui.server.serving import note_request
 from fusion_lab.ui.state import visitors
 from fusion_lab.ui.state.links import link_to, linked_study
@@ -120,8 +120,14 @@ def _notice(text: str, key: str, action: Callable[[], object], label: str = "Dis
 
 def undo_button(space: Workspace) -> None:
     """Not through ``button``, which would make undoing itself a step to undo."""
+
+    def undo() -> None:
+        page = workspace().undo()
+        if page not in ("", current_page().name):
+            st.toast(f"Your last choice, on {page}, was undone.", icon=":material/undo:")
+
     if space.can_undo:
-        st.button("Undo", key="undo", on_click=lambda: workspace().undo(), icon=":material/undo:", type="tertiary")
+        st.button("Undo", key="undo", on_click=undo, icon=":material/undo:", type="tertiary")
 
 
 def removal_button() -> None:
