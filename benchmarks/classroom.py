@@ -41,6 +41,7 @@ def student(server: Server, own_seed: bool, number: int) -> tuple[list[float], f
         answered(one.change("sample", SAMPLES["heart_cleveland"].title))
         answered(one.open("setup"))
         if own_seed:
+            answered(one.change("validation"))
             answered(one.change("seed", number + 1))
         times.append(one.change("run"))
         waited = times[-1] + one.await_results()

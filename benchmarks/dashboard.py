@@ -92,6 +92,7 @@ def page_times(visitor: Visitor) -> dict[str, float]:
         "one member fewer": "member_tree",
     }.items():
         visitor.open("setup")
+        visitor.change("more_rules" if key.startswith("rule") else "member_settings")
         visitor.change(key, key.startswith("rule"))
         times[f"Compare with {change}"] = visitor.open("compare")
     visitor.open("mistakes")

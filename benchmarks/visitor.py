@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.server import Server
 
-_VALUES = {"number_input": "double_value", "checkbox": "bool_value", "button": "trigger_value"}
+_VALUES = {"number_input": "double_value", "checkbox": "bool_value", "fold": "bool_value", "button": "trigger_value"}
 
 
 class Visitor:
@@ -35,7 +35,7 @@ class Visitor:
         return self._redraw(BackMsg())
 
     def change(self, key: str, value: Any = True) -> float:
-        """Set a control, or press a button."""
+        """Set a control, press a button, or open a fold."""
         message, (kind, identity) = BackMsg(), self._controls[key]
         state = message.rerun_script.widget_states.widgets.add(id=identity)
         if kind == "slider":
@@ -96,6 +96,8 @@ class Visitor:
                 self._polling = None
                 pages, current = reply.navigation.app_pages, reply.navigation.page_script_hash
                 self._page = next(page.url_pathname for page in pages if page.page_script_hash == current)
+            elif identity := reply.delta.add_block.expandable.id:
+                self._controls[identity.rpartition("-")[2]] = "fold", identity
             elif kind := reply.delta.new_element.WhichOneof("type"):
                 self._note(kind, getattr(reply.delta.new_element, kind))
 

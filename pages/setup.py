@@ -11,6 +11,7 @@ from fusion_lab.ui.views import members as member_views
 from fusion_lab.ui.views import recipe as recipe_views
 from fusion_lab.ui.views.programs import programs_in_use
 from fusion_lab.ui.widgets.controls import button, row
+from fusion_lab.ui.widgets.display import folded
 from fusion_lab.ui.widgets.progress import run_button
 from fusion_lab.ui.widgets.text import note, say
 
@@ -32,30 +33,31 @@ with row():
 say(member_views.pool_in_words(), "caption")
 run_place = st.container()
 
-if trains:
-    with st.expander("Base classifiers", key="member_settings"):
-        recipe_views.explained(
-            "Base classifiers", "Each is trained on its own. Their answers are then fused.", KINDS.values()
-        )
+if trains and (fold := folded("Base classifiers", "member_settings")).open:
+    with fold:
+        lead = "Each is trained on its own. Their answers are then fused."
+        recipe_views.explained("Base classifiers", lead, KINDS.values())
         member_views.pool_controls()
         st.divider()
         member_views.member_settings()
-with st.expander("Fusion rules", key="more_rules"):
-    recipe_views.explained(
-        "Fusion rules", "Ways to combine the answers. Changing them retrains nothing.", RULES.values()
-    )
-    recipe_views.rule_boxes()
-    recipe_views.rule_settings()
-    recipe_views.judged_rule_menu()
-    recipe_views.search_winners()
-with st.expander("Generated pools and rivals" if trains else "Rivals", key="experiments"):
-    if trains:
-        experiments.generating_controls()
-    experiments.rival_controls()
-with st.expander("Validation", key="validation"):
-    recipe_views.validation_settings()
-if trains:
-    with st.expander("Feature selection", key="reduction"):
+if (fold := folded("Fusion rules", "more_rules")).open:
+    with fold:
+        lead = "Ways to combine the answers. Changing them retrains nothing."
+        recipe_views.explained("Fusion rules", lead, RULES.values())
+        recipe_views.rule_boxes()
+        recipe_views.rule_settings()
+        recipe_views.judged_rule_menu()
+        recipe_views.search_winners()
+if (fold := folded("Generated pools and rivals" if trains else "Rivals", "experiments")).open:
+    with fold:
+        if trains:
+            experiments.generating_controls()
+        experiments.rival_controls()
+if (fold := folded("Validation", "validation")).open:
+    with fold:
+        recipe_views.validation_settings()
+if trains and (fold := folded("Feature selection", "reduction")).open:
+    with fold:
         recipe_views.reduction_settings()
 
 with run_place:

@@ -24,7 +24,7 @@ from fusion_lab.ui.views.decision import source_by_source, worked_out
 from fusion_lab.ui.views.study import repeat_menu, show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import button, number_box, one_of, row, some_of, switch
-from fusion_lab.ui.widgets.display import chart, charts, csv_download, table
+from fusion_lab.ui.widgets.display import chart, charts, csv_download, folded, table
 from fusion_lab.ui.widgets.text import say
 
 FORMS = {"Soft supports": "Probabilities (soft)", "Crisp votes": "Votes only (crisp)"}
@@ -113,11 +113,14 @@ fusions = {model.label: model for model in (similarity, *results.models.values()
 table(cached_on(every_rule, results, repeat, int(positions[at]), list(fusions.values())), "decisions", digits=4)
 show_threshold(study)
 say("A rule's support for a class is its score for it. Without a threshold, the most support wins.", "caption")
-with st.expander("The arithmetic of each rule, and which classifiers it trusted", key="arithmetic"):
-    charts(figures, "profile_and_templates", across)
-    offered = {"": f"{similarity.label}, as pictured"} | {name: name for name in fusions if name != similarity.label}
-    worked = fusions.get(one_of("Show the arithmetic of", "worked_rule", offered, width=320), similarity)
-    decision = tested.decision(worked)
-    of_class = decision.label if len(classes) > 2 else 0
-    if not source_by_source(results, tested.decider(worked), tested.opinions, of_class):
-        worked_out(results, decision, worked.rule)
+if (fold := folded("The arithmetic of each rule, and which classifiers it trusted", "arithmetic")).open:
+    with fold:
+        charts(figures, "profile_and_templates", across)
+        offered = {"": f"{similarity.label}, as pictured"} | {
+            name: name for name in fusions if name != similarity.label
+        }
+        worked = fusions.get(one_of("Show the arithmetic of", "worked_rule", offered, width=320), similarity)
+        decision = tested.decision(worked)
+        of_class = decision.label if len(classes) > 2 else 0
+        if not source_by_source(results, tested.decider(worked), tested.opinions, of_class):
+            worked_out(results, decision, worked.rule)

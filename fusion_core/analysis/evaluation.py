@@ -13,8 +13,10 @@ from fusion_core.cohort import Cohort
 from fusion_core.fusion.examples import Examples
 from fusion_core.fusion.supports import decide, tied
 from fusion_core.metrics.intervals import Estimate
-from fusion_core.metrics.measures import Measure
+from fusion_core.metrics.measures import MEASURES, Counts, Measure
 from fusion_core.profiles import Profiles
+
+_ESTIMATES_KEPT = 4096
 
 
 class HeldOut:
@@ -55,8 +57,10 @@ class Evaluation(Tested):
         kept = int(np.clip(1e7 / (len(self.rows) * self.classes), 16, 64))
         self.held_out = lru_cache(kept)(self._held_out)
         self.predicted = lru_cache(2 * kept)(self._predicted)
+        self._counts = lru_cache(2 * kept)(self._count)
         self.judging = lru_cache(kept)(self._judging)
         self._ranking = lru_cache(kept)(self._rank)
+        self._estimated = lru_cache(_ESTIMATES_KEPT)(self._estimate)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluation, (self.profiles, self.cohort, self.inference)
@@ -158,24 +162,26 @@ class Evaluation(Tested):
         self, measures: Sequence[Measure], model: Model, threshold: Threshold, of_class: int | None = None
     ) -> list[Estimate]:
         """With ``of_class``, every measure is of that class against the rest."""
-        rows, predicted = self.judging(model), self.predicted(model, threshold)
+        own = Threshold()  # no threshold moves a measure of scores
+        return [self._estimated(one.key, model, own if one.of_scores else threshold, of_class) for one in measures]
+
+    def _count(self, model: Model, threshold: Threshold) -> Counts:
+        return self.judging(model).counts(self.predicted(model, threshold))
+
+    def _estimate(self, key: str, model: Model, threshold: Threshold, of_class: int | None) -> Estimate:
+        measure, rows = MEASURES[key], self.judging(model)
+        if measure.ranks:
+            return self.auc(model, of_class)
         if model.given and threshold.mode in ("own", "fixed"):
             rows = rows.as_tested()
-        counts = rows.counts(predicted)
-
-        def estimate(measure: Measure) -> Estimate:
-            if measure.ranks:
-                return self.auc(model, of_class)
-            if measure.of_scores is None:
-                return rows.rate(measure, predicted, counts, of_class)
-            if not model.has_scores or not rows.tested.known.any():
-                return Estimate(np.nan)
-            risks, cohort = self.held_out(model).risks, rows.tested
-            if of_class is not None and self.classes > 2:
-                risks = np.column_stack([risks[:, of_class], 1 - risks[:, of_class]])
-                cohort = replace(cohort, labels=(cohort.labels != of_class).astype(int), classes=2)
-            if measure.of_rows:
-                return rows.mean(measure.of_rows(risks, cohort.labels))
-            return Estimate(float(np.mean([measure.scored(risks[at], cohort.take(at)) for at in self.repeats])))
-
-        return [estimate(measure) for measure in measures]
+        if measure.of_scores is None:
+            return rows.rate(measure, self.predicted(model, threshold), self._counts(model, threshold), of_class)
+        if not model.has_scores or not rows.tested.known.any():
+            return Estimate(np.nan)
+        risks, cohort = self.held_out(model).risks, rows.tested
+        if of_class is not None and self.classes > 2:
+            risks = np.column_stack([risks[:, of_class], 1 - risks[:, of_class]])
+            cohort = replace(cohort, labels=(cohort.labels != of_class).astype(int), classes=2)
+        if measure.of_rows:
+            return rows.mean(measure.of_rows(risks, cohort.labels))
+        return Estimate(float(np.mean([measure.scored(risks[at], cohort.take(at)) for at in self.repeats])))

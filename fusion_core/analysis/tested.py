@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -111,7 +112,15 @@ class Tested:
 
     def as_tested(self) -> "Tested":
         """The same rows, for a figure that no refitting moves, such as the share of a class."""
+        return self._without_refitting
+
+    @cached_property
+    def _without_refitting(self) -> "Tested":
         return Tested(self.tested, replace(self.inference, refitted=False), self.split_of, self.repeat_of)
+
+    @cached_property
+    def _by_repeat(self) -> list[tuple[slice, Cohort]]:
+        return [(at, self.tested.take(at)) for at in self.repeats]
 
     def weights_in(self, part: slice) -> np.ndarray | None:
         return None if self.weights is None else self.weights[part]
@@ -282,7 +291,7 @@ class Tested:
             return wilson(value, rows)
         cells = Counts(np.eye(self.classes**2).reshape(-1, self.classes, self.classes))
         hits, counted = (part[self.truth * self.classes + predicted, k] for part in measure.fraction(cells))
-        rows /= float(np.mean([_design_effect(hits[at], counted[at], self.tested.take(at)) for at in self.repeats]))
+        rows /= float(np.mean([_design_effect(hits[at], counted[at], part) for at, part in self._by_repeat]))
         if not rows > 0 or np.isnan(value):
             return Estimate(np.nan)
         hits, counted = hits * self.tested.each, counted * self.tested.each

@@ -125,7 +125,7 @@ class ExternalValidation:
     def risk_groups(self, of_class: int = 0) -> list[RiskGroup]:
         """Up to four groups of about equal size, lowest predicted risk first. Equal risks share a group."""
         held_out = self.results.evaluation.held_out(self.results.model(self.model))
-        answered = np.arange(self.rows) if held_out.heard is None else np.flatnonzero(held_out.heard)
+        answered = heard_rows(self.results, self.model)
         risks, cohort = held_out.risks[answered, of_class], self.cohort.take(answered)
         edges = np.quantile(risks, np.linspace(0, 1, int(np.clip(len(risks) // 40, 2, 4)) + 1)[1:-1])
         which, groups = np.searchsorted(edges, risks), []

@@ -60,6 +60,14 @@ def test_each_risk_group_has_its_kaplan_meier_risk(predictor, validation):
         assert (group.expected, group.observed) == pytest.approx((risks[inside].mean(), kaplan_meier_risk(new[inside])))
 
 
+def test_a_row_without_any_source_is_in_a_fusions_risk_groups_as_it_is_in_its_figures(predictor):
+    new = registry(seed=1)
+    new.loc[:9, list(predictor.study.dataset.features)] = np.nan
+    found = predictor.validate(new)
+    assert "In 300 new rows" in found.text
+    assert sum(group.rows for group in found.risk_groups()) == 300
+
+
 def test_the_score_to_beat_is_paired_on_those_who_have_it(predictor, validation):
     table = validation.table
     assert validation.against.difference == pytest.approx(table.at["evidence", "auc"] - table.at["against", "auc"])

@@ -15,6 +15,10 @@ from tests.made_up import ONCE, QUICK
 
 ROOT = Path(__file__).parents[2]
 TABS = {"data": "data_view", "risk": "risk_view", "predict": "predict_view"}
+UNFOLDED = {
+    "setup": ("member_settings", "more_rules", "experiments", "validation", "reduction"),
+    "templates": ("arithmetic",),
+}
 
 
 class Visitor:
@@ -33,6 +37,8 @@ class Visitor:
 
     def open(self, key):
         self.app.switch_page(f"pages/{key}.py")
+        for fold in UNFOLDED.get(key, ()):
+            self.app.session_state[fold] = True
         return self.redraw()
 
     def finish(self):

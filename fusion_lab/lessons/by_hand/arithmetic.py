@@ -1,11 +1,13 @@
 """One decision profile, three templates, and what every rule makes of them."""
 
 import re
+import threading
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from fusion_core.fusion.rules import PROFILE_RULES, FittedRule
 from fusion_core.fusion.supports import decide, harden, normalise, tied
@@ -74,6 +76,18 @@ def _shares(typed: np.ndarray) -> np.ndarray:
     return normalise(typed).round(14)
 
 
+def _invented_rows(templates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Profiles scattered around the templates, and their labels."""
+    labels = np.repeat(np.arange(len(CLASSES)), ROWS_PER_CLASS)
+    return normalise(np.random.default_rng(0).gamma(_CONCENTRATION * templates[labels])), labels
+
+
+@cached(LRUCache(512), key=lambda key, crisp, templates: (key, crisp, templates.tobytes()), lock=threading.Lock())
+def _trained_rule(key: str, crisp: bool, templates: np.ndarray) -> FittedRule:
+    profiles, labels = _invented_rows(templates)
+    return FittedRule.fit(key, harden(profiles) if crisp else profiles, labels)
+
+
 def outcome(supports: np.ndarray) -> str:
     """The winning class, or the classes that tie."""
     if not tied(supports):
@@ -100,16 +114,10 @@ class Worksheet:
         soft = _shares(self.typed_profile)
         return harden(soft) if crisp else soft
 
-    @cached_property
-    def training(self) -> tuple[np.ndarray, np.ndarray]:
-        labels = np.repeat(np.arange(len(CLASSES)), ROWS_PER_CLASS)
-        return normalise(np.random.default_rng(0).gamma(_CONCENTRATION * self.templates[labels])), labels
-
     def rule(self, key: str, crisp: bool) -> FittedRule:
         if PROFILE_RULES[key].templates:
             return FittedRule(key, self.templates)
-        profiles, labels = self.training
-        return FittedRule.fit(key, harden(profiles) if crisp else profiles, labels)
+        return _trained_rule(key, crisp, self.templates)
 
     def supports(self, key: str, crisp: bool) -> np.ndarray:
         return self.rule(key, crisp).supports(self.profile(crisp)[None])[0]

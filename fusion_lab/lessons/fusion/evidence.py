@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
 
 from fusion_core.fusion.rules import fuse
 from fusion_core.fusion.working import short
+from fusion_core.metrics.auc import auc
 from fusion_core.training.members import Member
 from fusion_lab.lessons.shared.notation import operands, per_cent
 
@@ -34,14 +34,14 @@ class Team:
     labels: np.ndarray
 
     def _auc(self, supports: np.ndarray) -> float:
-        return round(float(roc_auc_score(self.labels == 0, supports[:, 0])), 3)
+        return round(auc(supports, self.labels), 3)
 
-    @property
+    @cached_property
     def alone(self) -> list[float]:
         """Each member's AUC, in the thousandths that are printed."""
         return [self._auc(self.profiles[:, member]) for member in range(len(self.names))]
 
-    @property
+    @cached_property
     def fused(self) -> float:
         return self._auc(fuse("average", self.profiles))
 

@@ -53,8 +53,8 @@ def _against_curve(share: float, follow_up: FollowUp) -> str:
 
 def rates_note(results: Results, rates: pd.DataFrame) -> str:
     """That the rates of a ``rate_table`` follow from the counts, if they differ from those of ``Results.table``."""
-    theirs = results.table.loc[rates.index, list(RATES)].map(decimal)
-    if theirs.equals(rates[list(RATES)].map(decimal)):
+    cells = rates[list(RATES)].stack().items()
+    if all(decimal(value) == decimal(results.estimate(key, rate).value) for (key, rate), value in cells):
         return ""
     return "These follow from the counts. The table of every model averages each repeat's own, so it differs slightly."
 

@@ -11,6 +11,7 @@ from fusion_core.tables.wording import quoted
 from fusion_lab.samples import SAMPLES
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import choices
+from fusion_lab.ui.widgets.caching import cached_on
 from fusion_lab.ui.widgets.controls import bound, button
 from fusion_lab.ui.widgets.text import as_label, note, say
 
@@ -53,7 +54,7 @@ def _evidence(key: str, questions: dict[str, Question], agreeing: str, confirm: 
 
 
 def _outcome(dataset: Dataset) -> None:
-    candidates = workspace().memo("outcomes", dataset.table, lambda: outcome_candidates(dataset.table))
+    candidates = cached_on(outcome_candidates, dataset.table)
     with st.container(horizontal=True):
         options = list(dict.fromkeys([dataset.target, *candidates]))
         bound(st.selectbox, "What is the outcome?", "target", dataset.target, choices.set_outcome, options=options)
