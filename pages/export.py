@@ -50,7 +50,7 @@ if behind := left_behind(study):
 unmade = and_list([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
     (f"Left out until you make them: {unmade}. " if unmade else "")
-    + "Other runs, and the risks of single new patients, stay out.",
+    + "Other runs, and the risks of single new cases, stay out.",
     "caption",
 )
 

@@ -52,6 +52,6 @@ with right:
     with st.container(gap=None):
         link("compare", "What should I use?")
         link("mistakes", "Where are the mistakes?")
-        link("predict", "Try a new patient")
+        link("predict", f"Try a new {results.words.who}")
 say(captions.ROC, "caption")
 show_setting(study)

@@ -6,10 +6,15 @@ import pytest
 
 from fusion_core import Recipe, Study
 from fusion_core.analysis.agreement import Agreement
+from fusion_core.analysis.models import Model
+from fusion_core.analysis.results import Curve
+from fusion_core.analysis.risk import THRESHOLDS
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.tables.labels import OutcomeWords
 from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, template_figures
+from fusion_lab.figures.risk import decision_figure
+from fusion_lab.figures.styles import model_styles
 from fusion_lab.figures.theme import for_phone, told_apart
 from fusion_lab.text.answers import how_far_off
 from fusion_lab.text.phrases import count_text, percent
@@ -70,6 +75,14 @@ def test_the_headline_is_drawn_on_top_and_a_phone_has_the_legend_below():
 )
 def test_how_far_off_is_a_share_of_what_was_observed(predicted, observed, words):
     assert how_far_off(observed / predicted) == f"about {words}"
+
+
+@pytest.mark.parametrize(("harm_at", "end"), [(0.05, 0.25), (0.4, 0.5), (0.9, 1)])
+def test_a_rare_outcomes_decision_curve_ends_after_the_last_good_or_harm(harm_at, end):
+    benefit = np.where(THRESHOLDS < 0.15, 0.02, 0) - 0.01 * np.isclose(THRESHOLDS, harm_at)
+    curve = Curve(Model("lda", "LDA", "member", ()), THRESHOLDS, benefit)
+    drawn = decision_figure([curve], 0.03 - THRESHOLDS, model_styles([curve.model]), "death")
+    assert drawn.layout.xaxis.range == (0, end)
 
 
 def test_a_few_never_read_as_none_or_all():

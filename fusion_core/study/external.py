@@ -151,7 +151,7 @@ class ExternalValidation:
         """Those of reading the rows, and whether they are enough."""
         classes, cohort, remarks = self.own.classes, self.cohort, (*self.remarks, *reversed_score(self.results))
         if self.results.estimate(self.model, "auc").high < 0.5:
-            text = "The model ranks the new patients the wrong way round. Check that the outcome is coded as it was."
+            text = "The model ranks the new rows the wrong way round. Check that the outcome is coded as it was."
             remarks = (Finding("reversed_outcome", "serious", text), *remarks)
         counts = dict(zip(classes, np.bincount(cohort.labels[cohort.known], minlength=len(classes)), strict=True))
         if absent := [quoted(name) for name, count in counts.items() if not count]:
@@ -164,7 +164,7 @@ class ExternalValidation:
         if not few:
             return remarks
         text = (
-            f"The new patients have {listed(few)}. An external validation is usually asked to have {ENOUGH_EVENTS} "
+            f"The new file has {listed(few)}. An external validation is usually asked to have {ENOUGH_EVENTS} "
             "of each outcome, so read the intervals, and not only the figures."
         )
         return (*remarks, Finding("small_validation", "info", text))

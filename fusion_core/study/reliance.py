@@ -108,7 +108,9 @@ def _explaining(features: pd.DataFrame, rows: np.ndarray, scores: np.ndarray) ->
 
     def unexplained(name: str) -> float:
         design = np.hstack([terms[one] for one in (*chosen, name)])
-        return float(((scores - design @ np.linalg.lstsq(design, scores)[0]) ** 2).sum())
+        products = design.T @ scores  # the normal equations are small, however many rows there are
+        fit = np.linalg.lstsq(design.T @ design, products, rcond=1e-10)[0]
+        return float(total - (products * fit).sum())
 
     while len(chosen) < min(_MOST_NAMED, len(names)):
         rest, name = min((unexplained(name), name) for name in names if name not in chosen)

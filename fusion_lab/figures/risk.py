@@ -10,12 +10,18 @@ from fusion_lab.figures.styles import Styles, first_on_top, line
 from fusion_lab.figures.theme import axis, figure, guide, literal, shortened
 
 _UNIT, _HEIGHT = (-0.02, 1.02), 430
+_UNSEEN = 0.02  # a net benefit under this share of the chart's height looks like none
+
+
+def _round_limit(highest: float) -> float:
+    """Where an axis of risks ends, to hold this one."""
+    return next((top for top in (0.1, 0.25, 0.5) if highest < top), 1)
 
 
 def calibration_figure(curves: Sequence[Curve], styles: Styles, outcome: str) -> go.Figure:
     """Up to the highest risk that occurs, so that a rare outcome does not huddle in a corner."""
     highest = max((max(curve.x.max(), curve.y.max()) for curve in curves), default=1)
-    limits = np.multiply(_UNIT, next((top for top in (0.1, 0.25, 0.5) if highest < top), 1)).tolist()
+    limits = np.multiply(_UNIT, _round_limit(highest)).tolist()
     traces = [
         *first_on_top([line(curve, styles, every_point=True, with_intervals=curve is curves[0]) for curve in curves]),
         guide([0, 1], [0, 1], "Perfect"),
@@ -30,10 +36,13 @@ def decision_figure(
     styles: Styles,
     outcome: str,
 ) -> go.Figure:
+    """Up to the last threshold at which any model does visible good or harm."""
     thresholds, most = curves[0].x, np.nanmax([0.01, treat_all[0], *(curve.y.max() for curve in curves)])
     guides = [guide(thresholds.tolist(), treat_all.tolist(), "Treat all", "dash"), guide([0, 1], [0, 0], "Treat none")]
     title = literal(f"Risk of {shortened(outcome, 70)} from which one would act", 60)
-    x, y = axis(title, (0, 1), tickformat=".0%"), axis("Net benefit", (-0.15 * most, 1.1 * most))
+    visible = np.any([np.abs(curve.y) > _UNSEEN * most for curve in curves], axis=0)
+    x = axis(title, (0, _round_limit(thresholds[visible].max(initial=0))), tickformat=".0%")
+    y = axis("Net benefit", (-0.15 * most, 1.1 * most))
     return figure([*first_on_top([line(curve, styles) for curve in curves]), *guides], x, y, _HEIGHT)
 
 

@@ -56,7 +56,7 @@ def left_out_note(validation: ExternalValidation) -> str:
 def validation_note(validation: ExternalValidation) -> str:
     """What the two columns of ``measures_table`` are."""
     parts = [
-        "One fixed model, fitted on all of the study's rows, scored the new patients. In brackets are 95% intervals.",
+        "One fixed model, fitted on all of the study's rows, scored the new ones. In brackets are 95% intervals.",
         left_out_note(validation),
         "Each cohort is weighted for its own censoring." if validation.cohort.follow_up is not None else "",
         validation.results.positive_note,

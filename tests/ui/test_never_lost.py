@@ -203,7 +203,7 @@ def test_undo_brings_back_a_cleared_form_and_a_removed_file(visitor):
     visitor.upload(frame()).run().upload(frame(seed=3), "new.csv", "predict").finish()
     assert not visitor.press("forget_new").space.study.extras.validations
     assert "80 rows of new.csv" in visitor.press("undo").finish().text
-    typed = visitor.tab("predict_view", "One patient").press("typical").app.text_input("field_0").value
+    typed = visitor.tab("predict_view", "One case").press("typical").app.text_input("field_0").value
     assert visitor.press("clear_form").app.text_input("field_0").value == ""
     assert visitor.press("undo").app.text_input("field_0").value == typed != ""
 

@@ -17,7 +17,7 @@ from fusion_lab.samples import SAMPLES
 from tests.made_up import followed, frame, sourced
 from tests.ui.test_data import choose
 
-FORM = "One patient"
+FORM = "One case"
 
 
 def typed(visitor, values):
@@ -137,7 +137,7 @@ def test_a_new_file_is_checked_row_by_row_and_read_another_way(visitor):
     text = visitor.upload(table).run().upload(with_gap, "new.csv", "predict").finish().text
     assert text.index('"x0" as a whole is about a tenth') < text.index("20 rows scored")
     assert visitor.app.dataframe[0].value["row"].tolist()[:3] == [2, 3, 5]
-    assert "Row 4 of the file has no patient" in choose(visitor, "new_row", 4, "number_input").text
+    assert "Row 4 of the file was not scored" in choose(visitor, "new_row", 4, "number_input").text
 
     with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
         new.iloc[:, 1:].to_excel(writer, sheet_name="Old", index=False)

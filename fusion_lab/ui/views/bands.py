@@ -23,10 +23,8 @@ def bands_view(study: Study) -> None:
     _controls(results.bands)
     if results.bands is None:
         with answer:
-            say(
-                "Two cuts sort patients into three bands: rule out, refer and rule in. Choose how to set them.",
-                "verdict",
-            )
+            bands_of = f"Two cuts sort {results.words.who}s into three bands: rule out, refer and rule in."
+            say(f"{bands_of} Choose how to set them.", "verdict")
         return
     bands, label = cached_on(band_table, results), results.model(results.in_use).label
     with answer:

@@ -37,7 +37,7 @@ def show_learning_curve(studies: Sequence[Study], measure: str) -> None:
     with left:
         chart(learning_figure(curve, keys, name, model_styles(results.models.values())), "learning_curve")
     with right:
-        say(f"{caption} A line that still climbs at its right end suggests that more patients would help.", "caption")
+        say(f"{caption} A line that still climbs at its right end suggests that more rows would help.", "caption")
         table = headed(curve.drop(columns="key"), kind="Kind", train_rows="Training rows", value=name)
         csv_download(table, "learning_curve", "Download every model as CSV", plain=True)
 

@@ -260,22 +260,22 @@ def _opening(prediction: Prediction, name: str, top: DeltaGenerator, below: Delt
 def _each_row(prediction: Prediction, folding: bool) -> None:
     """The table of predictions, and one row's reasons, which wait to be asked for under a validation."""
     if folding:
-        st.subheader("Each patient's prediction", anchor=False)
+        st.subheader("Each row's prediction", anchor=False)
     listing = workspace().memo("listed", prediction, lambda: prediction.table(details=prediction.votes.shape[1] > 1))
     # On screen an answer's row and note stand beside it. The download keeps the order of the command line.
     (row, remark), given = listing.columns[-2:], list(listing.columns[:-2])
     after = len(prediction.rows.ids.columns) + len(prediction.risks[0]) + 2
     order = [row, *given[:after], *([remark] if any(prediction.notes) else []), *given[after:]]
     table(listing, "predictions", placeholder="", column_order=order if listing.columns.is_unique else None)
-    place = folded("Why? One of these patients", "one_new_row") if folding else None
+    place = folded("Why? One of these rows", "one_new_row") if folding else None
     if not (place.open if place else len(listing) > 1):
         return
     with place or st.container():
         numbers = prediction.rows.features.index
         first, last = int(numbers.min()), int(numbers.max())
-        chosen = number_box("Why? The patient in this row of the file", "new_row", (first, last), first, width=280)
+        chosen = number_box("Why? This row of the file", "new_row", (first, last), first, width=280)
         if chosen not in numbers:
-            note(f"Row {chosen:,} of the file has no patient.")
+            note(f"Row {chosen:,} of the file was not scored.")
             return
         position = int(np.flatnonzero(numbers == chosen)[0])
         say("; ".join(f"{name}: {cell}" for name, cell in prediction.rows.ids.iloc[position].items()), "strong")

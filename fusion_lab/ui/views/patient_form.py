@@ -79,7 +79,7 @@ def _typeable(dataset: Dataset, with_score: bool) -> list[Field]:
 def from_form(study: Study) -> None:
     dataset, with_score = study.dataset, chosen_model(study.results) == AGAINST
     if not (fields := workspace().memo("fields", (dataset, with_score), lambda: _typeable(dataset, with_score))):
-        note(f"{dataset.features.shape[1]:,} features are too many to type. Put the patient in a file of one row.")
+        note(f"{dataset.features.shape[1]:,} features are too many to type. Put the values in a file of one row.")
         return
     form = _form()
     left, right = st.columns([4, 6], gap="medium")
@@ -145,11 +145,11 @@ def _answer(study: Study, form: _Form, fields: Sequence[Field]) -> None:
     if form.sent != values:
         wanted = f"risk of {outcome_words(results)}" if len(results.classes) == 2 else "class"
         lead = "Fill in what is known, and press" if form.sent is None else "The values have changed. Press"
-        say(f"{lead} Predict for this patient's {wanted}, and what moved it.", "verdict")
+        say(f"{lead} Predict for this {results.words.who}'s {wanted}, and what moved it.", "verdict")
         say("Leave empty what is not known. In grey is the range that the study has seen.", "caption")
         return
     if not any(text.strip() for text in values.values()):
-        note("The form is empty. Fill in what is known about the patient.", "serious")
+        note("The form is empty. Fill in what is known.", "serious")
         return
 
     def as_percentages(remedy: Remedy) -> None:

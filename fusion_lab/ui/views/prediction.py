@@ -24,7 +24,7 @@ from fusion_lab.ui.widgets.progress import on_request
 from fusion_lab.ui.widgets.text import note, say
 
 _MODEL = "predicting_model"
-_NOT_CAUSES = "They are not causes: changing a value need not change the patient's true risk."
+_NOT_CAUSES = "They are not causes: changing a value need not change the true risk."
 
 
 def _offered(results: Results) -> list[str]:
@@ -117,7 +117,7 @@ def _reasons(prediction: Prediction, position: int, stepwise: bool) -> None:
     by_source = False
     if len(set(prediction.decider.chosen.sources)) > 1:
         ways = ["Columns", "Sources"] if stepwise else ["Sources", "Columns"]
-        by_source = switch("Why this patient? What moved the risk, by", "reasons_by", ways) == "Sources"
+        by_source = switch("Why? What moved the risk, by", "reasons_by", ways) == "Sources"
     with st.spinner("Working out what moved the risk"):
         basis = prediction, position, by_source
         found = workspace().memo("reasons", basis, lambda: prediction.explain([position], of_class, by_source))

@@ -173,7 +173,7 @@ def threshold_controls(study: Study) -> None:
         max_value=1.0,
         step=0.01 if value == round(value, 2) else 0.001,
         format="%.2f" if value == round(value, 2) else "%.3f",
-        help="Move it to set the threshold on every page and for new patients. Nothing is retrained.",
+        help="Move it to set the threshold on every page and for new cases. Nothing is retrained.",
     )
 
 

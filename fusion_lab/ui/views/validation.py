@@ -43,7 +43,7 @@ def opening(
     )
     with top:
         if key != validation.model:
-            note(f"{study.results.model(key).label} has not seen these patients. Open their file again.", "warning")
+            note(f"{study.results.model(key).label} has not seen these rows. Open their file again.", "warning")
         say(answer, "verdict")
         if validation is not kept:
             riders.append(f"The report judges {label}: a model that is picked for its result here is flattered.")
@@ -92,6 +92,6 @@ def details(validation: ExternalValidation, study: Study, of_class: int) -> None
     st.subheader("The two cohorts", anchor=False)
     table(external_validation.cohorts_table(validation), "cohorts", context={"Validated on": validation.name})
     say(external_validation.COHORTS_NOTE, "caption")
-    if (every := folded("Every model on the new patients", "external_models")).open:
+    if (every := folded("Every model on the new rows", "external_models")).open:
         with every:
             table(external_validation.models_table(validation), "external_models", context=context)
