@@ -146,34 +146,40 @@ def _keys(body: Body, name: str) -> pd.Series:
 
 
 def _as_joined(files: Sequence[NewFile], dataset: Dataset) -> list[NewFile]:
-    """The files with their columns named as the study's join named them.
-
-    A file stands for the study's file with which it shares the most features, whatever it is called. Where several have
-    the same columns, as programs' outputs do, its name must say which.
-    """
-    table, named_files = dataset.table, []
-    renamed = {file.source: file.renamed for file in table.joined}
-    own_name = {new: old for file in table.joined for new, old in file.renamed.items()}
-    features = {
-        one: [own_name.get(n, n) for n in names if n in dataset.features] for one, names in table.sources.items()
-    }
-    left = list(table.sources)
+    """The files with their columns named as the study's join named them."""
+    renamed = {file.source: file.renamed for file in dataset.table.joined}
+    unmatched, named_files = list(dataset.table.sources), []
     for file in files:
         known, is_first = Names(file.body.names), file is files[0]
-        shared = {one: sum(known.get(name) is not None for name in features[one]) for one in left}
-        alike = [one for one in left if shared[one] == max(shared.values()) > 0]
-        if not own_name.keys().isdisjoint(file.body.names):  # it has the joined names already
-            source = None
-        elif len(alike) > 1 and any(renamed.get(one) for one in alike):
-            source = _source_by_name(file, alike, default=alike[0] if is_first and alike[0] not in renamed else None)
-        else:
-            source = None if is_first else next(iter(alike), None)
-        new = {known.get(old): name for name, old in renamed.get(source or "", {}).items()}
+        source = _source_of(file, unmatched, dataset, is_first)
+        new_name = {known.get(old): name for name, old in renamed.get(source or "", {}).items()}
         if is_first:
-            new.pop(known.get(dataset.target), None)
-        named_files.append(replace(file, body=replace(file.body, names=[new.get(n, n) for n in file.body.names])))
-        left = [one for one in left if one != source and one in renamed]
+            new_name.pop(known.get(dataset.target), None)
+        names = [new_name.get(name, name) for name in file.body.names]
+        named_files.append(replace(file, body=replace(file.body, names=names)))
+        unmatched = [one for one in unmatched if one != source and one in renamed]
     return named_files
+
+
+def _source_of(file: NewFile, sources: Sequence[str], dataset: Dataset, is_first: bool) -> str | None:
+    """The study's file that a new one stands for, or None if its columns need no other names.
+
+    That is the one with which it shares the most features, whatever it is called. Where several have the same columns,
+    as programs' outputs do, its name must say which.
+    """
+    table, known = dataset.table, Names(file.body.names)
+    renamed = {joined.source: joined.renamed for joined in table.joined}
+    own_name = {new: old for joined in table.joined for new, old in joined.renamed.items()}
+    if not own_name.keys().isdisjoint(file.body.names):  # it has the joined names already
+        return None
+    shared = {}
+    for source in sources:
+        features = [own_name.get(name, name) for name in table.sources[source] if name in dataset.features]
+        shared[source] = sum(known.get(name) is not None for name in features)
+    alike = [source for source in sources if shared[source] == max(shared.values()) > 0]
+    if len(alike) > 1 and any(renamed.get(source) for source in alike):
+        return _source_by_name(file, alike, default=alike[0] if is_first and alike[0] not in renamed else None)
+    return None if is_first else next(iter(alike), None)
 
 
 def _source_by_name(file: NewFile, sources: Sequence[str], default: str | None) -> str:

@@ -87,11 +87,11 @@ def check_probabilities(program: str, outputs: pd.DataFrame) -> None:
             f"{quoted(program)} has probabilities for only some classes in {rows_named(partly.tolist())}. Fill them "
             "in, or empty them all, and the other programs will answer there."
         )
-    sums, slack, several = filled.sum(axis=1), _ROUNDING * outputs.shape[1], outputs.shape[1] > 1
+    several = outputs.shape[1] > 1
     outside = ((filled < 0) | (filled > 1)).any(axis=1)
     if outside.any():
         could_be = ((filled >= 0) & (filled <= 100)).all(axis=None)
-        if could_be and (not several or ((sums - 100).abs() <= 100 * slack).all()):
+        if could_be and (not several or _adds_up(filled, 100).all()):
             message = (
                 f"The outputs of {quoted(program)} go up to {short_number(filled.max(axis=None))}, as percentages do."
             )
@@ -100,16 +100,16 @@ def check_probabilities(program: str, outputs: pd.DataFrame) -> None:
             f"The outputs of {quoted(program)} go outside 0 to 1, as in row {outside.idxmax()}, so they look like "
             "logits or margins. Have the program write probabilities, by a softmax."
         )
-    if several and len(sums) and ((100 * sums - 1).abs() <= slack).all():
+    if several and len(filled) and _adds_up(filled, 0.01).all():
         raise FusionError(
             f"The outputs of {quoted(program)} are read as percentages, but each row adds up to 1. Write them as "
             "percentages, as the study's table had them."
         )
-    if several and (off := (sums - 1).abs() > slack).any():
+    if several and (off := ~_adds_up(filled, 1)).any():
         raise FusionError(
             f"The probabilities of {quoted(program)} do not add up to 1 in {rows_named(off.index[off].tolist())}: the "
-            f"first gives {short_number(sums[off].iloc[0], 3)}. A class's column may be missing, or each class was "
-            "scored on its own. Give every class's column, or divide each row by its sum."
+            f"first gives {short_number(filled[off].iloc[0].sum(), 3)}. A class's column may be missing, or each "
+            "class was scored on its own. Give every class's column, or divide each row by its sum."
         )
 
 
@@ -149,7 +149,7 @@ def propose_given(dataset: Dataset) -> dict[str, tuple[str, ...]]:
         outputs = frame[list(by_class.values())].dropna()
         if set(by_class) != set(range(len(dataset.classes))) or not len(outputs) or (outputs.nunique() <= 2).any():
             continue
-        if named_by_words or _add_up(outputs):
+        if named_by_words or _adds_up(outputs, 1).all() or _adds_up(outputs, 100).all():
             title = "_".join(word for word in rest if word not in _FILLERS) or source or "_".join(rest) or "program"
             programs[f"{source} {title}" if title in programs else title] = tuple(by_class.values())
     if programs or len(dataset.classes) > 2:
@@ -161,10 +161,9 @@ def propose_given(dataset: Dataset) -> dict[str, tuple[str, ...]]:
     return programs if len(programs) > 1 else {}
 
 
-def _add_up(outputs: pd.DataFrame) -> bool:
-    """Whether every row adds up to 1, or every row to 100."""
-    sums, slack = outputs.sum(axis=1), _ROUNDING * outputs.shape[1]
-    return any(((sums / whole - 1).abs() <= slack).all() for whole in (1, 100))
+def _adds_up(outputs: pd.DataFrame, whole: float) -> pd.Series:
+    """Whether each row adds up to ``whole``, but for rounding."""
+    return (outputs.sum(axis=1) / whole - 1).abs() <= _ROUNDING * outputs.shape[1]
 
 
 def offer(dataset: Dataset) -> list[Finding]:
