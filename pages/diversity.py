@@ -36,10 +36,14 @@ def first_heatmap(early: Study) -> None:
 
 
 def open_clicked_pair(names: list[str]) -> None:
-    for point in st.session_state["diversity_heatmap"]["selection"]["points"][:1]:
+    """A second click on a cell unselects it, which arrives as a selection of nothing."""
+    state = st.session_state
+    for point in state["diversity_heatmap"]["selection"]["points"][:1]:
         first, second = (names[int(point["customdata"][at])] for at in (0, 1))
-        workspace().set_views({"first": first, "second": second})
-        st.session_state["_pair_clicked"] = True
+        state["_last_clicked"] = {"first": first, "second": second}
+    if "_last_clicked" in state:
+        workspace().set_views(state["_last_clicked"])
+        state["_pair_clicked"] = True
 
 
 def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, list, go.Figure | None, str]:

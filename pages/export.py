@@ -19,12 +19,12 @@ from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views.new_patients import left_behind
 from fusion_lab.ui.views.study import labels_of, shown_study
 from fusion_lab.ui.widgets.column_list import column_list
-from fusion_lab.ui.widgets.controls import one_of, row
+from fusion_lab.ui.widgets.controls import entered, one_of, row
 from fusion_lab.ui.widgets.display import csv_download, folded
 from fusion_lab.ui.widgets.downloads import download_name, long_download, save_study_button
 from fusion_lab.ui.widgets.text import note, say, wrapped_table
 
-HOLDS_PATIENTS = "It holds patients' rows: keep it as safe as the table."
+HOLDS_PATIENTS = "It holds patients' rows: store it as securely as your table."
 CONFIRM_FIRST = "Confirm the list above first."
 MADE_ON = {
     "an external validation": "Predict",
@@ -50,20 +50,21 @@ if behind := left_behind(study):
 unmade = and_list([f"{what} (on {MADE_ON[what]})" for what in inventory.not_made(study)])
 say(
     (f"Left out until you make them: {unmade}. " if unmade else "")
-    + "Other runs, and the risks of single new cases, stay out.",
+    + "Other runs, and predictions for new data, stay out.",
     "caption",
 )
 
 asking = workspace().up_to_date and not study.dataset.review.answered
 if asking:
-    note("Before a report or a calculator is made, confirm this list. A column known only afterwards flatters both.")
+    note("Before a report or a calculator is made, confirm this list. If you tick a column, run again.")
     column_list(study.dataset, workspace().answer)
 
 # All are long downloads: a plain one misses a click that comes just as another file's arrival redraws the page.
 with st.grid(2, min_column_width=300):
     with st.card("Report", icon=":material/article:", height="stretch"):
         say("Tables, figures, methods and the TRIPOD+AI items, as one offline page or for Word.")
-        rows = st.checkbox("Include each row's prediction", key="report_rows")
+        ticked = workspace().entries.get("report_rows", False)  # no view, which a saved study would hand on
+        rows = entered(st.checkbox, "Include each row's prediction", "report_rows", ticked)
         say(HOLDS_PATIENTS if rows else "", "strong")
         with row():
             basis, page, word = (study, rows, run), download_name("report.html"), download_name("report.docx")

@@ -62,5 +62,5 @@ def reliance() -> None:
 
 tabs(
     "predict_view",
-    {"A file": partial(from_file, study), "One case": partial(from_form, study), "Which columns matter?": reliance},
+    {"A file": partial(from_file, study), "A form": partial(from_form, study), "Which columns matter?": reliance},
 )

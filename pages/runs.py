@@ -17,7 +17,7 @@ with st.container():
         say("The models are ranked when all the runs have ended.")
     elif len(ranked) < 2:
         say(
-            "Every finished run is kept here. Tick two or more below, and one table ranks the models across them.",
+            'Tick two or more under "Your runs", or run many at once, and one table ranks the models across them.',
             "verdict",
         )
     else:

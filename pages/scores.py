@@ -61,8 +61,9 @@ with left:
     chart(drawn, "score_roc_curves")
 with right:
     say(
-        f"{space.source.title}: the {counted(compared.rows, 'row')} with {'every' if names[1:] else 'the'} score. A "
-        "curve below the diagonal is a score that is lower where the event is. It is never flipped.",
+        f"{compared.rows:,} of the {counted(len(dataset.labels), 'row')} of {space.source.title} have "
+        f"{'every' if names[1:] else 'the'} score, and are used. A curve below the diagonal means that low values go "
+        "with the event.",
         "caption",
     )
     say(SCORE_ON_ALL_ROWS if dataset.against is not None and dataset.against.name in names else "", "caption")

@@ -97,7 +97,7 @@ for remark in found.notes:
 honest = "The honest score repeats the whole choice on each split's training rows, and tests it on the others."
 ignored = "" if results.threshold.mode == "own" else "The search ignores the threshold."
 say(
-    'The winning ("apparent") score is optimistic, as it comes from the rows that chose the winner. '
+    'The curves, and the winning ("apparent") score, are optimistic: they come from the rows that chose the winner. '
     f"{honest if found.held_out else ''} "
     f"{results.positive_note} {ignored}",
     "caption",

@@ -77,10 +77,10 @@ def _beats_guessing(results: Results, model: Model) -> bool:
 def _simpler(results: Results, model: Model, fusion: Model, loss: Estimate) -> Advice:
     text = f"Use {model.label}: it is simpler, and {fusion.label} was not shown to beat it"
     if loss.high > 0:
-        text += f"; choosing it may cost up to {decimal(max(loss.high, 0.001))} in {results.judged_by.noun}"
+        text += f"; its {results.judged_by.noun} may be up to {decimal(max(loss.high, 0.001))} worse"
     text += "."
     if loss.high > SMALL_LOSS:
-        text += f" About {patients_to_settle(results, loss):,} {results.words.who}s would settle it."
+        text += f" About {patients_to_settle(results, loss):,} {results.words.who}s in all would show if that matters."
     splits = results.evaluation.profiles.splits
     if results.sources and any(split.available_held_out is not None for split in splits):
         text += f" For a patient who lacks a source, only {fusion.label} may be able to answer."

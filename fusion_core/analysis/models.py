@@ -24,7 +24,7 @@ BEST_MEMBER, ORACLE, EARLY, AGAINST = "best_member", "oracle", "early", "against
 
 EARLY_LOGISTIC = f"{EARLY}/logistic"
 THRESHOLD_MODES = {
-    "own": "Each model's own decision",
+    "own": "Each model's favoured class",
     "fixed": "A risk that I choose",
     "youden": "Youden's index",
     "sensitivity": "A wanted sensitivity",

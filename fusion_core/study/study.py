@@ -173,7 +173,8 @@ class Study:
         settings = naming.non_default_settings(dataset, replace(self.recipe, validation=Validation()))
         own = f" (not the default: {'; '.join(settings)})" if settings else ""
         rows = f"{len(dataset.labels):,} rows{patients}"
-        return f"{dataset.table.name}: {outcome} in {rows}{sources}, by {how}{own}. {self.results.positive_note}"
+        what = f"predicting {outcome} in {rows}{sources}"
+        return f"{dataset.table.name}: {what}, by {how}{own}. {self.results.positive_note}"
 
     def choices_made(self) -> pd.DataFrame:
         """Each ``choice`` made inside the folds ``for`` the best member or a tuned one, and in how many ``splits``."""

@@ -67,6 +67,6 @@ def contributions_figure(steps: pd.DataFrame, outcome: str) -> go.Figure:
     x = axis(
         literal(f"Risk of {outcome}", 45), (low - room, high + room), tickvals=ticks, ticksuffix="%", showgrid=True
     )
-    y = named_axis([*steps["step"], "This case"], range=(last + 0.5, -0.5))
+    y = named_axis([*steps["step"], "Predicted"], range=(last + 0.5, -0.5))
     layout: dict[str, Any] = {"showlegend": False, "margin": {"l": 10, "r": 40, "t": 5, "b": 10}}
     return figure([path | line, bars | words, ends | words], x, y, height=70 + 27 * (last + 1), **layout)

@@ -32,7 +32,7 @@ def size_figure(by_size: pd.DataFrame, measure: str, honest: float) -> go.Figure
     level = guide(
         [by_size.index.min(), by_size.index.max()],
         [honest] * 2,
-        "Honest score" if pd.notna(honest) else "",
+        "Winner's honest score" if pd.notna(honest) else "",
         "longdashdot",
     )
     x = axis("Base classifiers in the subset", dtick=1 if by_size.index.max() <= 16 else None)

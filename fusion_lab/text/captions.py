@@ -6,7 +6,7 @@ from fusion_core.analysis.results import Results
 
 ROC = (
     "Each curve shows the cases found against the false alarms, as the threshold moves. Nearer the top left is "
-    "better, and the AUC is the area under it. A large marker is the threshold in force."
+    "better, and the AUC is the area under it. A large marker is where the model now stands."
 )
 ONE_CLASS = "These AUCs are of one class against the rest; the verdict's are means over the classes."
 INTERVALS = (
@@ -14,7 +14,8 @@ INTERVALS = (
     "settle a comparison; the paired test does."
 )
 BEST_SINGLE = (
-    "The classifier chosen in training is whichever did best on the training rows of each split, before any test."
+    "The classifier chosen in training is no one classifier: in each split it is whichever did best on the training "
+    "rows."
 )
 ORACLE = (
     "The oracle is right whenever any base classifier is; it needs the answer, so it is a yardstick and not a model."
@@ -24,7 +25,7 @@ COMPARISONS = (
     "Each model's AUC less the reference's, on the same rows. Holm's correction allows for making many comparisons. "
     "A large p means not shown to differ; it does not mean the same."
 )
-CONFUSION = "Rows are the true class and columns the predicted one. Blue cells are right, and orange ones mistakes."
+CONFUSION = "The truth is on the left and the prediction below. Blue cells are right, and orange ones mistakes."
 DIVERSITY = (
     "Fusion can correct a mistake only where the classifiers do not all make it. Diversity describes a pool; it is a "
     "weak guide to which pool does best."
@@ -35,13 +36,13 @@ DIVERSITY_SYMBOLS = (
 )
 KAPPA_ERROR = "Each point is a pair. The lower left is best: accurate, and wrong on different rows."
 TEMPLATES = (
-    "A class's decision template is the mean probability (the support) that each base classifier gave each class, on "
-    "the training rows of that class. A new row gets the class whose template is most like what was said of it. These "
-    "are means over the splits."
+    "Decision templates are one way to combine. A class's template is the mean probability that each base classifier "
+    "gave each class, on the training rows of that class. A new row gets the class whose template is most like its own "
+    "probabilities. The pictures are means over the splits."
 )
 CALIBRATION = (
-    "On the diagonal, a predicted {risk} of 20% comes true in 20% of rows. Observed over expected above 1 means "
-    "risks that are too low, and a slope below 1 risks that are too extreme. A lower Brier score is better."
+    "On the diagonal, a predicted {risk} of 20% comes true in 20% of rows. Observed over expected above 1 means that "
+    "the risks are too low. A slope below 1 means that they are exaggerated. A lower Brier score is better."
 )
 DECISION_CURVE = (
     "Net benefit is the cases found less the false alarms, weighted by the {risk} from which one would act. A model "

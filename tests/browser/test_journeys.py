@@ -81,7 +81,7 @@ def test_names_show_as_typed(server, tab, tmp_path):
     for name in ("Compare", "Mistakes", "Templates"):
         drawn = tab.menu(name).page.locator(".js-plotly-plot:has(.main-svg)").first
         assert "<i>ill</i>" in drawn.text_content()
-    tab.menu("Predict").page.get_by_role("tab", name="One case").click()
+    tab.menu("Predict").page.get_by_role("tab", name="A form").click()
     text = tab.sees("Fill in typical values").ready().text
     assert [name for name in HOSTILE[1:-1] if name not in text] == []
     assert not tab.page.get_by_test_id("stMain").locator("img, b, i").count()

@@ -17,7 +17,7 @@ from fusion_lab.samples import SAMPLES
 from tests.made_up import followed, frame, sourced
 from tests.ui.test_data import choose
 
-FORM = "One case"
+FORM = "A form"
 
 
 def typed(visitor, values):

@@ -242,7 +242,7 @@ def test_the_first_repeat_gives_pictures_and_no_verdict(show, monkeypatch):
 
 def test_a_winner_of_one_classifier_has_its_name_and_a_sane_interval_near_1(show):
     visitor = show("search", dataset(counts=(11, 27), shift=2.6), validation=Validation(repeats=2)).finish()
-    name, value, low = re.search(rf"is (.*) alone;.* is ({NUMBER}) \(({NUMBER}) to", answer(visitor)).groups()
+    name, value, low = re.search(rf"is (.*) alone\..* is ({NUMBER}) \(({NUMBER}) to", answer(visitor)).groups()
     assert float(value) > 0.98
     assert 0.6 < float(low) < float(value)
     assert name in [member.label for member in visitor.space.study.members]

@@ -10,7 +10,7 @@ from tests.ui.test_data import afterwards, choose, ill
 
 
 def test_the_fusion_on_trial_never_changes_in_silence(visitor):
-    assert "the one called Blend" in visitor.upload(frame()).open("setup").text
+    assert "judges one of those, Blend," in visitor.upload(frame()).open("setup").text
     assert (
         "Blend is not ticked, so the verdict now judges Majority vote"
         in choose(visitor, "rule_blend", False, "checkbox").text

@@ -41,7 +41,7 @@ def diversity(study: Study) -> Iterator[Block | str]:
         return
     agreement = Agreement(study.results)
     pairs = headed(agreement.pairs)
-    yield f"Do the classifiers fail differently? {answers.diversity_answer(agreement)}"
+    yield answers.diversity_answer(agreement)
     yield captions.DIVERSITY
     for measure in (PAIRWISE["disagreement"], PAIRWISE["q"]):
         gaps = (

@@ -61,8 +61,8 @@ def diversity_answer(agreement: Agreement, noun: str = "classifier") -> str:
     beyond = (shared - by_chance) / ((1 - by_chance) or np.inf)
     lead = "Yes, mostly" if beyond < 0.4 else "Partly" if beyond <= 0.75 else "Hardly"
     return (
-        f"{lead}: when one {noun} is wrong, another is wrong too {percent(shared)} of the time, where independent "
-        f"{noun}s would give {percent(by_chance)} and copies 100%."
+        f"Do the {noun}s fail differently? {lead}: when one is wrong, another is wrong too {percent(shared)} of the "
+        f"time. For independent ones that would be {percent(by_chance)}, and for identical ones 100%."
     )
 
 

@@ -19,7 +19,7 @@ class KeptRun:
 
     ``title`` is the visitor's name for it, if they gave one, and ``compared`` whether the table of ranks has it.
     ``origin`` says what made it: a saved file's digest, or a training. It is None once the visitor has changed the run.
-    ``saved`` says whether a file holds it as it now is.
+    ``saved`` says whether a file holds it as it now is. ``views`` and ``entries`` are those of its ``Work``.
     """
 
     number: int
@@ -30,6 +30,7 @@ class KeptRun:
     compared: bool = False
     saved: bool = False
     views: Mapping[str, Any] = field(default_factory=dict)
+    entries: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -42,36 +42,10 @@ class Snapshot:
         if run and work.study and run.study is not work.study:
             source = work.source if work.study.dataset is work.dataset else run.source
             runs = runs.changing(run.number, source=source, study=work.study, origin=None, saved=False)
-        if run and run.views is not work.views and run.study.dataset.table is work.dataset.table:
-            runs = runs.changing(run.number, views=work.views)
+        same_table = run is not None and run.study.dataset.table is work.dataset.table
+        if run and same_table and (run.views is not work.views or run.entries is not work.entries):
+            runs = runs.changing(run.number, views=work.views, entries=work.entries)
         return replace(self, work=work, runs=runs)
-
-    def differs_by_choice(self, before: "Snapshot") -> bool:
-        """Whether there is something to undo. Having seen the list of columns, or having saved, is no choice."""
-
-        def chosen(now: Snapshot) -> tuple:
-            work = now.work
-            runs = [(run.number, run.title, run.compared) for run in now.runs if run.number <= before.runs.last_number]
-            settings = work.dataset, work.recipe, work.refused, work.views, work.entries
-            validations = work.study.extras.validations if work.study else ()
-            return settings, validations, runs, now.runs.tables, now.on_runs
-
-        return chosen(self) != chosen(before)
-
-    def undone_to(self, earlier: "Snapshot") -> "Snapshot":
-        """The earlier snapshot, with the runs that have ended since, and what was worked out for its settings."""
-        since = tuple(run for run in self.runs if run.number > earlier.runs.last_number)
-        runs = replace(earlier.runs, kept=earlier.runs.kept + since, last_number=self.runs.last_number)
-        undone, then, now = replace(earlier, runs=runs), earlier.work, self.work
-        if now.study is None or (then.dataset, then.recipe) != (now.dataset, now.recipe):
-            return undone
-        if now.run in [run.number for run in since]:
-            return undone.with_work(replace(then, study=now.study, run=now.run))
-        if then.study and then.study.results is now.study.results:
-            old, new = then.study.extras, now.study.extras
-            if old.search is not new.search or old.importance.keys() != new.importance.keys():
-                return undone.with_work(then.with_extras(search=new.search, importance=new.importance))
-        return undone
 
     def leaving_table(self) -> "Snapshot":
         """Before another table is opened: remember how this one was set up, if a batch could run it."""
@@ -91,7 +65,7 @@ class Snapshot:
         runs = self.runs.adding(source, work.study, origin)
         run = runs.made_by(origin)
         assert run is not None
-        runs = runs.changing(run.number, source=source, study=work.study, views=work.views)
+        runs = runs.changing(run.number, source=source, study=work.study, views=work.views, entries=work.entries)
         return replace(self, work=replace(work, run=run.number), runs=runs)
 
     def adding_run(self, source: OpenedTable, study: Study, origin: object, **fields: bool) -> "Snapshot":
@@ -109,8 +83,8 @@ class Snapshot:
     def opening_run(self, number: int) -> "Snapshot":
         if (run := self.runs.get(number)) is None:
             return self
-        work = Work(run.source, run.study.dataset, run.study.recipe, run.study, number, views=run.views)
-        return replace(self.leaving_table(), work=work)
+        work = Work(run.source, run.study.dataset, run.study.recipe, run.study, number)
+        return replace(self.leaving_table(), work=replace(work, views=run.views, entries=run.entries))
 
     def without_run(self, number: int) -> "Snapshot":
         """Forget a run. If the results pages show it, they are emptied, but its table stays in use."""

@@ -173,7 +173,11 @@ class Work:
         winners = before.extras.winners if kept and before.covers(study.dataset, _only(study.recipe, kept)) else ()
         if scores or subgroups or winners:
             study = study.with_extras(scores=scores, subgroups=subgroups, winners=winners)
-        return replace(self, study=study, run=None)._followed()
+        return self.showing(study, None)
+
+    def showing(self, study: Study, run: int | None) -> "Work":
+        """With this study on show, as part of that run."""
+        return replace(self, study=study, run=run)._followed()
 
     def _followed(self) -> "Work":
         """Let the study take on every change that its profiles already answer."""

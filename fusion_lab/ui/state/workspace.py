@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from fusion_core.findings import FusionError, Remedy
 from fusion_core.study.archive import MOST_UNPACKED, MOST_UNPACKED_WHEN_SHARED, looks_like_study
@@ -20,7 +20,7 @@ from fusion_core.tables import Choices, Dataset, ReadOptions
 from fusion_core.tables.review import with_answers
 from fusion_lab.ui.server import serving
 from fusion_lab.ui.server.jobs import Job, Task
-from fusion_lab.ui.state import remedies, sample_cache
+from fusion_lab.ui.state import history, remedies, sample_cache
 from fusion_lab.ui.state.batch import Batch
 from fusion_lab.ui.state.opened import Joined, OpenedTable
 from fusion_lab.ui.state.runs import KeptRun, Runs, study_bytes
@@ -30,18 +30,10 @@ from fusion_lab.ui.state.work import Work, updated
 
 T = TypeVar("T")
 TRAINING, MANY = "training", "many"
-UNDO_STEPS = 20
 
 
 def _is_study(name: str, data: bytes) -> bool:
     return looks_like_study(data) or name.lower().endswith(SUFFIX)
-
-
-class _Step(NamedTuple):
-    """What Undo returns to, and the name of the page on which the choice was made."""
-
-    before: Snapshot
-    page: str
 
 
 class Workspace:
@@ -58,7 +50,7 @@ class Workspace:
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
         self._lock = threading.RLock()
-        self._history: deque[_Step] = deque(maxlen=UNDO_STEPS)
+        self._history: deque[history.Step] = deque(maxlen=history.UNDO_STEPS)
         self._fits, self._preview = FitCache(), Preview()
         self._memos: dict[str, tuple[object, Any]] = {}
         self._start = work
@@ -158,18 +150,23 @@ class Workspace:
         self._step(lambda now: now.with_work(change(now.work)))
 
     @contextmanager
-    def choice(self, page: str = "") -> Iterator[None]:
-        """One action of the visitor's, on that page. It is one step to undo, and if refused, none of it happens."""
+    def choice(self, page: str = "", text_box: str | None = None) -> Iterator[None]:
+        """One action of the visitor's, on that page. It is one step to undo, and if refused, none of it happens.
+
+        Typing on in the same ``text_box`` continues the last step.
+        """
         with self._lock:
-            before = self.snapshot
+            before, training = self.snapshot, self.jobs.get(TRAINING)
             try:
                 yield
             except FusionError:
                 # An earlier refusal that the action dismissed stays so, lest two errors show at once.
                 self.snapshot = before if self.refused else replace(before, work=replace(before.work, refused=None))
                 raise
-            if self.snapshot.differs_by_choice(before):
-                self._history.append(_Step(before, page))
+            continues = text_box is not None and self.can_undo and self._history[-1].text_box == text_box
+            if history.is_a_choice(before, self.snapshot) and not continues:
+                opened = history.runs_opened(before, self.snapshot)
+                self._history.append(history.Step(before, page, training, opened, text_box))
 
     @property
     def can_undo(self) -> bool:
@@ -180,12 +177,13 @@ class Workspace:
         with self._lock:
             if not self._history:
                 return ""
-            earlier, page = self._history.pop()
-            if (earlier.work.dataset, earlier.work.recipe) != (self.dataset, self.recipe):
-                self._cancel(TRAINING)
+            step = self._history.pop()
+            if (step.before.work.dataset, step.before.work.recipe) != (self.dataset, self.recipe):
                 self._memos = {}
-            self.snapshot = self.snapshot.undone_to(earlier)
-            return page
+                if self.jobs.get(TRAINING) is not step.training:  # it trains the settings that are taken back
+                    self._cancel(TRAINING)
+            self.snapshot = history.undone(self.snapshot, step)
+            return step.page
 
     def set_views(self, changes: Mapping[str, Any]) -> None:
         """Change what the pages show, by the keys of their controls. None restores a default."""
@@ -506,7 +504,8 @@ class Workspace:
         uploads = sum(source.nbytes for source in sources.values())
         uploads += sum(study_bytes(study) for key, study in studies.items() if key not in kept)
         files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
-        entered = {id(data): len(data) for work in works for data in _uploads_in(list(work.entries.values()))}
+        entries = [*(work.entries for work in works), *(run.entries for run in self.runs)]
+        entered = {id(data): len(data) for one in entries for data in _uploads_in(list(one.values()))}
         return uploads + files + 4 * sum(entered.values()) + self._fits.nbytes + self.runs.nbytes
 
 

@@ -43,12 +43,20 @@ def predicting_model_menu(results: Results) -> None:
     one_of("Model", _MODEL, labels_of(results, _offered(results)), results.in_use)
 
 
+def _advised_instead(study: Study, key: str) -> str:
+    advised = study.advice.model
+    if advised is None or advised in (key, study.results.in_use):
+        return ""
+    return f"Compare advises {study.results.model(advised).label} instead, and has a button to use it."
+
+
 def about_model(study: Study) -> None:
     results = study.results
     model = results.model(chosen_model(results))
     parts = [
         f"{model.label} is refitted on all {counted(len(study.dataset.labels), 'row')} of the study.",
         "Its probabilities are calibrated on those rows." if model.calibrated else "",
+        _advised_instead(study, model.key),
         results.threshold_note if results.threshold.mode != "own" else "",
         "This is research output, not a validated medical device.",
     ]

@@ -33,8 +33,8 @@ def plan_in_words() -> str:
         members += f" on {len(dataset.sources)} sources"
     return (
         f"{members} will predict {outcome} in {counted(len(dataset.labels), 'row')} of {space.source.title}. Their "
-        f"answers are combined in {counted(len(recipe.rules), 'way')}. The verdict is about the "
-        f"{MEASURES[recipe.measure].noun} of the one called {RULES[recipe.headline_rule].label}."
+        f"answers are combined in {counted(len(recipe.rules), 'way')}. The verdict judges one of those, "
+        f"{RULES[recipe.headline_rule].label}, by its {MEASURES[recipe.measure].noun}."
     )
 
 

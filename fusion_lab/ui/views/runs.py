@@ -139,8 +139,8 @@ def run_list() -> None:
     if space.runs.tables:
         button("Remove the added tables", "remove_tables", lambda: workspace().remove_tables(), type="tertiary")
     say(
-        f"{len(space.runs)} of at most {MOST_RUNS} runs, in {space.runs.nbytes / 2**20:,.0f} of "
-        f"{MOST_RUN_BYTES // 2**20} MB. Past either limit the oldest go. To keep a run for good, open it and save it.",
+        f"Runs are held in memory only: to keep one, open it and save it. Past {MOST_RUNS} runs or "
+        f"{MOST_RUN_BYTES // 2**20} MB the oldest go; {space.runs.nbytes / 2**20:,.0f} MB are in use.",
         "caption",
     )
 

@@ -159,7 +159,7 @@ def threshold_controls(study: Study) -> None:
     )
     wanted, results = mode == "sensitivity", study.results
     risk = f"Risk threshold {results.by_horizon}".strip()
-    labels = {"own": f"{risk} (none is set)", "sensitivity": "Wanted sensitivity"}
+    labels = {"own": f"{risk} (move it to set one)", "sensitivity": "Wanted sensitivity"}
     if mode == "youden":
         value = round(median_cut(results, results.in_use), 3)
         labels[mode] = f"{risk} ({results.model(results.in_use).label}'s, median of the splits)"
@@ -173,7 +173,7 @@ def threshold_controls(study: Study) -> None:
         max_value=1.0,
         step=0.01 if value == round(value, 2) else 0.001,
         format="%.2f" if value == round(value, 2) else "%.3f",
-        help="Move it to set the threshold on every page and for new cases. Nothing is retrained.",
+        help="Move it to set the threshold on every page, Predict too. Nothing is retrained.",
     )
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from fusion_core.analysis.models import AGAINST
 from fusion_core.analysis.results import Results
 from fusion_core.analysis.verdict import Verdict, against_rivals, against_score, verdict
 from fusion_core.findings import Finding
@@ -36,6 +37,14 @@ def _verdict_and_riders(results: Results, brief: bool) -> list[str]:
     return [verdict(results, brief).text, *map(_text, others), *below_chance(results)]
 
 
+def _simpler_did_as_well(study: Study) -> str:
+    """What takes the shine off "combining helped": the advice is a plain logistic regression all the same."""
+    results, advised = study.results, study.advice.model
+    if study.verdict.outcome != "better" or advised is None or advised in (results.headline, AGAINST):
+        return ""
+    return f"The combined model was not shown to beat {results.model(advised).label}."
+
+
 def open_questions(study: Study) -> list[Finding]:
     """The warnings that stand for an unsure answer. Serious findings are above every results page already."""
     unsure = [name for name, question in study.dataset.questions._asdict().items() if not question.sure]
@@ -50,6 +59,8 @@ def show_verdict(study: Study, brief: bool = False, also: str = "") -> None:
     answer, *others = cached_on(_verdict_and_riders, study.results, brief)
     scale = AUC_IN_BRIEF if study.results.judged_by.ranks else ""
     say(answer, "verdict")
+    if brief:  # a page that has no room for the advice
+        others.append(_simpler_did_as_well(study))
     say(" ".join(filter(None, [scale, *others, also, study.selection_note, reliance.text])))
     _unconfirmed(study, reliance.unanswered)
 

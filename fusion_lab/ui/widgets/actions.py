@@ -17,12 +17,15 @@ from fusion_lab.ui.widgets.text import as_label, note
 Apply = Callable[[Remedy], object]
 
 
-def attempt(key: str, action: Callable[[], object]) -> Callable[[], None]:
-    """A callback that can be undone, and whose refusal is kept for ``show_refusal`` to put beside the control."""
+def attempt(key: str, action: Callable[[], object], typed: bool = False) -> Callable[[], None]:
+    """A callback that can be undone, and whose refusal is kept for ``show_refusal`` to put beside the control.
+
+    All that is ``typed`` into one box without another choice between is undone at once.
+    """
 
     def callback() -> None:
         try:
-            with workspace().choice(current_page().name):
+            with workspace().choice(current_page().name, key if typed else None):
                 action()
         except FusionError as error:
             st.session_state[f"_refused_{key}"] = str(error)

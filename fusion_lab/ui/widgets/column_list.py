@@ -27,7 +27,7 @@ def column_list(dataset: Dataset, answer: Answer, key: str = "list") -> None:
     review = dataset.review
     weaker = [column for column in review.columns if column.afterwards and column.answered][STRONGEST:]
     with st.container(gap=None, key=f"column_list_{key}"):
-        st.html(f"<strong>{QUESTION}</strong> <small>Tick if not. Each bar is an AUC.</small>")
+        st.html(f"<strong>{QUESTION}</strong> <small>A tick leaves it out. Each bar is an AUC.</small>")
         for column in review.columns:
             if column not in weaker:
                 _line(column, dataset.label_of(column.name), answer, key)

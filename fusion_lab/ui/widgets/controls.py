@@ -31,7 +31,8 @@ def bound(widget: Callable[..., Any], label: str, key: str, value: T, change: Ca
     default = _as_default(widget, value, more)
     if not default or st.session_state.get(key, _UNSET) != value:
         st.session_state[key] = value
-    widget(label, key=key, on_change=attempt(key, lambda: change(st.session_state[key])), **more, **default)
+    on_change = attempt(key, lambda: change(st.session_state[key]), typed=widget == st.text_input)
+    widget(label, key=key, on_change=on_change, **more, **default)
     show_refusal(key)
     return value
 

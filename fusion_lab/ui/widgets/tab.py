@@ -14,6 +14,7 @@ from fusion_lab.ui.state.sample_cache import is_public
 from fusion_lab.ui.state.visitors import BROWSER, GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
+from fusion_lab.ui.widgets.progress import is_training
 from fusion_lab.ui.widgets.scripts import TAB, answer_of, narrow, run_script
 from fusion_lab.ui.widgets.text import note
 
@@ -85,7 +86,8 @@ def _follow_link(space: Workspace) -> None:
         return
     on_show = space.source.sample == sample and is_public(space.source, space.dataset)
     if not (on_show and (recipe == space.recipe or link_to(sample, recipe) == _query(space) != "")):
-        space.follow_link(sample, recipe)
+        with space.choice():
+            space.follow_link(sample, recipe)
 
 
 def notices(space: Workspace) -> None:
@@ -122,8 +124,10 @@ def undo_button(space: Workspace) -> None:
     """Not through ``button``, which would make undoing itself a step to undo."""
 
     def undo() -> None:
-        page = workspace().undo()
-        if page not in ("", current_page().name):
+        was_training, page = is_training(), workspace().undo()
+        if was_training and not is_training():
+            st.toast("Your last choice was undone, and its training stopped.", icon=":material/undo:")
+        elif page not in ("", current_page().name):
             st.toast(f"Your last choice, on {page}, was undone.", icon=":material/undo:")
 
     if space.can_undo:
