@@ -56,7 +56,9 @@ say(
 
 asking = workspace().up_to_date and not study.dataset.review.answered
 if asking:
-    note("Before a report or a calculator is made, confirm this list. If you tick a column, run again.")
+    note(
+        "Before a report or a calculator is made, confirm this list. A ticked column is left out, and needs a new run."
+    )
     column_list(study.dataset, workspace().answer)
 
 # All are long downloads: a plain one misses a click that comes just as another file's arrival redraws the page.
@@ -85,12 +87,12 @@ with st.grid(2, min_column_width=300):
             (study, run),
         )
     with st.card("Saved study", icon=":material/save:", height="stretch"):
-        say("Open it on Data to come back to these results. It is the only way to share the fusion itself.")
+        say("Open it on Data to come back to these results. It is the only way to share the combined model.")
         say(HOLDS_PATIENTS, "strong")
         save_study_button("Save the study")
     with st.card("For others, without patients", icon=":material/code:", height="stretch"):
         refusal, _ = why_impossible(study.dataset, study.recipe)
-        offer = refusal or "The calculator is the logistic regression, not the fusion, as a small offline page."
+        offer = refusal or "The calculator is the logistic regression, not the combined model, as a small offline page."
         say(f"The Python script reproduces these numbers from your table. {offer}")
         with row():
             name = download_name("reproduce_study.py")

@@ -77,7 +77,7 @@ def _beats_guessing(results: Results, model: Model) -> bool:
 def _simpler(results: Results, model: Model, fusion: Model, loss: Estimate) -> Advice:
     text = f"Use {model.label}: it is simpler, and {fusion.label} was not shown to beat it"
     if loss.high > 0:
-        text += f"; its {results.judged_by.noun} may be up to {decimal(max(loss.high, 0.001))} worse"
+        text += f"; you may lose up to {decimal(max(loss.high, 0.001))} in {results.judged_by.noun}"
     text += "."
     if loss.high > SMALL_LOSS:
         text += f" About {patients_to_settle(results, loss):,} {results.words.who}s in all would show if that matters."

@@ -14,7 +14,6 @@ from fusion_core.tables.prepare.choices import with_exact_names
 from fusion_core.tables.wording import quoted
 
 STRONGEST = 10
-QUESTION = "Which of these would you not know at the moment of predicting?"
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from fusion_core.findings import Finding
 from fusion_core.metrics.intervals import decimal
-from fusion_core.tables.review import QUESTION, Review
+from fusion_core.tables.review import Review
 from fusion_lab.text.phrases import by_severity
 from fusion_lab.text.remedy_flags import as_list, with_flags
 
@@ -69,7 +69,7 @@ def print_table(table: pd.DataFrame, stream: TextIO | None = None) -> None:
 
 def print_review(review: Review) -> None:
     """The strongest columns, and how to answer for them."""
-    say(QUESTION)
+    say("Would you know these at the moment of predicting?")
     rows = [(one.name, one.strength, "yes" if one.afterwards else "", one.reason) for one in review.columns]
     print_table(pd.DataFrame(rows, columns=["Column", "Strength alone", "Left out as later", "What the checks saw"]))
     if not review.answered:

@@ -38,7 +38,7 @@ KAPPA_ERROR = "Each point is a pair. The lower left is best: accurate, and wrong
 TEMPLATES = (
     "Decision templates are one way to combine. A class's template is the mean probability that each base classifier "
     "gave each class, on the training rows of that class. A new row gets the class whose template is most like its own "
-    "probabilities. The pictures are means over the splits."
+    "probabilities. The pictures are means over the splits. A wide gap shows confidence, and need not mean accuracy."
 )
 CALIBRATION = (
     "On the diagonal, a predicted {risk} of 20% comes true in 20% of rows. Observed over expected above 1 means that "

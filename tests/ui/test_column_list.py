@@ -3,9 +3,9 @@
 import numpy as np
 
 from fusion_core.study.reliance import rests_on
-from fusion_core.tables.review import QUESTION
 from fusion_lab.export.calculator import calculator_html
 from fusion_lab.export.report import report_html
+from fusion_lab.ui.widgets.column_list import INSTRUCTION
 from tests.made_up import frame
 
 UNCONFIRMED = "Nobody has confirmed"
@@ -20,9 +20,9 @@ def with_marker():
 def test_every_way_to_a_first_run_shows_the_list_and_run_confirms_nothing(visitor):
     visitor.upload(frame())
     for page in ("data", "setup", "compare"):
-        assert QUESTION in visitor.open(page).text
+        assert INSTRUCTION in visitor.open(page).text
     visitor.run(**QUICK)
-    assert QUESTION not in visitor.open("setup").text
+    assert INSTRUCTION not in visitor.open("setup").text
     assert UNCONFIRMED in visitor.open("compare").text
     assert UNCONFIRMED in report_html(visitor.space.study)
     assert UNCONFIRMED in calculator_html(visitor.space.study)
@@ -41,7 +41,7 @@ def test_another_outcome_asks_only_about_the_column_that_it_brings_in(visitor):
     visitor.upload(frame().assign(ward=["u", "v"] * 40)).press("list_confirm")
     visitor.app.selectbox("target").set_value("ward")
     assert visitor.redraw().space.whole.review.unanswered == ("outcome",)
-    assert QUESTION in visitor.open("setup").text
+    assert INSTRUCTION in visitor.open("setup").text
 
 
 def test_a_run_of_adjacent_columns_is_ticked_at_once(visitor):

@@ -9,9 +9,9 @@ import pytest
 
 from fusion_core.findings import FusionError
 from fusion_core.study.storage import study_to_bytes
-from fusion_core.tables.review import QUESTION
 from fusion_lab.ui.views import choices, recipe
 from fusion_lab.ui.views.columns import edit_column
+from fusion_lab.ui.widgets.column_list import INSTRUCTION
 from tests.made_up import followed, frame, sourced, visits
 
 DESIGN = "Time, place and score to beat"
@@ -48,7 +48,7 @@ def test_a_clean_table_shows_only_the_list(visitor):
         ["sample", "target", "positive", "patient"],
         6,
     )
-    assert QUESTION in visitor.text
+    assert INSTRUCTION in visitor.text
     assert "Merge or leave out classes" not in [one.label for one in visitor.tab("data_view", "Columns").app.expander]
     assert len(visitor.tab("features_fold", True).charts) == 3
 

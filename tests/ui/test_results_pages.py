@@ -135,7 +135,7 @@ def test_every_cut_off_follows_from_its_counts_and_riley_is_quoted(show):
 def test_a_search_s_winners_keep_their_honest_scores_and_get_no_test(show):
     visitor = show("search", dataset(seed=7), members=(*FAST, "tree")).finish()
     found = visitor.space.study.extras.search
-    assert f"the AUC to report is {found.best.honest.text()}" in answer(visitor)
+    assert f"allowing for luck, is {found.best.honest.text()}" in answer(visitor)
     visitor.press("keep_best").press("keep_diverse").open("compare").tab("paired", True)
     notes = table_with(visitor, "Note").query("Model.str.contains('searched')")["Note"].tolist()
     winners = found.best, found.most_diverse

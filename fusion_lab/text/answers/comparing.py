@@ -59,7 +59,7 @@ def search_answer(found: Search, most_named: int | None = None) -> str:
     if not found.held_out:
         return f"{lead}; it was tested on its own training rows, so there is no figure to report."
     own = f", not its own {decimal(best.apparent)}" if decimal(best.apparent) != decimal(best.honest.value) else ""
-    return f"{lead}. If you use it, the {name} to report is {best.honest.text()}{own}: that allows for luck."
+    return f"{lead}. If you use it, the {name} to report, allowing for luck, is {best.honest.text()}{own}."
 
 
 def diversity_link(found: Search) -> str:

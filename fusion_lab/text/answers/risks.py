@@ -33,7 +33,7 @@ def calibration_answer(results: Results, key: str | None = None, of_class: int =
         return f"{subject} are {level} ({shares}){f', and {how}' if shape else ''}."
     if shape:
         return f"{subject} are {shape}."
-    return f"{subject} were not shown to be too high or too low ({shares})."
+    return f"{subject} were not shown to be too high or too low in these {results.words.who}s ({shares})."
 
 
 def calibration_figures(results: Results, key: str, of_class: int = 0) -> str:

@@ -191,7 +191,7 @@ def _invitation(study: Study, top: DeltaGenerator, below: DeltaGenerator) -> Non
     with top:
         say(
             f"Open a file of new {dataset.words.who}s for each one's {wanted}. If it has {outcome} too, you also see "
-            "whether the model holds on them: an external validation.",
+            "whether the model holds on them. From another place or time, that is an external validation.",
             "verdict",
         )
     sample = SAMPLES.get(workspace().source.sample or "")

@@ -68,7 +68,10 @@ def run_many() -> None:
         seen[source.title] += 1
         labels[key] = as_label(source.title if seen[source.title] == 1 else f"{source.title} ({seen[source.title]})")
     tables = _ticks(
-        "Tables", "many_tables", labels | {key: one.title for key, one in SAMPLES.items()}, [space.source.identity]
+        "Tables, each studied on its own",
+        "many_tables",
+        labels | {key: one.title for key, one in SAMPLES.items()},
+        [space.source.identity],
     )
     sources = [own.get(key) or sample_table(key) for key in tables]
     offered = {

@@ -60,7 +60,7 @@ def scores_answer(compared: ScoreComparison, dataset: Dataset, stands_in: bool =
     finding = dataset.words.phrases[0]
     if stands_in:
         return (
-            f"No column looks like an existing score, so choose yours. The one that does best alone is {quoted(best)}, "
+            f"No column was recognised as a score, so choose yours. The one that does best alone is {quoted(best)}, "
             f"with an AUC for {finding} of {area.text()}; as the best of many, that is optimistic."
         )
     said = f"{quoted(best)} has {'the highest' if len(ranked) > 1 else 'an'} AUC for {finding}"

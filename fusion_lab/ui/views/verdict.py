@@ -78,7 +78,7 @@ def _unconfirmed(study: Study, to_mark: Sequence[str]) -> None:
             st.caption("Known only afterwards? Run again without:", width="content")
         for name in to_mark:
             label = as_label(study.dataset.label_of(name))
-            button(label, numbered("mark_afterwards"), partial(_run_without, name), icon=":material/close:")
+            button(label, numbered("mark_afterwards"), partial(_run_without, name), icon=":material/replay:")
 
 
 def _run_without(name: str) -> None:

@@ -8,11 +8,13 @@ from typing import Protocol
 import streamlit as st
 
 from fusion_core.tables import Dataset
-from fusion_core.tables.review import QUESTION, STRONGEST, ListedColumn
+from fusion_core.tables.review import STRONGEST, ListedColumn
 from fusion_core.tables.wording import counted
 from fusion_lab.ui.widgets.controls import bound, button, row
 from fusion_lab.ui.widgets.text import as_label, say
 
+# Beside a question, readers take a tick for "yes, keep it".
+INSTRUCTION = "Tick to leave out any that you would not know when predicting."
 STRENGTH = "Strength is how well the column tells the classes apart alone: an AUC, from 0.5 (not at all) to 1."
 
 
@@ -27,7 +29,7 @@ def column_list(dataset: Dataset, answer: Answer, key: str = "list") -> None:
     review = dataset.review
     weaker = [column for column in review.columns if column.afterwards and column.answered][STRONGEST:]
     with st.container(gap=None, key=f"column_list_{key}"):
-        st.html(f"<strong>{QUESTION}</strong> <small>A tick leaves it out. Each bar is an AUC.</small>")
+        st.html(f"<strong>{INSTRUCTION}</strong> <small>Each bar is an AUC.</small>")
         for column in review.columns:
             if column not in weaker:
                 _line(column, dataset.label_of(column.name), answer, key)
