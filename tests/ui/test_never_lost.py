@@ -4,6 +4,7 @@ import io
 import os
 import random
 import stat
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from fusion_lab.ui.state.workspace import Workspace
 from tests.made_up import frame
 
 QUICK = {"members": ["lda", "logistic"], "validation": Validation(folds=3, repeats=1)}
+SLOW = [0.05] * 999
 
 
 def as_file(table):
@@ -278,6 +280,82 @@ def test_undo_takes_back_a_saved_study_that_was_added_and_never_a_save(space):
     space.mark_saved(space.study)
     space.undo()
     assert [(run.title, run.saved) for run in space.runs] == [("Mine", True)]
+    space.rename_run(1, "Final")
+    assert space.shows_unsaved_study
+
+
+@pytest.mark.parametrize("between", [[], ["other.csv"]])
+@pytest.mark.parametrize("name", ["mine.csv", "copy.csv"])
+def test_opening_a_runs_table_again_leaves_the_run_alone(space, name, between):
+    data = space.source.data
+    ran(space).restyle(threshold=Threshold("youden"))
+    space.set_entries({"typed": "150"})
+    run = space.run_in_use
+    for other in between:
+        space.open_file(other, as_file(frame(seed=1)))
+    space.open_file(name, data)
+    space.apply(Remedy("target", (run.study.dataset.target,)))
+    assert (space.up_to_date, space.shows_unsaved_study) == (True, True)
+    assert (ran(space).runs.get(1), len(space.runs)) == (run, 2)
+
+
+def test_a_classifier_that_is_unticked_and_ticked_again_brings_the_run_back_whole(space):
+    ran(space).record(search=search(space.study.results, SearchSettings(("average",))))
+    run = space.run_in_use
+    space.change(members=["lda"])
+    space.change(members=QUICK["members"])
+    assert (space.run_in_use, space.study) == (run, run.study)
+
+
+def test_what_is_made_with_one_classifier_fewer_is_unsaved_and_kept(space):
+    ran(space).mark_saved(space.study)
+    space.change(members=["lda"])
+    assert space.shows_unsaved_study
+    space.record(subgroups={"ward": "lda"})
+    space.open_file("other.csv", as_file(frame(seed=1)))
+    assert [(run.saved, dict(run.study.extras.subgroups)) for run in space.runs] == [
+        (True, {}),
+        (False, {"ward": "lda"}),
+    ]
+
+
+def test_the_same_settings_run_again_add_nothing_to_a_saved_run(space):
+    ran(space).mark_saved(space.study)
+    space.change(seed=1)
+    ran(space).record(subgroups={"ward": "lda"})
+    space.change(seed=0)
+    assert (ran(space).runs.get(1).study.extras.subgroups, space.shows_unsaved_study) == ({}, True)
+
+
+def test_a_run_is_in_use_only_with_its_own_settings_and_opening_it_says_that_a_training_stopped(visitor):
+    assert visitor.upload(frame()).run().open("runs").app.button("run_1_open").label == "In use"
+    visitor.space.change(seed=1)
+    visitor.space.start("training", "Training", lambda workers, progress: workers.map(time.sleep, SLOW, 999, progress))
+    assert visitor.redraw().app.button("run_1_open").label == "Open"
+    assert "training on mine.csv was stopped" in visitor.press("run_1_open").text
+    assert "was stopped" not in visitor.press("dismiss_stopped").text
+
+
+def test_undoing_a_threshold_keeps_a_validation_made_since_and_undoing_its_upload_does_not(visitor):
+    visitor.upload(frame()).run().upload(frame(seed=3), "new.csv", "predict").finish()
+    assert not visitor.press("undo").space.study.extras.validations
+    visitor.upload(frame(seed=3), "new.csv", "predict").finish().run(seed=1)
+    visitor.open("mistakes").app.selectbox("threshold_mode").select("youden")
+    visitor.redraw().open("predict").finish().open("export").press("undo")
+    assert [one.name for one in visitor.space.study.extras.validations] == ["new.csv"]
+
+
+def test_a_training_that_has_just_ended_outlasts_the_next_upload(space):
+    space.run()
+    assert space.jobs["training"].wait(60)
+    with space.choice():
+        space.open_file("other.csv", as_file(frame(seed=1)))
+    assert ([run.source.name for run in space.runs], space.stopped) == (["mine.csv"], "")
+
+
+def test_runs_that_differ_only_in_their_outcome_are_named_by_it(space):
+    ran(space).apply(Remedy("target", ("outcome" if space.dataset.target == "ward" else "ward",)))
+    assert ran(space).runs.names[2].endswith(f"(run 2: {space.dataset.target} in 2 classes)")
 
 
 def test_typing_on_in_one_box_is_one_step(space):

@@ -1,6 +1,7 @@
 """Undo: the snapshot before each choice, and how to return to one without losing what was worked out since."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fusion_core.study.study import Study
 from fusion_lab.ui.server.jobs import Job
@@ -14,19 +15,19 @@ UNDO_STEPS = 20
 class Step:
     """One choice, made on the ``page`` of that name.
 
-    ``training`` is the job that was under way before it, and ``opened`` numbers the runs that it read from files.
-    ``text_box`` is the key of the box that was typed in, if it was one.
+    ``training`` is the job that was under way before it, and ``text_box`` the key of the box that was typed in, if any.
     """
 
     before: Snapshot
+    after: Snapshot
     page: str
     training: Job | None
-    opened: tuple[int, ...]
     text_box: str | None
 
 
-def runs_opened(before: Snapshot, after: Snapshot) -> tuple[int, ...]:
-    return tuple(run.number for run in after.runs if run.number > before.runs.last_number and run.saved)
+def _runs_opened(before: Snapshot, after: Snapshot) -> list[int]:
+    """The numbers of the runs that were read from files."""
+    return [run.number for run in after.runs if run.number > before.runs.last_number and run.saved]
 
 
 def is_a_choice(before: Snapshot, after: Snapshot) -> bool:
@@ -41,21 +42,21 @@ def is_a_choice(before: Snapshot, after: Snapshot) -> bool:
         results = (work.study.recipe, work.study.extras.validations) if work.study and same_training else None
         return settings, results, runs, snapshot.runs.tables, snapshot.on_runs
 
-    return chosen(before) != chosen(after) or bool(runs_opened(before, after))
+    return chosen(before) != chosen(after) or bool(_runs_opened(before, after))
 
 
 def undone(now: Snapshot, step: Step) -> Snapshot:
     """The snapshot before the step, with every run, search and analysis that has ended since."""
-    earlier = step.before
-    ended = [run for run in now.runs if run.number > earlier.runs.last_number and run.number not in step.opened]
-    kept = [_run_with_analyses(run, now.runs.get(run.number)) for run in earlier.runs]
+    earlier, opened = step.before, _runs_opened(step.before, step.after)
+    ended = [run for run in now.runs if run.number > earlier.runs.last_number and run.number not in opened]
+    kept = [_run_with_analyses(run, now.runs.get(run.number), step) for run in earlier.runs]
     runs = replace(earlier.runs, kept=(*kept, *ended), last_number=now.runs.last_number)
 
     work, latest = earlier.work, now.work.study
     if (run := earlier.run_of(work)) and (own := runs.get(run.number)):
         work = replace(work, study=own.study)
     elif work.study and latest:
-        work = replace(work, study=_with_analyses(work.study, latest))
+        work = replace(work, study=_with_analyses(work.study, latest, step))
     awaited = not work.up_to_date or work.run is None
     if (
         awaited
@@ -67,22 +68,29 @@ def undone(now: Snapshot, step: Step) -> Snapshot:
     return replace(earlier, runs=runs).with_work(work)
 
 
-def _run_with_analyses(earlier: KeptRun, now: KeptRun | None) -> KeptRun:
+def _run_with_analyses(earlier: KeptRun, now: KeptRun | None, step: Step) -> KeptRun:
     if now is None:
         return earlier
-    if now.study is earlier.study:
+    if (now.study, now.title) == (earlier.study, earlier.title):
         return replace(earlier, saved=now.saved)
-    study = _with_analyses(earlier.study, now.study)
+    study = _with_analyses(earlier.study, now.study, step)
     return earlier if study is earlier.study else replace(earlier, study=study, origin=None, saved=False)
 
 
-def _with_analyses(earlier: Study, now: Study) -> Study:
-    """The earlier study, with the search, importances and subgroups that were added since and still hold for it."""
+def _with_analyses(earlier: Study, now: Study, step: Step) -> Study:
+    """The earlier study, with the analyses that were added since and still hold for it."""
     if earlier.training is not now.training:
         return earlier
     old, new = earlier.extras, now.extras.under(earlier.recipe, earlier.results)
-    search = old.search or new.search  # a search gives way to another only by a choice
-    importance, subgroups = {**new.importance, **old.importance}, {**new.subgroups, **old.subgroups}
-    if search is old.search and importance.keys() == old.importance.keys() and subgroups == old.subgroups:
-        return earlier
-    return earlier.with_extras(search=search, importance=importance, subgroups=subgroups)
+    added: dict[str, Any] = {}
+    if new.search and not old.search:  # one search gives way to another only by a choice
+        added["search"] = new.search
+    if new.importance.keys() - old.importance.keys():
+        added["importance"] = {**new.importance, **old.importance}
+    if new.subgroups.keys() - old.subgroups.keys():
+        added["subgroups"] = {**new.subgroups, **old.subgroups}
+    names = {validation.name for validation in old.validations}
+    validations = [validation for validation in new.validations if validation.name not in names]
+    if validations and step.before.work.entries == step.after.work.entries:  # or else the step gave their file
+        added["validations"] = (*old.validations, *validations)
+    return earlier.with_extras(**added) if added else earlier

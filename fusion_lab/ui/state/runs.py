@@ -62,9 +62,14 @@ class Runs:
     def names(self) -> dict[int, str]:
         """Each run's name by its number. No two are alike."""
         names, taken = {}, {run.title for run in self}
+        first_of_name: dict[str, KeptRun] = {}
         for run in self:
             name = run.study.name
-            names[run.number] = run.title or (f"{name} (run {run.number})" if name in taken else name)
+            first = first_of_name.setdefault(name, run)
+            if name in taken:
+                outcome = "" if _outcome_of(run) == _outcome_of(first) else f": {_outcome_of(run)}"
+                name = f"{name} (run {run.number}{outcome})"
+            names[run.number] = run.title or name
             taken.add(names[run.number])
         return names
 
@@ -96,7 +101,8 @@ class Runs:
             raise FusionError(f"A run's name may have {LONGEST_NAME} characters at most.")
         if any(name == title for other, name in self.names.items() if other != number):
             raise FusionError(f'Another run is called "{title}". Choose another name.')
-        return self.changing(number, title=title)
+        run = self.get(number)
+        return self if run is None or run.title == title else self.changing(number, title=title, saved=False)
 
     def without(self, number: int) -> "Runs":
         return replace(self, kept=tuple(run for run in self if run.number != number))
@@ -119,6 +125,11 @@ class Runs:
         """Roughly the memory that the runs take, with each table counted once."""
         tables = {id(source.table): source.nbytes for source in (*(run.source for run in self), *self.tables)}
         return sum(tables.values()) + sum(study_bytes(run.study) for run in self)
+
+
+def _outcome_of(run: KeptRun) -> str:
+    dataset = run.study.dataset
+    return f"{dataset.target} in {len(dataset.classes)} classes"
 
 
 def study_bytes(study: Study) -> int:

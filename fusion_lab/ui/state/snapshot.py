@@ -15,7 +15,9 @@ from fusion_lab.ui.state.work import Work
 
 def training_of(source: OpenedTable, study: Study) -> object:
     """The origin of a trained run: two with the same are the very same result."""
-    return source.identity, study.dataset.fingerprint, study.dataset.choices, study.recipe, study.training.versions
+    dataset, extras = study.dataset, study.extras
+    made = extras.search, extras.winners, extras.validations, list(extras.importance), extras.subgroups, extras.scores
+    return source.identity, dataset.fingerprint, dataset.choices, study.recipe, study.training.versions, made
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,18 @@ class Snapshot:
 
     def with_work(self, work: Work) -> "Snapshot":
         runs, run = self.runs, self.run_of(work)
-        if run and work.study and run.study is not work.study:
-            source = work.source if work.study.dataset is work.dataset else run.source
-            runs = runs.changing(run.number, source=source, study=work.study, origin=None, saved=False)
-        same_table = run is not None and run.study.dataset.table is work.dataset.table
-        if run and same_table and (run.views is not work.views or run.entries is not work.entries):
+        if run is None or work.study is None:
+            return replace(self, work=work)
+        study = work.study
+        if self.work.run == run.number and self.run_of(self.work) is None:  # it has the run's members again
+            same = (study.dataset, study.recipe) == (run.study.dataset, run.study.recipe)
+            study = run.study if same else replace(study, extras=run.study.extras)
+        if study is not run.study:
+            source = work.source if study.dataset is work.dataset else run.source
+            runs = runs.changing(run.number, source=source, study=study, origin=None, saved=False)
+        if not work.moved_on and (run.views is not work.views or run.entries is not work.entries):
             runs = runs.changing(run.number, views=work.views, entries=work.entries)
-        return replace(self, work=work, runs=runs)
+        return replace(self, work=work if study is work.study else replace(work, study=study), runs=runs)
 
     def leaving_table(self) -> "Snapshot":
         """Before another table is opened: remember how this one was set up, if a batch could run it."""
@@ -65,8 +72,10 @@ class Snapshot:
         runs = self.runs.adding(source, work.study, origin)
         run = runs.made_by(origin)
         assert run is not None
-        runs = runs.changing(run.number, source=source, study=work.study, views=work.views, entries=work.entries)
-        return replace(self, work=replace(work, run=run.number), runs=runs)
+        runs = runs.changing(run.number, source=source, study=work.study)
+        views, entries = {**run.views, **work.views}, {**run.entries, **work.entries}
+        work = replace(work, run=run.number, views=views, entries=entries, moved_on=False)
+        return replace(self, work=work, runs=runs.changing(run.number, views=views, entries=entries))
 
     def adding_run(self, source: OpenedTable, study: Study, origin: object, **fields: bool) -> "Snapshot":
         """Keep a run beside the work, under the name that it was saved with if that is free."""

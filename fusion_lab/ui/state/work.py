@@ -29,7 +29,10 @@ _SCHEME_OF = {"centre": "centres", "period": "temporal"}
 class Work:
     """``dataset`` and ``recipe`` are what Run would train. ``study`` is the last result, which may be out of date.
 
-    ``run`` is the number of the kept run that the study belongs to. ``refused`` is an upload that gave no dataset;
+    ``run`` is the number of the kept run that the study belongs to. Once a table has been opened since, even the same
+    one, the work has ``moved_on``, and its settings are no longer that run's.
+
+    ``refused`` is an upload that gave no dataset;
     until it does, the table before it stays in use. ``views`` holds what is chosen on the results pages, which a saved
     study keeps, and ``entries`` whatever else was typed or uploaded.
     """
@@ -42,6 +45,7 @@ class Work:
     refused: OpenedTable | None = None
     views: Mapping[str, Any] = field(default_factory=dict)
     entries: Mapping[str, Any] = field(default_factory=dict)
+    moved_on: bool = False
 
     @property
     def whole(self) -> Dataset:
@@ -63,7 +67,7 @@ class Work:
         if source.dataset is None:
             return replace(self, refused=source)
         recipe = for_any_table(self.recipe, self.whole)
-        return replace(self, recipe=recipe, refused=None, views={}, entries={})._using(source)
+        return replace(self, recipe=recipe, refused=None, views={}, entries={}, moved_on=True)._using(source)
 
     def with_choices(self, choices: Choices) -> "Work":
         """Change the outcome, the classes or the columns' roles. Naming a centre or a period also validates by it."""
@@ -177,19 +181,19 @@ class Work:
 
     def showing(self, study: Study, run: int | None) -> "Work":
         """With this study on show, as part of that run."""
-        return replace(self, study=study, run=run)._followed()
+        return replace(self, study=study, run=run, moved_on=False)._followed()
 
     def _followed(self) -> "Work":
         """Let the study take on every change that its profiles already answer."""
-        if not (self.study and self.up_to_date) or (self.study.dataset, self.study.recipe) == (
-            self.dataset,
-            self.recipe,
-        ):
+        if self.study is None or not self.up_to_date:
+            return self
+        if (self.study.dataset, self.study.recipe) == (self.dataset, self.recipe):
             return self
         extras, columns = self.study.extras, self.dataset.table.frame.columns
         subgroups = {name: model for name, model in extras.subgroups.items() if name in columns}
         extras = replace(extras, subgroups=subgroups, scores=tuple(one for one in extras.scores if one in columns))
-        return replace(self, study=replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras))
+        study = replace(self.study, dataset=self.dataset, recipe=self.recipe, extras=extras)
+        return replace(self, study=study, run=None if self.moved_on else self.run)
 
 
 def updated(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def _is_study(name: str, data: bytes) -> bool:
 class Workspace:
     """Pages read the work through this, and every change replaces ``snapshot`` as a whole.
 
-    ``ordered`` names the downloads on their way.
+    ``ordered`` names the downloads on their way. ``stopped`` names the table whose training an action cut short.
     """
 
     def __init__(self) -> None:
@@ -49,6 +49,7 @@ class Workspace:
         self.batch: Batch | None = None
         self.jobs: dict[str, Job] = {}
         self.ordered: dict[str, str] = {}
+        self.stopped = ""
         self._lock = threading.RLock()
         self._history: deque[history.Step] = deque(maxlen=history.UNDO_STEPS)
         self._fits, self._preview = FitCache(), Preview()
@@ -156,6 +157,7 @@ class Workspace:
         Typing on in the same ``text_box`` continues the last step.
         """
         with self._lock:
+            self.collect()  # lest the action discard a training that has just ended
             before, training = self.snapshot, self.jobs.get(TRAINING)
             try:
                 yield
@@ -165,8 +167,7 @@ class Workspace:
                 raise
             continues = text_box is not None and self.can_undo and self._history[-1].text_box == text_box
             if history.is_a_choice(before, self.snapshot) and not continues:
-                opened = history.runs_opened(before, self.snapshot)
-                self._history.append(history.Step(before, page, training, opened, text_box))
+                self._history.append(history.Step(before, self.snapshot, page, training, text_box))
 
     @property
     def can_undo(self) -> bool:
@@ -177,11 +178,12 @@ class Workspace:
         with self._lock:
             if not self._history:
                 return ""
+            self.collect()
             step = self._history.pop()
             if (step.before.work.dataset, step.before.work.recipe) != (self.dataset, self.recipe):
                 self._memos = {}
                 if self.jobs.get(TRAINING) is not step.training:  # it trains the settings that are taken back
-                    self._cancel(TRAINING)
+                    self._stop_training()
             self.snapshot = history.undone(self.snapshot, step)
             return step.page
 
@@ -243,7 +245,10 @@ class Workspace:
         self._edit(lambda work: work.restyled(**settings))
 
     def record(self, **extras: Any) -> None:
-        self._edit(lambda work: work.with_extras(**extras))
+        """Keep something that was made from the study on show, which becomes a kept run if it is none yet."""
+        with self._lock:
+            self.keep_shown_study()
+            self._edit(lambda work: work.with_extras(**extras))
 
     # Opening
 
@@ -284,7 +289,17 @@ class Workspace:
             self._leave_table()
             self._step(lambda now: replace(now, work=earlier))
 
+    def _stop_training(self) -> None:
+        job = self.jobs.get(TRAINING)
+        if job and job.running and not self.source.sample:
+            self.stopped = self.source.title
+        self._cancel(TRAINING)
+
+    def dismiss_stopped(self) -> None:
+        self.stopped = ""
+
     def _leave_table(self) -> None:
+        self._stop_training()
         self.cancel_jobs(but=(MANY, *(f"download_{name}" for name in self.ordered)))
         self._step(Snapshot.leaving_table)
 
@@ -337,6 +352,7 @@ class Workspace:
 
     def run(self, pooled: bool = True) -> None:
         """Train in the background, unless the study already answers the recipe. Either way the run is kept."""
+        self.dismiss_stopped()
         self._edit(lambda work: replace(work, source=work.source.list_shown()))
         if self.up_to_date and not self.from_other_versions:
             self._keep_run(self.source, asked=True)
@@ -384,6 +400,20 @@ class Workspace:
         if asked or not (source.sample and self.is_as_it_started):
             self._step(lambda now: now.keeping_study(source))
 
+    def keep_shown_study(self) -> None:
+        """Make a kept run of a study that needed no training, such as a run's with one classifier fewer."""
+        if self._shows_unkept_study:
+            self._keep_run(self.source, asked=True)
+
+    @property
+    def _shows_unkept_study(self) -> bool:
+        return self.up_to_date and self.run_in_use is None and not self.source.sample
+
+    @property
+    def shows_unsaved_study(self) -> bool:
+        """Whether the study on show is of the visitor's own table, and no file holds it as it now is."""
+        return self._shows_unkept_study or self.run_in_use in self.unsaved_runs
+
     def on_show(self) -> str:
         """The study that the results pages show, in a few words."""
         if self.study is None or ((job := self.jobs.get(TRAINING)) and job.running):
@@ -404,6 +434,8 @@ class Workspace:
         return [run for run in self.runs if not run.saved and not run.source.sample]
 
     def mark_saved(self, study: Study) -> None:
+        if study is self.study:
+            self.keep_shown_study()
         for run in self.runs:
             if run.study is study:
                 self.change_run(run.number, saved=True)
@@ -414,7 +446,14 @@ class Workspace:
     def rename_run(self, number: int, title: str) -> None:
         self._step(lambda now: replace(now, runs=now.runs.renaming(number, title)))
 
+    def is_open(self, run: KeptRun) -> bool:
+        """Whether opening this run would change nothing."""
+        work = self.work
+        return run is self.run_in_use and (work.dataset, work.recipe) == (run.study.dataset, run.study.recipe)
+
     def return_to(self, number: int) -> None:
+        if (run := self.runs.get(number)) and self.is_open(run) and not self.work.moved_on:
+            return
         self._leave_table()
         self._step(lambda now: now.opening_run(number))
 

@@ -138,7 +138,7 @@ def run_list() -> None:
     st.subheader("Your runs", anchor=False)
     with st.container(gap="xsmall"):
         for run in space.runs:
-            _line(run, run is space.run_in_use)
+            _line(run, space.is_open(run))
     if space.runs.tables:
         button("Remove the added tables", "remove_tables", lambda: workspace().remove_tables(), type="tertiary")
     say(

@@ -98,7 +98,7 @@ def save_study_button(label: str, **look: Any) -> None:
 def save_reminder() -> None:
     """Beside the name of a run that no file holds: that it is not saved, and the button that saves it."""
     space = workspace()
-    if space.run_in_use in space.unsaved_runs and not is_training():
+    if space.shows_unsaved_study and not is_training():
         save_study_button("Not saved. Save", key="save_now", type="tertiary", icon=":material/save:")
 
 

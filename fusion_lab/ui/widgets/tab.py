@@ -14,7 +14,6 @@ from fusion_lab.ui.state.sample_cache import is_public
 from fusion_lab.ui.state.visitors import BROWSER, GONE, RELOAD, TOKEN, workspace
 from fusion_lab.ui.state.workspace import Workspace
 from fusion_lab.ui.widgets.actions import button
-from fusion_lab.ui.widgets.progress import is_training
 from fusion_lab.ui.widgets.scripts import TAB, answer_of, narrow, run_script
 from fusion_lab.ui.widgets.text import note
 
@@ -108,6 +107,9 @@ def notices(space: Workspace) -> None:
         token, latest = others.popitem()
         text = f"Your work on {latest.source.title} from another tab is still here."
         _notice(text, "continue_work", lambda: visitors.resume(token, had_work=True), "Continue")
+    if space.stopped:
+        text = f"The training on {space.stopped} was stopped, as you went on to something else."
+        _notice(text, "dismiss_stopped", lambda: workspace().dismiss_stopped())
     if space.set_aside:
         text = f"A link opened {space.source.title}. Your work on {space.set_aside.source.title} is set aside."
         _notice(text, "go_back", lambda: workspace().go_back(), "Back to my work")
@@ -124,10 +126,8 @@ def undo_button(space: Workspace) -> None:
     """Not through ``button``, which would make undoing itself a step to undo."""
 
     def undo() -> None:
-        was_training, page = is_training(), workspace().undo()
-        if was_training and not is_training():
-            st.toast("Your last choice was undone, and its training stopped.", icon=":material/undo:")
-        elif page not in ("", current_page().name):
+        page = workspace().undo()
+        if page not in ("", current_page().name):
             st.toast(f"Your last choice, on {page}, was undone.", icon=":material/undo:")
 
     if space.can_undo:
