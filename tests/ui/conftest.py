@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from fusion_core import Validation
 from fusion_core.training import loop
 from fusion_core.training.workers import IN_PROCESS
 from fusion_lab.ui.pages import PAGES
 from fusion_lab.ui.server import jobs
 from fusion_lab.ui.state import visitors
-from tests.made_up import ONCE, QUICK
+from fusion_lab.ui.state.workspace import Workspace
+from tests.made_up import ONCE, QUICK, frame
 
 ROOT = Path(__file__).parents[2]
 TABS = {"data": "data_view", "risk": "risk_view", "predict": "predict_view"}
@@ -19,6 +21,23 @@ UNFOLDED = {
     "setup": ("member_settings", "more_rules", "experiments", "validation", "reduction"),
     "templates": ("arithmetic",),
 }
+TWO_MEMBERS = {"members": ["lda", "logistic"], "validation": Validation(folds=3, repeats=1)}
+
+
+def as_file(table, **how):
+    return table.to_csv(index=False, **how).encode()
+
+
+def finished(space):
+    assert all(job.wait(120) for job in list(space.jobs.values()))
+    space.collect()
+    return space
+
+
+def ran(space, **settings):
+    space.change(**settings)
+    space.run()
+    return finished(space)
 
 
 class Visitor:
@@ -99,6 +118,14 @@ def visitor(monkeypatch, tmp_path_factory):
     one = Visitor()
     yield one
     one.space.cancel_jobs()
+
+
+@pytest.fixture
+def space(visitor):
+    space = Workspace()
+    space.open_file("mine.csv", as_file(frame().assign(year=[2001, 2002, 2003, 2004] * 20, ward=["u", "v"] * 40)))
+    space.change(**TWO_MEMBERS)
+    return space
 
 
 @pytest.fixture

@@ -21,24 +21,9 @@ from fusion_lab.ui.server import jobs
 from fusion_lab.ui.state import links, remedies, runs
 from fusion_lab.ui.state.workspace import MANY, Workspace
 from tests.made_up import ONCE, frame
+from tests.ui.conftest import as_file, finished, ran
 
 PAIR = ["lda", "tree"]
-
-
-def as_file(table, **how):
-    return table.to_csv(index=False, **how).encode()
-
-
-def finished(space):
-    assert all(job.wait(120) for job in list(space.jobs.values()))
-    space.collect()
-    return space
-
-
-def ran(space, **settings):
-    space.change(**settings)
-    space.run()
-    return finished(space)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from fusion_core.study.study import Study
 from fusion_lab.ui.server.jobs import Job
 from fusion_lab.ui.state.runs import KeptRun
 from fusion_lab.ui.state.snapshot import Snapshot
+from fusion_lab.ui.state.work import Work
 
 UNDO_STEPS = 20
 
@@ -55,17 +56,18 @@ def undone(now: Snapshot, step: Step) -> Snapshot:
     work, latest = earlier.work, now.work.study
     if (run := earlier.run_of(work)) and (own := runs.get(run.number)):
         work = replace(work, study=own.study)
-    elif work.study and latest:
+    elif work.study and latest and work.study.training is latest.training:
         work = replace(work, study=_with_analyses(work.study, latest, step))
-    awaited = not work.up_to_date or work.run is None
-    if (
-        awaited
-        and latest
-        and now.work.run in [run.number for run in ended]
-        and latest.covers(work.dataset, work.recipe)
-    ):
+    if latest and now.work.run in [run.number for run in ended] and _waits_for(work, latest):
         work = work.showing(latest, now.work.run)
     return replace(earlier, runs=runs).with_work(work)
+
+
+def _waits_for(work: Work, study: Study) -> bool:
+    """Whether the work has no run that answers its settings, and this study of its table does."""
+    if work.up_to_date and work.run is not None:
+        return False
+    return study.dataset.table is work.dataset.table and study.covers(work.dataset, work.recipe)
 
 
 def _run_with_analyses(earlier: KeptRun, now: KeptRun | None, step: Step) -> KeptRun:
@@ -79,8 +81,6 @@ def _run_with_analyses(earlier: KeptRun, now: KeptRun | None, step: Step) -> Kep
 
 def _with_analyses(earlier: Study, now: Study, step: Step) -> Study:
     """The earlier study, with the analyses that were added since and still hold for it."""
-    if earlier.training is not now.training:
-        return earlier
     old, new = earlier.extras, now.extras.under(earlier.recipe, earlier.results)
     added: dict[str, Any] = {}
     if new.search and not old.search:  # one search gives way to another only by a choice

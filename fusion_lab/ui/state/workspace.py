@@ -22,8 +22,9 @@ from fusion_lab.ui.server import serving
 from fusion_lab.ui.server.jobs import Job, Task
 from fusion_lab.ui.state import history, remedies, sample_cache
 from fusion_lab.ui.state.batch import Batch
+from fusion_lab.ui.state.memory import bytes_held
 from fusion_lab.ui.state.opened import Joined, OpenedTable
-from fusion_lab.ui.state.runs import KeptRun, Runs, study_bytes
+from fusion_lab.ui.state.runs import KeptRun, Runs
 from fusion_lab.ui.state.snapshot import Snapshot, training_of
 from fusion_lab.ui.state.training import FitCache, Preview, train
 from fusion_lab.ui.state.work import Work, updated
@@ -537,20 +538,5 @@ class Workspace:
         if not self.has_work:
             return 0
         works = [self.work, *filter(None, [self.set_aside]), *self._earlier_work]
-        sources = {id(one.table): one for work in works for one in (work.source, work.refused) if one and one.data}
-        kept = {id(run.study.training) for run in self.runs}
-        studies = {id(work.study.training): work.study for work in works if work.study and not work.source.sample}
-        uploads = sum(source.nbytes for source in sources.values())
-        uploads += sum(study_bytes(study) for key, study in studies.items() if key not in kept)
         files = sum(len(job.result) for job in list(self.jobs.values()) if isinstance(job.result, bytes))
-        entries = [*(work.entries for work in works), *(run.entries for run in self.runs)]
-        entered = {id(data): len(data) for one in entries for data in _uploads_in(list(one.values()))}
-        return uploads + files + 4 * sum(entered.values()) + self._fits.nbytes + self.runs.nbytes
-
-
-def _uploads_in(entry: object) -> Iterator[bytes]:
-    if isinstance(entry, bytes):
-        yield entry
-    elif isinstance(entry, tuple | list):
-        for part in entry:
-            yield from _uploads_in(part)
+        return bytes_held(works, self.runs) + files + self._fits.nbytes
