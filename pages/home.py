@@ -23,7 +23,7 @@ def picture(study: Study) -> None:
     """The fusion against what it has to beat, and nothing else."""
     results = study.results
     keys, of_class = cached_on(main_models, results), cached_on(pictures.hardest_class, results)
-    chart(cached_on(pictures.roc_picture, results, keys, of_class, 380, brief=True), "roc_curves", width=760)
+    chart(cached_on(pictures.roc_picture, results, keys, of_class, 370, brief=True), "roc_curves", width=760)
 
 
 ensure()

@@ -26,7 +26,7 @@ def calibration_figure(curves: Sequence[Curve], styles: Styles, outcome: str) ->
         *first_on_top([line(curve, styles, every_point=True, with_intervals=curve is curves[0]) for curve in curves]),
         guide([0, 1], [0, 1], "Perfect"),
     ]
-    x = axis(literal(f"Predicted risk of {shortened(outcome, 70)}", 45), limits, tickformat=".0%")
+    x = axis(literal(f"Predicted risk of {shortened(outcome, 70)}", 38), limits, tickformat=".0%")
     return figure(traces, x, axis("Share observed", limits, tickformat=".0%"), _HEIGHT, square=True)
 
 

@@ -41,7 +41,7 @@ PAGES = {
         Page("risk", "Results", "Risk", "monitor_heart", "Can the probabilities be trusted?"),
         Page("runs", "Results", "Runs", "stacks", "Which model does best across my runs?"),
         Page("scores", "Use", "Existing scores", "labs", "How good are the scores that I already have?"),
-        Page("predict", "Use", "Predict", "person_add", "What does the model predict for new data?"),
+        Page("predict", "Use", "Predict", "person_add", "What about new data?"),
         Page("export", "Use", "Export", "download", "What goes in my paper?"),
         Page("learn_knn", "Learn", "Nearest neighbours", "scatter_plot", "How do the nearest neighbours vote?"),
         Page("learn_trees", "Learn", "Decision trees", "account_tree", "How does a tree choose its questions?"),

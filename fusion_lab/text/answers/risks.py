@@ -16,6 +16,7 @@ def calibration_answer(results: Results, key: str | None = None, of_class: int =
     """Whether the risks of a model, by default the one in use, are too high, too low, too extreme or too cautious."""
     key = key or results.in_use
     fit, subject = calibration(results, key, of_class), f"risks of {outcome_words(results, of_class)}"
+    where = "" if whose else f" in these {results.words.who}s"
     whose = whose or f"{results.model(key).label}'s"
     subject = f"{whose} {subject}"
     shares = f"{percent(fit.expected)} predicted, {percent(fit.observed.value)} observed"
@@ -33,7 +34,7 @@ def calibration_answer(results: Results, key: str | None = None, of_class: int =
         return f"{subject} are {level} ({shares}){f', and {how}' if shape else ''}."
     if shape:
         return f"{subject} are {shape}."
-    return f"{subject} were not shown to be too high or too low in these {results.words.who}s ({shares})."
+    return f"{subject} were not shown to be too high or too low{where} ({shares})."
 
 
 def calibration_figures(results: Results, key: str, of_class: int = 0) -> str:
