@@ -32,9 +32,8 @@ class Work:
     ``run`` is the number of the kept run that the study belongs to. Once a table has been opened since, even the same
     one, the work has ``moved_on``, and its settings are no longer that run's.
 
-    ``refused`` is an upload that gave no dataset;
-    until it does, the table before it stays in use. ``views`` holds what is chosen on the results pages, which a saved
-    study keeps, and ``entries`` whatever else was typed or uploaded.
+    ``refused`` is an upload that gave no dataset; until it does, the table before it stays in use. ``views`` holds what
+    is chosen on the results pages, which a saved study keeps, and ``entries`` whatever else was typed or uploaded.
     """
 
     source: OpenedTable
