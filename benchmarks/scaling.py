@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import psutil
+from threadpoolctl import threadpool_limits
 
 from benchmarks.dashboard import page_times
 from benchmarks.measuring import megabytes_of, report, run_parts, usage_of
@@ -63,9 +64,10 @@ def members() -> None:
 
 def _traced(work: Callable[[], object]) -> tuple[float, float]:
     """Seconds of CPU, then in a second run the peak megabytes allocated."""
-    start = time.process_time()
-    work()
-    seconds = time.process_time() - start
+    with threadpool_limits(1):  # idle threads spin, which would count, and only on the larger table
+        start = time.process_time()
+        work()
+        seconds = time.process_time() - start
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1] / 1e6

@@ -10,13 +10,10 @@ from typing import Any
 import numpy as np
 
 from fusion_core.findings import FusionError
+from fusion_core.study.limits import MOST_BYTES, MOST_JSON, MOST_UNPACKED
 from fusion_core.tables.records import NewerStudyError
 
 FORMAT, VERSION = "fusion-lab-study", 3
-# Above all that the limits on a table and on a run allow together, so that whatever can be run can be saved.
-MOST_BYTES, MOST_UNPACKED, MOST_JSON = 4 * 2**30, 4 * 2**30, 600 * 2**20
-# One visitor's file must not take the memory of a server that others share.
-MOST_UNPACKED_WHEN_SHARED = 2**30
 _MANIFEST, _DOCUMENT = "manifest.json", "study.json"
 
 DAMAGED = "The saved study is damaged: it was cut short or altered after saving. Use another copy."

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from fusion_core.findings import FusionError
-from fusion_core.study.archive import MOST_BYTES
+from fusion_core.study.limits import MOST_BYTES
 from fusion_lab import lessons
 from fusion_lab.resources import APP_FOLDER
 from fusion_lab.ui import shell, views

@@ -128,3 +128,8 @@ def test_a_port_in_use_is_named(command):
 def test_the_package_loads_neither_streamlit_nor_plotly():
     code = "import sys; from fusion_core import *; print({'streamlit', 'plotly'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_dashboard_starts_serving_before_the_numerical_libraries_load():
+    code = "import sys, fusion_lab.cli.launch; print({'numpy', 'pandas', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -10,7 +10,8 @@ from hashlib import sha256
 from typing import Any, TypeVar
 
 from fusion_core.findings import FusionError, Remedy
-from fusion_core.study.archive import MOST_UNPACKED, MOST_UNPACKED_WHEN_SHARED, looks_like_study
+from fusion_core.study.archive import looks_like_study
+from fusion_core.study.limits import MOST_UNPACKED, MOST_UNPACKED_WHEN_SHARED
 from fusion_core.study.naming import study_name
 from fusion_core.study.recipe import Recipe
 from fusion_core.study.run import Planned
