@@ -59,6 +59,10 @@ class Work:
     def up_to_date(self) -> bool:
         return self.study is not None and self.study.covers(self.dataset, self.recipe)
 
+    def has_settings_of(self, other: "Work | Study") -> bool:
+        """Whether both have the same dataset and the same recipe."""
+        return (self.dataset, self.recipe) == (other.dataset, other.recipe)
+
     # The table
 
     def with_table(self, source: OpenedTable) -> "Work":
@@ -184,9 +188,7 @@ class Work:
 
     def _followed(self) -> "Work":
         """Let the study take on every change that its profiles already answer."""
-        if self.study is None or not self.up_to_date:
-            return self
-        if (self.study.dataset, self.study.recipe) == (self.dataset, self.recipe):
+        if self.study is None or not self.up_to_date or self.has_settings_of(self.study):
             return self
         extras, columns = self.study.extras, self.dataset.table.frame.columns
         subgroups = {name: model for name, model in extras.subgroups.items() if name in columns}

@@ -125,7 +125,7 @@ class Workspace:
 
     @property
     def is_as_it_started(self) -> bool:
-        return (self.dataset, self.recipe) == (self._start.dataset, self._start.recipe)
+        return self.work.has_settings_of(self._start)
 
     @property
     def has_work(self) -> bool:
@@ -182,7 +182,7 @@ class Workspace:
                 return ""
             self.collect()
             step = self._history.pop()
-            if (step.before.work.dataset, step.before.work.recipe) != (self.dataset, self.recipe):
+            if not self.work.has_settings_of(step.before.work):
                 self._memos = {}
                 if self.jobs.get(TRAINING) is not step.training:  # it trains the settings that are taken back
                     self._stop_training()
@@ -249,7 +249,7 @@ class Workspace:
     def record(self, **extras: Any) -> None:
         """Keep something that was made from the study on show, which becomes a kept run if it is none yet."""
         with self._lock:
-            self.keep_shown_study()
+            self._keep_shown_study()
             self._edit(lambda work: work.with_extras(**extras))
 
     # Opening
@@ -282,8 +282,7 @@ class Workspace:
 
     @property
     def _is_as_a_link_left_it(self) -> bool:
-        linked = self._linked
-        return bool(linked and not self.entries and (self.dataset, self.recipe) == (linked.dataset, linked.recipe))
+        return self._linked is not None and not self.entries and self.work.has_settings_of(self._linked)
 
     def go_back(self) -> None:
         """Return to the work that a sample's link replaced."""
@@ -402,7 +401,7 @@ class Workspace:
         if asked or not (source.sample and self.is_as_it_started):
             self._step(lambda now: now.keeping_study(source))
 
-    def keep_shown_study(self) -> None:
+    def _keep_shown_study(self) -> None:
         """Make a kept run of a study that needed no training, such as a run's with one classifier fewer."""
         if self._shows_unkept_study:
             self._keep_run(self.source, asked=True)
@@ -437,7 +436,7 @@ class Workspace:
 
     def mark_saved(self, study: Study) -> None:
         if study is self.study:
-            self.keep_shown_study()
+            self._keep_shown_study()
         for run in self.runs:
             if run.study is study:
                 self.change_run(run.number, saved=True)
@@ -450,8 +449,7 @@ class Workspace:
 
     def is_open(self, run: KeptRun) -> bool:
         """Whether opening this run would change nothing."""
-        work = self.work
-        return run is self.run_in_use and (work.dataset, work.recipe) == (run.study.dataset, run.study.recipe)
+        return run is self.run_in_use and self.work.has_settings_of(run.study)
 
     def return_to(self, number: int) -> None:
         if (run := self.runs.get(number)) and self.is_open(run) and not self.work.moved_on:
