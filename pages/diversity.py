@@ -10,19 +10,20 @@ from fusion_core.analysis.agreement import Agreement
 from fusion_core.fusion.diversity import DIVERSITY, PAIRWISE, kappa_band
 from fusion_core.metrics.intervals import decimal
 from fusion_core.study.study import Study
-from fusion_lab.figures.diversity import kappa_error_figure
+from fusion_lab.figures.diversity import kappa_error_figure, pair_at
 from fusion_lab.figures.matrices import pair_figure
 from fusion_lab.text import captions
 from fusion_lab.text.answers import counting_note, diversity_answer, pairs_answer
 from fusion_lab.text.headings import headed
-from fusion_lab.ui.pages import link
+from fusion_lab.ui.pages import current_page, link
 from fusion_lab.ui.shell import ensure
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.views import pictures
 from fusion_lab.ui.views.study import show_threshold, shown_study
 from fusion_lab.ui.widgets.caching import cached_on
-from fusion_lab.ui.widgets.controls import attempt, one_of, row, switch
+from fusion_lab.ui.widgets.controls import one_of, row, switch
 from fusion_lab.ui.widgets.display import chart, csv_download, folded, table
+from fusion_lab.ui.widgets.scripts import on_chart_click
 from fusion_lab.ui.widgets.text import say, wrapped_table
 
 
@@ -35,15 +36,11 @@ def first_heatmap(early: Study) -> None:
         )
 
 
-def open_clicked_pair(names: list[str]) -> None:
-    """A second click on a cell unselects it, which arrives as a selection of nothing."""
-    state = st.session_state
-    for point in state["diversity_heatmap"]["selection"]["points"][:1]:
-        first, second = (names[int(point["customdata"][at])] for at in (0, 1))
-        state["_last_clicked"] = {"first": first, "second": second}
-    if "_last_clicked" in state:
-        workspace().set_views(state["_last_clicked"])
-        state["_pair_clicked"] = True
+def open_clicked_pair(agreement: Agreement, across: float, up: float) -> None:
+    if pair := pair_at(agreement, across, up):
+        with workspace().choice(current_page().name):
+            workspace().set_views({"first": pair[0], "second": pair[1]})
+        st.session_state["_pair_clicked"] = True
 
 
 def one_pair(agreement: Agreement, first: int, second: int) -> tuple[go.Figure, list, go.Figure | None, str]:
@@ -88,8 +85,8 @@ with answer:
     say(pairs_answer(agreement, measure.key), "verdict")
 with left:
     heatmap = cached_on(pictures.diversity_picture, results, of_sources, measure.key)
-    on_click = attempt("diversity_heatmap", partial(open_clicked_pair, names))
-    chart(heatmap, "diversity_heatmap", on_select=on_click, selection_mode="points")
+    chart(heatmap, "diversity_heatmap")
+    on_chart_click("diversity_heatmap", partial(open_clicked_pair, agreement))
 say(diversity_answer(agreement, "source" if of_sources else "classifier"))
 show_threshold(study)
 

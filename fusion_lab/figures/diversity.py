@@ -58,6 +58,7 @@ def diversity_figure(agreement: Agreement, measure: Diversity) -> go.Figure:
     bar = {"thickness": 12, "outlinewidth": 0, "tickfont": {"size": 13}}
     shades = ONE_HUE if measure.more_diverse == "higher" else [[0, ONE_HUE[1][1]], [1, ONE_HUE[0][1]]]
     drawn.update_traces(zmin=low, zmax=max(high, low + 1e-9), colorscale=shades, showscale=True, colorbar=bar)
+    drawn.update_traces(hovertext=_hover_texts(names, values), hoverinfo="text", hoverongaps=False)
     if len(names) > _MOST_PRINTED:
         drawn.update_traces(texttemplate="", xgap=0, ygap=0)
     return drawn
@@ -82,23 +83,22 @@ def _outlines(agreement: Agreement, measure: Diversity, names: list[str]) -> lis
     return shapes
 
 
-def pair_targets(agreement: Agreement, measure: Diversity) -> dict:
-    """Unseen points over the heatmap's cells, which name a pair to a pointer and to a click. A heatmap takes none."""
-    names, values = _lower_triangle(agreement, measure)
-    rows, columns = np.tril_indices(len(values))
-    return {
-        "type": "scatter",
-        "x": columns,
-        "y": rows,
-        "mode": "markers",
-        "marker": {"opacity": 0, "size": max(4, 300 // len(names))},
-        "customdata": np.column_stack([agreement.order[columns], agreement.order[rows + 1]]).tolist(),
-        "text": [
-            f"{literal(names[column])} and {literal(names[row + 1])}: {decimal(values[row, column])}"
-            for row, column in zip(rows, columns, strict=True)
-        ],
-        "hoverinfo": "text",
-    }
+def _hover_texts(names: list[str], values: np.ndarray) -> list[list[str]]:
+    """Each cell's pair by its full names, which the axes may shorten or skip."""
+    texts = [[""] * len(values) for _ in values]
+    for row, column in np.argwhere(np.isfinite(values)):
+        texts[row][column] = f"{literal(names[column])} and {literal(names[row + 1])}: {decimal(values[row, column])}"
+    return texts
+
+
+def pair_at(agreement: Agreement, across: float, up: float) -> tuple[str, str] | None:
+    """The pair whose cell lies so far across and up the heatmap, from 0 to 1. Above the triangle there is none."""
+    names = [agreement.labels[at] for at in agreement.order]
+    cells = len(names) - 1
+    column, row = (min(int(share * cells), cells - 1) for share in (across, 1 - up))
+    if column > row:
+        return None
+    return names[column], names[row + 1]
 
 
 def kappa_error_figure(pairs: pd.DataFrame, chosen: tuple[str, str] | None = None) -> go.Figure:

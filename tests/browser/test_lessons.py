@@ -183,7 +183,6 @@ def test_a_tap_or_a_click_adds_a_point_in_its_place_on_a_dark_phone(server, new_
         assert address(tab) == {"points": points}
     assert "/ 82" in tab.text
     picture = tab.page.locator(".st-key-playground .nsewdrag")
-    picture.hover(force=True)
-    after(tab.ready(), lambda: picture.click(force=True, delay=100))
+    after(tab, lambda: picture.click(force=True, delay=100))
     assert address(tab) == {"points": "A20.80_A70.30_A50.50"}
     assert "/ 83" in tab.text

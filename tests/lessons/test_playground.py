@@ -55,8 +55,9 @@ def test_added_points_are_limited():
 @pytest.mark.parametrize("scale", [1e-5, 1, 1e7])
 def test_a_click_lands_where_it_was_made_in_any_unit(scale):
     plane = datasets.from_table(dataset(40, u=2000 * scale + scale * np.linspace(0, 1, 40) ** 2), "u", "v", 4, 1)
-    spots = [(across, 100 - across) for across in range(101)]
-    assert [plane.percent(plane.at(spot)) for spot in spots] == spots
+    spots = np.array([(across, 100 - across) for across in range(101)])
+    low, high = plane.limits.T
+    assert 100 * (plane.at(spots) - low) / (high - low) == pytest.approx(spots, abs=0.1)
 
 
 def test_what_is_left_out_of_a_table_is_said():

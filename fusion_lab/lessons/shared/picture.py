@@ -65,17 +65,11 @@ def row_marks(plane: Plane, size: int, show_test: bool) -> list[Trace]:
 def picture(
     plane: Plane, layers: Sequence[Trace], case: np.ndarray | None, show_test: bool, height: int = HEIGHT
 ) -> go.Figure:
-    """The rows over some ``layers``. Plotly reports clicks only on points, so unseen points cover the picture."""
+    """The rows over some ``layers``."""
     traces = [*layers, *row_marks(plane, 9, show_test)]
     if case is not None:
         star = {"symbol": "star", "size": 20, "color": ACCENT, "line": {"color": "white", "width": 1.5}}
         traces.append(_marks(case[None], "New case", **star))
-    steps = np.arange(2, 100, 2)
-    targets = plane.at(np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2))
-    traces.append({**_marks(targets, "", opacity=0), "hoverinfo": "none"})
-    for trace in traces:  # a click would otherwise dim every other point
-        if trace.get("mode") == "markers":
-            trace["unselected"] = {"marker": {"opacity": trace["marker"].get("opacity", 1)}}
     x, y = (
         axis(_name(name, 36), list(ends), showgrid=False) for name, ends in zip(plane.axes, plane.limits, strict=True)
     )

@@ -64,12 +64,6 @@ class Plane:
         places = 3 - np.floor(np.log10(high - low)).astype(int)
         return np.stack([points[..., axis].round(places[axis]) for axis in range(2)], axis=-1)
 
-    def percent(self, point: Sequence[float]) -> tuple[int, int]:
-        """How far across and up the picture a point lies."""
-        low, high = self.limits.T
-        across, up = np.clip(np.round(100 * (np.asarray(point) - low) / (high - low)), 0, 100)
-        return int(across), int(up)
-
     @cached_property
     def grid(self) -> np.ndarray:
         """``GRID`` by ``GRID`` points over the picture, row by row from the bottom."""

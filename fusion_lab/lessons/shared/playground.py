@@ -19,7 +19,7 @@ from fusion_lab.ui.state.sample_cache import starting_point
 from fusion_lab.ui.state.visitors import workspace
 from fusion_lab.ui.widgets.controls import one_of
 from fusion_lab.ui.widgets.display import chart
-from fusion_lab.ui.widgets.scripts import narrow
+from fusion_lab.ui.widgets.scripts import narrow, on_chart_click
 from fusion_lab.ui.widgets.text import note, say
 
 MoveCut = Callable[[tuple[int, int]], None]
@@ -30,13 +30,6 @@ _ADD = ("Add :orange[●]", "Add :blue[■]", "Add :green[◆]", "Add :violet[�
 _MOVE = "Move :violet[★]"
 _FIRST_CASE = (44, 56)
 _HEIGHT_ON_A_PHONE = 350  # a square picture can use no more
-# Plotly selects the point last hovered over. A finger does not hover, so a tap would land where the one before it did.
-_HOVER_UNDER_A_FINGER = """<script>
-document.onpointerdown = ({ target, pointerType, clientX, clientY }) => {
-  if (pointerType === "mouse" || !target.matches(".nsewdrag")) return;
-  target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
-};
-</script>"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,23 +55,23 @@ class Playground:
     ) -> None:
         """The picture. A click adds a training row, or moves the new case, or with ``move_cut`` calls that."""
 
-        def clicked() -> None:
-            for point in st.session_state[name].selection.points[:1]:
-                spot, action = self.plane.percent((point["x"], point["y"])), st.session_state.get("click")
-                if action in _ADD:
-                    _place([*_spots(), (_ADD.index(action), *spot)])
-                elif move_cut:
-                    move_cut(spot)
-                else:
-                    change(across=str(spot[0]), up=str(spot[1]))
+        def clicked(across: float, up: float) -> None:
+            spot, action = (round(100 * across), round(100 * up)), st.session_state.get("click")
+            if action in _ADD:
+                _place([*_spots(), (_ADD.index(action), *spot)])
+            elif move_cut:
+                move_cut(spot)
+            else:
+                change(across=str(spot[0]), up=str(spot[1]))
 
         height = min(height, _HEIGHT_ON_A_PHONE) if narrow() else height
         figure = picture(self.plane, layers, None if move_cut else self.case, self.show_test, height)
-        chart(figure, name, on_select=clicked, selection_mode="points")
+        chart(figure, name)
+        on_chart_click(name, clicked)
 
     def click_bar(self, move: str = _MOVE) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.html("A click:" + _HOVER_UNDER_A_FINGER, width="content", unsafe_allow_javascript=True)
+            st.html("A click:", width="content")
             look: dict[str, Any] = {"label_visibility": "collapsed", "required": True}
             st.segmented_control("A click", [move, *_ADD[: len(self.plane.classes)]], default=move, key="click", **look)
             if spots := _spots():

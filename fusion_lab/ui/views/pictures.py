@@ -14,7 +14,7 @@ from fusion_core.analysis.templates import clearest_members, mean_templates, tem
 from fusion_core.fusion.diversity import PAIRWISE
 from fusion_core.metrics.measures import MEASURES
 from fusion_lab.figures.comparison import crowd_the_corner, roc_figure
-from fusion_lab.figures.diversity import diversity_figure, pair_targets
+from fusion_lab.figures.diversity import diversity_figure
 from fusion_lab.figures.matrices import confusion_figure, likeness_figures, matrices_across, template_figures
 from fusion_lab.figures.risk import calibration_figure, decision_figure, precision_recall_figure
 from fusion_lab.figures.search import size_figure
@@ -91,9 +91,7 @@ def agreement(results: Results, of_sources: bool) -> Agreement:
 
 
 def diversity_picture(results: Results, of_sources: bool, measure: str) -> go.Figure:
-    """The heatmap, on which a click chooses a pair."""
-    pairs = agreement(results, of_sources)
-    return diversity_figure(pairs, PAIRWISE[measure]).add_trace(pair_targets(pairs, PAIRWISE[measure]))
+    return diversity_figure(agreement(results, of_sources), PAIRWISE[measure])
 
 
 def _pictured(results: Results, templates: np.ndarray) -> tuple[np.ndarray, list[str]]:

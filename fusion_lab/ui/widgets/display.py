@@ -29,7 +29,7 @@ def stamped(word: str) -> Iterator[None]:
         _stamp.reset(token)
 
 
-def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> Any:
+def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> None:
     """Show a figure. ``name`` is its key, and ends the name of its downloaded image unless ``file_name`` is given."""
     if narrow():
         figure = for_phone(go.Figure(figure.to_dict()))
@@ -37,7 +37,7 @@ def chart(figure: go.Figure, name: str, file_name: str = "", **options: Any) -> 
         middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False, "textangle": -30}
         figure = go.Figure(figure.to_dict()).add_annotation(text=word, font_size=30, opacity=0.45, **middle)
     config = chart_config(file_name or download_name(name), st.session_state.get(IMAGE_FORMAT, "png"))
-    return st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
+    st.plotly_chart(figure, key=name, config=config, alt=name.replace("_", " "), **options)
 
 
 def charts(figures: Sequence[go.Figure], name: str, across: int) -> None:
