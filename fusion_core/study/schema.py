@@ -74,9 +74,7 @@ def _from_version_2(study: Document) -> None:
         recipe |= {"measure": "auc", "rivals": [], "generate": None, "use": None, "bands": None}
     for holder in (study["recipe"], run["recipe"], run):
         holder["validation"]["train_rows"] = None
-    for key, mode in study["views"].items():
-        if key.startswith("columns_mode_"):
-            study["views"][key] = "all_but" if mode == "All but these" else "only"
+    _views_from_version_2(study["views"])
     for findings in (
         study["training"]["findings"],
         study["dataset"]["findings"],
@@ -93,6 +91,17 @@ def _from_version_2(study: Document) -> None:
             split["available_held_out"] = split.pop("spoke_held_out")
             split["available_inner"] = split.pop("spoke_inner")
             split |= {"neighbours_held_out": None, "neighbours_inner": None}
+
+
+def _views_from_version_2(views: Document) -> None:
+    """Give the choices whose words have changed their new ones."""
+    for key, choice in views.items():
+        if key.startswith("columns_mode_"):
+            views[key] = "all_but" if choice == "All but these" else "only"
+        elif (key, choice) == ("cells", "Shares"):
+            views[key] = "Per cent"
+        elif (key, choice) == ("predict_view", "One patient"):
+            views[key] = "A form"
 
 
 # Each takes a document of that version to the next, in place.

@@ -82,7 +82,7 @@ def test_a_version_1_file_opens_with_the_figures_that_it_was_saved_with():
     for measure in ("auc", "auc_low", "accuracy", "brier"):
         assert study.results.table[measure].dropna().to_dict() == pytest.approx(then[measure], abs=1e-6)
     assert (study.dataset.counts, study.dataset.group_column) == (then["classes"], "Αρ. ασθενούς")
-    assert (study.recipe.threshold, study.views) == (Threshold("fixed", 0.3), {"cells": "Shares"})
+    assert (study.recipe.threshold, study.views) == (Threshold("fixed", 0.3), {"cells": "Per cent"})
     assert list(Predictor.fit(study).pool.models) == ["logistic", "knn", "knn_2", "tree"]
 
 
