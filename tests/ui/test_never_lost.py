@@ -291,3 +291,14 @@ def test_a_forwarded_request_makes_the_server_shared(visitor, monkeypatch):
     assert not serving.is_shared()
     serving.note_request({"X-Forwarded-For": "10.0.0.7"})
     assert serving.is_shared()
+
+
+def test_a_run_is_not_called_in_use_once_its_sample_is_opened_afresh(space):
+    space.open_sample("wdbc")
+    ran(space).set_views({"cells": "Per cent"})
+    assert space.is_open(space.runs.get(1))
+    space.open_sample("wdbc")
+    space.change(**TWO_MEMBERS)
+    assert not space.is_open(space.runs.get(1))
+    space.return_to(1)
+    assert (space.is_open(space.runs.get(1)), space.views) == (True, {"cells": "Per cent"})

@@ -125,3 +125,17 @@ def test_typing_on_in_one_box_is_one_step(space):
             space.set_entries({box: text})
     space.undo()
     assert space.entries == {"age": "7"}
+
+
+@pytest.mark.parametrize("earlier", [(), ("x3",)])
+def test_undoing_scores_that_were_chosen_during_a_training_takes_them_out_of_its_run(space, earlier):
+    if earlier:
+        ran(space).record(scores=earlier)
+    space.change(seed=4)
+    space.run()
+    with space.choice():
+        space.set_views({"scores": ["x0", "x1"]})
+    assert finished(space).study.extras.scores == ("x0", "x1")
+    space.undo()
+    assert (space.study.recipe.seed, space.study.extras.scores) == (4, earlier)
+    assert space.run_in_use.study is space.study

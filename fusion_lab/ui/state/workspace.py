@@ -449,10 +449,10 @@ class Workspace:
 
     def is_open(self, run: KeptRun) -> bool:
         """Whether opening this run would change nothing."""
-        return run is self.run_in_use and self.work.has_settings_of(run.study)
+        return run is self.run_in_use and self.work.has_settings_of(run.study) and not self.work.moved_on
 
     def return_to(self, number: int) -> None:
-        if (run := self.runs.get(number)) and self.is_open(run) and not self.work.moved_on:
+        if (run := self.runs.get(number)) and self.is_open(run):
             return
         self._leave_table()
         self._step(lambda now: now.opening_run(number))
