@@ -302,3 +302,15 @@ def test_a_leak_is_warned_of_once(show):
     visitor = show("compare", dataset(table.assign(x3=table["x3"] + 9 * (table["outcome"] == "a"))))
     assert visitor.text.count("known only after the outcome") == 1
     assert sum("afterwards" in button.label for button in visitor.app.main.button) == 1
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_home_and_predict_say_when_logistic_regression_does_as_well_as_a_fusion_that_helped(show, curved):
+    table = frame((200, 200), shift=0)
+    evidence = table.filter(like="x").pow(2 if curved else 1).sum(axis=1) + np.random.default_rng(1).normal(size=400)
+    table["outcome"] = np.where(evidence > evidence.median(), "a", "b")
+    by_source = load_dataset(table, Choices("outcome", "a", sources={"One": ["x0", "x1"], "Two": ["x2", "x3"]}))
+    visitor = show("home", by_source, members=["logistic", "gaussian_nb"], validation=Validation(repeats=2))
+    assert visitor.space.study.verdict.outcome == "better"
+    assert ("was not shown to beat Logistic regression" in visitor.text) is not curved
+    assert ("Compare advises Logistic regression" in visitor.open("predict").text) is not curved
