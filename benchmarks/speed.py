@@ -114,10 +114,10 @@ def estimates() -> None:
         recipe, start = Recipe(members, validation=Validation(repeats=2)), time.process_time()
         _ = Study.run(dataset, recipe).results.table
         taken, guess = time.process_time() - start, estimate(Planned(dataset, recipe))
-        off = guess.seconds / taken if guess.at_least else max(guess.seconds / taken, taken / guess.seconds)
-        lead = "at least " if guess.at_least else ""
-        work = f"{name}: {lead}{guess.seconds:.1f} s estimated, {taken:.1f} s taken, ratio"
-        report(work, off, "", under=1 if guess.at_least else 2, digits=2)
+        off = guess.seconds / taken if guess.open_ended else max(guess.seconds / taken, taken / guess.seconds)
+        more = " or more" if guess.open_ended else ""
+        work = f"{name}: {guess.seconds:.1f} s{more} estimated, {taken:.1f} s taken, ratio"
+        report(work, off, "", under=2, digits=2)
 
 
 def stopping() -> None:

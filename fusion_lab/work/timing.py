@@ -16,19 +16,19 @@ from fusion_lab.text.phrases import rough_duration
 
 @dataclass(frozen=True)
 class Duration:
-    """``at_least`` if the time depends too much on the values themselves to say more.
+    """``open_ended`` if the values themselves, which the estimate does not look at, can make it much longer.
 
-    >>> Duration(10).words, Duration(200, at_least=True).words
-    ('about 10 seconds', 'at least 3 minutes')
+    >>> Duration(10).words, Duration(200, open_ended=True).words
+    ('about 10 seconds', 'about 3 minutes, perhaps much longer')
     """
 
     seconds: float
-    at_least: bool = False
+    open_ended: bool = False
 
     @property
     def words(self) -> str:
         words = rough_duration(self.seconds)
-        return f"at least {words.removeprefix('about ')}" if self.at_least and self.seconds >= 2 else words
+        return f"{words}, perhaps much longer" if self.open_ended and self.seconds >= 2 else words
 
 
 # Seconds for one fit and its predictions, from the settings, rows, columns and classes, where ``_pace`` is 1.
@@ -122,8 +122,7 @@ def estimate(planned: Planned, workers: int = 1) -> Duration:
     fusing = (len(planned.members) + len(planned.recipe.rules)) * (0.0015 + rows * classes * 4e-7)
     at_once = min(workers, splits * (1 + inner_fits))
     seconds = _pace() * splits * ((fitting + sum(preparing.values())) / at_once + fusing)
-    at_least = any(_is_open_ended(member) for member in members)
-    return Duration(float(seconds * (0.7 if at_least else 1)), at_least)
+    return Duration(float(seconds), any(_is_open_ended(member) for member in members))
 
 
 def _fits(member: Member, rows: float, columns: float, classes: int) -> float:

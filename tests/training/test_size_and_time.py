@@ -70,10 +70,10 @@ def test_the_estimate_follows_the_work_and_the_settings():
     assert time_of([Member("mlp", {"units": 256})], **large).seconds > 3 * time_of(["mlp"], **large).seconds
 
 
-def test_a_time_that_depends_on_the_values_is_at_least_so_long():
-    assert not time_of(Recipe().members).at_least
+def test_a_time_that_depends_on_the_values_is_said_to_be_open_ended():
+    assert not time_of(Recipe().members).open_ended
     for member in (Member("svm_rbf", {"C": 1000}), Member("logistic", {"C": 1000}), Member("svm_poly")):
-        assert time_of([member], Validation(folds=20, repeats=50)).words.startswith("at least ")
+        assert time_of([member], Validation(folds=20, repeats=50)).words.endswith("perhaps much longer")
 
 
 def test_what_is_cached_takes_no_time():

@@ -69,7 +69,7 @@ class Batch:
             fits = sample_cache.SAMPLE_FITS if sample_cache.is_public(source, source.whole) else self._fits
             with suppress(FusionError):  # such a run takes no time, and says why when its turn comes
                 parts.append(estimate(Planned(source.whole, recipe, fits), workers))
-        return Duration(sum(one.seconds for one in parts), any(one.at_least for one in parts))
+        return Duration(sum(one.seconds for one in parts), any(one.open_ended for one in parts))
 
     def __call__(self, workers: Workers, progress: Progress) -> bool:
         def report(before: int, done: int, total: int) -> None:
