@@ -72,8 +72,8 @@ def one_class(students: int, own_seed: bool = False) -> None:
     report(f"{title}: peak memory of server and workers", peak, " MB", under=2000, digits=0)
 
 
-def three_passes(students: int = 60) -> None:
-    """The server's memory after each of three classes has uploaded, run, and removed its data."""
+def classes_in_turn(students: int = 60, classes: int = 6) -> None:
+    """The server's memory after each class has uploaded, run, and removed its data."""
 
     def one_student(server: Server, number: int) -> None:
         values = np.random.default_rng(number).normal(size=(300, 12)).round(2)
@@ -86,14 +86,14 @@ def three_passes(students: int = 60) -> None:
 
     with dashboard("--shared") as server, ThreadPoolExecutor(10) as threads:
         sizes = [server.process.memory_info().rss / 2**20]
-        for first in range(0, 3 * students, students):
+        for first in range(0, classes * students, students):
             list(threads.map(partial(one_student, server), range(first, first + students)))
             time.sleep(SWEEP_SECONDS + 1)
             sizes.append(server.process.memory_info().rss / 2**20)
-    note = "MB at the start and after each pass: " + ", ".join(f"{size:.0f}" for size in sizes)
-    report("growth of the server in the third pass", sizes[3] - sizes[2], " MB", under=20, digits=0, note=note)
+    note = "MB at the start and after each class: " + ", ".join(f"{size:.0f}" for size in sizes)
+    report("growth of the server after the second class", sizes[-1] - sizes[2], " MB", under=20, digits=0, note=note)
 
 
 if __name__ == "__main__":
     classes = {"hundred": (100, False), "thirty": (30, False), "seeds": (30, True)}
-    run_parts({name: partial(one_class, *how) for name, how in classes.items()} | {"memory": three_passes}, __doc__)
+    run_parts({name: partial(one_class, *how) for name, how in classes.items()} | {"memory": classes_in_turn}, __doc__)
