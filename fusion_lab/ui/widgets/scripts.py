@@ -27,7 +27,9 @@ def on_chart_click(chart: str, action: Callable[[float, float], None]) -> None:
     Streamlit's ``on_select`` would lose clicks: it reports the point last hovered over, which a finger never sets and
     Plotly forgets if the mouse is still moving when the button goes down.
     """
-    key = f"hidden_clicks_{chart}"
+    key, handled_key = f"hidden_clicks_{chart}", f"_clicks_handled_{chart}"
+    is_first_drawing = handled_key not in st.session_state
+    handled = st.session_state.setdefault(handled_key, {"until": 0})
 
     def clicked() -> None:
         for click in answer_of(key, "clicks") or []:
@@ -36,9 +38,8 @@ def on_chart_click(chart: str, action: Callable[[float, float], None]) -> None:
                 handled["until"] = click["time"]
 
     _component("clicks")(key=key, data=chart, on_clicks_change=clicked)
-    # A tab that reconnects to a new session brings its old clicks.
-    latest = max((click["time"] for click in answer_of(key, "clicks") or []), default=0)
-    handled = st.session_state.setdefault(f"_handled_{key}", {"until": latest})
+    if is_first_drawing:  # a tab that reconnects to a new session brings its old clicks
+        handled["until"] = max((click["time"] for click in answer_of(key, "clicks") or []), default=0)
 
 
 def narrow() -> bool:
