@@ -64,12 +64,16 @@ def diversity_figure(agreement: Agreement, measure: Diversity) -> go.Figure:
     return drawn
 
 
+def _names_in_order(agreement: Agreement) -> list[str]:
+    return [agreement.labels[at] for at in agreement.order]
+
+
 def _lower_triangle(agreement: Agreement, measure: Diversity) -> tuple[list[str], np.ndarray]:
     """The names in order, and the values of all but the first against all but the last."""
     order = agreement.order
     values = agreement.matrix(measure.key).to_numpy()[np.ix_(order, order)]
     below = np.where(np.tri(len(order), k=-1, dtype=bool), values, np.nan)
-    return [agreement.labels[at] for at in order], below[1:, :-1]
+    return _names_in_order(agreement), below[1:, :-1]
 
 
 def _outlines(agreement: Agreement, measure: Diversity, names: list[str]) -> list[dict]:
@@ -93,7 +97,7 @@ def _hover_texts(names: list[str], values: np.ndarray) -> list[list[str]]:
 
 def pair_at(agreement: Agreement, across: float, up: float) -> tuple[str, str] | None:
     """The pair whose cell lies so far across and up the heatmap, from 0 to 1. Above the triangle there is none."""
-    names = [agreement.labels[at] for at in agreement.order]
+    names = _names_in_order(agreement)
     cells = len(names) - 1
     column, row = (min(int(share * cells), cells - 1) for share in (across, 1 - up))
     if column > row:

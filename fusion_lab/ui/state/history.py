@@ -60,18 +60,9 @@ def undone(now: Snapshot, step: Step) -> Snapshot:
         work = replace(work, study=_with_analyses(work.study, latest, step))
     if latest and now.work.run in [run.number for run in ended] and _waits_for(work, latest):
         if work.views.get("scores") != step.after.work.views.get("scores"):
-            latest = latest.with_extras(scores=_scores_of(work))
+            latest = latest.with_extras(scores=work.scores_to_report(latest))
         work = work.showing(latest, now.work.run)
     return replace(earlier, runs=runs).with_work(work)
-
-
-def _scores_of(work: Work) -> tuple[str, ...]:
-    """The existing scores that a training would have taken over from this work, to report them."""
-    if chosen := work.views.get("scores"):
-        return tuple(name for name in chosen if name in work.dataset.table.frame.columns)
-    if work.study and work.study.dataset.table is work.dataset.table:
-        return work.study.extras.scores
-    return ()
 
 
 def _waits_for(work: Work, study: Study) -> bool:

@@ -173,14 +173,20 @@ class Work:
         and splits the honest scores of the winners that it has adopted.
         """
         before = self.study if self.study and self.study.dataset.table is study.dataset.table else study
-        columns = study.dataset.table.frame.columns
-        scores = tuple(name for name in self.views.get("scores") or before.extras.scores if str(name) in columns)
+        scores = self.scores_to_report(study)
         subgroups = {name: model for name, model in before.extras.subgroups.items() if model in study.results.models}
         kept = [member for member in study.recipe.members if member.name in before.recipe.names]
         winners = before.extras.winners if kept and before.covers(study.dataset, _only(study.recipe, kept)) else ()
         if scores or subgroups or winners:
             study = study.with_extras(scores=scores, subgroups=subgroups, winners=winners)
         return self.showing(study, None)
+
+    def scores_to_report(self, study: Study) -> tuple[str, ...]:
+        """The existing scores that a newly trained study takes over: those chosen, or else its table's last study's."""
+        table, scores = study.dataset.table, self.views.get("scores")
+        if not scores and self.study and self.study.dataset.table is table:
+            scores = self.study.extras.scores
+        return tuple(name for name in scores or () if str(name) in table.frame.columns)
 
     def showing(self, study: Study, run: int | None) -> "Work":
         """With this study on show, as part of that run."""
